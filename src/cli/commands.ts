@@ -1,0 +1,8 @@
+export interface CommandEntry {
+  summary: string;
+  /** `main` takes the arguments after the command's name, and returns the exit code. */
+  load(): Promise<{ main(argv: string[]): Promise<number> }>;
+}
+
+/** Each command is loaded only when it runs, so that a quick one does not pay for the others' libraries. */
+export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, CommandEntry>([]);

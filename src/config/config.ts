@@ -1,0 +1,226 @@
+import type { ConfigFile, RepoEntry } from "./schema.ts";
+import type { Hours } from "./values.ts";
+
+// Keys are spelled as in the file. Durations are milliseconds, and paths are absolute.
+
+export interface AgentConfig {
+  command: string;
+  model: string | null;
+  billing: "subscription" | "api";
+  timeout: number;
+  budget_usd: number;
+  permissions: string | null;
+  allow: string[];
+  deny: string[];
+  env: Record<string, string>;
+  instructions: string | null;
+  prompts: string | null;
+  mcp_config: string | null;
+}
+
+export interface SandboxConfig {
+  mode: "required" | "off";
+  read: string[];
+  write: string[];
+}
+
+export type ReviewConfig = Required<NonNullable<ConfigFile["review"]>>;
+export type LabelNames = Required<NonNullable<ConfigFile["labels"]>>;
+
+export interface RepoConfig {
+  name: string;
+  base: string | null;
+  setup: string | null;
+  setup_read: string[];
+  setup_env: string[];
+  verify: string | null;
+  /** From a path in the checkout to the file that is copied there. */
+  copy: Record<string, string>;
+  token_file: string | null;
+  agent: AgentConfig;
+  review: ReviewConfig;
+  sandbox: SandboxConfig;
+}
+
+export interface ScheduleConfig {
+  timezone: string;
+  weekdays: Hours;
+  weekends: Hours;
+  feedback: "anytime" | "window";
+  poll: number;
+  daemon_poll: number;
+}
+
+export interface UsageConfig {
+  night_points: number;
+  weekend_points: number | null;
+  feedback_points: number;
+  week_percent: number;
+  five_hour_percent: number;
+  night_usd: number | null;
+  command: string | null;
+}
+
+export interface Config {
+  /** Null when there is no config file. */
+  file: string | null;
+  repos: RepoConfig[];
+  github: { api_url: string; token_file: string | null; git_protocol: "https" | "ssh"; write_gap: number };
+  schedule: ScheduleConfig;
+  usage: UsageConfig;
+  agent: AgentConfig;
+  sandbox: SandboxConfig;
+  review: ReviewConfig;
+  concurrency: number;
+  trust: string[];
+  labels: LabelNames;
+  digest: { repo: string | null; title: string };
+  notify: { ntfy: string | null; webhook: string | null; command: string | null; desktop: boolean; quiet: Hours };
+}
+
+/** What a config depends on besides its text. */
+export interface Surroundings {
+  file: string | null;
+  timezone: string;
+  expand(path: string): string;
+}
+
+const MINUTE = 60_000;
+
+const AGENT: AgentConfig = {
+  command: "claude",
+  model: null,
+  billing: "subscription",
+  timeout: 90 * MINUTE,
+  budget_usd: 25,
+  permissions: null,
+  allow: [],
+  deny: [],
+  env: {},
+  instructions: null,
+  prompts: null,
+  mcp_config: null,
+};
+
+/** Fills in the defaults, and gives each repo its complete settings. */
+export function resolveConfig(written: ConfigFile, { file, timezone, expand }: Surroundings): Config {
+  const shared = {
+    agent: mergeAgent(AGENT, written.agent, expand),
+    sandbox: mergeSandbox({ mode: "required", read: [], write: [] }, written.sandbox, expand),
+    review: {
+      copilot_rounds: 2,
+      ci_rounds: 2,
+      conflict_rounds: 3,
+      settle: 15 * MINUTE,
+      max_open_prs: 25,
+      ...written.review,
+    },
+  };
+  return {
+    file,
+    repos: (written.repos ?? []).map((entry) => resolveRepo(entry, shared, expand)),
+    github: {
+      git_protocol: "https",
+      write_gap: 1000,
+      ...written.github,
+      api_url: apiUrl(written.github?.api_url ?? "https://api.github.com"),
+      token_file: written.github?.token_file ? expand(written.github.token_file) : null,
+    },
+    schedule: {
+      timezone,
+      weekdays: { kind: "range", start: 18 * 60, end: 6 * 60 },
+      weekends: { kind: "always" },
+      feedback: "anytime",
+      poll: 2 * MINUTE,
+      daemon_poll: 10_000,
+      ...written.schedule,
+    },
+    usage: {
+      night_points: 10,
+      weekend_points: null,
+      feedback_points: 2,
+      week_percent: 70,
+      five_hour_percent: 80,
+      night_usd: null,
+      command: null,
+      ...written.usage,
+    },
+    ...shared,
+    concurrency: written.concurrency ?? 1,
+    trust: written.trust ?? [],
+    labels: {
+      ready: "ready",
+      backlog: "backlog",
+      needs_decision: "needs-decision",
+      needs_attention: "needs-attention",
+      ...written.labels,
+    },
+    digest: { repo: null, title: "Nightly log", ...written.digest },
+    notify: {
+      ntfy: null,
+      webhook: null,
+      command: null,
+      desktop: false,
+      quiet: { kind: "range", start: 22 * 60, end: 7 * 60 },
+      ...written.notify,
+    },
+  };
+}
+
+type Expand = Surroundings["expand"];
+
+function resolveRepo(
+  entry: RepoEntry,
+  shared: Pick<Config, "agent" | "sandbox" | "review">,
+  expand: Expand,
+): RepoConfig {
+  return {
+    name: entry.name,
+    base: entry.base ?? null,
+    setup: entry.setup ?? null,
+    setup_read: (entry.setup_read ?? []).map(expand),
+    setup_env: entry.setup_env ?? [],
+    verify: entry.verify ?? null,
+    copy: Object.fromEntries(
+      Object.entries(entry.copy ?? {}).map(([to, from]) => [to.replace(/^\.\//, ""), expand(from)]),
+    ),
+    token_file: entry.token_file ? expand(entry.token_file) : null,
+    agent: mergeAgent(shared.agent, entry.agent, expand),
+    review: { ...shared.review, ...entry.review },
+    sandbox: mergeSandbox(shared.sandbox, entry.sandbox, expand),
+  };
+}
+
+/** Lists and variables add up, so that a repo's own deny rule cannot drop the shared ones. */
+function mergeAgent(base: AgentConfig, own: ConfigFile["agent"], expand: Expand): AgentConfig {
+  const merged = { ...base, ...own };
+  return {
+    ...merged,
+    command: merged.command.includes("/") ? expand(merged.command) : merged.command,
+    allow: [...base.allow, ...(own?.allow ?? [])],
+    deny: [...base.deny, ...(own?.deny ?? [])],
+    env: { ...base.env, ...own?.env },
+    permissions: merged.permissions && expand(merged.permissions),
+    instructions: merged.instructions && expand(merged.instructions),
+    prompts: merged.prompts && expand(merged.prompts),
+    mcp_config: merged.mcp_config && expand(merged.mcp_config),
+  };
+}
+
+function mergeSandbox(base: SandboxConfig, own: ConfigFile["sandbox"], expand: Expand): SandboxConfig {
+  return {
+    mode: own?.mode ?? base.mode,
+    read: [...base.read, ...(own?.read ?? []).map(expand)],
+    write: [...base.write, ...(own?.write ?? []).map(expand)],
+  };
+}
+
+/** People give the address they browse; the API is beside it. */
+function apiUrl(written: string): string {
+  const url = new URL(written);
+  const path = url.pathname.replace(/\/+$/, "");
+  const isLoopback = ["127.0.0.1", "localhost", "[::1]"].includes(url.hostname);
+  if (path || isLoopback || url.hostname.startsWith("api.")) return url.origin + path;
+  if (/^(www\.)?github\.com$/.test(url.hostname)) return "https://api.github.com";
+  return url.hostname.endsWith(".ghe.com") ? `${url.protocol}//api.${url.host}` : `${url.origin}/api/v3`;
+}

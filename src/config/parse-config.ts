@@ -1,0 +1,123 @@
+import leven from "leven";
+import { type Document, isMap, isNode, isSeq, LineCounter, parseDocument } from "yaml";
+import { z } from "zod";
+import { describeError, UserError } from "../process/user-error.ts";
+import { findContradiction, type Mistake } from "./contradictions.ts";
+import { type ConfigFile, configSchema } from "./schema.ts";
+
+type Path = readonly PropertyKey[];
+
+/** Reads the YAML of a config file. The first mistake is thrown, with its file and line. */
+export function parseConfig(text: string, file: string): ConfigFile {
+  const lines = new LineCounter();
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true, logLevel: "silent" });
+  const place = (offset: number): string => `${file}:${lines.linePos(offset).line}`;
+  const [broken] = document.errors;
+  if (broken) {
+    throw new UserError(`${place(broken.pos[0])} is not valid YAML: ${broken.message}.`, {
+      hint: "Indent with spaces, write each key once, and put quotes around a value that holds a colon or a #.",
+    });
+  }
+  const written = normalise(toValue(document, file));
+  const result = configSchema.safeParse(written);
+  const mistake = result.success ? findContradiction(result.data) : explain(result.error.issues, written);
+  if (!mistake) return result.data ?? {};
+  throw new UserError(`${mistake.subject} in ${place(offsetOf(document, mistake.path))}${mistake.problem}.`, mistake);
+}
+
+function toValue(document: Document, file: string): unknown {
+  try {
+    return document.toJS() ?? {};
+  } catch (error) {
+    throw new UserError(`${file} is not valid YAML: ${describeError(error)}.`, {
+      hint: "Put quotes around a value that starts with * or &.",
+    });
+  }
+}
+
+/** An empty value means the default, and a repo may be given by its name alone. */
+function normalise(written: unknown): unknown {
+  const cleaned = withoutNulls(written, 0);
+  if (!isRecord(cleaned) || cleaned.repos === undefined) return cleaned;
+  const repos = Array.isArray(cleaned.repos) ? cleaned.repos : [cleaned.repos];
+  return { ...cleaned, repos: repos.map((repo) => (isRecord(repo) ? repo : { name: repo })) };
+}
+
+/** No setting lies this deep, and an alias can refer to itself. */
+const DEEPEST = 8;
+
+function withoutNulls(value: unknown, depth: number): unknown {
+  if (depth > DEEPEST) return "…";
+  if (Array.isArray(value)) return value.filter((item) => item !== null).map((item) => withoutNulls(item, depth + 1));
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item, depth + 1)]));
+}
+
+function isRecord(value: unknown): value is Record<PropertyKey, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function explain(issues: z.core.$ZodIssue[], written: unknown): Mistake {
+  const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
+  if (unknown) return unknownKey(unknown.path, unknown.keys[0] ?? "");
+  const issue = issues[0] as z.core.$ZodIssue;
+  // A list's only item may have been written without the list.
+  const value = issue.path.reduce<unknown>((at, key) => (at instanceof Object ? Reflect.get(at, key) : at), written);
+  const key = issue.path.findLast((part) => typeof part === "string");
+  const example = issue.code === "custom" ? issue.params?.example : undefined;
+  return {
+    path: issue.path,
+    subject: `${nameOf(issue.path) || "The config"} is ${value === undefined ? "missing" : JSON.stringify(value).slice(0, 80)}`,
+    problem: `, but must be ${issue.message}`,
+    hint: example ? `For example, write: ${key}: ${example}` : "See config/config.example.yaml in the package.",
+  };
+}
+
+function unknownKey(parent: Path, key: string): Mistake {
+  const known = Object.keys(shapeAt(parent));
+  const spelling = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
+  const distance = (name: string): number => leven(spelling(name), spelling(key));
+  const [nearest] = known
+    .filter((name) => distance(name) <= Math.max(1, key.length / 3))
+    .sort((a, b) => distance(a) - distance(b));
+  const home = Object.keys(shapeAt([])).find((name) => key in shapeAt(name === "repos" ? [name, 0] : [name]));
+  const elsewhere = home ? `It belongs under ${home === "repos" ? "a repo in repos" : home}.` : null;
+  return {
+    path: [...parent, key],
+    subject: `Unknown key ${nameOf([...parent, key])}`,
+    problem: "",
+    hint: nearest ? `Did you mean ${nearest}?` : (elsewhere ?? `The keys there are: ${known.join(", ")}.`),
+  };
+}
+
+function shapeAt(path: Path): z.ZodRawShape {
+  let schema: unknown = configSchema;
+  for (const key of path) {
+    if (schema instanceof z.ZodArray) schema = schema.element;
+    else if (schema instanceof z.ZodObject) schema = schema.shape[String(key)];
+    if (schema instanceof z.ZodOptional) schema = schema.unwrap();
+  }
+  return schema instanceof z.ZodObject ? schema.shape : {};
+}
+
+function nameOf(path: Path): string {
+  return path
+    .map((key, index) => (typeof key === "number" ? `[${key}]` : `${index ? "." : ""}${String(key)}`))
+    .join("");
+}
+
+/** Where the deepest part of `path` that exists in the document starts. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of path) {
+    const pair = isMap(node) ? node.items.find((item) => String(item.key) === String(key)) : undefined;
+    const item = isSeq(node) ? node.items[Number(key)] : undefined;
+    const marker = pair?.key ?? item;
+    if (!isNode(marker)) continue;
+    offset = marker.range?.[0] ?? offset;
+    node = pair ? pair.value : item;
+  }
+  return offset;
+}

@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { parseDuration } from "./duration.ts";
+import { parseRepoName } from "./repo-name.ts";
+
+/** Minutes after midnight. A range whose end is not after its start ends on the next day. */
+export type Hours = { kind: "range"; start: number; end: number } | { kind: "always" } | { kind: "never" };
+
+type Scalar = string | number | boolean;
+export type Value<T> = z.ZodType<T, Scalar>;
+
+/** A setting with its own reader. `expected` completes "must be …", and `example` is a valid value. */
+function value<T>(read: (text: string) => T | null, expected: string, example: string): Value<T> {
+  return z.union([z.string(), z.number(), z.boolean()], { error: expected }).transform((input, context) => {
+    const result = read(String(input).trim());
+    if (result === null) context.addIssue({ code: "custom", message: expected, params: { example } });
+    return result ?? z.NEVER;
+  });
+}
+
+function readNumber(text: string, least: number, most: number): number | null {
+  const number = /^\d+(\.\d+)?$/.test(text) ? Number(text) : Number.NaN;
+  return number >= least && number <= most ? number : null;
+}
+
+export function percent(least: number, example: string): Value<number> {
+  return value((text) => readNumber(text.replace(/\s*%$/, ""), least, 100), `from ${least} to 100`, example);
+}
+
+export function wholeNumber(least: number, most: number, example: string): Value<number> {
+  const read = (text: string): number | null => (/^\d+$/.test(text) ? readNumber(text, least, most) : null);
+  return value(read, `a whole number from ${least} to ${most}`, example);
+}
+
+export const dollars: Value<number> = value(
+  (text) => readNumber(text.replace(/^\$\s*/, ""), 0.01, 100_000),
+  "an amount of dollars from 0.01 to 100000",
+  "25",
+);
+
+/** In milliseconds. The upper limit keeps it within what a timer can hold. */
+export function duration(least: string, example: string): Value<number> {
+  const read = (text: string): number | null => {
+    const ms = parseDuration(text);
+    return ms !== null && ms >= (parseDuration(least) ?? 0) && ms <= 7 * 86_400_000 ? ms : null;
+  };
+  return value(read, `a duration with its unit, from ${least} to 7d`, example);
+}
+
+export function text(example: string): Value<string> {
+  return value((input) => input || null, "text", example);
+}
+
+export function choice<const T extends string>(...choices: [T, ...T[]]): Value<T> {
+  const read = (input: string): T | null => choices.find((option) => option === input.toLowerCase()) ?? null;
+  return value(read, `one of: ${choices.join(", ")}`, choices[0]);
+}
+
+export const flag: Value<boolean> = value(
+  (input) => (/^(true|yes|on)$/i.test(input) ? true : /^(false|no|off)$/i.test(input) ? false : null),
+  "true or false",
+  "true",
+);
+
+export const repoName: Value<string> = value(parseRepoName, "a repository, as owner/repo or its URL", "acme/app");
+
+export const login: Value<string> = value(
+  (input) => /^@?([\w-]+(?:\[bot\])?)$/.exec(input)?.[1] ?? null,
+  "a GitHub login",
+  "octocat",
+);
+
+export const variableName: Value<string> = value(
+  (input) => (/^[A-Za-z_]\w*$/.test(input) ? input : null),
+  "the name of an environment variable",
+  "NPM_TOKEN",
+);
+
+export const variableValue: Value<string> = z.union([z.string(), z.number(), z.boolean()], "text").transform(String);
+
+export const branchName: Value<string> = value(
+  (input) => (/^[-/.]|[\s~^:?*[\\]|\.\.|@\{|\/\/|[/.]$|\.lock$|^ralph\//.test(input) ? null : input || null),
+  "a branch name outside ralph/",
+  "develop",
+);
+
+export function url(example: string): Value<string> {
+  const read = (input: string): string | null => (/^https?:\/\/./i.test(input) && URL.canParse(input) ? input : null);
+  return value(read, "an http or https URL", example);
+}
+
+export const timezone: Value<string> = value(
+  (input) => {
+    try {
+      return new Intl.DateTimeFormat("en", { timeZone: input }).resolvedOptions().timeZone;
+    } catch {
+      return null;
+    }
+  },
+  "an IANA time zone",
+  "Europe/Berlin",
+);
+
+export const hours: Value<Hours> = value(parseHours, "a range of times, always or never", '"18:00-06:00"');
+
+function parseHours(input: string): Hours | null {
+  const word = input.toLowerCase();
+  if (word === "always" || word === "never") return { kind: word };
+  const match = /^(\d\d?):([0-5]\d)\s*[-‐‑‒–—−]\s*(\d\d?):([0-5]\d)$/.exec(input);
+  if (!match) return null;
+  const start = Number(match[1]) * 60 + Number(match[2]);
+  const end = Number(match[3]) * 60 + Number(match[4]);
+  return start < 1440 && end <= 1440 && start !== end ? { kind: "range", start, end: end % 1440 } : null;
+}
+
+/** A list, or the single item that people write in its place. */
+export function list<T>(item: Value<T>): z.ZodType<T[], Scalar | Scalar[]> {
+  const scalar = z.union([z.string(), z.number(), z.boolean()]);
+  return z
+    .union([scalar, z.array(scalar)], { error: "a list of plain values" })
+    .transform((input) => (Array.isArray(input) ? input : [input]))
+    .pipe(z.array(item));
+}

@@ -1,0 +1,33 @@
+import { stripVTControlCharacters } from "node:util";
+
+const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot steer a terminal: no escape sequences, no controls but newline and tab, no reordering marks. */
+export function terminalText(text: string): string {
+  return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(CONTROLS, "");
+}
+
+export function oneLine(text: string): string {
+  return terminalText(text).replace(/\s+/g, " ").trim();
+}
+
+/** At most `limit` UTF-16 units, cut between characters as a reader sees them, and ending in `mark` if cut. */
+export function truncate(text: string, limit: number, mark = "…"): string {
+  if (text.length <= limit) return text;
+  const room = Math.max(0, limit - mark.length);
+  const end = new Intl.Segmenter().segment(text.slice(0, room + 64)).containing(room)?.index ?? room;
+  return text.slice(0, end) + mark.slice(0, limit);
+}
+
+/** The end of a long output, from the start of a line where it can. */
+export function tail(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const end = text.slice(text.length - limit + 2).replace(/^[\udc00-\udfff]/, "");
+  const firstBreak = end.indexOf("\n");
+  return `…\n${firstBreak >= 0 && firstBreak < limit / 4 ? end.slice(firstBreak + 1) : end}`;
+}
+
+/** "1 commit", "2 commits". */
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${amount} ${amount === 1 ? singular : plural}`;
+}
