@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { type GitHub, parseReply, repoVariables } from "./connection.ts";
+import { bestEffort, hasStatus } from "./errors.ts";
+import { databaseId } from "./shapes.ts";
+
+/** A check run or a commit status. */
+export interface Check {
+  name: string;
+  state: "pending" | "passed" | "failed";
+  summary: string;
+  /** Set for a GitHub Actions job, whose log can be read. */
+  jobId: string | null;
+}
+
+/** A run that was cancelled or waits for approval says nothing about the code. */
+function stateOf(result: string | null): Check["state"] {
+  if (result === null || /^(pending|expected)$/i.test(result)) return "pending";
+  return /^(failure|error|timed_out|startup_failure)$/i.test(result) ? "failed" : "passed";
+}
+
+const context: z.ZodType<Check> = z.union([
+  z
+    .object({
+      name: z.string(),
+      conclusion: z.string().nullable(),
+      title: z.string().nullable(),
+      summary: z.string().nullable(),
+      detailsUrl: z.string().nullable(),
+    })
+    .transform((run) => ({
+      name: run.name,
+      state: stateOf(run.conclusion),
+      summary: [run.title, run.summary].filter(Boolean).join("\n"),
+      jobId: /\/actions\/runs\/\d+\/job\/(\d+)/.exec(run.detailsUrl ?? "")?.[1] ?? null,
+    })),
+  z
+    .object({ context: z.string(), state: z.string(), description: z.string().nullable() })
+    .transform((status) => ({
+      name: status.context,
+      state: stateOf(status.state),
+      summary: status.description ?? "",
+      jobId: null,
+    })),
+]);
+
+const ROLLUP = `query($owner: String!, $name: String!, $sha: GitObjectID!, $after: String) {
+  repository(owner: $owner, name: $name) { object(oid: $sha) { ... on Commit { statusCheckRollup {
+    contexts(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes {
+      ... on CheckRun { name conclusion title summary detailsUrl } ... on StatusContext { context state description } } } } } } } }`;
+
+const contexts = z.object({
+  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  nodes: z.array(context),
+});
+const rollup = z.object({ object: z.object({ statusCheckRollup: z.object({ contexts }).nullable() }).nullable() });
+
+/** The checks on a commit. A fine-grained token cannot read check runs, so it asks Actions and the statuses instead. */
+export async function readChecks(github: GitHub, repo: string, sha: string): Promise<Check[]> {
+  const checks: Check[] = [];
+  let after: string | null = null;
+  do {
+    const { data, errors } = await github.partial(() => ROLLUP, { ...repoVariables(repo), sha, after });
+    if (errors.length > 0)
+      return [...(await readActionsJobs(github, repo, sha)), ...(await readStatuses(github, repo, sha))];
+    const page = parseReply(rollup, data.repository).object?.statusCheckRollup?.contexts;
+    checks.push(...(page?.nodes ?? []));
+    after = page?.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
+  } while (after);
+  return checks;
+}
+
+async function readActionsJobs(github: GitHub, repo: string, sha: string): Promise<Check[]> {
+  const result = { id: databaseId, name: z.string().nullish(), conclusion: z.string().nullable() };
+  const runPage = z.object({
+    workflow_runs: z.array(z.object({ ...result, workflow_id: z.number(), event: z.string() })),
+  });
+  const jobPage = z.object({ jobs: z.array(z.object(result)) }).transform((page) => page.jobs);
+  const runs = await github.restPages(
+    repo,
+    "GET /actions/runs",
+    { head_sha: sha },
+    runPage.transform((page) => page.workflow_runs),
+  );
+  const oldestFirst = runs.sort((a, b) => Number(a.id) - Number(b.id));
+  const checks: Check[] = [];
+  for (const run of new Map(oldestFirst.map((it) => [`${it.workflow_id} ${it.event}`, it])).values()) {
+    const state = stateOf(run.conclusion);
+    const jobs =
+      state === "failed" ? await github.restPages(repo, "GET /actions/runs/{id}/jobs", { id: run.id }, jobPage) : [];
+    if (jobs.length === 0) checks.push({ name: run.name ?? "workflow", state, summary: "", jobId: null });
+    for (const job of jobs)
+      checks.push({ name: job.name ?? "job", state: stateOf(job.conclusion), summary: "", jobId: job.id });
+  }
+  return checks;
+}
+
+async function readStatuses(github: GitHub, repo: string, sha: string): Promise<Check[]> {
+  const page = z.object({ statuses: z.array(context) }).transform((it) => it.statuses);
+  return github.restPages(repo, "GET /commits/{sha}/status", { sha }, page).catch((error: unknown) => {
+    if (hasStatus(error, 403)) return [];
+    throw error;
+  });
+}
+
+/** The end of a job's log, or null if it has expired or the token may not read it. */
+export async function readJobLog(github: GitHub, repo: string, jobId: string): Promise<string | null> {
+  const log = z.union([z.string(), z.instanceof(ArrayBuffer).transform((bytes) => Buffer.from(bytes).toString())]);
+  return bestEffort(github.rest(repo, "GET /actions/jobs/{jobId}/logs", { jobId }, log));
+}

@@ -1,0 +1,159 @@
+import { z } from "zod";
+import type { Reference } from "../config/repo-name.ts";
+import { type GitHub, parseReply } from "./connection.ts";
+import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
+import { ACTOR, actor, COMMENT, type Comment, comment, type Login, labelNames, nodes, text, time } from "./shapes.ts";
+
+export interface IssueEvent {
+  kind: "labeled" | "unlabeled" | "renamed";
+  id: string;
+  at: number;
+  actor: Login;
+  label: string | null;
+}
+
+/** A pull request in the issue's own repo that mentions the issue. */
+export interface PullLink {
+  number: number;
+  branch: string;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  author: Login;
+  isCrossRepository: boolean;
+  closedAt: number | null;
+}
+
+export interface Related extends Reference {
+  isPrivate: boolean;
+}
+
+export interface Issue {
+  id: string;
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  isOpen: boolean;
+  createdAt: number;
+  author: Login;
+  labels: string[];
+  /** Oldest first. */
+  events: IssueEvent[];
+  /** Changes to the body. */
+  edits: { editor: Login; at: number }[];
+  comments: Comment[];
+  /** GitHub's own "blocked by", and how many of those the token cannot see. */
+  blockers: Related[];
+  hiddenBlockers: number;
+  pulls: PullLink[];
+}
+
+export const RELATED = "number repository { nameWithOwner isPrivate }";
+export const related: z.ZodType<Related> = z
+  .object({ number: z.number(), repository: z.object({ nameWithOwner: z.string(), isPrivate: z.boolean() }) })
+  .transform(({ number, repository }) => ({ repo: repository.nameWithOwner, number, isPrivate: repository.isPrivate }));
+
+export const MENTION = `... on CrossReferencedEvent { isCrossRepository source { __typename ... on PullRequest {
+  number headRefName state isCrossRepository closedAt author ${ACTOR} } } }`;
+
+const pullLink = z
+  .object({
+    number: z.number(),
+    headRefName: z.string(),
+    state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+    author: actor,
+    isCrossRepository: z.boolean(),
+    closedAt: time.nullable(),
+  })
+  .transform(({ headRefName, ...rest }): PullLink => ({ ...rest, branch: headRefName }));
+
+/** The pull requests among a timeline's items. */
+export function parsePullLinks(items: readonly unknown[]): PullLink[] {
+  const mention = z.object({
+    isCrossRepository: z.literal(false),
+    source: z.looseObject({ __typename: z.literal("PullRequest") }),
+  });
+  return items.flatMap((item) => {
+    const source = mention.safeParse(item).data?.source;
+    return source ? [parseReply(pullLink, source)] : [];
+  });
+}
+
+const EVENT = `id createdAt actor ${ACTOR}`;
+const EVENT_KINDS: Record<string, IssueEvent["kind"]> = {
+  LabeledEvent: "labeled",
+  UnlabeledEvent: "unlabeled",
+  RenamedTitleEvent: "renamed",
+};
+const event = z.object({ id: z.string(), createdAt: time, actor, label: z.object({ name: z.string() }).optional() });
+
+const CONNECTIONS: Connection[] = [
+  { field: "labels", selection: "name" },
+  { field: "comments", selection: COMMENT },
+  {
+    field: "timelineItems",
+    filter: "itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CROSS_REFERENCED_EVENT]",
+    selection: `__typename ... on LabeledEvent { ${EVENT} label { name } } ... on UnlabeledEvent { ${EVENT} label { name } }
+      ... on RenamedTitleEvent { ${EVENT} } ${MENTION}`,
+  },
+];
+
+/** The text and its edits come in one answer, so the text that is used is the text that was checked. */
+export function issueSelection(github: GitHub): string {
+  const blockers = `blockedBy(first: 100) { nodes { ${RELATED} } } issueDependenciesSummary { totalBlockedBy }`;
+  return `id number url title body state createdAt author ${ACTOR}
+    userContentEdits(first: 100) { nodes { editedAt editor ${ACTOR} } }
+    ${CONNECTIONS.map((connection) => firstPage(connection)).join(" ")} ${github.knowsDependencies ? blockers : ""}`;
+}
+
+const issueShape = z.object({
+  id: z.string(),
+  number: z.number(),
+  url: z.string(),
+  title: z.string(),
+  body: text,
+  state: z.string(),
+  createdAt: time,
+  author: actor,
+  labels: labelNames,
+  comments: nodes(comment),
+  timelineItems: nodes(z.looseObject({ __typename: z.string() })),
+  userContentEdits: nodes(z.object({ editedAt: time, editor: actor })).nullable(),
+  blockedBy: nodes(related).optional(),
+  issueDependenciesSummary: z.object({ totalBlockedBy: z.number() }).optional(),
+});
+
+/** Turns the answer to `issueSelection` into an issue, reading the pages that it lacks. */
+export async function completeIssue(github: GitHub, node: unknown): Promise<Issue> {
+  const whole = parseReply(issueShape, await withAllPages(github, node, "Issue", CONNECTIONS));
+  const { state, timelineItems, userContentEdits, blockedBy = [], issueDependenciesSummary, ...rest } = whole;
+  const revisions = (userContentEdits ?? []).map(({ editor, editedAt }) => ({ editor, at: editedAt }));
+  // Once a body has been edited, GitHub lists its first version as an edit too.
+  const original =
+    revisions.length > 1
+      ? revisions.findLastIndex(({ at, editor }) => at === rest.createdAt && editor === rest.author)
+      : -1;
+  return {
+    ...rest,
+    isOpen: state === "OPEN",
+    events: timelineItems.flatMap(parseEvent),
+    edits: revisions.filter((_, index) => index !== original),
+    blockers: blockedBy,
+    hiddenBlockers: Math.max(0, (issueDependenciesSummary?.totalBlockedBy ?? 0) - blockedBy.length),
+    pulls: parsePullLinks(timelineItems),
+  };
+}
+
+function parseEvent(item: { __typename: string }): IssueEvent[] {
+  const kind = EVENT_KINDS[item.__typename];
+  if (!kind) return [];
+  const { id, createdAt, actor, label } = parseReply(event, item);
+  return [{ kind, id, at: createdAt, actor, label: label?.name ?? null }];
+}
+
+export async function readIssues(github: GitHub, ids: readonly string[]): Promise<Issue[]> {
+  const issues: Issue[] = [];
+  for (const node of await readNodes(github, ids, 25, () => `... on Issue { ${issueSelection(github)} }`)) {
+    issues.push(await completeIssue(github, node));
+  }
+  return issues;
+}

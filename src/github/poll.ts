@@ -1,0 +1,178 @@
+import { z } from "zod";
+import type { LabelNames } from "../config/config.ts";
+import { sameName } from "../config/repo-name.ts";
+import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./connection.ts";
+import { GitHubError, hasStatus, RateLimitError } from "./errors.ts";
+import { type Connection, firstPage, inBatches, throwUnlessHidden, withAllPages } from "./paging.ts";
+import { PULL_STATUS, type PullStatus, pullStatus } from "./pulls.ts";
+import { labelNames, nodes } from "./shapes.ts";
+
+const BATCH_SIZE = 20;
+
+export interface Repo {
+  id: string;
+  /** As GitHub spells it now, which follows a rename. */
+  name: string;
+  url: string;
+  sshUrl: string;
+  isPrivate: boolean;
+  isArchived: boolean;
+  hasIssuesEnabled: boolean;
+  /** Null for an app's token. */
+  viewerPermission: string | null;
+}
+
+/** `version` changes whenever the details do. */
+export interface Listed {
+  id: string;
+  version: string;
+}
+
+export interface Listing {
+  kind: "listed";
+  viewer: string;
+  repo: Repo;
+  /** The spelling that the repo has for each label, or the configured one where it has none. */
+  labels: LabelNames;
+  missingLabels: (keyof LabelNames)[];
+  issues: Listed[];
+  pulls: PullStatus[];
+}
+
+export type Poll = Listing | { kind: "missing" } | { kind: "failed"; error: GitHubError };
+
+export interface PollRequest {
+  name: string;
+  labels: LabelNames;
+}
+
+const repoShape = z.object({
+  id: z.string(),
+  nameWithOwner: z.string(),
+  url: z.string(),
+  sshUrl: z.string(),
+  isPrivate: z.boolean(),
+  isArchived: z.boolean(),
+  hasIssuesEnabled: z.boolean(),
+  viewerPermission: z.string().nullable(),
+});
+
+const listedIssue = z
+  .object({ id: z.string(), updatedAt: z.string(), issueDependenciesSummary: z.unknown().optional() })
+  .transform(({ id, updatedAt, issueDependenciesSummary = null }) => ({
+    id,
+    version: `${updatedAt} ${JSON.stringify(issueDependenciesSummary)}`,
+  }));
+
+/** A flat listing of each repo's labelled issues and open pull requests, in the order asked. A repo fails alone. */
+export async function pollRepos(github: GitHub, requests: readonly PollRequest[]): Promise<Poll[]> {
+  let failuresInARow = 0;
+  let lastFailure: Poll | undefined;
+  return inBatches(requests, BATCH_SIZE, async (batch, options) => {
+    // When repo after repo fails alone, it is GitHub that is down.
+    if (lastFailure && failuresInARow >= 3) return batch.map(() => lastFailure as Poll);
+    try {
+      const polls = await pollBatch(github, batch, options);
+      failuresInARow = 0;
+      return polls;
+    } catch (error) {
+      if (batch.length > 1) throw error;
+      failuresInARow++;
+      lastFailure = failed(error);
+      return [lastFailure];
+    }
+  });
+}
+
+function failed(error: unknown): Poll {
+  if (!(error instanceof GitHubError) || error instanceof RateLimitError || hasStatus(error, 401)) throw error;
+  return { kind: "failed", error };
+}
+
+async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry: boolean }): Promise<Poll[]> {
+  const query = (): string => {
+    const parameters = batch.map((_, i) => `$owner${i}: String!, $name${i}: String!`).join(", ");
+    const repos = batch.map(
+      ({ labels }, i) => `r${i}: repository(owner: $owner${i}, name: $name${i}) { ${selection(github, labels)} }`,
+    );
+    return `query(${parameters}) { viewer { login } ${repos.join(" ")} }`;
+  };
+  const variables = batch.flatMap(({ name }, i) =>
+    Object.entries(repoVariables(name)).map(([key, value]) => [key + i, value]),
+  );
+  const { data, errors } = await github.partial(query, Object.fromEntries(variables), options);
+  const viewer = parseReply(z.object({ login: z.string() }), data.viewer).login;
+  const polls: Poll[] = [];
+  for (const [i, request] of batch.entries()) {
+    const own = errors.filter(({ path }) => !path || path[0] === `r${i}`);
+    if (!data[`r${i}`]) {
+      const [error = { type: "NOT_FOUND", message: "" }] = own;
+      polls.push(error.type === "NOT_FOUND" ? { kind: "missing" } : failed(graphqlFailure(error)));
+      continue;
+    }
+    const finish = async (): Promise<Poll> => {
+      throwUnlessHidden(own);
+      const hidesChecks = own.some(({ path }) => path?.includes("statusCheckRollup"));
+      return finishListing(github, request, { viewer, node: data[`r${i}`], hidesChecks });
+    };
+    polls.push(await finish().catch(failed));
+  }
+  return polls;
+}
+
+function connections(github: GitHub, labels: LabelNames): Connection[] {
+  const wanted = [labels.ready, labels.needs_decision, labels.needs_attention].map(stringLiteral).join(", ");
+  return [
+    {
+      field: "issues",
+      filter: `states: OPEN, labels: [${wanted}], orderBy: {field: CREATED_AT, direction: ASC}`,
+      selection: `id updatedAt ${github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : ""}`,
+    },
+    { field: "pullRequests", filter: "states: OPEN", selection: PULL_STATUS, pageSize: 50 },
+  ];
+}
+
+function selection(github: GitHub, labels: LabelNames): string {
+  const spellings = Object.entries(labels).map(
+    ([role, name]) => `${role}: labels(first: 50, query: ${stringLiteral(name)}) { nodes { name } }`,
+  );
+  const lists = connections(github, labels).map((connection) => firstPage(connection));
+  return [...Object.keys(repoShape.shape), ...spellings, ...lists].join(" ");
+}
+
+/** A label may be called "mutation", a word that the allow-list refuses in a query. */
+function stringLiteral(text: string): string {
+  return JSON.stringify(text).replaceAll("mutation", "\\u006dutation");
+}
+
+async function finishListing(
+  github: GitHub,
+  request: PollRequest,
+  { viewer, node, hidesChecks }: { viewer: string; node: unknown; hidesChecks: boolean },
+): Promise<Poll> {
+  const labels = { ...request.labels };
+  const missingLabels: (keyof LabelNames)[] = [];
+  for (const role of Object.keys(labels) as (keyof LabelNames)[]) {
+    const stored = parseReply(labelNames, (node as Record<string, unknown>)[role]).find((name) =>
+      sameName(name, labels[role]),
+    );
+    if (stored) labels[role] = stored;
+    else missingLabels.push(role);
+  }
+  // GitHub's label filter minds letter case, so a repo that spells one differently is asked again.
+  if (JSON.stringify(labels) !== JSON.stringify(request.labels)) {
+    return (await pollBatch(github, [{ ...request, labels }], { retry: true }))[0] as Poll;
+  }
+  const whole = await withAllPages(github, node, "Repository", connections(github, labels));
+  const { nameWithOwner, ...repo } = parseReply(repoShape, whole);
+  const pulls = parseReply(nodes(pullStatus), whole.pullRequests);
+  return {
+    kind: "listed",
+    viewer,
+    repo: { ...repo, name: nameWithOwner },
+    labels,
+    missingLabels,
+    issues: parseReply(nodes(listedIssue), whole.issues),
+    pulls: hidesChecks ? pulls.map((pull) => ({ ...pull, checks: "UNREADABLE" })) : pulls,
+  };
+}

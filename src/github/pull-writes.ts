@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { MUTATIONS } from "./allow-list.ts";
+import type { GitHub } from "./connection.ts";
+import { hasStatus } from "./errors.ts";
+
+export interface PullAddress {
+  number: number;
+  url: string;
+}
+
+export interface NewPull {
+  title: string;
+  body: string;
+  head: string;
+  base: string;
+  draft: boolean;
+}
+
+const address: z.ZodType<PullAddress> = z
+  .object({ number: z.number(), html_url: z.string() })
+  .transform((it) => ({ number: it.number, url: it.html_url }));
+
+/** Opens the pull request, or adopts the one that `find` sees on the branch. Null if the base has it all already. */
+export async function ensurePull(
+  github: GitHub,
+  repo: string,
+  pull: NewPull,
+  find: () => Promise<PullAddress | undefined>,
+): Promise<PullAddress | null> {
+  try {
+    return await github.createOnce(() => github.rest(repo, "POST /pulls", { ...pull }, address), find);
+  } catch (error) {
+    if (!hasStatus(error, 422)) throw error;
+    if (error.message.includes("No commits between")) return null;
+    if (pull.draft && error.message.includes("Draft pull requests are not supported")) {
+      return ensurePull(github, repo, { ...pull, draft: false }, find);
+    }
+    const existing = error.message.includes("already exists") ? await find() : undefined;
+    if (existing) return existing;
+    throw error;
+  }
+}
+
+export async function updatePullBody(github: GitHub, repo: string, number: number, body: string): Promise<void> {
+  await github.rest(repo, "PATCH /pulls/{number}", { number, body }, z.unknown());
+}
+
+export async function markReadyForReview(github: GitHub, id: string): Promise<void> {
+  await github.graphql(MUTATIONS.markReady, { id }, z.unknown());
+}

@@ -1,0 +1,189 @@
+import { z } from "zod";
+import { type GitHub, parseReply } from "./connection.ts";
+import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
+import {
+  ACTOR,
+  actor,
+  COMMENT,
+  type Comment,
+  comment,
+  commentFields,
+  type Login,
+  labelNames,
+  nodes,
+  text,
+  time,
+} from "./shapes.ts";
+
+/** The part of a pull request that can change without its `version` changing, and so is read on every poll. */
+export interface PullStatus {
+  id: string;
+  version: string;
+  number: number;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  author: Login;
+  isCrossRepository: boolean;
+  branch: string;
+  head: string;
+  base: string;
+  /** Null once the base branch is deleted. */
+  baseTip: { sha: string; committedAt: number } | null;
+  mergeable: "MERGEABLE" | "CONFLICTING" | "UNKNOWN";
+  /** The state of all checks together; null when there are none. */
+  checks: string | null;
+  autoMerge: boolean;
+}
+
+export interface Review extends Comment {
+  state: string;
+}
+
+export interface InlineComment extends Comment {
+  diffHunk: string;
+  review: { id: string; state: string } | null;
+}
+
+export interface Thread {
+  isResolved: boolean;
+  isOutdated: boolean;
+  path: string;
+  line: number | null;
+  comments: InlineComment[];
+}
+
+export interface Pull extends PullStatus {
+  url: string;
+  title: string;
+  body: string;
+  isDraft: boolean;
+  createdAt: number;
+  labels: string[];
+  comments: Comment[];
+  reviews: Review[];
+  threads: Thread[];
+}
+
+export const PULL_STATUS = `id updatedAt totalCommentsCount number state author ${ACTOR} isCrossRepository
+  headRefName headRefOid baseRefName baseRef { target { oid ... on Commit { committedDate } } }
+  mergeable statusCheckRollup { state } autoMergeRequest { enabledAt }`;
+
+export const pullStatus: z.ZodType<PullStatus> = z
+  .object({
+    id: z.string(),
+    updatedAt: z.string(),
+    totalCommentsCount: z.number().nullable(),
+    number: z.number(),
+    state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+    author: actor,
+    isCrossRepository: z.boolean(),
+    headRefName: z.string(),
+    headRefOid: z.string(),
+    baseRefName: z.string(),
+    baseRef: z.object({ target: z.object({ oid: z.string(), committedDate: time }) }).nullable(),
+    mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
+    statusCheckRollup: z.object({ state: z.string() }).nullable(),
+    autoMergeRequest: z.object({}).nullable(),
+  })
+  .transform((it) => ({
+    id: it.id,
+    version: `${it.updatedAt} ${it.totalCommentsCount} ${it.headRefOid}`,
+    number: it.number,
+    state: it.state,
+    author: it.author,
+    isCrossRepository: it.isCrossRepository,
+    branch: it.headRefName,
+    head: it.headRefOid,
+    base: it.baseRefName,
+    baseTip: it.baseRef && { sha: it.baseRef.target.oid, committedAt: it.baseRef.target.committedDate },
+    mergeable: it.mergeable,
+    checks: it.statusCheckRollup?.state ?? null,
+    autoMerge: it.autoMergeRequest !== null,
+  }));
+
+const THREAD_COMMENTS: Connection = {
+  field: "comments",
+  selection: `${COMMENT} diffHunk pullRequestReview { id state }`,
+  pageSize: 20,
+};
+
+const CONNECTIONS: Connection[] = [
+  { field: "labels", selection: "name" },
+  { field: "comments", selection: COMMENT },
+  { field: "reviews", selection: `${COMMENT} state` },
+  {
+    field: "reviewThreads",
+    selection: `id isResolved isOutdated path line originalLine ${firstPage(THREAD_COMMENTS)}`,
+    pageSize: 30,
+  },
+];
+
+export const PULL_SELECTION = `${PULL_STATUS} url title body isDraft createdAt ${CONNECTIONS.map((it) => firstPage(it)).join(" ")}`;
+
+const inlineComment = z
+  .object({
+    ...commentFields,
+    diffHunk: z.string(),
+    pullRequestReview: z.object({ id: z.string(), state: z.string() }).nullable(),
+  })
+  .transform(({ pullRequestReview, ...rest }): InlineComment => ({ ...rest, review: pullRequestReview }));
+
+const thread = z
+  .object({
+    isResolved: z.boolean(),
+    isOutdated: z.boolean(),
+    path: z.string(),
+    line: z.number().nullable(),
+    originalLine: z.number().nullable(),
+    comments: nodes(inlineComment),
+  })
+  .transform(
+    ({ line, originalLine, comments, ...rest }): Thread => ({
+      ...rest,
+      line: line ?? originalLine,
+      // On the owner's token, GitHub shows the owner's unsent drafts. They are dropped before anything can read them.
+      comments: comments.filter(({ review }) => review?.state !== "PENDING"),
+    }),
+  );
+
+const details = z.object({
+  url: z.string(),
+  title: z.string(),
+  body: text,
+  isDraft: z.boolean(),
+  createdAt: time,
+  labels: labelNames,
+  comments: nodes(comment),
+  reviews: nodes(z.object({ ...commentFields, state: z.string() })),
+  reviewThreads: nodes(z.unknown()),
+});
+
+/** Turns the answer to `PULL_SELECTION` into a pull request, reading the pages that it lacks. */
+export async function completePull(github: GitHub, node: unknown): Promise<Pull> {
+  const whole = await withAllPages(github, node, "PullRequest", CONNECTIONS);
+  const { reviewThreads, reviews, ...rest } = parseReply(details, whole);
+  const threads: Thread[] = [];
+  for (const partial of reviewThreads) {
+    threads.push(parseReply(thread, await withAllPages(github, partial, "PullRequestReviewThread", [THREAD_COMMENTS])));
+  }
+  return {
+    ...parseReply(pullStatus, whole),
+    ...rest,
+    reviews: reviews.filter(({ state }) => state !== "PENDING"),
+    threads: threads.filter(({ comments }) => comments.length > 0),
+  };
+}
+
+export async function readPulls(github: GitHub, ids: readonly string[]): Promise<Pull[]> {
+  const pulls: Pull[] = [];
+  for (const node of await readNodes(github, ids, 20, () => `... on PullRequest { ${PULL_SELECTION} }`)) {
+    pulls.push(await completePull(github, node));
+  }
+  return pulls;
+}
+
+export async function readPullStatuses(github: GitHub, ids: readonly string[]): Promise<PullStatus[]> {
+  return parseReply(
+    z.array(pullStatus),
+    await readNodes(github, ids, 50, () => `... on PullRequest { ${PULL_STATUS} }`),
+  );
+}

@@ -1,0 +1,118 @@
+import { z } from "zod";
+import type { Reference } from "../config/repo-name.ts";
+import { type GitHub, parseReply, repoVariables } from "./connection.ts";
+import { MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
+import { inBatches, throwUnlessHidden } from "./paging.ts";
+import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
+
+/** An issue or a pull request that another one waits for. */
+export interface Target extends Related {
+  state: "open" | "done" | "not-planned" | "duplicate" | "closed-unmerged";
+  duplicateOf: Related | null;
+  body: string;
+  blockers: Related[];
+  pulls: PullLink[];
+}
+
+/** An issue or a pull request that another one mentions. */
+export interface Linked extends Related {
+  kind: "issue" | "pull request";
+  state: string;
+  title: string;
+  body: string;
+  author: Login;
+  /** Everyone who changed its title or body. */
+  editors: Login[];
+  comments: Comment[];
+}
+
+/** In the order asked, with null for what does not exist or cannot be seen. */
+function readReferences(github: GitHub, references: readonly Reference[], selection: () => string): Promise<unknown[]> {
+  return inBatches(references, 50, async (batch, options) => {
+    const query = (): string => {
+      const parameters = batch.map((_, i) => `$owner${i}: String!, $name${i}: String!`).join(", ");
+      const parts = batch.map(
+        ({ number }, i) =>
+          `r${i}: repository(owner: $owner${i}, name: $name${i}) { issueOrPullRequest(number: ${number}) { ...Item } }`,
+      );
+      return `query(${parameters}) { ${parts.join(" ")} } fragment Item on IssueOrPullRequest { __typename ${selection()} }`;
+    };
+    const variables = batch.flatMap(({ repo }, i) =>
+      Object.entries(repoVariables(repo)).map(([key, value]) => [key + i, value]),
+    );
+    const { data, errors } = await github.partial(query, Object.fromEntries(variables), options);
+    throwUnlessHidden(errors);
+    const answer = z.object({ issueOrPullRequest: z.unknown() }).nullable();
+    return batch.map((_, i) => parseReply(answer, data[`r${i}`])?.issueOrPullRequest ?? null);
+  });
+}
+
+const targetShape = z.object({
+  issueState: z.string().optional(),
+  pullState: z.string().optional(),
+  stateReason: z.string().nullish(),
+  locked: z.boolean().optional(),
+  duplicateOf: related.nullish(),
+  body: text.optional(),
+  blockedBy: nodes(related).optional(),
+  timelineItems: nodes(z.unknown()).optional(),
+});
+
+export async function readTargets(github: GitHub, references: readonly Reference[]): Promise<(Target | null)[]> {
+  const selection = (): string => {
+    const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } }`;
+    return `... on PullRequest { ${RELATED} pullState: state }
+      ... on Issue { ${RELATED} issueState: state stateReason${github.knowsDependencies ? "(enableDuplicate: true)" : ""} locked body
+        ${github.knowsDependencies ? newer : ""}
+        timelineItems(last: 100, itemTypes: [CROSS_REFERENCED_EVENT]) { nodes { ${MENTION} } } }`;
+  };
+  return (await readReferences(github, references, selection)).map((node) => {
+    if (!node) return null;
+    const target = parseReply(targetShape, node);
+    return {
+      ...parseReply(related, node),
+      state: stateOf(target),
+      duplicateOf: target.duplicateOf ?? null,
+      body: target.body ?? "",
+      blockers: target.blockedBy ?? [],
+      pulls: parsePullLinks(target.timelineItems ?? []),
+    };
+  });
+}
+
+function stateOf({ issueState, pullState, stateReason, locked }: z.output<typeof targetShape>): Target["state"] {
+  if ((issueState ?? pullState) === "OPEN") return "open";
+  if (pullState) return pullState === "MERGED" ? "done" : "closed-unmerged";
+  if (stateReason === "DUPLICATE") return "duplicate";
+  // An issue that was turned into a discussion is closed and locked, with no reason given.
+  return stateReason === "NOT_PLANNED" || (locked && !stateReason) ? "not-planned" : "done";
+}
+
+const linkedShape = z.object({
+  issueState: z.string().optional(),
+  pullState: z.string().optional(),
+  title: z.string(),
+  body: text,
+  author: actor,
+  userContentEdits: nodes(z.object({ editor: actor })).nullable(),
+  timelineItems: nodes(z.object({ actor })),
+  comments: nodes(comment),
+});
+
+export async function readLinked(github: GitHub, references: readonly Reference[]): Promise<(Linked | null)[]> {
+  const fields = `${RELATED} title body author ${ACTOR} userContentEdits(first: 100) { nodes { editor ${ACTOR} } }
+    timelineItems(last: 100, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { actor ${ACTOR} } } }
+    comments(last: 30) { nodes { ${COMMENT} } }`;
+  const selection = `... on Issue { issueState: state ${fields} } ... on PullRequest { pullState: state ${fields} }`;
+  return (await readReferences(github, references, () => selection)).map((node) => {
+    if (!node) return null;
+    const { issueState, pullState, userContentEdits, timelineItems, ...rest } = parseReply(linkedShape, node);
+    return {
+      ...parseReply(related, node),
+      ...rest,
+      kind: pullState ? "pull request" : "issue",
+      state: (pullState ?? issueState ?? "").toLowerCase(),
+      editors: [...(userContentEdits ?? []).map(({ editor }) => editor), ...timelineItems.map((item) => item.actor)],
+    };
+  });
+}

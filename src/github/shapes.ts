@@ -1,0 +1,55 @@
+import { z } from "zod";
+
+/** A login, or null for a deleted account. A bot's ends in `[bot]`, which GraphQL leaves out. */
+export type Login = string | null;
+
+export const ACTOR = "{ __typename login }";
+export const actor: z.ZodType<Login> = z
+  .object({ __typename: z.string(), login: z.string() })
+  .nullable()
+  .transform((it) => it && (it.__typename === "Bot" ? it.login.replace(/(\[bot\])?$/, "[bot]") : it.login));
+
+/** Milliseconds since the epoch. */
+export const time: z.ZodType<number> = z.iso.datetime({ offset: true }).transform(Date.parse);
+
+export const text: z.ZodType<string> = z
+  .string()
+  .nullable()
+  .transform((body) => (body ?? "").replace(/\r\n?/g, "\n"));
+
+export const databaseId: z.ZodType<string> = z.union([z.string(), z.number()]).transform(String);
+
+/** The items of a connection. GitHub sends null in place of one that the token may not see. */
+export function nodes<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.object({ nodes: z.array(item.nullable()) }).transform((page) => page.nodes.filter((node) => node !== null));
+}
+
+export const labelNames: z.ZodType<string[]> = nodes(z.object({ name: z.string() }).transform((label) => label.name));
+
+/** Something a person wrote: a comment, a review's body, an inline comment. */
+export interface Comment {
+  /** The GraphQL id. */
+  id: string;
+  /** The REST id. */
+  fullDatabaseId: string;
+  url: string;
+  body: string;
+  createdAt: number;
+  author: Login;
+  /** Whoever changed it last, if anyone did. */
+  editor: Login;
+  isMinimized: boolean;
+}
+
+export const COMMENT = `id fullDatabaseId url body createdAt isMinimized author ${ACTOR} editor ${ACTOR}`;
+export const commentFields = {
+  id: z.string(),
+  fullDatabaseId: databaseId,
+  url: z.string(),
+  body: text,
+  createdAt: time,
+  author: actor,
+  editor: actor,
+  isMinimized: z.boolean(),
+};
+export const comment: z.ZodType<Comment> = z.object(commentFields);

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./connection.ts";
+import { completeIssue, type Issue, issueSelection } from "./issues.ts";
+import { throwUnlessHidden } from "./paging.ts";
+import { completePull, PULL_SELECTION, type Pull } from "./pulls.ts";
+import { nodes } from "./shapes.ts";
+
+/** All that one job acts on, as it is right now. */
+export interface Subject {
+  /** Null if it was deleted or transferred. */
+  issue: Issue | null;
+  /** From the branch, in any state, newest first. Those from forks are left out. */
+  pulls: Pull[];
+  branchTip: string | null;
+}
+
+const answer = z.object({
+  issue: z.unknown(),
+  pullRequests: nodes(z.looseObject({ isCrossRepository: z.boolean() })).optional(),
+  ref: z.object({ target: z.object({ oid: z.string() }) }).nullish(),
+});
+
+/** One request, never from a cache. */
+export async function readSubject(
+  github: GitHub,
+  repo: string,
+  number: number,
+  branch: string | null,
+): Promise<Subject> {
+  const onBranch = `ref(qualifiedName: $ref) { target { oid } }
+    pullRequests(headRefName: $branch, first: 20, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { ${PULL_SELECTION} } }`;
+  const query =
+    (): string => `query($owner: String!, $name: String!, $number: Int!${branch ? ", $branch: String!, $ref: String!" : ""}) {
+    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch : ""} } }`;
+  const variables = { ...repoVariables(repo), number, ...(branch && { branch, ref: `refs/heads/${branch}` }) };
+  const { data, errors } = await github.partial(query, variables);
+  throwUnlessHidden(errors);
+  if (!data.repository) throw graphqlFailure(errors[0] ?? { type: "NOT_FOUND", message: `${repo} was not found.` });
+  const { issue, pullRequests = [], ref } = parseReply(answer, data.repository);
+  const hidesChecks = errors.some(({ path }) => path?.includes("statusCheckRollup"));
+  const pulls: Pull[] = [];
+  for (const node of pullRequests.filter((pull) => !pull.isCrossRepository)) {
+    pulls.push({ ...(await completePull(github, node)), ...(hidesChecks && { checks: "UNREADABLE" }) });
+  }
+  return { issue: issue ? await completeIssue(github, issue) : null, pulls, branchTip: ref?.target.oid ?? null };
+}

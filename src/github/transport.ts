@@ -1,0 +1,145 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "../process/log.ts";
+import { describeError } from "../process/user-error.ts";
+import { classifyRequest, type Effect } from "./allow-list.ts";
+import { GitHubError, RateLimitError } from "./errors.ts";
+import { rateLimitWait } from "./rate-limit.ts";
+
+export const RETRY_DELAYS_MS: readonly number[] = [500, 2000, 5000];
+const TIMEOUT_MS = 30_000;
+/** A longer rate limit ends the run instead of holding it. */
+const LONGEST_WAIT_MS = 5 * 60_000;
+const MOST_WAITS = 4;
+/** Job logs can be huge, and only their end is read. */
+const LOG_TAIL_BYTES = 256 * 1024;
+
+export interface TransportOptions {
+  apiUrl: string;
+  /** Asked for each request, because a token in a file may be replaced during a run. */
+  token(): string;
+  writeGapMs: number;
+  signal: AbortSignal;
+  now(): number;
+  log: Log;
+}
+
+interface Request {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body: string | undefined;
+}
+
+interface Reply {
+  status: number;
+  headers: Headers;
+  text: string;
+  json: unknown;
+}
+
+/** The one way out to GitHub's API: the allow-list, timeouts, whole replies, retries and rate limits. */
+export class Transport {
+  readonly #options: TransportOptions;
+  #nextWriteAt = 0;
+
+  constructor(options: TransportOptions) {
+    this.#options = options;
+  }
+
+  /** A `fetch` for Octokit. Without `retry`, a failure is the caller's to deal with. */
+  async fetch(url: string, init: RequestInit, retry: boolean): Promise<Response> {
+    const request = {
+      method: init.method ?? "GET",
+      url,
+      headers: init.headers as Record<string, string>,
+      body: typeof init.body === "string" ? init.body : undefined,
+    };
+    const effect = this.#allow(request);
+    const delays = retry && effect !== "create" ? [...RETRY_DELAYS_MS] : [];
+    for (;;) {
+      const reply = await this.#sendWithinLimits(request, effect).catch((error: unknown) => {
+        if (error instanceof GitHubError && error.status === 0 && delays.length > 0) return null;
+        throw error;
+      });
+      if (reply && (reply.status < 500 || delays.length === 0)) return new Response(reply.text || null, reply);
+      await this.pause(delays.shift() ?? 0);
+    }
+  }
+
+  async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.#options.signal }).catch((error: unknown) => {
+      throw new GitHubError("ralph was stopped while it waited for GitHub.", 499, error);
+    });
+  }
+
+  #allow({ method, url, body }: Request): Effect {
+    const effect = classifyRequest(this.#options.apiUrl, method, url, body);
+    if (effect) return effect;
+    throw new GitHubError(`ralph refused to send ${method} ${url}: it is not on the allow-list.`, 400);
+  }
+
+  async #sendWithinLimits(request: Request, effect: Effect): Promise<Reply> {
+    const { now, log, writeGapMs } = this.#options;
+    for (let waits = 0; ; waits++) {
+      if (effect !== "read" && writeGapMs > 0) {
+        const turn = Math.max(now(), this.#nextWriteAt);
+        this.#nextWriteAt = turn + writeGapMs;
+        await this.pause(Math.max(0, turn - now()));
+      }
+      const reply = await this.#follow(request);
+      const wait = rateLimitWait(reply.status, reply.headers, reply.json, now(), waits);
+      if (wait === null) return reply;
+      if (wait > LONGEST_WAIT_MS || waits >= MOST_WAITS) throw new RateLimitError(now() + Math.max(wait, 60_000));
+      log.warn(`GitHub's rate limit was reached; waiting ${Math.ceil(wait / 1000)} s`);
+      await this.pause(wait);
+    }
+  }
+
+  /** Redirects are followed here because `fetch` replays a moved POST as a GET, which looks like success. */
+  async #follow(first: Request): Promise<Reply> {
+    let request = {
+      ...first,
+      headers: { ...first.headers, authorization: `Bearer ${this.#options.token()}` },
+    } as Request;
+    for (let hops = 0; hops < 4; hops++) {
+      const reply = await this.#send(request);
+      const location = reply.status >= 300 && reply.status < 400 ? reply.headers.get("location") : null;
+      if (!location) return reply;
+      request = { ...request, url: new URL(location, request.url).href };
+      // A job's log is served from a signed address, which gets no token.
+      if (first.url.endsWith("/logs") && first.method === "GET" && reply.status === 302) request.headers = {};
+      else this.#allow(request);
+    }
+    throw new GitHubError(`GitHub redirected ${first.method} ${first.url} in a circle.`, 310);
+  }
+
+  async #send({ method, url, headers, body }: Request): Promise<Reply> {
+    const { signal, log } = this.#options;
+    const stop = new AbortController();
+    const abort = (): void => stop.abort(new Error(signal.aborted ? "ralph was stopped" : "no answer in 30 s"));
+    const timer = setTimeout(abort, TIMEOUT_MS);
+    signal.addEventListener("abort", abort);
+    if (signal.aborted) abort();
+    try {
+      const response = await fetch(url, { method, headers, body, redirect: "manual", signal: stop.signal });
+      const isJson = /json/.test(response.headers.get("content-type") ?? "");
+      // Octokit takes a reply that was cut off for an empty one, so it is read and parsed here first.
+      const text = isJson ? await response.text() : await readTail(response);
+      const json: unknown = isJson && (text || response.status === 200) ? JSON.parse(text) : null;
+      log.debug({ method, path: new URL(url).pathname, status: response.status }, "GitHub request");
+      return { status: response.status, headers: response.headers, text, json };
+    } catch (error) {
+      const cause = describeError(error instanceof Error && error.cause ? error.cause : error) || "no connection";
+      throw new GitHubError(`No whole answer came from ${new URL(url).host} (${cause}).`, 0, error);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", abort);
+    }
+  }
+}
+
+async function readTail(response: Response): Promise<string> {
+  let kept = Buffer.alloc(0);
+  for await (const chunk of response.body ?? []) kept = Buffer.concat([kept, chunk]).subarray(-LOG_TAIL_BYTES);
+  return kept.toString();
+}
