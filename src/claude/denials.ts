@@ -1,0 +1,75 @@
+import { isAssignment, parseCommands } from "./parse-commands.ts";
+import type { Denial } from "./parse-result.ts";
+import { coversCommand, parseRule, type Rule } from "./parse-rule.ts";
+import type { Permissions } from "./permissions.ts";
+
+export interface ExplainedDenial {
+  command: string;
+  /** The rule to add to `agent.allow`, or null if none should be added, or none would help. */
+  rule: string | null;
+}
+
+/** What ralph does itself. The agent has no credential for it, whatever the deny list says. */
+const RALPHS_OWN = /^(\S*\/)?(gh( |$)|git( -[cC] \S+| --\S+)* (push|send-pack)( |$))/;
+/** A rule for one of these would allow every command. */
+const RUNS_ANYTHING = /^(\S*\/)?(sudo|doas|su|eval|exec|env|xargs|command|(ba|z|da)?sh)$/;
+const LONGEST_COMMAND = 20_000;
+
+/** One entry for each rule that is missing, and one for each denied command that has no rule to offer. */
+export function explainDenials(denials: Denial[], permissions: Pick<Permissions, "allow" | "deny">): ExplainedDenial[] {
+  const [allow, deny] = [parseRules(permissions.allow), parseRules(permissions.deny)];
+  const explained = new Map<string, ExplainedDenial>();
+  for (const { tool, input } of denials) {
+    const command = tool === "Bash" ? input : `${tool} ${input}`.trim();
+    const rules = tool === "Bash" ? commandRules(input, allow, deny) : toolRules({ tool, input }, deny);
+    for (const rule of rules.length > 0 ? rules : [null]) {
+      if (!explained.has(rule ?? command)) explained.set(rule ?? command, { command, rule });
+    }
+  }
+  return [...explained.values()];
+}
+
+function commandRules(line: string, allow: Rule[], deny: Rule[]): string[] {
+  const commands = parseCommands(line.slice(0, LONGEST_COMMAND));
+  return commands.flatMap((words) => {
+    const start = words.findIndex((word) => !isAssignment(word));
+    if (start < 0) return [];
+    const bare = words.slice(start);
+    if (isForbidden(bare, deny) || allow.some((rule) => coversCommand(rule, words.join(" ")))) return [];
+    const stem = stemOf(bare);
+    if (!stem) return [];
+    // Claude Code takes the variables before a command to be part of it.
+    const rule = `Bash(${[...words.slice(0, start), stem].join(" ")}:*)`;
+    return parseRule(rule) ? [rule] : [];
+  });
+}
+
+function isForbidden(words: string[], deny: Rule[]): boolean {
+  const command = words.map((word) => word.replace(/['"]/g, "")).join(" ");
+  const spellings = [command, command.replace(/^\S*\//, "")];
+  return RALPHS_OWN.test(command) || deny.some((rule) => spellings.some((text) => coversCommand(rule, text)));
+}
+
+/** The program and its subcommand or script, if it has one. */
+function stemOf([name = "", next = ""]: string[]): string | null {
+  if (!/^[\w./+@-]+$/.test(name)) return null;
+  if (RUNS_ANYTHING.test(name)) return /sh$/.test(name) && /^[\w./][\w./-]*$/.test(next) ? `${name} ${next}` : null;
+  return /^[a-z][a-z\d:_-]*$/.test(next) ? `${name} ${next}` : name;
+}
+
+/** Files outside the checkout get no rule: the sandbox hides them anyway. */
+function toolRules({ tool, input }: Denial, deny: Rule[]): string[] {
+  if (["Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep"].includes(tool)) return [];
+  const host = tool === "WebFetch" && URL.canParse(input) ? new URL(input).hostname : null;
+  const rule = host ? `WebFetch(domain:${host})` : tool;
+  const forbidden = deny.some(
+    (denied) =>
+      (denied.tool === tool || tool.startsWith(`${denied.tool.replace(/__\*$/, "")}__`)) &&
+      (!host || denied.pattern === null || host.endsWith(denied.pattern.replace(/^domain:\*?/, ""))),
+  );
+  return forbidden || !parseRule(rule) ? [] : [rule];
+}
+
+function parseRules(rules: string[]): Rule[] {
+  return rules.flatMap((rule) => parseRule(rule) ?? []);
+}

@@ -1,0 +1,111 @@
+import { LOST_AT_KEY, type Store } from "../store/database.ts";
+import { readLatestReading, saveReading } from "../store/readings.ts";
+import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
+import { hasPassed, type Mark, raiseMark, roundPoints } from "./high-water.ts";
+import type { NightSpan } from "./night-span.ts";
+import type { Reading } from "./reading.ts";
+
+/** What one night has used. */
+export interface Ledger {
+  points: number;
+  usd: number;
+  /** The weekly figure at the night's first reading and at its latest. */
+  week: { from: number; to: number } | null;
+}
+
+export interface Spending extends Ledger {
+  /** The database was lost tonight, and with it the count. */
+  lost: boolean;
+}
+
+/** What this run knows beyond the store. One run holds the lock, and none of this stays true once it is killed. */
+interface Run {
+  attempts: number;
+  /** When it last took a reading that includes all that its finished attempts used. */
+  settledAt: number | null;
+}
+
+const MARK_KEY = "usage-mark";
+/** The last sign of life from an attempt that no closing reading has followed. */
+const UNSETTLED_KEY = "usage-unsettled-at";
+/** For this long a rise is put down to that attempt. Later, it is more likely the owner's. */
+const UNSETTLED_MS = 10 * 60_000;
+const RECENT_MS = 2 * 60_000;
+const STALE_MS = 15 * 60_000;
+
+const runs = new WeakMap<Store, Run>();
+
+export function readSpending(store: Store, night: NightSpan): Spending {
+  const lostAt = readRecord<number>(store, LOST_AT_KEY);
+  return { ...readLedger(store, night), lost: lostAt !== null && lostAt >= night.start && lostAt < night.end };
+}
+
+/** Saves a reading, and returns the points that it adds to the night: none, unless an attempt caused them. */
+export function recordReading(store: Store, night: NightSpan, reading: Reading): number {
+  const run = runOf(store);
+  const record = store.transaction((): number => {
+    const unsettledAt = readRecord<number>(store, UNSETTLED_KEY);
+    const ours = run.attempts > 0 || (unsettledAt !== null && reading.at - unsettledAt < UNSETTLED_MS);
+    const { mark, rise } = raiseMark(readRecord<Mark>(store, MARK_KEY), reading.week, reading.at);
+    const added = ours ? rise : 0;
+    const { points, usd, week } = readLedger(store, night);
+    const span = { from: week?.from ?? reading.week.percent, to: reading.week.percent };
+    writeRecord<Ledger>(store, ledgerKey(night), { points: roundPoints(points + added), usd, week: span });
+    writeRecord(store, MARK_KEY, mark);
+    saveReading(store, withKnownModels(reading, readLatestReading<Reading>(store)));
+    if (run.attempts > 0) writeRecord(store, UNSETTLED_KEY, reading.at);
+    else deleteRecord(store, UNSETTLED_KEY);
+    return added;
+  });
+  const added = record.immediate();
+  if (reading.source !== "session") run.settledAt = reading.at;
+  return added;
+}
+
+/** Whether the latest reading can stand in for a new one. */
+export function hasRecentReading(store: Store, now: number): boolean {
+  const { settledAt } = runOf(store);
+  return settledAt !== null && now >= settledAt && now - settledAt < RECENT_MS;
+}
+
+export function beginAttempt(store: Store, now: number): void {
+  const run = runOf(store);
+  const readAt = readLatestReading<Reading>(store)?.at ?? 0;
+  // What was used since an old reading is not this attempt's, so its first reply sets the mark instead.
+  if (run.attempts === 0 && now - readAt > STALE_MS) deleteRecord(store, MARK_KEY);
+  writeRecord(store, UNSETTLED_KEY, now);
+  run.attempts++;
+}
+
+export function endAttempt(store: Store, night: NightSpan, costUsd: number, now: number): void {
+  const run = runOf(store);
+  run.attempts--;
+  run.settledAt = null;
+  const record = store.transaction((): void => {
+    const ledger = readLedger(store, night);
+    writeRecord<Ledger>(store, ledgerKey(night), { ...ledger, usd: roundPoints(ledger.usd + costUsd) });
+    writeRecord(store, UNSETTLED_KEY, now);
+  });
+  record.immediate();
+}
+
+/** A model's reply carries no per-model windows. The last known ones hold until they reset. */
+function withKnownModels(reading: Reading, previous: Reading | null): Reading {
+  if (!previous || reading.source === "claude" || reading.source === "command") return reading;
+  const models = previous.models.filter((window) => window.resetsAt !== null && !hasPassed(window, reading.at));
+  return { ...reading, models, defaultModel: previous.defaultModel };
+}
+
+function readLedger(store: Store, night: NightSpan): Ledger {
+  return readRecord<Ledger>(store, ledgerKey(night)) ?? { points: 0, usd: 0, week: null };
+}
+
+function ledgerKey(night: NightSpan): string {
+  return `usage-night:${night.id}`;
+}
+
+function runOf(store: Store): Run {
+  const run = runs.get(store) ?? { attempts: 0, settledAt: null };
+  runs.set(store, run);
+  return run;
+}

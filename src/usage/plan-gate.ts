@@ -1,0 +1,124 @@
+import type { UsageConfig } from "../config/config.ts";
+import { count } from "../markdown/plain-text.ts";
+import { hasPassed } from "./high-water.ts";
+import type { Spending } from "./ledger.ts";
+import { allowanceFor, type NightSpan } from "./night-span.ts";
+import type { ModelWindow, Reading, UsageWindow } from "./reading.ts";
+
+export type TroubleCause = "unreadable" | "login" | "plan-limit" | "outage" | "extra-usage" | "crashes";
+export type GateCause = "night" | "week" | "five-hour" | "model" | "dollars" | TroubleCause;
+
+export interface ClosedGate {
+  kind: "closed";
+  cause: GateCause;
+  /** For the owner, with the fix. It has no figure that moves, so it is news only when the cause is. */
+  detail: string;
+  /** When to look again. */
+  until: number;
+  /** Something is broken, as opposed to a limit doing its job. */
+  failure: boolean;
+}
+
+export type Gate = { kind: "open" } | ClosedGate;
+
+/** "feedback" is for the owner's own comments and answers. */
+export type Purpose = "new" | "feedback";
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+
+const TROUBLE: Record<TroubleCause, { problem: string; fix: string; failure: boolean }> = {
+  unreadable: {
+    problem: "Usage cannot be read, so nothing starts.",
+    fix: "ralph keeps trying. To check the set-up, run: ralph doctor",
+    failure: true,
+  },
+  login: { problem: "Claude's login is missing or has expired.", fix: "To mend it, run: ralph login", failure: true },
+  "plan-limit": { problem: "The Claude plan's limit is reached.", fix: "Work resumes when it resets.", failure: false },
+  outage: { problem: "Claude is not answering.", fix: "ralph keeps trying, and resumes by itself.", failure: true },
+  "extra-usage": {
+    problem: "The plan's limit is reached, and more work would draw paid extra usage.",
+    fix: "Work resumes when the limit resets.",
+    failure: false,
+  },
+  crashes: {
+    problem: "Claude Code keeps crashing in the same way.",
+    fix: "ralph will try again. To check the set-up, run: ralph doctor",
+    failure: true,
+  },
+};
+
+/** `particulars` goes between the problem and its fix. */
+export function troubleGate(cause: TroubleCause, until: number, particulars = ""): ClosedGate {
+  const { problem, fix, failure } = TROUBLE[cause];
+  const detail = [problem, particulars.replace(/([^.!?…])$/, "$1."), fix].filter(Boolean).join(" ");
+  return { kind: "closed", cause, detail, until, failure };
+}
+
+/** Five minutes after the first failure in a row, doubling up to an hour. Crashes cost usage, so they go up to six. */
+export function backOff(cause: TroubleCause, failures: number): number {
+  return Math.min(5 * MINUTE * 2 ** (failures - 1), cause === "crashes" ? 6 * HOUR : HOUR);
+}
+
+export function dollarsHold(spent: Spending, limits: UsageConfig, night: NightSpan): ClosedGate | null {
+  if (limits.night_usd === null) return null;
+  if (spent.lost) return limitGate("dollars", LOST, night.end);
+  if (spent.usd < limits.night_usd) return null;
+  const detail = `Tonight's $${limits.night_usd} is spent. Work resumes next night, or raise usage.night_usd.`;
+  return limitGate("dollars", detail, night.end);
+}
+
+export function pointsHold(
+  spent: Spending,
+  limits: UsageConfig,
+  night: NightSpan,
+  purpose: Purpose,
+): ClosedGate | null {
+  const allowance = allowanceFor(night, limits);
+  const extra = purpose === "feedback" ? limits.feedback_points : 0;
+  if (spent.points + (spent.lost ? allowance : 0) < allowance + extra) return null;
+  if (spent.lost) return limitGate("night", LOST, night.end);
+  const ownKey = night.weekend && limits.weekend_points !== null ? "weekend_points" : "night_points";
+  const used = `Tonight's allowance of ${count(allowance, "point")} is used${extra ? `, and ${extra} more for feedback` : ""}`;
+  const detail = `${used}. Work resumes next night, or raise usage.${extra ? "feedback_points" : ownKey}.`;
+  return limitGate("night", detail, night.end);
+}
+
+/** What a reading says against the limits. It holds until that window resets, or the reading is an hour old. */
+export function readingHold(reading: Reading, limits: UsageConfig, model: string | null): ClosedGate | null {
+  const { week, fiveHour, at } = reading;
+  const until = (window: UsageWindow | null): number =>
+    // A source that lags can show a full window whose reset has passed.
+    window && hasPassed(window, at) ? at + 5 * MINUTE : Math.min(window?.resetsAt ?? Infinity, at + HOUR);
+  const hold = (cause: GateCause, name: string, window: UsageWindow | null, key: Threshold): ClosedGate | null => {
+    if (!window || (window.percent <= limits[key] && window.percent < 100)) return null;
+    const detail =
+      limits[key] < 100
+        ? `${name} is past ${limits[key]}%. Work resumes when it resets, or raise usage.${key}.`
+        : `${name} is at its limit. Work resumes when it resets.`;
+    return limitGate(cause, detail, until(window));
+  };
+  if (reading.extraUsage) return troubleGate("extra-usage", until(week.percent >= 100 ? week : fiveHour));
+  const holds = [
+    hold("week", "The week's usage", week, "week_percent"),
+    ...windowsFor(reading, model).map((one) => hold("model", `The week's ${one.model} usage`, one, "week_percent")),
+    hold("five-hour", "The 5-hour window", fiveHour, "five_hour_percent"),
+  ];
+  return holds.find(Boolean) ?? null;
+}
+
+type Threshold = "week_percent" | "five_hour_percent";
+
+const LOST = "ralph's database was lost, so tonight's allowance counts as spent. Work resumes next night.";
+
+/** If it is not known which model will run, every model's window counts. */
+function windowsFor({ models, defaultModel }: Reading, configured: string | null): ModelWindow[] {
+  const model = (configured === null || configured === "default" ? defaultModel : configured)?.toLowerCase();
+  if (!model || model === "best") return models;
+  const family = (name: string): string => /[a-z]+/.exec(name.replace(/^claude\W*/, ""))?.[0] ?? name;
+  return models.filter((window) => model.includes(family(window.model)));
+}
+
+function limitGate(cause: GateCause, detail: string, until: number): ClosedGate {
+  return { kind: "closed", cause, detail, until, failure: false };
+}

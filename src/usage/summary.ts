@@ -1,0 +1,123 @@
+import prettyMs from "pretty-ms";
+import type { AgentConfig, UsageConfig } from "../config/config.ts";
+import { count, oneLine } from "../markdown/plain-text.ts";
+import type { Store } from "../store/database.ts";
+import { readSpending, type Spending } from "./ledger.ts";
+import { allowanceFor, type NightSpan } from "./night-span.ts";
+import type { Gate, GateCause } from "./plan-gate.ts";
+import type { Reading, UsageWindow } from "./reading.ts";
+
+export interface NightUsage extends Spending {
+  billing: AgentConfig["billing"];
+  /** In points of the weekly limit. */
+  allowance: number;
+  usdLimit: number | null;
+}
+
+/** All that `ralph usage` shows. */
+export interface UsageView {
+  reading: Reading | null;
+  tonight: NightUsage;
+  limits: UsageConfig;
+  gate: Gate;
+  now: number;
+}
+
+interface WindowJson {
+  percent: number;
+  limit: number;
+  resets_at: string | null;
+}
+
+export interface UsageJson {
+  billing: AgentConfig["billing"];
+  read_at: string | null;
+  source: Reading["source"] | null;
+  week: WindowJson | null;
+  five_hour: WindowJson | null;
+  models: Record<string, WindowJson>;
+  extra_usage: boolean;
+  tonight: { points: number; allowance: number; feedback_points: number; usd: number; usd_limit: number | null };
+  gate: { open: boolean; cause: GateCause | null; detail: string | null; until: string | null };
+}
+
+/** What the night has used, against its limits. Without a store, ralph has not run yet. */
+export function readNightUsage(
+  store: Store | null,
+  night: NightSpan,
+  limits: UsageConfig,
+  billing: AgentConfig["billing"],
+): NightUsage {
+  const spent = store ? readSpending(store, night) : { points: 0, usd: 0, week: null, lost: false };
+  return { ...spent, billing, allowance: allowanceFor(night, limits), usdLimit: limits.night_usd };
+}
+
+/** The digest's line. Null if nothing was read or spent. */
+export function renderUsageLine({ billing, week, allowance, usd, usdLimit }: NightUsage): string | null {
+  if (billing === "api") {
+    return usd > 0 ? `Usage: ${dollars(usd)}${usdLimit === null ? "" : ` (allowance ${dollars(usdLimit)})`}.` : null;
+  }
+  return week && `Usage: week ${figure(week.from)}% → ${figure(week.to)}% (allowance ${count(allowance, "point")}).`;
+}
+
+export function renderUsage({ reading, tonight, limits, gate, now }: UsageView): string {
+  const rows: [name: string, text: string][] = [];
+  const addWindow = (name: string, window: UsageWindow | null, limit: number): void => {
+    const reset = window?.resetsAt && window.resetsAt > now ? `, resets in ${wait(window.resetsAt - now)}` : "";
+    if (window) rows.push([name, `${figure(window.percent)}% (limit ${limit}%)${reset}`]);
+  };
+  if (reading) {
+    addWindow("Week", reading.week, limits.week_percent);
+    for (const window of reading.models) addWindow(`Week, ${oneLine(window.model)}`, window, limits.week_percent);
+    addWindow("5 hours", reading.fiveHour, limits.five_hour_percent);
+  }
+  if (tonight.billing === "subscription") {
+    const feedback = limits.feedback_points > 0 ? `, and ${limits.feedback_points} more for your feedback` : "";
+    rows.push(["Tonight", `${figure(tonight.points)} of ${count(tonight.allowance, "point")}${feedback}`]);
+  }
+  if (tonight.usdLimit !== null) rows.push(["Cost", `${dollars(tonight.usd)} of ${dollars(tonight.usdLimit)} tonight`]);
+  rows.push(["Gate", gate.kind === "open" ? "open" : `closed. ${gate.detail}`]);
+  const width = Math.max(...rows.map(([name]) => name.length)) + 2;
+  return rows.map(([name, text]) => `${name.padEnd(width)}${text}\n`).join("");
+}
+
+export function renderUsageJson({ reading, tonight, limits, gate }: UsageView): UsageJson {
+  const closed = gate.kind === "closed" ? gate : null;
+  const { points, allowance, usd, usdLimit } = tonight;
+  return {
+    billing: tonight.billing,
+    read_at: isoTime(reading?.at),
+    source: reading?.source ?? null,
+    week: reading && windowJson(reading.week, limits.week_percent),
+    five_hour: reading?.fiveHour ? windowJson(reading.fiveHour, limits.five_hour_percent) : null,
+    models: Object.fromEntries((reading?.models ?? []).map((one) => [one.model, windowJson(one, limits.week_percent)])),
+    extra_usage: reading?.extraUsage ?? false,
+    tonight: { points, allowance, feedback_points: limits.feedback_points, usd, usd_limit: usdLimit },
+    gate: {
+      open: !closed,
+      cause: closed?.cause ?? null,
+      detail: closed?.detail ?? null,
+      until: isoTime(closed?.until),
+    },
+  };
+}
+
+function windowJson({ percent, resetsAt }: UsageWindow, limit: number): WindowJson {
+  return { percent, limit, resets_at: isoTime(resetsAt) };
+}
+
+function isoTime(time: number | null | undefined): string | null {
+  return time ? new Date(time).toISOString() : null;
+}
+
+function wait(ms: number): string {
+  return prettyMs(Math.ceil(ms / 60_000) * 60_000, { unitCount: 2 });
+}
+
+function figure(value: number): number {
+  return Math.round(value * 10) / 10;
+}
+
+function dollars(amount: number): string {
+  return `$${amount.toFixed(2)}`;
+}
