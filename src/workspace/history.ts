@@ -1,0 +1,122 @@
+import { simpleGit } from "simple-git";
+import { GitError, splitNul } from "../git/run-git.ts";
+import { truncate } from "../markdown/plain-text.ts";
+import { decodeText } from "../process/files.ts";
+import { pickVariables } from "../process/program.ts";
+import { describeError } from "../process/user-error.ts";
+import type { Mirror } from "./mirror.ts";
+
+export interface Commit {
+  sha: string;
+  subject: string;
+  body: string;
+  /** Milliseconds since the epoch. */
+  committedAt: number;
+}
+
+export interface DiffStat {
+  files: number;
+  additions: number;
+  deletions: number;
+}
+
+const LONGEST_FILE_BYTES = 1024 * 1024;
+const LITERAL_PATHS = { GIT_LITERAL_PATHSPECS: "1" };
+
+/** Whether `b` contains `a`. A commit contains itself. */
+export async function isAncestor(mirror: Mirror, a: string, b: string): Promise<boolean> {
+  return a === b || (await mirror.git(["merge-base", "--is-ancestor", "--", a, b], { accept: [1] })).exitCode === 0;
+}
+
+export async function hasCommit(mirror: Mirror, sha: string): Promise<boolean> {
+  return (await resolveRevision(mirror, `${sha}^{commit}`)) !== null;
+}
+
+export async function resolveRevision(mirror: Mirror, revision: string): Promise<string | null> {
+  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", revision];
+  return (await mirror.git(args, { accept: [1] })).stdout.trim() || null;
+}
+
+export async function mergeBase(mirror: Mirror, a: string, b: string): Promise<string | null> {
+  return (await mirror.git(["merge-base", "--", a, b], { accept: [1] })).stdout.trim() || null;
+}
+
+/** The commits in `head` and in none of `not`, oldest first. */
+export async function listCommits(mirror: Mirror, { head, not }: { head: string; not: string[] }): Promise<Commit[]> {
+  const format = ["-z", "--reverse", "--topo-order", "--format=%H%n%ct%n%s%n%b"];
+  const { stdout } = await mirror.git([
+    "log",
+    ...format,
+    "--end-of-options",
+    head,
+    ...not.map((sha) => `^${sha}`),
+    "--",
+  ]);
+  return splitNul(stdout).map((entry) => {
+    const [sha = "", seconds, subject = "", ...body] = entry.split("\n");
+    return { sha, subject, body: body.join("\n").trim(), committedAt: Number(seconds) * 1000 };
+  });
+}
+
+/** When `sha` was committed, in milliseconds since the epoch. */
+export async function commitTime(mirror: Mirror, sha: string): Promise<number> {
+  return Number((await mirror.git(["log", "-1", "--format=%ct", "--end-of-options", sha, "--"])).stdout) * 1000;
+}
+
+/** The size of the change as a pull request shows it: against the merge base. */
+export async function diffStat(mirror: Mirror, baseSha: string, head: string): Promise<DiffStat> {
+  // simple-git waits 50 ms after a command that prints nothing.
+  if (baseSha === head) return { files: 0, additions: 0, deletions: 0 };
+  const isolation = { GIT_DIR: mirror.dir, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+  const git = simpleGit({
+    baseDir: mirror.dir,
+    timeout: { block: 120_000 },
+    allowEnvironment: Object.keys(isolation),
+    unsafe: { allowUnsafeConfigPaths: true },
+    errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`it exited with ${exitCode}`)),
+  }).env({ ...pickVariables(mirror.env, ["PATH"]), ...isolation, LC_ALL: "C" });
+  try {
+    const { changed, insertions, deletions } = await git.diffSummary(["--numstat", `${baseSha}...${head}`, "--"]);
+    return { files: changed, additions: insertions, deletions };
+  } catch (error) {
+    throw new GitError(`git diff failed: ${describeError(error).trim()}`);
+  }
+}
+
+/** The text of a regular file in a commit, up to 1 MB of it. A link or a folder gives null. */
+export async function readFileAt(mirror: Mirror, sha: string, path: string): Promise<string | null> {
+  const file = (await listTree(mirror, sha, path)).find((entry) => entry.path === path);
+  if (!file) return null;
+  return decodeText((await mirror.git(["cat-file", "blob", file.blob], { maxBytes: LONGEST_FILE_BYTES })).bytes);
+}
+
+/** The regular files directly in `folder` ("" is the top), as paths from the top. */
+export async function listFilesAt(mirror: Mirror, sha: string, folder: string): Promise<string[]> {
+  return (await listTree(mirror, sha, `${folder.replace(/\/+$/, "") || "."}/`)).map(({ path }) => path);
+}
+
+/** What `to` did to `paths` (none: to anything) since it parted from `from`: its commit messages, then its diff. */
+export async function changesBetween(
+  mirror: Mirror,
+  from: string,
+  to: string,
+  paths: string[],
+  maxChars: number,
+): Promise<string> {
+  const options = { env: LITERAL_PATHS, maxBytes: maxChars * 4 + 4 };
+  const only = ["--", ...paths];
+  const [log, diff] = await Promise.all([
+    mirror.git(["log", "--no-merges", "--format=%h %B", "--end-of-options", `${from}..${to}`, ...only], options),
+    mirror.git(["diff", "--end-of-options", `${from}...${to}`, ...only], options),
+  ]);
+  const messages = truncate(log.stdout.trim(), Math.floor(maxChars / 3));
+  return truncate(`${messages}\n\n${diff.stdout}`.trim(), maxChars);
+}
+
+async function listTree(mirror: Mirror, sha: string, path: string): Promise<{ path: string; blob: string }[]> {
+  const { stdout } = await mirror.git(["ls-tree", "-z", "--end-of-options", sha, path], { env: LITERAL_PATHS });
+  return splitNul(stdout).flatMap((entry) => {
+    const [, blob, name] = /^100\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
+    return blob && name ? [{ path: name, blob }] : [];
+  });
+}

@@ -1,0 +1,44 @@
+import { identityVariables } from "../git/environment.ts";
+import type { Identity } from "../git/installation.ts";
+import { causeIn, GitError, splitNul } from "../git/run-git.ts";
+import { isAncestor } from "./history.ts";
+import type { Mirror } from "./mirror.ts";
+
+export type Conflict = { kind: "conflict"; files: string[] };
+export type Merge = { kind: "merged"; sha: string } | Conflict;
+
+/** Merges with git alone. When one side contains the other, that side is the result. No ref moves. */
+export async function mergeCommits(
+  mirror: Mirror,
+  { ours, theirs, message, identity }: { ours: string; theirs: string; message: string; identity: Identity },
+): Promise<Merge> {
+  if (await isAncestor(mirror, theirs, ours)) return { kind: "merged", sha: ours };
+  if (await isAncestor(mirror, ours, theirs)) return { kind: "merged", sha: theirs };
+  const merge = await mergeTrees(mirror, ours, theirs);
+  if (merge.kind === "conflict") return merge;
+  const sha = await commitTree(mirror, { tree: merge.tree, parents: [ours, theirs], message, identity });
+  return { kind: "merged", sha };
+}
+
+export async function mergeTrees(
+  mirror: Mirror,
+  ours: string,
+  theirs: string,
+): Promise<{ kind: "clean"; tree: string } | Conflict> {
+  const flags = ["--write-tree", "-z", "--name-only", "--no-messages"];
+  const { stdout, stderr, exitCode } = await mirror.git(["merge-tree", ...flags, ours, theirs], { accept: [1] });
+  const [tree, ...files] = splitNul(stdout);
+  // An unknown commit exits with 1 as a conflict does, but prints no tree.
+  if (!tree) throw new GitError(`git merge-tree failed: ${causeIn(stderr)}`);
+  return exitCode === 0 ? { kind: "clean", tree } : { kind: "conflict", files };
+}
+
+/** Makes a commit. `tree` is a tree, or a commit whose tree is taken. */
+export async function commitTree(
+  mirror: Mirror,
+  { tree, parents, message, identity }: { tree: string; parents: string[]; message: string; identity: Identity },
+): Promise<string> {
+  const args = ["commit-tree", `${tree}^{tree}`, ...[...new Set(parents)].flatMap((parent) => ["-p", parent])];
+  const input = `${message.replaceAll("\0", "").trim()}\n`;
+  return (await mirror.git(args, { input, env: identityVariables(identity) })).stdout.trim();
+}

@@ -1,0 +1,165 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/environment.ts";
+import { findGit } from "../git/installation.ts";
+import { callRemote, type Remote, remoteVariables } from "../git/remote.ts";
+import { type Git, gitRunner, splitLines } from "../git/run-git.ts";
+import type { Environment } from "../process/program.ts";
+import { UserError } from "../process/user-error.ts";
+
+/** ralph's own bare clone. The remote's branches are under refs/remotes/origin/, and kept work under other refs. */
+export interface Mirror {
+  dir: string;
+  remote: Remote;
+  env: Environment;
+  signal: AbortSignal | undefined;
+  /** For local work. It has no credential and outlives `signal`, so that a shutdown can still save. */
+  git: Git;
+  /** Knows the remote as `origin`, and stops at `signal`. */
+  online: Git;
+}
+
+export interface Fetched {
+  base: string;
+  baseSha: string;
+  /** The tips of the base, of those `also` branches that exist, and of every ralph/* branch. */
+  branches: Map<string, string>;
+}
+
+export const REMOTE_BRANCHES = "refs/remotes/origin/";
+/** Arguments that end a revision range, leaving out all that the remote is known to have. */
+export const NOT_ON_REMOTE: readonly string[] = ["--not", "--remotes=origin"];
+
+const FETCH_TIMEOUT_MS = 60 * 60_000;
+const turns = new Map<string, Promise<unknown>>();
+
+/** Creates the mirror, or repairs what a kill left of it. The caller holds the run's lock. */
+export async function openMirror(options: {
+  dir: string;
+  remote: Remote;
+  env: Environment;
+  signal?: AbortSignal;
+}): Promise<Mirror> {
+  const { remote, env, signal } = options;
+  const dir = resolve(options.dir);
+  const command = findGit(env);
+  const runner = (variables: Record<string, string>, until?: AbortSignal): Git =>
+    gitRunner(
+      (args, extra) => ({
+        command,
+        args,
+        cwd: dir,
+        env: { ...isolatedEnvironment(env), GIT_DIR: dir, ...variables, ...extra },
+      }),
+      until,
+    );
+  const git = runner(configVariables({ ...QUIET_SETTINGS, "core.fsync": "committed" }));
+  const mirror = { dir, remote, env, signal, git, online: runner(remoteVariables(remote, env), signal) };
+  await inTurn(mirror, () => repair(mirror));
+  return mirror;
+}
+
+/** Jobs that share a mirror change its refs one at a time, so any lock file found there is stale. */
+export function inTurn<T>(mirror: Mirror, change: () => Promise<T>): Promise<T> {
+  const result = (turns.get(mirror.dir) ?? Promise.resolve()).then(change);
+  turns.set(
+    mirror.dir,
+    result.catch(() => undefined),
+  );
+  return result;
+}
+
+/** Fetches the base (null: whatever the remote's default is now), the `also` branches and ralph/*. */
+export async function fetchMirror(mirror: Mirror, wanted: { base: string | null; also?: string[] }): Promise<Fetched> {
+  const base = wanted.base ?? (await readDefaultBranch(mirror));
+  const names = [base, ...(wanted.also ?? [])];
+  names.forEach(checkBranchName);
+  // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.
+  const refspecs = [...new Set([...names, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);
+  const fetch = ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "origin"];
+  const refs = await inTurn(mirror, async () => {
+    await callRemote(mirror.remote, mirror.signal, () =>
+      mirror.online([...fetch, ...refspecs], { timeoutMs: FETCH_TIMEOUT_MS }),
+    );
+    return listKept(mirror, REMOTE_BRANCHES);
+  });
+  const tips = refs.map(({ ref, sha }): [string, string] => [ref.slice(REMOTE_BRANCHES.length), sha]);
+  if (tips.some(([name]) => name === "ralph")) {
+    throw new UserError('The repository has a branch named "ralph", so git cannot create ralph/<number> branches.', {
+      hint: "Rename or delete that branch.",
+    });
+  }
+  const branches = new Map(tips.filter(([name]) => names.includes(name) || name.startsWith("ralph/")));
+  const baseSha = branches.get(base);
+  if (!baseSha) throw await missingBase(mirror, `The base branch "${base}" does not exist.`);
+  return { base, baseSha, branches };
+}
+
+/** Keeps a commit under a full ref name, such as refs/attempts/12/1. */
+export async function keepCommit(mirror: Mirror, ref: string, sha: string): Promise<void> {
+  checkKeptRef(ref);
+  await inTurn(mirror, () => mirror.git(["update-ref", ref, `${sha}^{commit}`]));
+}
+
+/** Lets go of a kept commit. It stays until garbage is collected, two weeks later at the earliest. */
+export async function dropKept(mirror: Mirror, ref: string): Promise<void> {
+  checkKeptRef(ref);
+  await inTurn(mirror, () => mirror.git(["update-ref", "-d", ref]));
+}
+
+/** The refs at or below `prefix`, which ends at a slash or a whole name. Numbers sort as numbers. */
+export async function listKept(mirror: Mirror, prefix: string): Promise<{ ref: string; sha: string }[]> {
+  const format = "--format=%(objectname) %(refname)";
+  const { stdout } = await mirror.git(["for-each-ref", "--sort=version:refname", format, "--", prefix]);
+  return splitLines(stdout).map((line) => {
+    const [sha = "", ref = ""] = line.split(" ");
+    return { ref, sha };
+  });
+}
+
+/** Only for when no workspace of this mirror exists: they borrow its objects. Costs little when nothing is due. */
+export async function collectGarbage(mirror: Mirror): Promise<void> {
+  const due = configVariables({ ...QUIET_SETTINGS, "gc.auto": "2000", "gc.autoDetach": "false" });
+  await inTurn(mirror, () => mirror.online(["gc", "--auto", "--quiet"], { env: due, timeoutMs: FETCH_TIMEOUT_MS }));
+}
+
+export function checkKeptRef(ref: string): void {
+  if (!/^refs\/(?!remotes\/)[^\s:*]+$/.test(ref)) throw new Error(`Work cannot be kept under "${ref}".`);
+}
+
+function checkBranchName(name: string): void {
+  if (!/^$|^[-/.]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/[/.]|[/.]$|\.lock$/u.test(name)) return;
+  throw new UserError(`${JSON.stringify(name)} is not a valid branch name.`, { hint: "Correct `base` in the config." });
+}
+
+async function readDefaultBranch(mirror: Mirror): Promise<string> {
+  const listing = await listRemote(mirror, ["--symref", "origin", "HEAD"]);
+  const name = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing)?.[1];
+  if (!name) throw await missingBase(mirror, "The repository's default branch does not exist.");
+  return name;
+}
+
+async function missingBase(mirror: Mirror, message: string): Promise<UserError> {
+  if (await listRemote(mirror, ["--heads", "origin"])) {
+    return new UserError(message, { hint: "Set `base` for this repo to a branch that exists." });
+  }
+  return new UserError("The repository is empty.", { hint: "Push a first commit, such as a README." });
+}
+
+async function listRemote(mirror: Mirror, args: string[]): Promise<string> {
+  const list = (): ReturnType<Git> => mirror.online(["ls-remote", ...args], { timeoutMs: 120_000 });
+  return (await callRemote(mirror.remote, mirror.signal, list)).stdout;
+}
+
+async function repair({ dir, git }: Mirror): Promise<void> {
+  mkdirSync(join(dir, "refs"), { recursive: true, mode: 0o700 });
+  const refs = readdirSync(join(dir, "refs"), { recursive: true, encoding: "utf8" }).map((name) => join("refs", name));
+  for (const name of [...readdirSync(dir), ...refs]) {
+    const stats = lstatSync(join(dir, name));
+    // A power cut leaves empty files, and one empty ref stops every fetch.
+    const stale = name.endsWith(".lock") || name === "gc.pid" || name === "packed-refs.new" || stats.size === 0;
+    if (stats.isFile() && stale) rmSync(join(dir, name));
+  }
+  if (["HEAD", "config", "objects/pack"].every((name) => existsSync(join(dir, name)))) return;
+  await git(["init", "--quiet", "--bare", "--template="], { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+}

@@ -1,0 +1,184 @@
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { posix } from "node:path";
+import type { Identity } from "../git/installation.ts";
+import { splitLines, splitNul } from "../git/run-git.ts";
+import { oneLine } from "../markdown/plain-text.ts";
+import { decodeText } from "../process/files.ts";
+import type { Secrets } from "../process/secrets.ts";
+import { commitTree } from "./merge.ts";
+import { type Mirror, NOT_ON_REMOTE } from "./mirror.ts";
+import { addedItems, listConflictMarkers, listPrivateKeys, parseSecretValues } from "./secret-text.ts";
+import { type FileVersion, listUnpushed, readObjects, type StoredObject } from "./unpushed.ts";
+
+export interface Finding {
+  kind: "token" | "private-key" | "copy-file" | "conflict-markers" | "huge-file" | "lfs-pointer";
+  /** Null for a commit message. Free of known secrets. */
+  path: string | null;
+  commit: string;
+  /** Whether the files of `head` still have it. If no finding does, `squashUnpushed` clears them all. */
+  inTip: boolean;
+}
+
+/** What one object holds that must not leave, as values that can be compared between versions of a file. */
+type Hits = Partial<Record<Finding["kind"], string[]>>;
+
+const MEGABYTE = 1024 * 1024;
+/** GitHub warns from here on. */
+const HUGE_BYTES = 50 * MEGABYTE;
+/** Anything shorter, such as an empty file, equals a copy file by chance. */
+const SHORTEST_COPY_BYTES = 16;
+
+const WORDING: Record<Finding["kind"], string> = {
+  token: "a token or password that ralph knows",
+  "private-key": "a private key",
+  "copy-file": "a `copy` file, which must never be committed",
+  "conflict-markers": "conflict markers",
+  "huge-file": `more than ${HUGE_BYTES / MEGABYTE} MB`,
+  "lfs-pointer": "a Git LFS pointer, whose content ralph cannot upload",
+};
+
+/** Looks through every commit of `head` that the remote lacks. A commit is blamed only for what it added. */
+export async function checkOutgoing(
+  mirror: Mirror,
+  { head, secrets, copy }: { head: string; secrets: Secrets; copy: Record<string, string> },
+): Promise<Finding[]> {
+  const { commits, versions } = await listUnpushed(mirror, head);
+  const copies = new Set(readSources(Object.values(copy)).map((bytes) => digest(bytes.toString("latin1"))));
+  const targets = new Set(Object.keys(copy).map((path) => posix.normalize(path)));
+  const scan = (ids: string[]): Promise<Map<string, Hits>> =>
+    readObjects(mirror, ids, HUGE_BYTES, (object) => findHits(object, secrets, copies));
+  const hits = await scan([...commits, ...versions.map(({ blob }) => blob)]);
+
+  const inMessages = commits.flatMap((commit) =>
+    kindsIn(hits.get(commit))
+      .filter((kind) => kind !== "conflict-markers")
+      .map((kind): Finding => ({ kind, path: null, commit, inTip: false })),
+  );
+  const kindsOfPath = ({ path }: FileVersion): Finding["kind"][] => [
+    ...(targets.has(path) ? (["copy-file"] as const) : []),
+    ...(secrets.foundIn(path) ? (["token"] as const) : []),
+  ];
+  const suspects = versions.filter((version) => kindsIn(hits.get(version.blob)).length + kindsOfPath(version).length);
+  if (suspects.length === 0) return inMessages;
+
+  const tip = await listBlobs(mirror, head);
+  const related = await scan(suspects.flatMap(({ path, before }) => [...before, tip.get(path) ?? []].flat()));
+  const inFiles = suspects.flatMap((version) => {
+    const earlier = version.before.map((blob) => related.get(blob) ?? {});
+    const atTip = related.get(tip.get(version.path) ?? "") ?? {};
+    const found = addedHits(hits.get(version.blob) ?? {}, earlier, atTip);
+    for (const kind of kindsOfPath(version)) found.set(kind, stillDiffers(version, tip));
+    const path = secrets.redact(version.path);
+    return [...found].map(([kind, inTip]): Finding => ({ kind, path, commit: version.commit, inTip }));
+  });
+  return [...inMessages, ...inFiles, ...movedInTip(inFiles, suspects, hits, tip, secrets)];
+}
+
+/** One sentence of plain text, which never quotes what was found. */
+export function describeFinding({ kind, path, commit, inTip }: Finding): string {
+  const where = `commit ${commit.slice(0, 7)}`;
+  if (path === null) return `The message of ${where} holds ${WORDING[kind]}.`;
+  const verb = kind === "copy-file" || kind === "lfs-pointer" ? "is" : "holds";
+  return `${oneLine(path)} ${verb} ${WORDING[kind]} (${where}${inTip ? "" : "; gone since, but still in the history"}).`;
+}
+
+/** Rebuilds what the remote lacks as one commit with the same files, on the pushed commits that it stood on. */
+export async function squashUnpushed(
+  mirror: Mirror,
+  { head, message, identity }: { head: string; message: string; identity: Identity },
+): Promise<string> {
+  const list = async (...args: string[]): Promise<string[]> => splitLines((await mirror.git(args)).stdout);
+  const range = await list("rev-list", "--boundary", head, ...NOT_ON_REMOTE, "--");
+  if (range.length === 0) return head;
+  const pushed = range.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
+  const tips = pushed.length > 1 ? await list("merge-base", "--independent", ...pushed) : pushed;
+  // The branch's own tip stays the first parent, and a merged base the second.
+  const ownLine = await list("rev-list", "--first-parent", "--parents", head, ...NOT_ON_REMOTE, "--");
+  const first = ownLine.at(-1)?.split(" ")[1];
+  const parents = [...tips.filter((sha) => sha === first), ...tips.filter((sha) => sha !== first)];
+  return commitTree(mirror, { tree: head, parents, message, identity });
+}
+
+/** The secret-looking values in `copy` files, or in a list of files such as `setup_read`. */
+export function copySecrets(copy: Record<string, string> | string[]): string[] {
+  const small = readSources(Object.values(copy)).filter((bytes) => bytes.length <= MEGABYTE);
+  return [...new Set(small.flatMap((bytes) => parseSecretValues(decodeText(bytes))))];
+}
+
+function findHits({ id, bytes }: StoredObject, secrets: Secrets, copies: Set<string>): Hits {
+  if (bytes === null) return { "huge-file": [id] };
+  const text = bytes.toString("latin1");
+  return {
+    token: secrets.list().filter((value) => bytes.includes(value) || bytes.includes(value, 0, "utf16le")),
+    "private-key": listPrivateKeys(text),
+    "copy-file": copies.size > 0 && text.length >= SHORTEST_COPY_BYTES && copies.has(digest(text)) ? [id] : [],
+    "conflict-markers": listConflictMarkers(text),
+    "lfs-pointer": /^version https:\/\/git-lfs\S+\noid sha256:\w+\nsize \d+\n$/.test(text) ? [id] : [],
+  };
+}
+
+/** The kinds that a version has more of than its parents had, each with whether the tip still does. */
+function addedHits(now: Hits, earlier: Hits[], atTip: Hits): Map<Finding["kind"], boolean> {
+  return new Map(
+    kindsIn(now).flatMap((kind) => {
+      const before = earlier.flatMap((hits) => hits[kind] ?? []);
+      const added = (hits: Hits): boolean => addedItems(hits[kind] ?? [], before).length > 0;
+      return added(now) ? [[kind, added(atTip)] as const] : [];
+    }),
+  );
+}
+
+/** A rename adds nothing and so is not blamed, but it does carry an earlier finding into the tip. */
+function movedInTip(
+  findings: Finding[],
+  suspects: FileVersion[],
+  hits: Map<string, Hits>,
+  tip: Map<string, string>,
+  secrets: Secrets,
+): Finding[] {
+  const blamed = (version: FileVersion, kind: Finding["kind"]): boolean =>
+    findings.some((found) => found.kind === kind && found.path === version.path);
+  return suspects
+    .filter(({ path, blob }) => tip.get(path) === blob)
+    .flatMap((version) =>
+      kindsIn(hits.get(version.blob))
+        .filter((kind) => !blamed(version, kind))
+        .filter((kind) => {
+          const values = hits.get(version.blob)?.[kind] ?? [];
+          const shares = (other: FileVersion): boolean => values.some((v) => hits.get(other.blob)?.[kind]?.includes(v));
+          return suspects.some((other) => blamed(other, kind) && shares(other));
+        })
+        .map((kind) => ({ kind, path: secrets.redact(version.path), commit: version.commit, inTip: true })),
+    );
+}
+
+function stillDiffers({ path, blob, before }: FileVersion, tip: Map<string, string>): boolean {
+  const now = tip.get(path);
+  return now !== undefined && (now === blob || !before.includes(now));
+}
+
+function kindsIn(hits: Hits = {}): Finding["kind"][] {
+  return (Object.keys(hits) as Finding["kind"][]).filter((kind) => hits[kind]?.length);
+}
+
+async function listBlobs(mirror: Mirror, head: string): Promise<Map<string, string>> {
+  const { stdout } = await mirror.git(["ls-tree", "-r", "-z", head]);
+  return new Map(splitNul(stdout).map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2] ?? ""]));
+}
+
+/** A source that is missing is reported when it is copied, not here. */
+function readSources(files: string[]): Buffer[] {
+  return files.flatMap((file) => {
+    try {
+      const stats = statSync(file);
+      return stats.isFile() && stats.size <= HUGE_BYTES ? [readFileSync(file)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text.replaceAll("\r\n", "\n").trim()).digest("hex");
+}

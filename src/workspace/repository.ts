@@ -1,0 +1,93 @@
+import { join } from "node:path";
+import { configVariables, identityVariables, QUIET_SETTINGS } from "../git/environment.ts";
+import type { Identity } from "../git/installation.ts";
+import { type Git, gitRunner } from "../git/run-git.ts";
+import type { WorkspaceRecord } from "./record.ts";
+import { confine } from "./sandbox.ts";
+import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Where the private repository keeps the worktree's HEAD and index. git names it after the worktree's folder. */
+export const REGISTRATION = "worktrees/tree";
+
+const LONGEST_CONFIG_BYTES = 1024 * 1024;
+const SETTINGS = configVariables({
+  ...QUIET_SETTINGS,
+  "checkout.workers": "0",
+  "core.useReplaceRefs": "false",
+  "rerere.enabled": "false",
+});
+
+/** ralph's own git in the worktree: confined, with no hooks, and deaf to whatever `.git` there now points at. */
+export function workspaceGit(workspace: Workspace, signal?: AbortSignal): Git {
+  const place = { GIT_DIR: join(workspace.repository, REGISTRATION), GIT_WORK_TREE: workspace.tree };
+  return confinedGit(workspace, place, signal);
+}
+
+/** Makes the private repository, which borrows the mirror's objects and knows no remote, and checks out the start. */
+export async function checkOut(workspace: Workspace): Promise<void> {
+  const git = confinedGit(workspace, { GIT_DIR: workspace.repository }, workspace.signal);
+  await initialise(workspace, git);
+  await git(["worktree", "add", "--quiet", workspace.tree, workspace.branch]);
+}
+
+export function readRepositoryConfig({ repository }: Workspace): string | null {
+  return readRegularFile(repository, "config", LONGEST_CONFIG_BYTES)?.toString() ?? null;
+}
+
+/** Undoes what a kill or the agent did to the repository's plumbing. Nothing may be running in the workspace. */
+export async function repairRepository(workspace: Workspace, record: WorkspaceRecord): Promise<void> {
+  const { dir, repository, tree, branch } = workspace;
+  const has = (path: string): boolean => Boolean(statInside(repository, path)?.size);
+  ensureFolder(dir, "repo.git");
+  removeLockFiles(repository, "objects");
+  if (record.ready?.config) replaceFile(repository, "config", record.ready.config);
+  const bare = confinedGit(workspace, { GIT_DIR: repository });
+  if (!["HEAD", "objects", "refs"].every((path) => statInside(repository, path))) await initialise(workspace, bare);
+  borrowObjects(workspace);
+  replaceFile(repository, `${REGISTRATION}/commondir`, "../..\n");
+  replaceFile(repository, `${REGISTRATION}/gitdir`, `${join(tree, ".git")}\n`);
+  if (!statInside(tree, ".git")) replaceFile(tree, ".git", `gitdir: ${join(repository, REGISTRATION)}\n`);
+  if (!has(`${REGISTRATION}/HEAD`)) replaceFile(repository, `${REGISTRATION}/HEAD`, `ref: refs/heads/${branch}\n`);
+  // With no index, every file would look deleted and new at once.
+  if (!has(`${REGISTRATION}/index`)) await workspaceGit(workspace)(["read-tree", "HEAD"], { accept: [128] });
+}
+
+/** Stands in for the system's git config, so that a repo's own tests can still set their identity over it. */
+export function renderGitConfig({ name, email }: Identity): string {
+  const quoted = (value: string): string => `"${value.replace(/\p{Cc}/gu, " ").replace(/["\\]/g, "\\$&")}"`;
+  return [
+    `[user]\nname = ${quoted(name)}\nemail = ${quoted(email)}`,
+    "[credential]\nhelper =",
+    "[gc]\nauto = 0",
+    "[maintenance]\nauto = false",
+    '[url "https://github.com/"]\ninsteadOf = git@github.com:',
+    // Without a sandbox, git would find a password in ~/.netrc.
+    '[url "ralph-does-the-pushing://"]\npushInsteadOf = https://\npushInsteadOf = git@github.com:\n',
+  ].join("\n");
+}
+
+function confinedGit(workspace: Workspace, place: Record<string, string>, signal?: AbortSignal): Git {
+  const own = { LC_ALL: "C", ...SETTINGS, ...identityVariables(workspace.identity), ...place };
+  return gitRunner((args, env) => confine(workspace, { command: "git", args, env: { ...own, ...env } }), signal);
+}
+
+async function initialise(workspace: Workspace, git: Git): Promise<void> {
+  const { base, branch, start } = workspace;
+  const init = ["init", "--quiet", "--bare", "--template=", `--initial-branch=${base.name}`];
+  await git(init, { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+  borrowObjects(workspace);
+  const refs = {
+    [`refs/heads/${base.name}`]: base.sha,
+    [`refs/remotes/origin/${base.name}`]: base.sha,
+    [`refs/heads/${branch}`]: start,
+  };
+  // A loose ref is a file. One that survived a crash holds the agent's commits.
+  for (const [ref, sha] of Object.entries(refs)) {
+    if (!statInside(workspace.repository, ref)) replaceFile(workspace.repository, ref, `${sha}\n`);
+  }
+}
+
+function borrowObjects({ repository, mirror }: Workspace): void {
+  replaceFile(repository, "objects/info/alternates", `${join(mirror.dir, "objects")}\n`);
+}

@@ -1,0 +1,88 @@
+import { createHash } from "node:crypto";
+import type { Git } from "../git/run-git.ts";
+import { type Change, readStatus } from "./changes.ts";
+import { updateRecord } from "./record.ts";
+import { REGISTRATION } from "./repository.ts";
+import {
+  HOLDS_MARKERS,
+  listStaged,
+  PATHS_FROM_INPUT,
+  pathInput,
+  readNewHead,
+  type SalvageRules,
+  sortChanges,
+  stageChanges,
+} from "./salvage.ts";
+import { LARGEST_SALVAGED_BYTES } from "./salvage-rules.ts";
+import { readRegularFile, statInside } from "./untrusted-files.ts";
+import type { Workspace } from "./workspace.ts";
+
+type Operation = "rebase" | "am" | "merge" | "cherry-pick" | "revert";
+
+/** The file by which git knows that each is in progress. */
+const SIGNS: [string, Operation][] = [
+  ["rebase-apply/applying", "am"],
+  ["rebase-apply", "rebase"],
+  ["rebase-merge", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+];
+
+/** Completes a merge, rebase or the like whose conflicts are all resolved, or abandons it. Returns what it committed. */
+export async function settleOperation(workspace: Workspace, git: Git, rules: SalvageRules): Promise<string[]> {
+  const operation = inProgress(workspace);
+  if (!operation) return [];
+  const { head, changes } = await readStatus(git);
+  const own = operation === "merge" ? await withoutIncoming(git, changes) : changes;
+  const { safe, left } = await sortChanges(git, own, rules);
+  const open = changes.some((change) => change.conflict && !(safe.includes(change) && isResolved(rules.tree, change)));
+  if (!open && !left.some(({ reason }) => reason === HOLDS_MARKERS)) {
+    const isLeft = ({ path }: Change): boolean =>
+      left.some((entry) => entry.path === path || (entry.path.endsWith("/") && path.startsWith(entry.path)));
+    const unwanted = own.filter((change) => isLeft(change) && (change.isNew || !change.unstaged));
+    if (unwanted.length > 0)
+      await git(["reset", "--quiet", ...PATHS_FROM_INPUT], pathInput(unwanted.map((c) => c.path)));
+    await stageChanges(git, safe);
+    await complete(git, operation, head);
+    if (!inProgress(workspace)) return safe.map(({ path }) => path);
+  }
+  // Recorded first: once it is abandoned, nothing shows that it was ever begun.
+  updateRecord(workspace.dir, { unfinishedMerge: true });
+  await abandon(git, operation);
+  return [];
+}
+
+function inProgress({ repository }: Workspace): Operation | undefined {
+  return SIGNS.find(([file]) => statInside(repository, `${REGISTRATION}/${file}`))?.[1];
+}
+
+/** A file that is just as the other side has it is not the agent's, and goes in whatever its name. */
+async function withoutIncoming(git: Git, changes: Change[]): Promise<Change[]> {
+  const differing = new Set(await listStaged(git, "MERGE_HEAD"));
+  return changes.filter(({ path, unstaged }) => unstaged || differing.has(path));
+}
+
+/** A binary file, or one that a side deleted, has no markers to go by. It is resolved only once it is staged. */
+function isResolved(tree: string, { path, conflict }: Change): boolean {
+  const bytes = readRegularFile(tree, path, LARGEST_SALVAGED_BYTES);
+  if (!conflict?.bothSides || !bytes) return false;
+  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex") !== conflict.ours;
+}
+
+async function complete(git: Git, operation: Operation, head: string | null): Promise<void> {
+  if (operation === "merge") {
+    await git(["commit", "--quiet", "--no-edit", "--cleanup=strip"]);
+    await readNewHead(git, head);
+  } else {
+    // It may stop again at a later commit, which the caller sees.
+    await git([operation, "--continue"], { accept: [1, 128] });
+  }
+}
+
+async function abandon(git: Git, operation: Operation): Promise<void> {
+  if ((await git([operation, "--abort"], { accept: [1, 128] })).exitCode === 0) return;
+  // git declines when a merged file was edited afterwards.
+  await git(["reset", "--quiet", "--hard"]);
+  if (operation !== "merge") await git([operation, "--quit"]);
+}

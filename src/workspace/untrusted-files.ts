@@ -1,0 +1,75 @@
+import * as fs from "node:fs";
+import { rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+// ralph's own process is not confined. In a folder that the repo or the agent wrote, any name may be a link to the
+// owner's files, or a pipe that never ends. These functions follow no link.
+
+/** A regular file's bytes. Null if it is anything else, or larger than `maxBytes`. */
+export function readRegularFile(root: string, path: string, maxBytes: number): Buffer | null {
+  const stats = statInside(root, path);
+  if (!stats?.isFile() || stats.size > maxBytes) return null;
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(join(root, path), fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+    return fs.readFileSync(descriptor);
+  } catch {
+    return null;
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
+}
+
+/** Null if nothing is there, or if the way to it is not all real folders. */
+export function statInside(root: string, path: string): fs.Stats | null {
+  if (dirname(path) !== "." && !statInside(root, dirname(path))?.isDirectory()) return null;
+  try {
+    return fs.lstatSync(join(root, path));
+  } catch {
+    return null;
+  }
+}
+
+/** Writes a file, replacing whatever is at its place or stands in for one of its folders. */
+export function replaceFile(root: string, path: string, contents: string | Buffer, mode = 0o644): void {
+  ensureFolder(root, dirname(path));
+  fs.rmSync(join(root, path), { recursive: true, force: true });
+  fs.writeFileSync(join(root, path), contents, { flag: "wx", mode });
+}
+
+export function ensureFolder(root: string, path: string): void {
+  if (path === "." || statInside(root, path)?.isDirectory()) return;
+  ensureFolder(root, dirname(path));
+  fs.rmSync(join(root, path), { force: true });
+  fs.mkdirSync(join(root, path));
+}
+
+/** Removes git's lock files from a folder and those below it, apart from `skip`. */
+export function removeLockFiles(folder: string, skip: string): void {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (entry.name.endsWith(".lock")) fs.rmSync(join(folder, entry.name), { recursive: true, force: true });
+    else if (entry.isDirectory() && entry.name !== skip) removeLockFiles(join(folder, entry.name), skip);
+  }
+}
+
+/** Removes a folder, also one with read-only folders in it, as Go's module cache has. */
+export async function removeFolder(folder: string): Promise<void> {
+  try {
+    await rm(folder, { recursive: true, force: true });
+  } catch {
+    makeWritable(folder);
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function makeWritable(folder: string): void {
+  try {
+    if (!fs.lstatSync(folder).isDirectory()) return;
+    fs.chmodSync(folder, 0o700);
+    for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+      if (entry.isDirectory()) makeWritable(join(folder, entry.name));
+    }
+  } catch {
+    // The failed removal may still be deleting here. The next one reports what is really stuck.
+  }
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Identity } from "../git/installation.ts";
+import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
+import { oneLine } from "../markdown/plain-text.ts";
+import { UserError } from "../process/user-error.ts";
+import { readStatus, snapshotDirty } from "./changes.ts";
+import type { Mirror } from "./mirror.ts";
+import { readRecord, removeRecord, updateRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
+import {
+  checkOut,
+  REGISTRATION,
+  readRepositoryConfig,
+  renderGitConfig,
+  repairRepository,
+  workspaceGit,
+} from "./repository.ts";
+import type { Sandbox } from "./sandbox.ts";
+import { endStrays } from "./strays.ts";
+import { ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
+
+interface Surroundings {
+  mirror: Mirror;
+  dir: string;
+  sandbox: Sandbox;
+  identity: Identity;
+  signal?: AbortSignal;
+}
+
+interface Origin {
+  branch: string;
+  /** The commit that `branch` starts at. */
+  start: string;
+  base: { name: string; sha: string };
+}
+
+/** One step's private repository and worktree. Whatever is to last goes from here into the mirror. */
+export interface Workspace extends Surroundings, Origin {
+  /** In the environment of every process that runs here. */
+  id: string;
+  tree: string;
+  repository: string;
+  gitConfig: string;
+}
+
+/** Replaces whatever is at `dir`. If that may be unsaved work, try `reopenWorkspace` first. */
+export async function createWorkspace(options: Surroundings & Origin): Promise<Workspace> {
+  const { branch, start, base } = options;
+  const origin = { id: randomUUID(), branch, start, base };
+  const workspace = layOut(options, origin);
+  await removeWorkspace(workspace.dir);
+  for (const folder of [workspace.tree, workspace.repository]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(workspace.gitConfig, renderGitConfig(workspace.identity));
+  await checkOut(workspace);
+  const git = workspaceGit(workspace, workspace.signal);
+  await refuseLfs(git);
+  if (statInside(workspace.tree, ".gitmodules")) await checkOutSubmodules(git);
+  const untouched = { copies: [], ready: null, treeLost: false, salvaged: [], unfinishedMerge: false };
+  writeRecord(workspace.dir, { ...origin, ...untouched });
+  return workspace;
+}
+
+/** Starts merging `sha` and leaves the merge in progress for the agent. Returns the files in conflict. */
+export async function beginMerge(
+  workspace: Workspace,
+  { sha, message }: { sha: string; message: string },
+): Promise<string[]> {
+  const git = workspaceGit(workspace, workspace.signal);
+  // git refuses to merge over what setup did to tracked files, such as a rewritten lock file.
+  await git(["reset", "--quiet", "--hard"]);
+  const args = ["merge", "--quiet", "--no-ff", "--no-commit", `--message=${message}`, "--end-of-options", sha];
+  const { exitCode, stderr } = await git(args, { accept: [1] });
+  if (exitCode === 0) return [];
+  if (!statInside(workspace.repository, `${REGISTRATION}/MERGE_HEAD`)) {
+    throw new GitError(`git merge failed: ${causeIn(stderr)}`);
+  }
+  return (await readStatus(git)).changes.filter(({ conflict }) => conflict).map(({ path }) => path);
+}
+
+/** Call after setup and just before the agent starts. What changes from now on is the agent's work. */
+export async function markReady(workspace: Workspace): Promise<void> {
+  const dirty = await snapshotDirty(workspaceGit(workspace, workspace.signal), workspace.tree);
+  updateRecord(workspace.dir, { ready: { dirty, config: readRepositoryConfig(workspace) } });
+}
+
+/** The workspace that a crash left at `dir`, fit for `saveWork`. Null if no agent can have worked there. */
+export async function reopenWorkspace(options: Surroundings): Promise<Workspace | null> {
+  const record = readRecord(options.dir);
+  if (!record) return null;
+  const workspace = layOut(options, record);
+  await endStrays(workspace);
+  if (!record.ready) return null;
+  if (!statInside(workspace.dir, "tree")?.isDirectory()) {
+    updateRecord(workspace.dir, { treeLost: true });
+    ensureFolder(workspace.dir, "tree");
+  }
+  writeFileSync(workspace.gitConfig, renderGitConfig(workspace.identity));
+  await repairRepository(workspace, record);
+  return workspace;
+}
+
+export async function removeWorkspace(dir: string): Promise<void> {
+  // The record goes first. After a kill halfway, the missing files would otherwise be saved as deletions.
+  removeRecord(dir);
+  await removeFolder(dir);
+}
+
+function layOut(surroundings: Surroundings, origin: Pick<WorkspaceRecord, "id" | keyof Origin>): Workspace {
+  const { mirror, sandbox, identity, signal } = surroundings;
+  const { id, branch, start, base } = origin;
+  const dir = resolve(surroundings.dir);
+  const paths = { dir, tree: join(dir, "tree"), repository: join(dir, "repo.git"), gitConfig: join(dir, "gitconfig") };
+  return { id, branch, start, base, mirror, sandbox, identity, signal, ...paths };
+}
+
+async function refuseLfs(git: Git): Promise<void> {
+  const [file] = splitNul((await git(["ls-files", "-z", "--", ":(attr:filter=lfs)"])).stdout);
+  if (!file) return;
+  throw new UserError(
+    `The repository keeps files in Git LFS, such as ${oneLine(file)}, which ralph cannot fetch or push.`,
+    {
+      hint: "Take the repository out of ralph's config, or move those files out of LFS.",
+    },
+  );
+}
+
+async function checkOutSubmodules(git: Git): Promise<void> {
+  try {
+    await git(["submodule", "--quiet", "update", "--init", "--recursive"]);
+  } catch (error) {
+    if (!(error instanceof GitError) || error.kind === "aborted") throw error;
+    throw new UserError(`A submodule cannot be fetched. ${error.message}`, {
+      hint: "A workspace holds no credential, so a submodule must be public and have a full URL in .gitmodules. Set `update = none` there for one that the work does not need.",
+      cause: error,
+    });
+  }
+}
