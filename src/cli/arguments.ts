@@ -1,11 +1,9 @@
 import { Command } from "commander";
 import { UserError } from "../process/user-error.ts";
-import { COMMANDS } from "./commands.ts";
 
 /** A parser for one command. Its mistakes become a UserError, and --help ends the command with 0. */
 export function commandLine(name: string): Command {
   return new Command(`ralph ${name}`)
-    .description(COMMANDS.get(name)?.summary ?? "")
     .option("--config <file>", "the config file, in place of $RALPH_CONFIG or ~/.config/ralph/config.yaml")
     .configureOutput({ outputError: () => {} })
     .exitOverride((error) => {

@@ -5,4 +5,13 @@ export interface CommandEntry {
 }
 
 /** Each command is loaded only when it runs, so that a quick one does not pay for the others' libraries. */
-export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, CommandEntry>([]);
+export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, CommandEntry>([
+  [
+    "run",
+    {
+      summary: "Work through the ready issues and open pull requests, then post the digest",
+      load: () => import("./run.ts"),
+    },
+  ],
+  ["usage", { summary: "Show Claude usage against ralph's limits", load: () => import("./usage.ts") }],
+]);

@@ -1,7 +1,7 @@
 import { Secrets } from "../process/secrets.ts";
 
 /** Every token this process has learnt. Whatever is printed passes through it. */
-export const secrets: Secrets = new Secrets();
+export const secrets: Secrets = new Secrets("[secret withheld by ralph]");
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";

@@ -34,6 +34,8 @@ export interface RepoConfig {
   setup_read: string[];
   setup_env: string[];
   verify: string | null;
+  command_timeout: number;
+  concurrency: number;
   /** From a path in the checkout to the file that is copied there. */
   copy: Record<string, string>;
   token_file: string | null;
@@ -181,6 +183,8 @@ function resolveRepo(
     setup_read: (entry.setup_read ?? []).map(expand),
     setup_env: entry.setup_env ?? [],
     verify: entry.verify ?? null,
+    command_timeout: entry.command_timeout ?? 30 * MINUTE,
+    concurrency: entry.concurrency ?? 1,
     copy: Object.fromEntries(
       Object.entries(entry.copy ?? {}).map(([to, from]) => [to.replace(/^\.\//, ""), expand(from)]),
     ),

@@ -39,6 +39,8 @@ const repo = section({
   setup_read: v.list(v.text("[~/.npmrc]")).describe("Files that setup alone can read"),
   setup_env: v.list(v.variableName).describe("Variables that setup alone gets"),
   verify: v.text("npm test").describe("A shell command that must pass on the commit ralph pushes"),
+  command_timeout: v.duration("1s", "30m").describe("The time limit for one run of setup or of verify"),
+  concurrency: v.wholeNumber(1, 32, "1").describe("Jobs that run side by side in this repo"),
   copy: z
     .record(z.string(), v.text("~/secrets/site.env"), "a map from a path in the checkout to a file")
     .describe("Files to put in the checkout, which are never committed"),

@@ -33,14 +33,12 @@ const context: z.ZodType<Check> = z.union([
       summary: [run.title, run.summary].filter(Boolean).join("\n"),
       jobId: /\/actions\/runs\/\d+\/job\/(\d+)/.exec(run.detailsUrl ?? "")?.[1] ?? null,
     })),
-  z
-    .object({ context: z.string(), state: z.string(), description: z.string().nullable() })
-    .transform((status) => ({
-      name: status.context,
-      state: stateOf(status.state),
-      summary: status.description ?? "",
-      jobId: null,
-    })),
+  z.object({ context: z.string(), state: z.string(), description: z.string().nullable() }).transform((status) => ({
+    name: status.context,
+    state: stateOf(status.state),
+    summary: status.description ?? "",
+    jobId: null,
+  })),
 ]);
 
 const ROLLUP = `query($owner: String!, $name: String!, $sha: GitObjectID!, $after: String) {

@@ -28,12 +28,17 @@ export function isUncertain(error: unknown): boolean {
   return error instanceof GitHubError && (error.status === 0 || error.status >= 500);
 }
 
-/** For a request that the work can do without. A rate limit still stops everything. */
+/** A failure of one request, as opposed to a rate limit or a refused token, which every other request would meet too. */
+export function isIsolatedFailure(error: unknown): error is GitHubError {
+  return error instanceof GitHubError && !(error instanceof RateLimitError) && error.status !== 401;
+}
+
+/** For a request that the work can do without. */
 export async function bestEffort<T>(request: Promise<T>): Promise<T | null> {
   try {
     return await request;
   } catch (error) {
-    if (error instanceof GitHubError && !(error instanceof RateLimitError)) return null;
+    if (isIsolatedFailure(error)) return null;
     throw error;
   }
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./connection.ts";
-import { GitHubError, hasStatus, RateLimitError } from "./errors.ts";
+import { type GitHubError, isIsolatedFailure } from "./errors.ts";
 import { type Connection, firstPage, inBatches, throwUnlessHidden, withAllPages } from "./paging.ts";
 import { PULL_STATUS, type PullStatus, pullStatus } from "./pulls.ts";
 import { labelNames, nodes } from "./shapes.ts";
@@ -25,6 +25,7 @@ export interface Repo {
 /** `version` changes whenever the details do. */
 export interface Listed {
   id: string;
+  number: number;
   version: string;
 }
 
@@ -58,9 +59,15 @@ const repoShape = z.object({
 });
 
 const listedIssue = z
-  .object({ id: z.string(), updatedAt: z.string(), issueDependenciesSummary: z.unknown().optional() })
-  .transform(({ id, updatedAt, issueDependenciesSummary = null }) => ({
+  .object({
+    id: z.string(),
+    number: z.number(),
+    updatedAt: z.string(),
+    issueDependenciesSummary: z.unknown().optional(),
+  })
+  .transform(({ id, number, updatedAt, issueDependenciesSummary = null }) => ({
     id,
+    number,
     version: `${updatedAt} ${JSON.stringify(issueDependenciesSummary)}`,
   }));
 
@@ -85,7 +92,7 @@ export async function pollRepos(github: GitHub, requests: readonly PollRequest[]
 }
 
 function failed(error: unknown): Poll {
-  if (!(error instanceof GitHubError) || error instanceof RateLimitError || hasStatus(error, 401)) throw error;
+  if (!isIsolatedFailure(error)) throw error;
   return { kind: "failed", error };
 }
 
@@ -126,7 +133,7 @@ function connections(github: GitHub, labels: LabelNames): Connection[] {
     {
       field: "issues",
       filter: `states: OPEN, labels: [${wanted}], orderBy: {field: CREATED_AT, direction: ASC}`,
-      selection: `id updatedAt ${github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : ""}`,
+      selection: `id number updatedAt ${github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : ""}`,
     },
     { field: "pullRequests", filter: "states: OPEN", selection: PULL_STATUS, pageSize: 50 },
   ];

@@ -175,7 +175,7 @@ export async function completePull(github: GitHub, node: unknown): Promise<Pull>
 
 export async function readPulls(github: GitHub, ids: readonly string[]): Promise<Pull[]> {
   const pulls: Pull[] = [];
-  for (const node of await readNodes(github, ids, 20, () => `... on PullRequest { ${PULL_SELECTION} }`)) {
+  for (const node of await readNodes(github, ids, 40, () => `... on PullRequest { ${PULL_SELECTION} }`)) {
     pulls.push(await completePull(github, node));
   }
   return pulls;

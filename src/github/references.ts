@@ -62,7 +62,7 @@ export async function readTargets(github: GitHub, references: readonly Reference
   const selection = (): string => {
     const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } }`;
     return `... on PullRequest { ${RELATED} pullState: state }
-      ... on Issue { ${RELATED} issueState: state stateReason${github.knowsDependencies ? "(enableDuplicate: true)" : ""} locked body
+      ... on Issue { ${RELATED} issueState: state stateReason locked body
         ${github.knowsDependencies ? newer : ""}
         timelineItems(last: 100, itemTypes: [CROSS_REFERENCED_EVENT]) { nodes { ${MENTION} } } }`;
   };
@@ -80,10 +80,16 @@ export async function readTargets(github: GitHub, references: readonly Reference
   });
 }
 
-function stateOf({ issueState, pullState, stateReason, locked }: z.output<typeof targetShape>): Target["state"] {
+function stateOf({
+  issueState,
+  pullState,
+  stateReason,
+  locked,
+  duplicateOf,
+}: z.output<typeof targetShape>): Target["state"] {
   if ((issueState ?? pullState) === "OPEN") return "open";
   if (pullState) return pullState === "MERGED" ? "done" : "closed-unmerged";
-  if (stateReason === "DUPLICATE") return "duplicate";
+  if (stateReason === "DUPLICATE" || (stateReason === "NOT_PLANNED" && duplicateOf)) return "duplicate";
   // An issue that was turned into a discussion is closed and locked, with no reason given.
   return stateReason === "NOT_PLANNED" || (locked && !stateReason) ? "not-planned" : "done";
 }

@@ -4,6 +4,12 @@ const SHORTEST_SECRET = 8;
 /** The tokens ralph knows, so that none of them reaches a log, a commit or a post. */
 export class Secrets {
   readonly #values = new Set<string>();
+  /** What a secret is replaced with. */
+  readonly mark: string;
+
+  constructor(mark = "[redacted]") {
+    this.mark = mark;
+  }
 
   add(...values: (string | null | undefined)[]): void {
     for (const value of values) if (value && value.length >= SHORTEST_SECRET) this.#values.add(value);
@@ -19,6 +25,6 @@ export class Secrets {
   }
 
   redact(text: string): string {
-    return this.list().reduce((rest, value) => rest.replaceAll(value, "[redacted]"), text);
+    return this.list().reduce((rest, value) => rest.replaceAll(value, this.mark), text);
   }
 }

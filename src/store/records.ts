@@ -16,3 +16,13 @@ export function writeRecord<T>(store: Store, key: string, value: T): void {
 export function deleteRecord(store: Store, key: string): void {
   store.prepare("DELETE FROM records WHERE key = ?").run(key);
 }
+
+/** Every record whose key starts with `prefix`, by the rest of its key. */
+export function listRecords<T>(store: Store, prefix: string): Map<string, T> {
+  const rows = store
+    .prepare<[string, string], { key: string; value: string }>(
+      "SELECT key, value FROM records WHERE key >= ? AND key < ?",
+    )
+    .all(prefix, `${prefix}\u{10ffff}`);
+  return new Map(rows.map(({ key, value }) => [key.slice(prefix.length), JSON.parse(value) as T]));
+}

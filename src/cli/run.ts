@@ -1,0 +1,62 @@
+import { loadConfig } from "../config/load-config.ts";
+import { pathsFor } from "../config/paths.ts";
+import { previewRun } from "../night/dry-run.ts";
+import { renderPlan, renderPlanJson } from "../night/plan/render-plan.ts";
+import { renderRun, renderRunJson } from "../night/render-run.ts";
+import { runNight } from "../night/run.ts";
+import type { RunOptions } from "../night/run-options.ts";
+import { commandLine } from "./arguments.ts";
+import { stderrLog } from "./logging.ts";
+import { watchForShutdown } from "./shutdown.ts";
+import { print, printJson, secrets } from "./terminal.ts";
+
+interface Flags {
+  config?: string;
+  now?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export async function main(argv: string[]): Promise<number> {
+  const command = commandLine("run")
+    .argument("[repos...]", "owner/repo, in place of the config's list")
+    .option("--now", "skip the window and waiting periods, but never the usage gate")
+    .option("--dry-run", "print the plan and its reasons, and change nothing")
+    .option("--json", "print the result as JSON")
+    .parse(argv, { from: "user" });
+  const flags = command.opts<Flags>();
+  const { env } = process;
+  const config = loadConfig({ file: flags.config, repos: command.args, env, cwd: process.cwd() });
+  const log = stderrLog();
+  const options: RunOptions = {
+    config,
+    paths: pathsFor(env),
+    env,
+    secrets,
+    log,
+    now: Date.now,
+    skipWaits: flags.now === true,
+    ...watchForShutdown(log),
+  };
+  try {
+    const code = flags.dryRun ? await preview(options, flags) : await run(options, flags);
+    return options.signal.aborted ? 130 : code;
+  } catch (error) {
+    if (options.signal.aborted) return 130;
+    throw error;
+  }
+}
+
+async function preview(options: RunOptions, { json }: Flags): Promise<number> {
+  const plan = await previewRun(options);
+  if (json) printJson(renderPlanJson(plan));
+  else print(renderPlan(plan));
+  return 0;
+}
+
+async function run(options: RunOptions, { json }: Flags): Promise<number> {
+  const result = await runNight(options);
+  if (json) printJson(renderRunJson(result));
+  else print(renderRun(result));
+  return result.failed ? 1 : 0;
+}

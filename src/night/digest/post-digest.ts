@@ -1,0 +1,132 @@
+import { sameName } from "../../config/repo-name.ts";
+import { createComment, updateComment } from "../../github/comments.ts";
+import { findLastComment } from "../../github/own-issues.ts";
+import { pollRepos } from "../../github/poll.ts";
+import type { Comment } from "../../github/shapes.ts";
+import type { Secrets } from "../../process/secrets.ts";
+import { UserError } from "../../process/user-error.ts";
+import { listUntoldEvents, markTold } from "../../store/events.ts";
+import { readRecord, writeRecord } from "../../store/records.ts";
+import type { NightSpan } from "../../usage/night-span.ts";
+import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
+import { withholdSecrets } from "../../workspace/secret-text.ts";
+import type { Sources } from "../observe/observe.ts";
+import type { Hold } from "../plan/plan.ts";
+import type { Snapshot } from "../plan/snapshot.ts";
+import { parseKey } from "../publish/parse-post.ts";
+import type { NightEvent } from "./event.ts";
+import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
+import { type LogPlace, logFor, planHome, withoutName } from "./plan-logs.ts";
+import { type Digest, digestKey, heldFingerprint, renderDigest } from "./render-digest.ts";
+
+export interface RunReport {
+  snapshot: Snapshot;
+  holds: Hold[];
+  night: NightSpan;
+  ending: string;
+}
+
+const HOME = "log-home";
+
+/** Brings tonight's comment up to date on each log that has news. Returns the comments' addresses. */
+export async function postDigests(
+  sources: Sources,
+  { snapshot, holds, night, ending }: RunReport,
+  secrets: Secrets,
+): Promise<string[]> {
+  const { config, store, connections } = sources;
+  const events = listUntoldEvents<NightEvent>(store, "digested");
+  const allHeld = heldFingerprint(holds);
+  if (events.length === 0 && allHeld === (readRecord<string>(store, "held") ?? heldFingerprint([]))) return [];
+  const home = await findHome(sources, snapshot);
+  if (!home) return [];
+
+  const places = snapshot.repos;
+  const shownHolds = holds.map((hold) => (logFor(hold, home, places) ? hold : withoutName(hold)));
+  const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
+  const urls: string[] = [];
+  for (const place of new Set([
+    home,
+    ...places.flatMap(({ repo }) => logFor({ ...repo, repo: repo.name }, home, places) ?? []),
+  ])) {
+    const belongs = (about: { repo: string; isPrivate: boolean }): boolean => logFor(about, home, places) === place;
+    const unconfined = places.filter(
+      (it) => it.config.sandbox.mode === "off" && belongs({ ...it.repo, repo: it.repo.name }),
+    );
+    const digest = {
+      ...{ night: night.id, ending, usage },
+      events: events.filter(({ event }) => belongs(event)),
+      holds: shownHolds.filter(belongs),
+      unconfined: unconfined.map(({ repo }) => repo.name),
+    };
+    const url = await postIfNews({ github: connections(place.config.name).github, place }, digest, sources, secrets);
+    if (url) urls.push(url);
+  }
+  writeRecord(store, "held", allHeld);
+  return urls;
+}
+
+/** Undefined while the log's repo cannot be read: a passing failure must not start a second log elsewhere. */
+export async function findHome(
+  { config, store, connections }: Sources,
+  { repos, troubles }: Snapshot,
+): Promise<LogPlace | undefined> {
+  const name = config.digest.repo;
+  const usual = name ?? readRecord<string>(store, HOME) ?? "";
+  if (troubles.some(({ repo, reason }) => reason === "repo-unreadable" && sameName(repo, usual))) return undefined;
+  let configured: LogPlace | undefined = repos.find(
+    (it) => name && (sameName(it.config.name, name) || sameName(it.repo.name, name)),
+  );
+  if (name && !configured) {
+    const [poll] = await pollRepos(connections(name).github, [{ name, labels: config.labels }]);
+    if (poll?.kind === "failed") throw poll.error;
+    if (poll?.kind !== "listed") {
+      throw new UserError(`digest.repo is ${name}, which does not exist or is hidden from the token.`, {
+        hint: "Correct it, or remove it.",
+      });
+    }
+    configured = { ...poll, config: { name } };
+  }
+  const home = planHome(repos, configured);
+  if (home && home.config.name !== usual) writeRecord(store, HOME, home.config.name);
+  return home;
+}
+
+async function postIfNews(
+  to: LogDestination,
+  digest: Omit<Digest, "previous">,
+  { config, store }: Sources,
+  secrets: Secrets,
+): Promise<string | null> {
+  const { github, place } = to;
+  const record = `held:${place.repo.id}`;
+  const held = heldFingerprint(digest.holds);
+  if (digest.events.length === 0 && held === (readRecord<string>(store, record) ?? heldFingerprint([]))) return null;
+
+  const log = await ensureLogIssue(to, config.digest.title, store);
+  const keyOf = (comment: Comment | undefined): ReturnType<typeof parseKey> =>
+    comment ? parseKey(comment, place.viewer) : null;
+  const findLast = (): Promise<Comment | undefined> =>
+    findLastComment(github, log.id, (comment) => keyOf(comment)?.key.startsWith(digestKey("")) === true);
+  const ifTonight = (comment: Comment | undefined): Comment | undefined =>
+    keyOf(comment)?.key === digestKey(digest.night) ? comment : undefined;
+  const last = await findLast();
+  const tonight = ifTonight(last);
+  const body = withholdSecrets(renderDigest({ ...digest, previous: tonight?.body ?? "" }), secrets);
+  let url: string | null = null;
+  // A database that was lost does not make old news new.
+  if (digest.events.length > 0 || keyOf(last)?.held !== held) {
+    const create = (): Promise<{ url: string }> => createComment(github, place.repo.name, log.number, body);
+    const posted = tonight
+      ? updateComment(github, place.repo.name, tonight.fullDatabaseId, body)
+      : github.createOnce(create, async () => ifTonight(await findLast()));
+    url = (await posted).url;
+  }
+  markTold(
+    store,
+    "digested",
+    digest.events.map(({ key }) => key),
+  );
+  writeRecord(store, record, held);
+  return url;
+}

@@ -1,0 +1,131 @@
+import { createHash } from "node:crypto";
+import { bullets, collapsed, literal, paragraphs } from "../../markdown/escape.ts";
+import { count } from "../../markdown/plain-text.ts";
+import type { StoredEvent } from "../../store/events.ts";
+import type { Hold, HoldReason } from "../plan/plan.ts";
+import { renderPost } from "../publish/render-post.ts";
+import { ICONS, type NightEvent } from "./event.ts";
+
+export interface Digest {
+  /** The night's date, such as 2026-03-09. */
+  night: string;
+  /** Tonight's comment as it stands. Its entries are carried over, so that no database has to remember them. */
+  previous: string;
+  events: StoredEvent<NightEvent>[];
+  holds: Hold[];
+  /** Why the run ended. */
+  ending: string;
+  usage: string | null;
+  /** Repos that run without the sandbox. */
+  unconfined: string[];
+}
+
+const ENTRY_MARK = /<!-- ralph:entry (\w+) -->$/;
+const ENTRIES_ROOM = 35_000;
+const HOLDS_ROOM = 20_000;
+/** These pass within minutes, and would only make noise. */
+const PASSING: HoldReason[] = ["mergeable-unknown", "ci-pending"];
+
+function fingerprint(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 10);
+}
+
+export function digestKey(night: string): string {
+  return `digest/${night}`;
+}
+
+/** Changes only when something else is held, or for another reason. */
+export function heldFingerprint(holds: readonly Hold[]): string {
+  const lasting = holds.filter(({ reason }) => !PASSING.includes(reason));
+  const essence = lasting.map(
+    ({ repo, number, reason, detail }) => `${repo}#${number} ${reason} ${reason === "gate" ? detail : ""}`,
+  );
+  return fingerprint(essence.sort().join("\n"));
+}
+
+export function renderDigest({ night, previous, events, holds, ending, usage, unconfined }: Digest): string {
+  const kept = previous
+    .split("\n\n")
+    .map((block) => block.trim())
+    .filter((block) => ENTRY_MARK.test(block));
+  const known = new Set(kept.map((block) => ENTRY_MARK.exec(block)?.[1]));
+  const added = events.filter(({ key }) => !known.has(fingerprint(key)));
+  const entries = [
+    ...kept,
+    ...added.map(({ key, event }) => `${renderEntry(event)} <!-- ralph:entry ${fingerprint(key)} -->`),
+  ];
+  const shown = fitting(entries.toReversed(), ENTRIES_ROOM).reverse();
+  const date = new Date(night).toLocaleDateString("en-GB", {
+    weekday: "long",
+    day: "numeric",
+    month: "long",
+    timeZone: "UTC",
+  });
+  return renderPost(
+    { key: digestKey(night), held: heldFingerprint(holds) },
+    paragraphs(
+      `### Night of ${date}`,
+      shown.length < entries.length && "Earlier entries no longer fit here.",
+      ...shown,
+      renderHolds(holds.filter((hold) => !PASSING.includes(hold.reason) && !isToldIn(shown, hold))),
+      "---",
+      [`Run ended: ${ending}`, usage, unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`]
+        .filter(Boolean)
+        .join("\n"),
+    ),
+  );
+}
+
+/** Entries are paragraphs, because in a list GitHub would print each issue's title a second time. */
+export function renderEntry({ kind, repo, number, title, link, text, notes }: NightEvent): string {
+  const subject = number === null ? repo : `${repo}#${number} — ${literal(title, 100)}`;
+  const first = `${ICONS[kind]} ${subject}${link ? ` → [${link.label}](${link.url})` : ""}`;
+  return [first, text, ...notes].filter(Boolean).join("\n");
+}
+
+/** Whether tonight's entries already say that this waits for the owner. */
+function isToldIn(entries: readonly string[], { repo, number, reason }: Hold): boolean {
+  const icon = reason === "needs-decision" ? ICONS.asked : reason === "needs-attention" ? ICONS.attention : null;
+  return icon !== null && entries.some((entry) => entry.startsWith(`${icon} ${repo}#${number} `));
+}
+
+function renderHolds(holds: readonly Hold[]): string | null {
+  const groups = new Map<string, Hold[]>();
+  for (const hold of holds) {
+    // The gate's reason is given once, as why the run ended.
+    const detail = hold.reason === "gate" ? "Waits for the usage gate." : hold.detail;
+    (groups.get(detail) ?? groups.set(detail, []).get(detail))?.push(hold);
+  }
+  const lines = [...groups].flatMap(([detail, group]) =>
+    group.length > 3
+      ? [`${renderNumbers(group)}: ${detail}`]
+      : group.map((hold) => `${renderSubject(hold)}: ${detail}`),
+  );
+  const shown = fitting(lines, HOLDS_ROOM);
+  const list = bullets(
+    shown.length < lines.length
+      ? [...shown, `and ${lines.length - shown.length} more; see \`ralph run --dry-run\``]
+      : shown,
+  );
+  if (lines.length === 0) return null;
+  return lines.length > 8 ? collapsed(`<b>Held (${holds.length})</b>`, list) : `**Held**\n${list}`;
+}
+
+function renderSubject({ repo, number, title, url }: Hold): string {
+  return number === null ? `**${repo}**` : `[${repo}#${number}](${url}) — ${literal(title, 60)}`;
+}
+
+function renderNumbers(group: readonly Hold[]): string {
+  const links = group
+    .slice(0, 5)
+    .map(({ repo, number, url }) => (number === null ? repo : `[${repo}#${number}](${url})`));
+  return links.join(", ") + (group.length > 5 ? ` and ${count(group.length - 5, "other")}` : "");
+}
+
+function fitting(items: readonly string[], room: number): string[] {
+  let left = room;
+  return items.filter((item) => {
+    left -= item.length + 3;
+    return left >= 0;
+  });
+}

@@ -1,0 +1,55 @@
+import { openStore } from "../store/database.ts";
+import { type Gate, peekGate } from "../usage/gate.ts";
+import { inspectUsage } from "../usage/inspect.ts";
+import type { Agent } from "./job/agent.ts";
+import { connect } from "./observe/connections.ts";
+import { observe, type Sources } from "./observe/observe.ts";
+import { type Plan, purposeOf } from "./plan/plan.ts";
+import { planPolicy } from "./plan/plan-policy.ts";
+import { planWork } from "./plan/plan-work.ts";
+import { type Agents, checkMachine, confirmAgent } from "./preflight.ts";
+import { gateQuestion, type RunOptions, requireSomeRepo } from "./run-options.ts";
+import { gateHold } from "./work-queue.ts";
+
+/** The plan that a run would start from. It takes no lock, starts no attempt and writes nothing to GitHub. */
+export async function previewRun(options: RunOptions): Promise<Plan> {
+  const { config, paths, now, skipWaits } = options;
+  const agents = await checkMachine(config, { ...options, usage: config.usage });
+  const connections = await connect(options);
+  const store = openStore(paths, now());
+  try {
+    const sources = { config, connections, store, now };
+    const snapshot = await observe(sources);
+    requireSomeRepo(snapshot);
+    const plan = planWork(snapshot, planPolicy(config.schedule, snapshot.now, skipWaits ? snapshot.now : null));
+    return await applyGate(plan, sources, agents, options);
+  } finally {
+    store.close();
+  }
+}
+
+async function applyGate(
+  { queue, holds }: Plan,
+  sources: Sources,
+  agents: Agents,
+  { env, signal }: RunOptions,
+): Promise<Plan> {
+  const gated: Plan = { queue: [], holds: [...holds] };
+  const readings = new Map<Agent, Gate>();
+  for (const task of queue) {
+    const purpose = purposeOf(task);
+    const agent = agents(task.place.config);
+    let gate: Gate = purpose ? peekGate(gateQuestion(sources, agent, purpose)) : { kind: "open" };
+    if (purpose && gate.kind === "open") {
+      await confirmAgent(agent, env, signal);
+      gate =
+        readings.get(agent) ??
+        (await inspectUsage({ ...gateQuestion(sources, agent, purpose), store: null, read: agent.readUsage, signal }))
+          .gate;
+      readings.set(agent, gate);
+    }
+    if (gate.kind === "closed") gated.holds.push(gateHold(task, gate));
+    else gated.queue.push(task);
+  }
+  return gated;
+}

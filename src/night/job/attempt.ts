@@ -1,0 +1,155 @@
+import { join } from "node:path";
+import { agentEnvironment, unattendedArgs } from "../../claude/invocation.ts";
+import { loginSecrets } from "../../claude/login.ts";
+import { REPORT_SCHEMA } from "../../claude/report.ts";
+import { runSession, type SessionEvent, type SessionResult } from "../../claude/session.ts";
+import { inlineCode } from "../../markdown/escape.ts";
+import { tail } from "../../markdown/plain-text.ts";
+import { UserError } from "../../process/user-error.ts";
+import { saveAttemptEnd, saveAttemptPoints, saveAttemptStart } from "../../store/attempts.ts";
+import type { Store } from "../../store/database.ts";
+import { saveJob } from "../../store/jobs.ts";
+import { startMeter } from "../../usage/meter.ts";
+import type { NightSpan } from "../../usage/night-span.ts";
+import { isAncestor } from "../../workspace/history.ts";
+import { confine } from "../../workspace/sandbox.ts";
+import { beginMerge, markReady, removeWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import { mergeMessage } from "../revise/begin-merging.ts";
+import type { Agent } from "./agent.ts";
+import { attemptId, type Job, type Outcome, type Spent } from "./job.ts";
+import { remainingOf } from "./plan-outcome.ts";
+import { renderPrompt } from "./render-prompt.ts";
+import { describeFailure, type Failure, prepareWorkspace, tryCommit, type Workshop } from "./workshop.ts";
+
+export interface Metering {
+  store: Store;
+  night: NightSpan;
+  now: () => number;
+  onEvent(event: SessionEvent): void;
+}
+
+export function transcriptOf(job: Job, { logs }: Pick<Workshop, "logs">): string {
+  return join(logs, `${attemptId(job)}.jsonl`);
+}
+
+/** One agent session in a fresh workspace. Its result is saved the moment it ends, and the workspace is left for `collect`. */
+export async function runAttempt(
+  waiting: Job,
+  repairOf: Outcome | null,
+  workshop: Workshop,
+  agent: Agent,
+  metering: Metering,
+): Promise<Job> {
+  const { store, night, now, onEvent } = metering;
+  const job: Job = { ...waiting, attempts: waiting.attempts + 1, stage: { kind: "running", repairOf } };
+  const id = attemptId(job);
+  const remaining = remainingOf(job, agent.config);
+  const { workspace, setupFailure } = await prepare(job, workshop, repairOf !== null).catch(async (error: unknown) => {
+    await removeWorkspace(join(workshop.workspaces, id));
+    throw error;
+  });
+  const prompt = renderPrompt({
+    job,
+    prompts: agent.prompts,
+    config: workshop.config,
+    isRepair: repairOf !== null,
+    remaining,
+    setupFailure,
+  });
+  const transcript = transcriptOf(job, workshop);
+  store.transaction(() => {
+    saveJob(store, job);
+    saveAttemptStart(store, { id, jobId: job.id, at: now(), transcript });
+  })();
+
+  const meter = startMeter({ store, night, now });
+  const session = await startAgent(workspace, agent, workshop, { prompt, transcript, remaining }, (event) => {
+    meter.observe(event);
+    onEvent(event);
+  });
+  const reported = saveSession(store, job, repairOf, session, now());
+  const { points } = await meter.finish({ costUsd: session.costUsd, read: agent.readUsage, signal: workshop.signal });
+  saveAttemptPoints(store, id, points);
+  return reported;
+}
+
+export function saveSession(
+  store: Store,
+  job: Job,
+  repairOf: Outcome | null,
+  session: SessionResult,
+  now: number,
+): Job {
+  const reported: Job = { ...job, stage: { kind: "collect", repairOf, session } };
+  store.transaction(() => {
+    saveJob(store, reported);
+    saveAttemptEnd(store, { id: attemptId(job), at: now, ending: session.ending.kind, costUsd: session.costUsd });
+  })();
+  return reported;
+}
+
+async function prepare(
+  job: Job,
+  workshop: Workshop,
+  isRepair: boolean,
+): Promise<{ workspace: Workspace; setupFailure: Failure | null }> {
+  const checkout = { name: attemptId(job), branch: job.branch, start: job.head, base: job.base };
+  const { workspace, failure } = await prepareWorkspace(workshop, checkout);
+  if (failure && !isRepair) {
+    // Setup that the branch itself broke is the agent's to mend.
+    const onBase =
+      job.head === job.base.sha
+        ? failure
+        : await tryCommit(workshop, { ...checkout, name: `${job.id}-base`, start: job.base.sha }, null);
+    if (onBase) {
+      throw new UserError(
+        `Setup ${inlineCode(onBase.command)} failed (${describeFailure(onBase)}): ${inlineCode(tail(onBase.output.trim(), 200) || "no output", 220)}.`,
+        {
+          hint: "Mend it, or correct `setup` in the config.",
+        },
+      );
+    }
+  }
+  if (job.conflicts.length > 0 && !(await isAncestor(workshop.mirror, job.base.sha, job.head))) {
+    await beginMerge(workspace, { sha: job.base.sha, message: mergeMessage(job) });
+  }
+  await markReady(workspace);
+  workshop.signal.throwIfAborted();
+  return { workspace, setupFailure: failure };
+}
+
+async function startAgent(
+  workspace: Workspace,
+  { config, claude, permissions, login, host }: Agent,
+  { secrets, signal }: Workshop,
+  { prompt, transcript, remaining }: { prompt: string; transcript: string; remaining: Spent },
+  onEvent: (event: SessionEvent) => void,
+): Promise<SessionResult> {
+  const program = confine(workspace, {
+    command: claude,
+    args: unattendedArgs({
+      permissions,
+      model: config.model,
+      budgetUsd: remaining.usd,
+      schema: REPORT_SCHEMA,
+      mcpConfig: config.mcp_config,
+    }),
+    env: agentEnvironment({ host, agent: config, login }),
+    read: config.mcp_config ? [config.mcp_config] : [],
+    write: login.write,
+  });
+  // Claude Code may renew its tokens before the session, and during it.
+  secrets.add(...loginSecrets(login, host));
+  const session = await runSession({
+    program,
+    prompt,
+    transcript,
+    secrets,
+    signal,
+    onEvent,
+    timeoutMs: remaining.ms,
+    allowApiKey: config.billing === "api",
+  });
+  secrets.add(...loginSecrets(login, host));
+  return session;
+}

@@ -1,0 +1,121 @@
+import { randomBytes } from "node:crypto";
+import { paragraphs } from "../../markdown/escape.ts";
+import { saveHandled } from "../../store/handled.ts";
+import { listJobsOfIssue } from "../../store/jobs.ts";
+import { hasCommit } from "../../workspace/history.ts";
+import { fetchMirror } from "../../workspace/mirror.ts";
+import { reconcile } from "../../workspace/reconcile.ts";
+import type { Sources } from "../observe/observe.ts";
+import { issueOf, purposeOf, type Task } from "../plan/plan.ts";
+import { planBranch } from "../plan/plan-branch.ts";
+import { beginMerging } from "../revise/begin-merging.ts";
+import { isMergeOnly } from "../revise/feedback.ts";
+import { renderFeedback } from "../revise/render-feedback.ts";
+import { admitTitle, approvalOf } from "../trust/filter.ts";
+import { renderTaskLeftOut } from "../trust/render-left-out.ts";
+import type { Job, Unpushed } from "./job.ts";
+import { inheritedSpending, planPushRetry, unpushedOf } from "./plan-succession.ts";
+import { readLinks, readTemplate } from "./read-briefing.ts";
+import { renderIssue } from "./render-briefing.ts";
+import { renderHandover } from "./render-prompt.ts";
+import type { Workshop } from "./workshop.ts";
+
+export type NewTask = Extract<Task, { kind: "implement" | "revise" }>;
+
+/** Fetches, finds where the work left off, and gathers what the agent will be told. Null if there is nothing to do. */
+export async function beginJob(task: NewTask, workshop: Workshop, sources: Sources): Promise<Job | null> {
+  const { place } = task;
+  const number = issueOf(task);
+  const history = listJobsOfIssue<Job>(sources.store, place.repo.id, number);
+  const job = await locate(task, history, workshop, sources.now());
+  const last = history.at(-1)?.branch === job.branch ? history.at(-1) : undefined;
+  const retry = last && planPushRetry(last, job, task);
+  if (retry) return retry;
+
+  const unpushed = last ? unpushedOf(last) : null;
+  // A merge that no agent looks at must not take unfinished work along.
+  const shelved = job.feedback && isMergeOnly(job.feedback) ? unpushed : null;
+  const head = shelved ? job.head : await resume(job, unpushed, workshop);
+  const issue = place.issues.find((it) => it.number === number);
+  const links = await readLinks(sources, place, issue);
+  const briefed: Job = {
+    ...job,
+    ...(last && inheritedSpending(last, job)),
+    head,
+    shelved,
+    leftOut: [...renderTaskLeftOut(task), ...links.leftOut],
+    briefing: paragraphs(
+      renderIssue(issue, place),
+      links.text,
+      task.kind === "implement" &&
+        task.release === "thumbs-up" &&
+        "The owner answered your last question with 👍: go with your recommendation.",
+      renderHandover(last, head !== job.base.sha, head !== job.head),
+      task.kind === "revise"
+        ? renderFeedback(task.pull, task.feedback, place)
+        : job.pull
+          ? null
+          : await readTemplate(workshop.mirror, job.base.sha),
+    ),
+  };
+  if (task.kind === "implement" || !task.feedback.conflict) return briefed;
+  const merging = await beginMerging(briefed, task.pull, task.feedback, workshop);
+  if (merging.kind === "started") return merging.job;
+  saveHandled(sources.store, job.repoId, task.pull.number, [merging.round]);
+  return null;
+}
+
+/** The job on its branch, at the tip that GitHub has for it, or else at the base. */
+async function locate(task: NewTask, history: Job[], { mirror, config }: Workshop, now: number): Promise<Job> {
+  const { place } = task;
+  const number = issueOf(task);
+  const issue = place.issues.find((it) => it.number === number);
+  const pull = place.pulls.find((it) => it.issue === number);
+  const { base, baseSha, branches } = await fetchMirror(mirror, { base: pull?.base ?? config.base });
+  const finished = [
+    ...(issue?.pulls ?? []).filter((it) => it.state !== "OPEN" && !it.isCrossRepository),
+    ...history.filter((job) => job.pull),
+  ].map(({ branch }) => branch);
+  const title = admitTitle(task.title);
+  const branch =
+    pull?.branch ??
+    planBranch({
+      issue: number,
+      title,
+      last: history.at(-1)?.branch ?? null,
+      onRemote: [...branches.keys()],
+      finished,
+    });
+  const tip = branches.get(branch) ?? null;
+  if (pull && !tip) throw new Error(`The branch ${branch} is not on the remote.`);
+  const approval = issue && approvalOf(issue, place.labels.ready, place.trust);
+  return {
+    id: `${number}-${now.toString(36)}${randomBytes(2).toString("hex")}`,
+    kind: task.kind,
+    ...{ repoId: place.repo.id, repo: place.repo.name, issue: number, title, url: task.url },
+    pull: pull ? { number: pull.number, url: pull.url } : null,
+    trigger: task.kind === "implement" ? task.trigger : task.feedback.settles.join(" "),
+    approval: approval?.kind === "approved" ? approval.event.id : null,
+    purpose: purposeOf(task) ?? "new",
+    ...{ startedAt: now, endedAt: null, stage: { kind: "attempt", repairOf: null }, setback: null },
+    ...{ branch, base: { name: base, sha: baseSha }, startTip: tip, builtOn: tip, head: tip ?? baseSha, shelved: null },
+    ...{ briefing: "", leftOut: [], feedback: task.kind === "revise" ? task.feedback : null, conflicts: [] },
+    ...{ attempts: 0, report: null, repair: null, verification: null, denials: [], leftFiles: [] },
+    ...{ spent: { ms: 0, usd: 0 }, spentBefore: { ms: 0, usd: 0 }, accounted: false },
+  };
+}
+
+/** The commit to start from. What no longer fits the branch stays behind in the mirror. */
+async function resume(job: Job, unpushed: Unpushed | null, { mirror, identity }: Workshop): Promise<string> {
+  // Deleting the branch on GitHub is how the owner asks for a fresh start.
+  const discarded = unpushed?.builtOn && !job.builtOn;
+  if (!unpushed || discarded || !(await hasCommit(mirror, unpushed.head))) return job.head;
+  const result = await reconcile(mirror, {
+    ours: unpushed.head,
+    builtOn: unpushed.builtOn,
+    remote: job.builtOn,
+    base: job.base.sha,
+    identity,
+  });
+  return result.kind === "ready" ? result.sha : job.head;
+}

@@ -1,0 +1,78 @@
+import { formatReference, sameName } from "../../config/repo-name.ts";
+import type { GitHub } from "../../github/connection.ts";
+import type { Issue } from "../../github/issues.ts";
+import { type Linked, readLinked } from "../../github/references.ts";
+import { fenced, paragraphs } from "../../markdown/escape.ts";
+import { truncate } from "../../markdown/plain-text.ts";
+import { listFilesAt, readFileAt } from "../../workspace/history.ts";
+import type { Mirror } from "../../workspace/mirror.ts";
+import type { Sources } from "../observe/observe.ts";
+import { originOf, parseMentions, referenceKey, uniqueReferences } from "../plan/parse-references.ts";
+import type { RepoSnapshot } from "../plan/snapshot.ts";
+import { isOwnPost } from "../publish/parse-post.ts";
+import { admit, admitIssue } from "../trust/filter.ts";
+import { readTrust } from "../trust/read-trust.ts";
+import { renderLinked, TRIMMED } from "./render-briefing.ts";
+
+const MOST_LINKS = 10;
+
+/** The issues and pull requests that an issue's trusted text links to, and the names of those that were left out. */
+export async function readLinks(
+  { config, connections, store, now }: Sources,
+  place: RepoSnapshot,
+  issue: Issue | undefined,
+): Promise<{ text: string; leftOut: string[] }> {
+  const { repo, viewer, labels } = place;
+  const comments = issue?.comments.filter((comment) => !isOwnPost(comment, viewer)) ?? [];
+  const texts = [
+    issue && admitIssue(issue, labels.ready, place.trust)?.body,
+    ...comments.map((comment) => admit(comment, place.trust)),
+  ];
+  const self = referenceKey({ repo: repo.name, number: issue?.number ?? 0 });
+  const mentions = [...texts.flatMap((text) => parseMentions(text ?? "", originOf(repo))), ...(issue?.blockers ?? [])];
+  const references = uniqueReferences(mentions)
+    .filter((it) => referenceKey(it) !== self)
+    .slice(0, MOST_LINKS);
+
+  const { github } = connections(place.config.name);
+  const githubFor = (name: string): GitHub => (sameName(name, repo.name) ? github : connections(name).github);
+  const found: Linked[] = [];
+  for (const reader of new Set(references.map((it) => githubFor(it.repo)))) {
+    const linked = await readLinked(
+      reader,
+      references.filter((it) => githubFor(it.repo) === reader),
+    );
+    found.push(...linked.filter((item) => item !== null));
+  }
+  // What the agent reads can end up in its pull request.
+  const shareable = found.filter(({ isPrivate }) => repo.isPrivate || !isPrivate);
+  const logins = shareable.flatMap((it) => [
+    it.author,
+    ...it.editors,
+    ...it.comments.flatMap(({ author, editor }) => [author, editor]),
+  ]);
+  const trust = await readTrust(store, { github, repo, viewer, listed: config.trust, logins }, now());
+  const sections = shareable.map((linked) => renderLinked(linked, { ...place, trust }));
+  return {
+    text: paragraphs(...sections),
+    leftOut: [
+      ...(shareable.length < found.length ? ["a link into a private repo"] : []),
+      ...shareable
+        .filter((_, index) => sections[index] === null)
+        .map((linked) => `${formatReference(linked)} (written without write access)`),
+    ],
+  };
+}
+
+/** The repo's pull request template, from the places where GitHub looks for it. */
+export async function readTemplate(mirror: Mirror, sha: string): Promise<string | null> {
+  const listings = await Promise.all([".github", "", "docs"].map((folder) => listFilesAt(mirror, sha, folder)));
+  const path = listings.flat().find((file) => /(^|\/)pull_request_template(\.md|\.txt)?$/i.test(file));
+  const template = path && (await readFileAt(mirror, sha, path))?.trim();
+  if (!template) return null;
+  return paragraphs(
+    "## The repo's pull request template",
+    "Write `summary` as this template, filled in. Keep its headings, drop its comments, and tick only what is true.",
+    fenced(truncate(template, 10_000, TRIMMED)),
+  );
+}

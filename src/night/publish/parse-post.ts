@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { sameName } from "../../config/repo-name.ts";
+import type { Login } from "../../github/shapes.ts";
+
+/** ralph posts as the owner, so everything it posts starts with this. */
+export const HEADER = "🤖 ralph (nightly loop)";
+
+const keyShape = z.object({
+  /** Names the post, so that it is made once. */
+  key: z.string(),
+  /** What started the job: the `ready` event, or the answer. */
+  trigger: z.string().optional(),
+  /** The label that goes with the post. */
+  parks: z.enum(["needs_decision", "needs_attention"]).optional(),
+  /** Feedback and rounds that the post deals with. */
+  settles: z.array(z.string()).optional(),
+  /** Those of them that still lack an answer, and go into the next attempt. */
+  open: z.array(z.string()).optional(),
+  /** In a digest: a fingerprint of what is held. */
+  held: z.string().optional(),
+});
+
+/** The hidden key of a post. It lets ralph carry on without its database. */
+export type PostKey = z.output<typeof keyShape>;
+
+export interface Post {
+  author: Login;
+  body: string;
+}
+
+// Only a key right after the header counts, so that no quoted text can pass for one.
+const KEY = /^\s*<!-- ralph (\{.*?\}) -->/;
+
+export function isOwnPost({ author, body }: Post, viewer: string): boolean {
+  return author !== null && sameName(author, viewer) && body.startsWith(HEADER);
+}
+
+export function parseKey(post: Post, viewer: string): PostKey | null {
+  return isOwnPost(post, viewer) ? parseHidden(KEY.exec(post.body.slice(HEADER.length))?.[1], keyShape) : null;
+}
+
+export function findPost<T extends Post>(posts: readonly T[], key: string, viewer: string): T | undefined {
+  return posts.find((post) => parseKey(post, viewer)?.key === key);
+}
+
+/** Null if it is missing, or someone has edited it out of shape. */
+export function parseHidden<T>(json: string | undefined, shape: z.ZodType<T>): T | null {
+  try {
+    return shape.safeParse(JSON.parse(json ?? "")).data ?? null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,50 @@
+import { markdownToText } from "../markdown/parse.ts";
+import { oneLine } from "../markdown/plain-text.ts";
+import { ICONS, type NightEvent } from "./digest/event.ts";
+import { type PlanJson, renderHolds, renderPlanJson } from "./plan/render-plan.ts";
+import type { RunResult } from "./run.ts";
+
+export interface RunJson {
+  ended: RunResult["ended"];
+  detail: string;
+  events: {
+    kind: NightEvent["kind"];
+    repo: string;
+    number: number | null;
+    title: string;
+    url: string | null;
+    detail: string;
+  }[];
+  holds: PlanJson["holds"];
+  digests: string[];
+}
+
+/** For a terminal. */
+export function renderRun({ events, holds, detail, digests }: RunResult): string {
+  const entries = events.flatMap(({ kind, repo, number, title, link, text, notes }) => [
+    `${ICONS[kind]} ${number === null ? repo : `${repo}#${number} — ${oneLine(title)}`}${link ? ` → ${link.url}` : ""}`,
+    ...[text, ...notes].filter(Boolean).map((line) => `     ${markdownToText(line)}`),
+  ]);
+  return [
+    ...entries,
+    ...renderHolds(holds),
+    `Run ended: ${markdownToText(detail)}`,
+    ...digests.map((url) => `Digest: ${url}`),
+  ].join("\n");
+}
+
+export function renderRunJson({ ended, detail, events, holds, digests }: RunResult): RunJson {
+  return {
+    ...{ ended, detail },
+    events: events.map(({ kind, repo, number, title, link, text }) => ({
+      kind,
+      repo,
+      number,
+      title,
+      url: link?.url ?? null,
+      detail: text,
+    })),
+    holds: renderPlanJson({ queue: [], holds }).holds,
+    digests,
+  };
+}

@@ -1,0 +1,114 @@
+import prettyMs from "pretty-ms";
+import { sameName } from "../../config/repo-name.ts";
+import { inlineCode } from "../../markdown/escape.ts";
+import { count } from "../../markdown/plain-text.ts";
+import type { Policy, Reason, Work } from "../plan/plan.ts";
+import { unknownTrust } from "../plan/plan-issue.ts";
+import type { PullView, RepoSnapshot } from "../plan/snapshot.ts";
+import { firstUnknown } from "../trust/filter.ts";
+import { peopleInPull } from "../trust/people.ts";
+import { ciRound, type Feedback, mergeRound, roundsOf } from "./feedback.ts";
+import { planComments } from "./plan-comments.ts";
+
+/** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
+export function planRevision(pull: PullView, place: RepoSnapshot, now: number, policy: Policy): (Work | Reason)[] {
+  const unknown = firstUnknown(peopleInPull(pull), place.trust);
+  if (unknown) return [unknownTrust(unknown)];
+  const comments = planComments(pull, place);
+  const carries = (label: string): boolean => pull.labels.some((it) => sameName(it, label));
+  if (!comments.fromOwner && carries(place.labels.needs_decision))
+    return [{ reason: "needs-decision", detail: "Waits for your answer." }];
+
+  const conflict = planConflict(pull, place, now, policy);
+  // Checks do not run on a pull request that conflicts, so theirs would be old news.
+  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, place);
+  const feedback: Feedback = {
+    items: comments.items,
+    fromOwner: comments.fromOwner,
+    conflict: conflict && "mayUseAgent" in conflict ? conflict : null,
+    failures: ci && "round" in ci ? ci.failures : [],
+    settles: [...comments.settles, ...(ci && "round" in ci ? [ci.round] : [])],
+  };
+  const holds = [conflict, ci, comments.copilotCapped ? copilotCap(place) : null].filter(
+    (it): it is Reason => it !== null && "reason" in it,
+  );
+  if (comments.isNew || feedback.conflict || feedback.failures.length > 0)
+    return [{ kind: "revise", pull, feedback }, ...holds];
+  if (holds.length > 0 || !carries(place.labels.needs_attention)) return holds;
+  return [{ reason: "needs-attention", detail: "Waits for your reply." }];
+}
+
+function copilotCap({ config }: RepoSnapshot): Reason {
+  const rounds = count(config.review.copilot_rounds, "round");
+  return {
+    reason: "copilot-cap",
+    detail: `Copilot has had its ${rounds}, so its latest review is left to you. Your own comments still count.`,
+  };
+}
+
+function planConflict(
+  pull: PullView,
+  { config }: RepoSnapshot,
+  now: number,
+  policy: Policy,
+): Feedback["conflict"] | Reason {
+  if (pull.mergeable === "UNKNOWN")
+    return { reason: "mergeable-unknown", detail: "GitHub is still working out whether it conflicts." };
+  if (pull.mergeable === "MERGEABLE" || !pull.baseTip) return null;
+  const base = inlineCode(pull.base);
+  const { settle, conflict_rounds: cap } = config.review;
+  const mayUseAgent = roundsOf("conflict", pull.handled).length < cap;
+  const tried = (kind: "conflict" | "merge"): boolean =>
+    pull.handled.has(mergeRound(kind, pull.head, pull.baseTip?.sha ?? ""));
+  if (tried("conflict") || tried("merge")) {
+    return mayUseAgent
+      ? {
+          reason: "conflict-unresolved",
+          detail: `Still conflicts with ${base}. ralph tries again when either side moves.`,
+        }
+      : {
+          reason: "conflict-cap",
+          detail: `Conflicts with ${base}, and has had its ${count(cap, "round")} (\`review.conflict_rounds\`). This one is yours to resolve.`,
+        };
+  }
+  if (policy.skipWaitsBefore === null && now < pull.baseQuietSince + settle) {
+    return {
+      reason: "base-settling",
+      detail: `Conflicts with ${base}, which is merged in once it has been quiet for ${prettyMs(settle)}.`,
+    };
+  }
+  return { mayUseAgent };
+}
+
+function planCi(
+  { ci, head, handled }: PullView,
+  { config }: RepoSnapshot,
+): (Pick<Feedback, "failures"> & { round: string }) | Reason | null {
+  if (ci.kind === "fine") return null;
+  if (ci.kind === "pending")
+    return { reason: "ci-pending", detail: "A check has failed, and others are still running." };
+  if (ci.kind === "unreadable")
+    return {
+      reason: "ci-unreadable",
+      detail: "Its checks could not be read. The token needs read access to Actions and commit statuses.",
+    };
+  const names = (ci.kind === "failed" ? ci.failures.map(({ name }) => name) : ci.names)
+    .slice(0, 5)
+    .map((name) => inlineCode(name, 60))
+    .join(", ");
+  if (ci.kind === "base-fails") return { reason: "ci-base-fails", detail: `CI is red (${names}), but so is the base.` };
+  const rounds = roundsOf("ci", handled);
+  if (rounds.some((id) => id.endsWith(`:${ci.signature}`) || id.startsWith(ciRound(head, "")))) {
+    return {
+      reason: "ci-repeats",
+      detail: `CI is red (${names}) in the same way as before ralph's last try, so it has stopped.`,
+    };
+  }
+  if (rounds.length >= config.review.ci_rounds) {
+    return {
+      reason: "ci-cap",
+      detail: `CI is red (${names}), and has had its ${count(config.review.ci_rounds, "round")} (\`review.ci_rounds\`).`,
+    };
+  }
+  return { failures: ci.failures, round: ciRound(head, ci.signature) };
+}

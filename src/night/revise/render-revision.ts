@@ -1,0 +1,54 @@
+import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../../markdown/escape.ts";
+import { count } from "../../markdown/plain-text.ts";
+import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.ts";
+import { NO_VERIFY, renderVerdict } from "../publish/render-outcome.ts";
+import type { Feedback, FeedbackItem } from "./feedback.ts";
+
+/** The agent's answer to an item, or null if it has none that can be posted. */
+export function answerTo(item: FeedbackItem, { report }: Job, outcome: Outcome): string | null {
+  if (outcome.kind !== "finished" && outcome.kind !== "asked") return null;
+  const reply = report?.replies?.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, ""))?.text.trim();
+  return reply || (outcome.kind === "finished" ? report?.summary.trim() || "Done." : null);
+}
+
+export function hasPushed(job: Job): boolean {
+  return job.head !== job.startTip && !hasUnpushed(job);
+}
+
+export function renderPushed(job: Job): string | null {
+  return hasPushed(job) ? `Pushed ${job.head.slice(0, 7)}. ${renderVerdict(verificationOf(job), NO_VERIFY)}` : null;
+}
+
+/** For the conversation, which has no threads: each item is quoted above its answer. */
+export function renderAnswers(answered: readonly { item: FeedbackItem; answer: string }[]): string {
+  const room = Math.floor(25_000 / Math.max(1, answered.length));
+  return paragraphs(
+    ...answered.flatMap(({ item, answer }) => [
+      quoted(`${literal(item.text, 150)} ([link](${item.url}))`),
+      safeMarkdown(answer, room),
+    ]),
+  );
+}
+
+/** Such as "answered 2 comments, merged `main`". */
+export function renderWhatWasDone(job: Job, { items, conflict, failures }: Feedback): string {
+  const copilot = items.filter(({ author }) => /^copilot/i.test(author)).length;
+  const merge =
+    job.conflicts.length > 0
+      ? `resolved conflicts with ${inlineCode(job.base.name)}`
+      : `merged ${inlineCode(job.base.name)}`;
+  const parts = [
+    items.length > copilot &&
+      `${hasPushed(job) ? "addressed" : "answered"} ${count(items.length - copilot, "comment")}`,
+    copilot > 0 && `went through ${count(copilot, "Copilot comment")}`,
+    conflict && merge,
+    failures.length > 0 && `worked on failing ${failures.map(({ name }) => inlineCode(name, 60)).join(", ")}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/** A line for the list of revisions in the pull request's body. */
+export function renderRevisionLine(job: Job, feedback: Feedback): string {
+  const summary = job.report?.summary.trim().split("\n\n")[0];
+  return [renderWhatWasDone(job, feedback), summary && safeInline(summary, 200)].filter(Boolean).join(". ");
+}

@@ -1,0 +1,37 @@
+import type { Login } from "../../github/shapes.ts";
+import { count } from "../../markdown/plain-text.ts";
+import { visibleText } from "../../markdown/visible-text.ts";
+import type { Task } from "../plan/plan.ts";
+import { isOwnPost } from "../publish/parse-post.ts";
+import { admit, type Trust, type Written } from "./filter.ts";
+import { writtenOn } from "./people.ts";
+
+export function nameOf(login: Login): string {
+  return login ?? "a deleted account";
+}
+
+/** Names what the filter keeps from the agent, without repeating any of it. */
+function renderLeftOut(body: string | null, comments: readonly Written[], trust: Trust, viewer: string): string[] {
+  const others = comments.filter((comment) => !isOwnPost(comment, viewer) && !comment.isMinimized);
+  const refused = others.filter((comment) => admit(comment, trust) === null && !comment.author?.endsWith("[bot]"));
+  const names = [...new Set(refused.map(({ author }) => nameOf(author)))];
+  const people = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+  const hiding = others.filter((comment) => admit(comment, trust) !== null && hidesSomething(comment.body));
+  return [
+    refused.length > 0 && `${count(refused.length, "comment")} by ${people} (no write access)`,
+    body !== null && hidesSomething(body) && "hidden text in the issue",
+    hiding.length > 0 && `hidden text in ${count(hiding.length, "comment")}`,
+  ].filter((line) => line !== false);
+}
+
+/** A picture's alt text and size are dropped too, but are not worth the owner's attention. */
+function hidesSomething(text: string): boolean {
+  const essence = (it: string): string => it.replace(/!\[[^\]\n]{0,40}\]|<img\b[^>]{0,300}>|\s/g, "");
+  return essence(visibleText(text)) !== essence(text);
+}
+
+export function renderTaskLeftOut(task: Task): string[] {
+  const { trust, viewer } = task.place;
+  if (task.kind === "implement") return renderLeftOut(task.issue.body, task.issue.comments, trust, viewer);
+  return task.kind === "revise" ? renderLeftOut(null, writtenOn(task.pull), trust, viewer) : [];
+}
