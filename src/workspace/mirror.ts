@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/environment.ts";
 import { findGit } from "../git/installation.ts";
 import { callRemote, type Remote, remoteVariables } from "../git/remote.ts";
-import { type Git, gitRunner, splitLines } from "../git/run-git.ts";
+import { type Git, GitError, gitRunner, splitLines } from "../git/run-git.ts";
 import type { Environment } from "../process/program.ts";
 import { UserError } from "../process/user-error.ts";
 
@@ -77,10 +77,15 @@ export async function fetchMirror(mirror: Mirror, wanted: { base: string | null;
   // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.
   const refspecs = [...new Set([...names, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);
   const fetch = ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "origin"];
+  const online = (args: string[]): ReturnType<Git> =>
+    callRemote(mirror.remote, mirror.signal, () => mirror.online(args, { timeoutMs: FETCH_TIMEOUT_MS }));
   const refs = await inTurn(mirror, async () => {
-    await callRemote(mirror.remote, mirror.signal, () =>
-      mirror.online([...fetch, ...refspecs], { timeoutMs: FETCH_TIMEOUT_MS }),
-    );
+    await online([...fetch, ...refspecs]).catch(async (error: unknown) => {
+      if (!(error instanceof GitError && /cannot lock ref|conflict/.test(error.stderr))) throw error;
+      // An earlier base such as `release`, which no pattern covers now, stands in the way of `release/2`.
+      await online(["remote", "prune", "origin"]);
+      await online([...fetch, ...refspecs]);
+    });
     return listKept(mirror, REMOTE_BRANCHES);
   });
   const tips = refs.map(({ ref, sha }): [string, string] => [ref.slice(REMOTE_BRANCHES.length), sha]);

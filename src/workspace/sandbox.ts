@@ -150,19 +150,16 @@ function plantedIn(writable: string[]): (path: string) => boolean {
   const folders = writable.map(realPath);
   return (path) => {
     const route = traceRoute(path);
-    return route?.links.some(({ at }) => folders.some((folder) => isWithin(at, folder))) || isInside(route?.real);
+    const stops = route ? [route.real, ...route.links.map(({ at }) => at)] : [];
+    return stops.some((stop) => folders.some((folder) => isWithin(stop, folder)));
   };
-
-  function isInside(real: string | undefined): boolean {
-    return real !== undefined && folders.some((folder) => isWithin(real, folder));
-  }
 }
 
 /** Whether a path that ralph found by itself, such as a PATH entry, can be shown without showing too much. */
 function isHarmless(path: string, home: string, hide: string[]): boolean {
   const real = isAbsolute(path) ? traceRoute(path)?.real : undefined;
   if (real === undefined || isWithin(real, "/proc") || isWithin(real, "/dev")) return false;
-  const tooWide = [home, ...SCRATCH, join(home, ".config"), join(home, ".local/share")];
+  const tooWide = [home, ...SCRATCH, ...[".config", ".cache", ".local/share"].map((name) => join(home, name))];
   const inHidden = hide.some((hidden) => isWithin(real, hidden) && !isWithin(home, hidden));
   return !inHidden && !tooWide.some((folder) => isWithin(folder, real));
 }

@@ -38,11 +38,11 @@ export async function settleOperation(workspace: Workspace, git: Git, rules: Sal
   const { safe, left } = await sortChanges(git, own, rules);
   const open = changes.some((change) => change.conflict && !(safe.includes(change) && isResolved(rules.tree, change)));
   if (!open && !left.some(({ reason }) => reason === HOLDS_MARKERS)) {
-    const isLeft = ({ path }: Change): boolean =>
-      left.some((entry) => entry.path === path || (entry.path.endsWith("/") && path.startsWith(entry.path)));
-    const unwanted = own.filter((change) => isLeft(change) && (change.isNew || !change.unstaged));
-    if (unwanted.length > 0)
-      await git(["reset", "--quiet", ...PATHS_FROM_INPUT], pathInput(unwanted.map((c) => c.path)));
+    // The whole index is committed, so what the agent staged and the rules leave must come out of it.
+    const kept = new Set(safe);
+    const unwanted = own.filter((change) => !kept.has(change) && (change.isNew || !change.unstaged));
+    const paths = unwanted.map(({ path }) => path);
+    if (paths.length > 0) await git(["reset", "--quiet", ...PATHS_FROM_INPUT], pathInput(paths));
     await stageChanges(git, safe);
     await complete(git, operation, head);
     if (!inProgress(workspace)) return safe.map(({ path }) => path);

@@ -5,7 +5,7 @@ import type { Identity } from "../git/installation.ts";
 import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
 import { oneLine } from "../markdown/plain-text.ts";
 import { UserError } from "../process/user-error.ts";
-import { readStatus, snapshotDirty } from "./changes.ts";
+import { readStatus, snapshotOf } from "./changes.ts";
 import type { Mirror } from "./mirror.ts";
 import { readRecord, removeRecord, updateRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
 import {
@@ -80,7 +80,10 @@ export async function beginMerge(
 
 /** Call after setup and just before the agent starts. What changes from now on is the agent's work. */
 export async function markReady(workspace: Workspace): Promise<void> {
-  const dirty = await snapshotDirty(workspaceGit(workspace, workspace.signal), workspace.tree);
+  const { changes } = await readStatus(workspaceGit(workspace, workspace.signal));
+  // What is staged or in conflict comes from `beginMerge`, and must be looked at again when the work is saved.
+  const fromSetup = changes.filter(({ unstaged, conflict }) => unstaged && !conflict);
+  const dirty = snapshotOf(workspace.tree, fromSetup);
   updateRecord(workspace.dir, { ready: { dirty, config: readRepositoryConfig(workspace) } });
 }
 
