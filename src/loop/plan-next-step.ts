@@ -1,0 +1,37 @@
+import type { Signal } from "./parse-signal.ts";
+
+/** Where a loop stands once an iteration has ended. */
+export interface Standing {
+  /** How many iterations have run. */
+  iteration: number;
+  /** Null for no limit. */
+  maxIterations: number | null;
+  /** Only its pauses count here: whether a completion signal is believed is settled in `complete`. */
+  signal: Signal | null;
+  complete: boolean;
+  /** Iterations in a row that made no progress. */
+  idle: number;
+  /** Iterations in a row that failed. */
+  failures: number;
+}
+
+export type NextStep =
+  | { kind: "continue" }
+  | { kind: "completed" }
+  | { kind: "blocked"; reason: string }
+  | { kind: "decide"; question: string }
+  | { kind: "limit" }
+  | { kind: "stalled" }
+  | { kind: "failing" };
+
+export const MOST_IDLE = 3;
+export const MOST_FAILURES = 3;
+
+export function planNextStep(standing: Standing, mostIdle = MOST_IDLE): NextStep {
+  const { iteration, maxIterations, signal, complete, idle, failures } = standing;
+  if (signal && signal.kind !== "complete") return signal;
+  if (complete) return { kind: "completed" };
+  if (failures >= MOST_FAILURES) return { kind: "failing" };
+  if (maxIterations !== null && iteration >= maxIterations) return { kind: "limit" };
+  return idle >= mostIdle ? { kind: "stalled" } : { kind: "continue" };
+}

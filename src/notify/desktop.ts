@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { oneLine, truncate } from "../markdown/plain-text.ts";
+import { type Environment, findProgram } from "../process/program.ts";
+
+export interface DesktopNotice {
+  title: string;
+  body: string;
+}
+
+const TIMEOUT_MS = 5000;
+/** The texts are the script's arguments, so nothing in them is read as AppleScript. */
+const APPLESCRIPT = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
+
+/** Shows a notification on Linux or macOS, and says whether that worked. It never throws. */
+export async function notifyDesktop(notice: DesktopNotice, env: Environment): Promise<boolean> {
+  const [title, body] = [truncate(oneLine(notice.title), 100), truncate(oneLine(notice.body), 400)];
+  if (process.platform === "darwin") {
+    return runQuietly("osascript", [...APPLESCRIPT.flatMap((line) => ["-e", line]), "--", title, body], env);
+  }
+  return runQuietly("notify-send", ["--app-name=ralph", "--", title, escapeBody(body)], env);
+}
+
+/** notify-send reads backslash escapes in the body, and the desktop reads markup. */
+function escapeBody(body: string): string {
+  return body.replaceAll("\\", "\\\\").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+function runQuietly(name: string, args: string[], env: Environment): Promise<boolean> {
+  const command = findProgram(name, env.PATH);
+  if (!command) return Promise.resolve(false);
+  return new Promise<boolean>((resolve) => {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const child = spawn(command, args, { env, stdio: "ignore", signal, killSignal: "SIGKILL" });
+    child.on("error", () => resolve(false)).on("exit", (code) => resolve(code === 0));
+  }).catch(() => false);
+}
