@@ -1,4 +1,4 @@
-/** What a reply costs. Claude Code prices it by the model: about $25 for a million output tokens of Opus. */
+/** What a reply costs, at the price of the model. Far more than 100,000 makes the real Claude Code compact its context. */
 export interface Tokens {
   input?: number;
   output?: number;
