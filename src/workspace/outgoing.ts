@@ -110,7 +110,8 @@ function findHits({ id, bytes }: StoredObject, secrets: Secrets, copies: Set<str
   if (bytes === null) return { "huge-file": [id] };
   const text = bytes.toString("latin1");
   return {
-    token: secrets.list().filter((value) => bytes.includes(value) || bytes.includes(value, 0, "utf16le")),
+    // Not `includes(value, 0, "utf16le")`, which can loop for ever on Node 20.
+    token: secrets.list().filter((value) => bytes.includes(value) || bytes.includes(Buffer.from(value, "utf16le"))),
     "private-key": listPrivateKeys(text),
     "copy-file": copies.size > 0 && text.length >= SHORTEST_COPY_BYTES && copies.has(digest(text)) ? [id] : [],
     "conflict-markers": listConflictMarkers(text),
