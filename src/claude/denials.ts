@@ -12,7 +12,7 @@ export interface ExplainedDenial {
 /** What ralph does itself. The agent has no credential for it, whatever the deny list says. */
 const RALPHS_OWN = /^(\S*\/)?(gh( |$)|git( -[cC] \S+| --\S+)* (push|send-pack)( |$))/;
 /** A rule for one of these would allow every command. */
-const RUNS_ANYTHING = /^(\S*\/)?(sudo|doas|su|eval|exec|env|xargs|command|(ba|z|da)?sh)$/;
+const RUNS_ANYTHING = /^(\S*\/)?(sudo|doas|su|source|\.|eval|exec|env|xargs|command|(ba|z|da)?sh)$/;
 const LONGEST_COMMAND = 20_000;
 
 /** One entry for each rule that is missing, and one for each denied command that has no rule to offer. */

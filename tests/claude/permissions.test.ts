@@ -55,6 +55,7 @@ test("the shipped rules let ordinary work through, and a suggested rule mends a 
     "CI=1 npm test",
     "git merge --no-edit main",
     "git commit -m \"$(cat <<'EOF'\nFix the push button\nEOF\n)\"",
+    "git -C . commit -m 'Fix push button'",
     "./gradlew test",
     "python -m pytest -q",
     "cd sub && npm test",
