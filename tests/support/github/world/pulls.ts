@@ -1,0 +1,117 @@
+import { requireRole } from "./access.ts";
+import { writeRef } from "./bare-repo.ts";
+import {
+  type CommitFacts,
+  diffFiles,
+  type FileDiff,
+  isAncestor,
+  listCommits,
+  mergedTree,
+  shareHistory,
+} from "./history.ts";
+import { closeIssue, createIssue, reopenIssue } from "./issues.ts";
+import type { Issue, Pull, PullDetails, Repo, User } from "./model.ts";
+import { invalid, notFound, Refusal } from "./refusal.ts";
+import { branchTip, pullsOf, sameName, type World } from "./world.ts";
+
+type NewPull = { title: string; body: string; head: string; base: string; draft: boolean };
+
+export function createPull(world: World, repo: Repo, author: User, { title, body, head, base, draft }: NewPull): Pull {
+  if (!repo.hasPullRequests) notFound();
+  const [headRef = "", owner = repo.owner.login] = head.split(":").reverse();
+  const headRepo = [repo, ...world.repos.filter((each) => each.parent === repo)].find((each) =>
+    sameName(each.owner.login, owner),
+  );
+  const headSha = headRepo && branchTip(headRepo, headRef);
+  const baseSha = branchTip(repo, base);
+  if (!baseSha) invalid("PullRequest", { field: "base", code: "invalid" });
+  if (!headRepo || !headSha) invalid("PullRequest", { field: "head", code: "invalid" });
+  const pull: PullDetails = {
+    ...{ headRepo, headRef, headSha, baseRef: base, baseSha, draft },
+    ...{ merge: null, autoMerge: null, mergeCheck: null, reviews: [], reviewComments: [] },
+  };
+  refuseSecondPull(repo, pull);
+  if (isAncestor(repo, headSha, baseSha))
+    invalid("PullRequest", { message: `No commits between ${base} and ${headRef}` });
+  if (!shareHistory(repo, headSha, baseSha)) {
+    invalid("PullRequest", { message: `The ${headRef} branch has no history in common with ${base}` });
+  }
+  if (draft) requireDrafts(repo);
+  const issue = createIssue(world, repo, author, { title, body, pull }) as Pull;
+  followHead(issue, headSha);
+  return issue;
+}
+
+export function requireDrafts(repo: Repo): void {
+  if (!repo.draftsSupported) {
+    invalid("PullRequest", { message: "Draft pull requests are not supported in this repository." });
+  }
+}
+
+function refuseSecondPull(repo: Repo, { headRepo, headRef, baseRef }: PullDetails): void {
+  const same = ({ state, pull }: Pull) =>
+    state === "open" && pull.headRepo === headRepo && pull.headRef === headRef && pull.baseRef === baseRef;
+  if (pullsOf(repo).some(same)) {
+    invalid("PullRequest", { message: `A pull request already exists for ${headRepo.owner.login}:${headRef}.` });
+  }
+}
+
+export function followHead(issue: Pull, sha: string): void {
+  issue.pull.headSha = sha;
+  issue.pull.baseSha = baseTip(issue);
+  writeRef(issue.repo.dir, `refs/pull/${issue.number}/head`, sha);
+}
+
+export function retarget(issue: Pull, actor: User, base: string): void {
+  if (actor !== issue.author) requireRole(issue.repo, actor, "write");
+  issue.pull.baseSha = branchTip(issue.repo, base) ?? invalid("PullRequest", { field: "base", code: "invalid" });
+  issue.pull.baseRef = base;
+}
+
+/** Opens or closes an issue or a pull request. */
+export function setState(world: World, issue: Issue, actor: User, state: string): void {
+  if (state === issue.state) return;
+  if (state === "closed") {
+    closeIssue(world, issue, actor);
+    return;
+  }
+  const { pull } = issue;
+  const tip = pull && branchTip(pull.headRepo, pull.headRef);
+  if (pull) {
+    if (pull.merge || !tip) invalid("PullRequest", { field: "state", message: "state cannot be changed." });
+    refuseSecondPull(issue.repo, pull);
+  }
+  reopenIssue(world, issue, actor);
+  if (tip) followHead(issue as Pull, tip);
+}
+
+export function baseTip({ state, repo, pull }: Pull): string {
+  return (state === "open" && branchTip(repo, pull.baseRef)) || pull.baseSha;
+}
+
+/** Null while unknown: the first read after either tip moved only starts GitHub's background job. */
+export function readMergeable(world: World, issue: Pull): boolean | null {
+  const { pull } = issue;
+  if (issue.state === "closed") return null;
+  const tips = `${baseTip(issue)} ${pull.headSha}`;
+  if (pull.mergeCheck?.tips !== tips) pull.mergeCheck = { tips, askedIn: world.requestNumber };
+  if (pull.mergeCheck.askedIn === world.requestNumber) return null;
+  return mergedTree(issue.repo, baseTip(issue), pull.headSha) !== null;
+}
+
+export function pullFiles(issue: Pull, sha = issue.pull.headSha): FileDiff[] {
+  return diffFiles(issue.repo, baseTip(issue), sha);
+}
+
+export function countLines(issue: Pull, which: "additions" | "deletions"): number {
+  return pullFiles(issue).reduce((sum, file) => sum + file[which], 0);
+}
+
+/** Oldest first. */
+export function pullCommits(issue: Pull): CommitFacts[] {
+  return listCommits(issue.repo, ["--reverse", `${baseTip(issue)}..${issue.pull.headSha}`]);
+}
+
+export function requireOpen(issue: Pull): void {
+  if (issue.state === "closed") throw new Refusal(422, "Pull request is closed");
+}

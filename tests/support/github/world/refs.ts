@@ -1,0 +1,120 @@
+// What follows when a ref moves, and the two ways in which GitHub itself moves one.
+import { can, requireRole } from "./access.ts";
+import { type Files, git, signature, writeCommit, writeRef, writeTree } from "./bare-repo.ts";
+import { isAncestor, listCommits, mergedTree } from "./history.ts";
+import { closeIssue, record } from "./issues.ts";
+import { closedByMessage, closedByPull } from "./mentions.ts";
+import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
+import { baseTip, followHead, pullCommits } from "./pulls.ts";
+import { Refusal, unimplemented } from "./refusal.ts";
+import { setDefaultBranch } from "./repos.ts";
+import { branchTip, fullName, pullsOf, type World } from "./world.ts";
+
+type Move = Pick<RefMove, "ref" | "to" | "via">;
+
+export function moveRef(world: World, repo: Repo, caller: Caller, move: Move): void {
+  writeRef(repo.dir, move.ref, move.to);
+  refMoved(world, repo, caller, move);
+}
+
+export function refMoved(world: World, repo: Repo, { user, byPerson }: Caller, { ref, to, via }: Move): void {
+  const from = repo.refs.get(ref) ?? null;
+  if (from === to) return;
+  const forced = via === "push" && from !== null && to !== null && !isAncestor(repo, from, to);
+  const move = { repo: fullName(repo), ref, from, to, forced, login: user.login, byPerson, via };
+  world.refMoves.push(move);
+  if (to) repo.refs.set(ref, to);
+  else repo.refs.delete(ref);
+  repo.pushedAt = world.timestamp();
+  if (!ref.startsWith("refs/heads/")) return;
+
+  const branch = ref.slice("refs/heads/".length);
+  if (to && !branchTip(repo, repo.defaultBranch)) setDefaultBranch(repo, branch);
+  const open = [repo, ...(repo.parent ? [repo.parent] : [])].flatMap(pullsOf).filter(({ state }) => state === "open");
+  for (const issue of open.filter(({ pull }) => pull.headRepo === repo && pull.headRef === branch)) {
+    headMoved(world, issue, user, move);
+  }
+  const onto = open.filter((issue) => issue.repo === repo && issue.pull.baseRef === branch);
+  if (onto.length > 0) baseMoved(world, repo, onto, user, move);
+  if (from && to && branch === repo.defaultBranch && world.repos.some((each) => each.issues.length > 0)) {
+    for (const { sha, message } of listCommits(repo, [`${from}..${to}`])) {
+      autoClose(world, closedByMessage(world, repo, message), user, sha);
+    }
+  }
+}
+
+function headMoved(world: World, issue: Pull, user: User, { from, to, forced }: RefMove): void {
+  if (!to) {
+    closeIssue(world, issue, user);
+    return;
+  }
+  followHead(issue, to);
+  issue.updatedAt = world.timestamp();
+  if (forced && from) record(world, issue, user, { type: "HeadRefForcePushedEvent", before: from, after: to });
+  if (!can(issue.repo, user, "write")) issue.pull.autoMerge = null;
+}
+
+/** A pull request counts as merged whenever its head becomes reachable from its base. */
+function baseMoved(world: World, repo: Repo, pulls: Pull[], user: User, { to }: RefMove): void {
+  const reached = to ? git(repo.dir, ["for-each-ref", `--merged=${to}`, "--format=%(refname)", "refs/pull"]) : "";
+  for (const issue of pulls) {
+    if (!to) closeIssue(world, issue, user);
+    else if (reached.includes(`refs/pull/${issue.number}/head`)) markMerged(world, issue, user, to);
+  }
+}
+
+function markMerged(world: World, issue: Pull, by: User, sha: string): void {
+  issue.pull.merge = { at: world.timestamp(), by, sha };
+  record(world, issue, by, { type: "MergedEvent", sha, branch: issue.pull.baseRef });
+  closeIssue(world, issue, by);
+  autoClose(world, closedByPull(world, issue), by, issue);
+}
+
+function autoClose(world: World, issues: Issue[], user: User, closer: Issue | string): void {
+  for (const issue of issues) {
+    if (issue.repo.autoClose && can(issue.repo, user, "write")) closeIssue(world, issue, user, { closer });
+  }
+}
+
+type MergeOptions = { method?: MergeMethod; title?: string; message?: string; expectedHead?: string };
+
+export function mergePull(world: World, issue: Pull, caller: Caller, options: MergeOptions): string {
+  const { repo, pull } = issue;
+  requireRole(repo, caller.user, "write");
+  if (options.method === "rebase") unimplemented("rebase merges");
+  if (pull.draft) throw new Refusal(405, "Pull Request is still a draft");
+  if (options.expectedHead && options.expectedHead !== pull.headSha) {
+    throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
+  }
+  const base = baseTip(issue);
+  const tree = issue.state === "open" && mergedTree(repo, base, pull.headSha);
+  if (!tree) throw new Refusal(405, "Pull Request is not mergeable");
+  const parents = options.method === "squash" ? [base] : [base, pull.headSha];
+  const sha = writeCommit(
+    repo.dir,
+    tree,
+    parents,
+    signature(caller.user.login, world.now()),
+    mergeMessage(issue, options),
+  );
+  pull.baseSha = base;
+  markMerged(world, issue, caller.user, sha);
+  moveRef(world, repo, caller, { ref: `refs/heads/${pull.baseRef}`, to: sha, via: "merge" });
+  return sha;
+}
+
+function mergeMessage(issue: Pull, { method, title, message }: MergeOptions): string {
+  if (method === "squash") {
+    const commits = pullCommits(issue).map((commit) => `* ${commit.message}`);
+    return `${title ?? `${issue.title} (#${issue.number})`}\n\n${message ?? commits.join("\n\n")}`;
+  }
+  const head = `${issue.pull.headRepo.owner.login}/${issue.pull.headRef}`;
+  return `${title ?? `Merge pull request #${issue.number} from ${head}`}\n\n${message ?? issue.title}`;
+}
+
+export function commitFirstFiles(world: World, repo: Repo, caller: Caller, files: Files, branch: string): string {
+  const by = signature(caller.user.login, world.now());
+  const sha = writeCommit(repo.dir, writeTree(repo.dir, files), [], by, "Initial commit");
+  moveRef(world, repo, caller, { ref: `refs/heads/${branch}`, to: sha, via: "api" });
+  return sha;
+}
