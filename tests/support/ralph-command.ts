@@ -1,0 +1,97 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir, userInfo } from "node:os";
+import { dirname, join } from "node:path";
+import { stringify } from "yaml";
+
+export const LAUNCHER = join(import.meta.dirname, "../../bin/ralph.js");
+/** Shared by all tests, so that the bundle is made once. */
+export const BUNDLE_CACHE = join(tmpdir(), `ralph-test-cache-${userInfo().uid}`);
+const SHIFT_CLOCK = new URL("shift-clock.mjs", import.meta.url);
+
+const isMap = (value) => value?.constructor === Object;
+const merged = (base, change) =>
+  Object.fromEntries(
+    Object.entries({ ...base, ...change }).map(([key, value]) => [
+      key,
+      isMap(value) && isMap(base[key]) ? merged(base[key], value) : value,
+    ]),
+  );
+
+/** The real `ralph` command, with a scratch HOME and an environment built from nothing. */
+export function ralphCommand({ home, config: initial, variables, clock }) {
+  let config = initial;
+  const configFile = join(home, ".config/ralph/config.yaml");
+  const state = join(home, ".local/state/ralph");
+  const running = new Set<ReturnType<typeof start>>();
+  /** Set or delete entries to change what ralph is started with. */
+  const env: Record<string, string> = {
+    PATH: [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
+    HOME: home,
+    TZ: "UTC",
+    LANG: "C.UTF-8",
+    XDG_CACHE_HOME: BUNDLE_CACHE,
+    ...variables,
+  };
+
+  function configure(change): void {
+    config = merged(config, change);
+    mkdirSync(dirname(configFile), { recursive: true });
+    writeFileSync(configFile, stringify(config));
+  }
+
+  /** `ended` settles with the exit code and the output. */
+  function start(...args: string[]) {
+    const preload = ["--import", `${SHIFT_CLOCK}?by=${clock.now() - Date.now()}`];
+    const child = spawn(process.execPath, [...preload, LAUNCHER, ...args], {
+      cwd: home,
+      env,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"])
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+    const ended = once(child, "close").then(([code, signal]) => {
+      running.delete(started);
+      return { code, signal, ...output };
+    });
+    const started = { child, output, ended, kill: (signal: NodeJS.Signals = "SIGKILL") => void child.kill(signal) };
+    running.add(started);
+    return started;
+  }
+
+  /** Throws unless it exits with `code`. */
+  async function exitsWith(code: number, ...args: string[]) {
+    const result = await start(...args).ended;
+    if (result.code === code) return result;
+    throw new Error(
+      `ralph ${args.join(" ")} ended with ${result.code ?? result.signal}, not ${code}:\n${result.stdout}${result.stderr}`,
+    );
+  }
+
+  configure({});
+  return {
+    ...{ env, state, configFile, configure, start, exitsWith },
+    /** Adds a repo to the config, or changes its settings there. */
+    configureRepo(name: string, settings = {}): void {
+      const known = config.repos.some((repo) => repo.name === name);
+      configure({
+        repos: (known ? config.repos : [...config.repos, { name }]).map((repo) =>
+          repo.name === name ? merged(repo, settings) : repo,
+        ),
+      });
+    },
+    runs: (...flags: string[]) => exitsWith(0, "run", ...flags),
+    failsToRun: (...flags: string[]) => exitsWith(1, "run", ...flags),
+    plans: async (...flags: string[]) =>
+      JSON.parse((await exitsWith(0, "run", "--dry-run", "--json", ...flags)).stdout),
+    losesDatabase(): void {
+      for (const suffix of ["", "-wal", "-shm"]) rmSync(join(state, `ralph.db${suffix}`), { force: true });
+    },
+    async close(): Promise<void> {
+      for (const { kill } of running) kill();
+      await Promise.all([...running].map(({ ended }) => ended));
+    },
+  };
+}
