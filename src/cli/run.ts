@@ -58,5 +58,6 @@ async function run(options: RunOptions, { json }: Flags): Promise<number> {
   const result = await runNight(options);
   if (json) printJson(renderRunJson(result));
   else print(renderRun(result));
+  if (result.ended === "stopped") return 130;
   return result.failed ? 1 : 0;
 }

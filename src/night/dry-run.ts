@@ -4,6 +4,7 @@ import { inspectUsage } from "../usage/inspect.ts";
 import type { Agent } from "./job/agent.ts";
 import { connect } from "./observe/connections.ts";
 import { observe, type Sources } from "./observe/observe.ts";
+import { applyPause, readPauseHold } from "./pause.ts";
 import { type Plan, purposeOf } from "./plan/plan.ts";
 import { planPolicy } from "./plan/plan-policy.ts";
 import { planWork } from "./plan/plan-work.ts";
@@ -22,7 +23,7 @@ export async function previewRun(options: RunOptions): Promise<Plan> {
     const snapshot = await observe(sources);
     requireSomeRepo(snapshot);
     const plan = planWork(snapshot, planPolicy(config.schedule, snapshot.now, skipWaits ? snapshot.now : null));
-    return await applyGate(plan, sources, agents, options);
+    return await applyGate(applyPause(plan, readPauseHold(sources)), sources, agents, options);
   } finally {
     store.close();
   }
@@ -39,13 +40,19 @@ async function applyGate(
   for (const task of queue) {
     const purpose = purposeOf(task);
     const agent = agents(task.place.config);
-    let gate: Gate = purpose ? peekGate(gateQuestion(sources, agent, purpose)) : { kind: "open" };
+    let gate: Gate = purpose ? peekGate(gateQuestion(sources, agent.config, purpose)) : { kind: "open" };
     if (purpose && gate.kind === "open") {
       await confirmAgent(agent, env, signal);
       gate =
         readings.get(agent) ??
-        (await inspectUsage({ ...gateQuestion(sources, agent, purpose), store: null, read: agent.readUsage, signal }))
-          .gate;
+        (
+          await inspectUsage({
+            ...gateQuestion(sources, agent.config, purpose),
+            store: null,
+            read: agent.readUsage,
+            signal,
+          })
+        ).gate;
       readings.set(agent, gate);
     }
     if (gate.kind === "closed") gated.holds.push(gateHold(task, gate));

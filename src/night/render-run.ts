@@ -2,7 +2,7 @@ import { markdownToText } from "../markdown/parse.ts";
 import { oneLine } from "../markdown/plain-text.ts";
 import { ICONS, type NightEvent } from "./digest/event.ts";
 import { type PlanJson, renderHolds, renderPlanJson } from "./plan/render-plan.ts";
-import type { RunResult } from "./run.ts";
+import type { RunResult } from "./run-result.ts";
 
 export interface RunJson {
   ended: RunResult["ended"];

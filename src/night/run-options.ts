@@ -1,8 +1,8 @@
+import type { AgentConfig } from "../config/config.ts";
 import { markdownToText } from "../markdown/parse.ts";
 import type { Log } from "../process/log.ts";
 import { UserError } from "../process/user-error.ts";
 import type { GateQuestion, Purpose } from "../usage/gate.ts";
-import type { Agent } from "./job/agent.ts";
 import type { Machine } from "./job/workshop.ts";
 import type { Sources } from "./observe/observe.ts";
 import { nightOf } from "./plan/plan-window.ts";
@@ -17,17 +17,19 @@ export interface RunOptions extends Machine {
   skipWaits: boolean;
 }
 
-export function gateQuestion({ store, config, now }: Sources, agent: Agent, purpose: Purpose): GateQuestion {
-  const { billing, model } = agent.config;
+export function gateQuestion({ store, config, now }: Sources, agent: AgentConfig, purpose: Purpose): GateQuestion {
+  const { billing, model } = agent;
   return { store, limits: config.usage, billing, model, night: nightOf(now(), config.schedule), purpose, now };
 }
 
 /** With no repo to work on there is also none to report in, so it is the command that fails. */
+export class NoRepoError extends UserError {}
+
 export function requireSomeRepo({ repos, troubles }: Snapshot): void {
   const [first] = troubles;
   if (repos.length > 0 || !first) return;
   const isPassing = troubles.some(({ reason }) => reason === "repo-unreadable");
-  throw new UserError(
+  throw new NoRepoError(
     troubles
       .map(({ repo, detail }) => `${repo}: ${markdownToText(detail)}`)
       .slice(0, 10)

@@ -5,7 +5,9 @@ import { type Hold, holdOf, issueOf, type Plan, type Task } from "./plan/plan.ts
 
 export interface QueueSteps {
   /** Observes and plans afresh. */
-  plan(): Promise<Plan>;
+  replan(): Promise<Plan>;
+  /** The gate as it is remembered, without reading usage. */
+  peek(task: Task): Gate;
   gate(task: Task): Promise<Gate>;
   perform(task: Task): Promise<void>;
 }
@@ -22,6 +24,7 @@ export function gateHold(task: Task, gate: ClosedGate): Hold {
 
 /** Works until nothing can start, with up to `slots` tasks side by side. It plans again whenever a task ends. */
 export async function workQueue(
+  first: Plan,
   steps: QueueSteps,
   { slots, pollMs, signal }: { slots: number; pollMs: number; signal: AbortSignal },
 ): Promise<QueueEnd> {
@@ -31,19 +34,21 @@ export async function workQueue(
   const errors: unknown[] = [];
   let end: QueueEnd = { holds: [], gate: null };
   try {
-    while (!signal.aborted && errors.length === 0) {
+    for (let round = 0; !signal.aborted && errors.length === 0; round++) {
       // A task that ends while the plan is made leaves that plan out of date.
       const before = [...running.keys()];
-      const { queue, holds } = await steps.plan();
-      end = { holds, gate: null };
+      const { queue, holds } = round === 0 ? first : await steps.replan();
+      end = { holds: [...holds], gate: null };
       for (const task of queue) {
         if (running.size >= slots || signal.aborted) break;
-        if (started.has(identityOf(task)) || !hasRoom(task, [...new Set([...before, ...running.keys()])])) continue;
-        const gate = await steps.gate(task);
+        if (!hasRoom(task, [...new Set([...before, ...running.keys()])])) continue;
+        // A task that account trouble interrupted is back in the queue, and the gate is why it waits.
+        const isRepeat = started.has(identityOf(task));
+        const gate = isRepeat ? steps.peek(task) : await steps.gate(task);
         if (gate.kind === "closed") {
           end.holds.push(gateHold(task, gate));
           end.gate ??= gate;
-        } else if (!signal.aborted) {
+        } else if (!isRepeat && !signal.aborted) {
           started.add(identityOf(task));
           before.push(task);
           running.set(

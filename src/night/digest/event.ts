@@ -10,6 +10,8 @@ export interface NightEvent {
   link: { label: string; url: string } | null;
   text: string;
   notes: string[];
+  /** Set on a pause that comes from something broken, which the owner may have to mend. */
+  isFailure?: true;
 }
 
 export const ICONS: Record<NightEvent["kind"], string> = {

@@ -13,6 +13,7 @@ import { withholdSecrets } from "../../workspace/secret-text.ts";
 import type { Sources } from "../observe/observe.ts";
 import type { Hold } from "../plan/plan.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
+import { readApprover, renderMention } from "../publish/mention.ts";
 import { parseKey } from "../publish/parse-post.ts";
 import type { NightEvent } from "./event.ts";
 import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
@@ -50,14 +51,15 @@ export async function postDigests(
     ...places.flatMap(({ repo }) => logFor({ ...repo, repo: repo.name }, home, places) ?? []),
   ])) {
     const belongs = (about: { repo: string; isPrivate: boolean }): boolean => logFor(about, home, places) === place;
-    const unconfined = places.filter(
-      (it) => it.config.sandbox.mode === "off" && belongs({ ...it.repo, repo: it.repo.name }),
-    );
+    const covered = places.filter(({ repo }) => belongs({ ...repo, repo: repo.name }));
+    const unconfined = covered.filter((it) => it.config.sandbox.mode === "off");
+    const approvers = covered.map(({ repo }) => readApprover(store, repo.id));
     const digest = {
       ...{ night: night.id, ending, usage },
       events: events.filter(({ event }) => belongs(event)),
       holds: shownHolds.filter(belongs),
       unconfined: unconfined.map(({ repo }) => repo.name),
+      mention: renderMention(approvers, place.viewer),
     };
     const url = await postIfNews({ github: connections(place.config.name).github, place }, digest, sources, secrets);
     if (url) urls.push(url);

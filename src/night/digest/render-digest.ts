@@ -18,6 +18,8 @@ export interface Digest {
   usage: string | null;
   /** Repos that run without the sandbox. */
   unconfined: string[];
+  /** Calls the owner, when ralph posts from another account. */
+  mention?: string | null;
 }
 
 const ENTRY_MARK = /<!-- ralph:entry (\w+) -->$/;
@@ -43,7 +45,7 @@ export function heldFingerprint(holds: readonly Hold[]): string {
   return fingerprint(essence.sort().join("\n"));
 }
 
-export function renderDigest({ night, previous, events, holds, ending, usage, unconfined }: Digest): string {
+export function renderDigest({ night, previous, events, holds, ending, usage, unconfined, mention }: Digest): string {
   const kept = previous
     .split("\n\n")
     .map((block) => block.trim())
@@ -72,6 +74,7 @@ export function renderDigest({ night, previous, events, holds, ending, usage, un
       [`Run ended: ${ending}`, usage, unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`]
         .filter(Boolean)
         .join("\n"),
+      mention,
     ),
   );
 }

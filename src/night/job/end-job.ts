@@ -56,6 +56,7 @@ export function reportRepoFailure(store: Store, repo: Repo, detail: string, now:
     link: null,
     text,
     notes: [],
+    isFailure: true,
   };
   saveEvent(store, { key: `repo/${repo.id}/${since}`, at: now, event });
 }
@@ -77,6 +78,7 @@ export function reportJobFailure(store: Store, job: Job, repo: Repo, detail: str
       link: null,
       text: setback.detail,
       notes: [],
+      isFailure: true,
     };
     saveEvent(store, { key: `${job.id}/failing`, at: now, event });
   })();

@@ -26,6 +26,7 @@ export interface TaskTools {
   agent: Agent;
   policy: Policy;
   log: Log;
+  onEvent: JobTools["onEvent"];
 }
 
 /** Does one task of the plan. A failure holds its job or its repo, and is thrown only if it would stop every other task too. */
@@ -81,14 +82,17 @@ async function confirm(planned: Task, { sources, policy }: TaskTools): Promise<T
   return task && (purposeOf(task) === purposeOf(planned) || purposeOf(task) === "feedback") ? task : undefined;
 }
 
-async function equip({ place }: Task, { sources, machine, agent, log }: TaskTools): Promise<JobTools> {
+async function equip({ place }: Task, { sources, machine, agent, log, onEvent }: TaskTools): Promise<JobTools> {
   const { store, now, config } = sources;
   const { github } = sources.connections(place.config.name);
   return {
     ...{ store, now, agent, to: { github, place } },
     night: nightOf(now(), config.schedule),
     workshop: await openWorkshop(machine, place, github.token()),
-    onEvent: (event) => event.kind === "tool-call" && log.debug(`${event.tool}: ${event.description}`),
+    onEvent: (event) => {
+      if (event.kind === "tool-call") log.debug(`${event.tool}: ${event.description}`);
+      onEvent(event);
+    },
   };
 }
 

@@ -18,6 +18,7 @@ export interface RepoListing extends Listing {
   github: GitHub;
 }
 
+export const TOKEN_REFUSED = "GitHub refused its token. Replace the token.";
 const SPELLINGS = "label-spellings";
 const MERGEABLE_WAIT_MS = 1000;
 
@@ -40,8 +41,7 @@ export async function listRepos(
     } catch (error) {
       if (!hasStatus(error, 401)) throw error;
       if (++refusals === all.size) throw refusedToken(connection);
-      for (const repo of repos)
-        results.set(repo, trouble(repo, "repo-unreadable", "GitHub refused its token. Replace the token."));
+      for (const repo of repos) results.set(repo, trouble(repo, "repo-unreadable", TOKEN_REFUSED));
     }
   }
   const ordered = config.repos.flatMap((repo) => results.get(repo) ?? []);

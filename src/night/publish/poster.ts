@@ -2,10 +2,12 @@ import { createComment, createReply, type Posted } from "../../github/comments.t
 import { markReadyForReview, updatePullBody } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
 import type { Subject } from "../../github/subject.ts";
+import { paragraphs } from "../../markdown/escape.ts";
 import type { Secrets } from "../../process/secrets.ts";
 import { withholdSecrets } from "../../workspace/secret-text.ts";
 import { type Job, type Outcome, verificationOf } from "../job/job.ts";
 import { writtenOn } from "../trust/people.ts";
+import { approverOf, renderMention } from "./mention.ts";
 import { findPost, type PostKey } from "./parse-post.ts";
 import { type Destination, readSubjectOf } from "./push.ts";
 import { renderPost } from "./render-post.ts";
@@ -27,7 +29,10 @@ export class Poster {
 
   ensureComment(number: number, key: PostKey, markdown: string): Promise<Posted> {
     const { github, place } = this.#to;
-    return this.#ensure(key, markdown, (body) => createComment(github, place.repo.name, number, body));
+    const mention = key.parks && renderMention([approverOf(this.#subject.issue, place)], place.viewer);
+    return this.#ensure(key, paragraphs(markdown, mention), (body) =>
+      createComment(github, place.repo.name, number, body),
+    );
   }
 
   ensureReply(number: number, first: string, key: PostKey, markdown: string): Promise<Posted> {

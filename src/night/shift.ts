@@ -1,0 +1,115 @@
+import { checkGate, type Gate, peekGate } from "../usage/gate.ts";
+import type { Equipment } from "./equipment.ts";
+import type { Agent } from "./job/agent.ts";
+import { performTask } from "./job/perform-task.ts";
+import { observe, type Sources } from "./observe/observe.ts";
+import { applyPause, readPauseHold } from "./pause.ts";
+import { type Plan, type Policy, purposeOf, type Task } from "./plan/plan.ts";
+import { planPolicy } from "./plan/plan-policy.ts";
+import { planWork } from "./plan/plan-work.ts";
+import type { Snapshot } from "./plan/snapshot.ts";
+import { confirmAgent } from "./preflight.ts";
+import { savePlan } from "./progress/save-plan.ts";
+import { rememberApprovers } from "./publish/mention.ts";
+import { gateQuestion, type RunOptions } from "./run-options.ts";
+import { stayingAwake } from "./stay-awake.ts";
+import type { Supervision } from "./supervise.ts";
+import type { QueueSteps } from "./work-queue.ts";
+
+/** The steps of one run's queue, and what they have seen so far. */
+export class Shift implements QueueSteps {
+  /** The latest. */
+  snapshot: Snapshot;
+  /** Whether a task failed. */
+  failed = false;
+  readonly #sources: Sources;
+  readonly #agents: Equipment["agents"];
+  readonly #options: RunOptions;
+  readonly #supervision: Supervision;
+  readonly #forcedAt: number | null;
+
+  constructor(
+    snapshot: Snapshot,
+    sources: Sources,
+    agents: Equipment["agents"],
+    options: RunOptions,
+    supervision: Supervision,
+  ) {
+    this.snapshot = snapshot;
+    this.#sources = sources;
+    this.#agents = agents;
+    this.#options = options;
+    this.#supervision = supervision;
+    this.#forcedAt = options.skipWaits ? options.now() : null;
+  }
+
+  plan(): Plan {
+    const { store, config } = this.#sources;
+    const plan = planWork(this.snapshot, this.#policy());
+    savePlan(store, config, this.snapshot, plan);
+    rememberApprovers(store, plan.queue);
+    return applyPause(plan, readPauseHold(this.#sources));
+  }
+
+  async replan(): Promise<Plan> {
+    this.snapshot = await observe(this.#sources);
+    return this.plan();
+  }
+
+  /** Before anything is written to GitHub. Behind a closed gate no Claude Code is started, however often it polls. */
+  async confirmAgents({ queue }: Plan): Promise<void> {
+    for (const task of queue) if (purposeOf(task) && this.peek(task).kind === "open") await this.#confirmedAgent(task);
+  }
+
+  peek(task: Task): Gate {
+    const purpose = purposeOf(task);
+    if (!purpose) return { kind: "open" };
+    return this.#told(peekGate(gateQuestion(this.#sources, task.place.config.agent, purpose)), task);
+  }
+
+  async gate(task: Task): Promise<Gate> {
+    const [purpose, remembered] = [purposeOf(task), this.peek(task)];
+    if (!purpose || remembered.kind === "closed") return remembered;
+    const { config, readUsage: read } = await this.#confirmedAgent(task);
+    const { signal } = this.#options;
+    return this.#told(await checkGate({ ...gateQuestion(this.#sources, config, purpose), read, signal }), task);
+  }
+
+  async perform(task: Task): Promise<void> {
+    const [sources, machine] = [this.#sources, this.#options];
+    const { env, log, now } = machine;
+    const { activities, alerts } = this.#supervision;
+    const agent = (await this.#agents())(task.place.config);
+    // Reading usage takes seconds, in which the owner may have paused.
+    if (readPauseHold(sources)) return;
+    activities.begin(task, now());
+    try {
+      const result = await stayingAwake(env, log, () =>
+        performTask(task, {
+          ...{ sources, machine, agent, log },
+          policy: this.#policy(),
+          onEvent: (event) => activities.observe(task, event),
+        }),
+      );
+      this.failed ||= result === "failed";
+    } finally {
+      activities.end(task);
+      void alerts.send();
+    }
+  }
+
+  #policy(): Policy {
+    return planPolicy(this.#sources.config.schedule, this.#sources.now(), this.#forcedAt);
+  }
+
+  async #confirmedAgent(task: Task): Promise<Agent> {
+    const agent = (await this.#agents())(task.place.config);
+    await confirmAgent(agent, this.#options.env, this.#options.signal);
+    return agent;
+  }
+
+  #told(gate: Gate, { url }: Task): Gate {
+    if (gate.kind === "closed") this.#supervision.alerts.noteGate(gate, url);
+    return gate;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Store } from "./database.ts";
+import { deleteRecord, readRecord, writeRecord } from "./records.ts";
+
+export interface Pause {
+  /** Null until the owner resumes. */
+  until: number | null;
+}
+
+const PAUSE = "pause";
+const STOPS = "stop-requests";
+
+/** The pause that is in force, if any. */
+export function readPause(store: Store, now: number): Pause | null {
+  const pause = readRecord<Pause>(store, PAUSE);
+  return pause && (pause.until === null || now < pause.until) ? pause : null;
+}
+
+export function savePause(store: Store, pause: Pause): void {
+  writeRecord(store, PAUSE, pause);
+}
+
+export function clearPause(store: Store): void {
+  deleteRecord(store, PAUSE);
+}
+
+/** A run stops when this changes. It is a count, so that a quick `resume` cannot take a request back unseen. */
+export function readStopCount(store: Store): number {
+  return readRecord<number>(store, STOPS) ?? 0;
+}
+
+export function requestStop(store: Store): void {
+  const request = store.transaction(() => {
+    savePause(store, { until: null });
+    writeRecord(store, STOPS, readStopCount(store) + 1);
+  });
+  request.immediate();
+}

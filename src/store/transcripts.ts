@@ -1,0 +1,36 @@
+import type { Reference } from "../config/repo-name.ts";
+import type { Store } from "./database.ts";
+
+export interface Transcript {
+  /** Rises with each attempt. */
+  serial: number;
+  repo: string;
+  issue: number;
+  title: string;
+  startedAt: number;
+  /** How the attempt ended; null while it runs. */
+  ending: string | null;
+  file: string;
+}
+
+const SELECT = `SELECT attempts.rowid AS serial, job ->> 'repo' AS repo, issue, job ->> 'title' AS title,
+  attempts.started_at AS startedAt, ending, transcript AS file FROM attempts JOIN jobs ON jobs.id = job_id`;
+const ABOUT = `(@repo IS NULL OR (job ->> 'repo' = @repo COLLATE NOCASE AND @number IN (issue, job ->> '$.pull.number')))`;
+
+/** The latest attempt on an issue or its pull request, or on anything. */
+export function readLastTranscript(store: Store, about: Reference | null): Transcript | null {
+  const query = store.prepare<[object], Transcript>(`${SELECT} WHERE ${ABOUT} ORDER BY serial DESC LIMIT 1`);
+  return query.get({ repo: null, number: null, ...about }) ?? null;
+}
+
+/** From one attempt on, oldest first. */
+export function listTranscripts(store: Store, about: Reference | null, from: number): Transcript[] {
+  const query = store.prepare<[object], Transcript>(`${SELECT} WHERE serial >= @from AND ${ABOUT} ORDER BY serial`);
+  return query.all({ repo: null, number: null, ...about, from });
+}
+
+/** Several, when jobs run side by side. */
+export function listUnendedTranscripts(store: Store, about: Reference | null): Transcript[] {
+  const query = store.prepare<[object], Transcript>(`${SELECT} WHERE ending IS NULL AND ${ABOUT} ORDER BY serial`);
+  return query.all({ repo: null, number: null, ...about });
+}
