@@ -7,15 +7,15 @@ export interface Identity {
   email: string;
 }
 
-const INSTALL_HINT = "Install git 2.38 or later (https://git-scm.com/downloads), and put it on PATH.";
+const INSTALL_HINT = "Install git 2.39 or later (https://git-scm.com/downloads), and put it on PATH.";
 const CONFIG_LOCATORS = ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
-/** 2.38 brought `merge-tree --write-tree`, with which ralph merges without a checkout. */
+/** 2.39 brought `merge-tree --stdin`, with which ralph tries many merges at once, without a checkout. */
 export async function checkGit(env: Environment): Promise<void> {
   const { stdout } = await ownersGit(env)(["version"], { timeoutMs: 30_000 });
   const [major = 0, minor = 0] = (/(\d+)\.(\d+)/.exec(stdout) ?? []).slice(1).map(Number);
-  if (major * 1000 + minor < 2038) {
-    throw new UserError(`ralph needs git 2.38 or later, and found "${stdout.trim()}".`, { hint: INSTALL_HINT });
+  if (major * 1000 + minor < 2039) {
+    throw new UserError(`ralph needs git 2.39 or later, and found "${stdout.trim()}".`, { hint: INSTALL_HINT });
   }
 }
 

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { type GitHub, repoVariables } from "./connection.ts";
+import { ACTOR, actor, type Login, text, time } from "./shapes.ts";
+
+export interface PastPull {
+  number: number;
+  branch: string;
+  author: Login;
+  isCrossRepository: boolean;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  body: string;
+  createdAt: number;
+  mergedAt: number | null;
+}
+
+export interface PullHistory {
+  viewer: string;
+  repo: { id: string; name: string };
+  pulls: PastPull[];
+}
+
+const QUERY = `query($owner: String!, $name: String!, $after: String) { viewer { login }
+  repository(owner: $owner, name: $name) { id nameWithOwner
+    pullRequests(first: 50, after: $after, orderBy: {field: CREATED_AT, direction: DESC}) {
+      pageInfo { hasNextPage endCursor }
+      nodes { number headRefName author ${ACTOR} isCrossRepository state body createdAt mergedAt } } } }`;
+
+const pastPull: z.ZodType<PastPull> = z
+  .object({
+    number: z.number(),
+    headRefName: z.string(),
+    author: actor,
+    isCrossRepository: z.boolean(),
+    state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+    body: text,
+    createdAt: time,
+    mergedAt: time.nullable(),
+  })
+  .transform(({ headRefName, ...rest }) => ({ ...rest, branch: headRefName }));
+
+const answer = z.object({
+  viewer: z.object({ login: z.string() }),
+  repository: z.object({
+    id: z.string(),
+    nameWithOwner: z.string(),
+    pullRequests: z.object({
+      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+      nodes: z.array(pastPull.nullable()),
+    }),
+  }),
+});
+
+/** Everyone's pull requests that were opened at or after `since`, newest first. */
+export async function readPullHistory(github: GitHub, repo: string, since: number): Promise<PullHistory> {
+  const pulls: PastPull[] = [];
+  for (let after: string | null = null; ; ) {
+    const page: z.output<typeof answer> = await github.graphql(QUERY, { ...repoVariables(repo), after }, answer);
+    const { id, nameWithOwner, pullRequests } = page.repository;
+    const read = pullRequests.nodes.filter((pull) => pull !== null);
+    pulls.push(...read.filter(({ createdAt }) => createdAt >= since));
+    if (!pullRequests.pageInfo.hasNextPage || read.some(({ createdAt }) => createdAt < since)) {
+      return { viewer: page.viewer.login, repo: { id, name: nameWithOwner }, pulls };
+    }
+    after = pullRequests.pageInfo.endCursor;
+  }
+}

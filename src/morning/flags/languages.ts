@@ -1,0 +1,116 @@
+/** How one language's common test frameworks and linters are written. Each pattern sees one line. */
+export interface Language {
+  files: RegExp;
+  /** Declares a test, and captures its name. */
+  test: RegExp | null;
+  /** Makes a test of the next function. */
+  annotation: RegExp | null;
+  assertion: RegExp;
+  skip: RegExp;
+  focus: RegExp | null;
+  silencer: RegExp;
+  comment: RegExp;
+  /** Whether tests live in the same files as the code. */
+  hasInlineTests?: true;
+}
+
+const SLASHES = /^\s*(\/\/|\/?\*)/;
+
+const LANGUAGES: Language[] = [
+  {
+    files: /\.([cm]?[jt]sx?|vue|svelte)$/,
+    test: /^\s*(?:await )?(?:Deno\.|t\.)?[xf]?(?:it|test|specify)(?:\.(?:only|skip|todo|fixme|fails|failing|concurrent|serial|(?:each|for|skipIf|runIf)(?:\(.*?\))?))*\s*[(`]\s*(?:(["'`])(?<name>.*?)(?<!\\)\1)?/,
+    annotation: null,
+    assertion:
+      /\b(expect(Type\w*|Error|Assignable)?(\.soft|<.*>)?|assert\w*(\.\w+)*)\s*\(|\.should\b|\bs?t\.(is|not|ok|notOk|true|false|truthy|falsy|fail|error|\w*([eE]quals?|[sS]ame|[mM]atch|[tT]hrows?\w*|[rR]ejects?)|snapshot)\(/,
+    skip: /\b(it|test|describe|suite|context|specify|this|t|ctx)(\.\w+)?\.(skip|skipIf|fixme|fails|failing)\s*[.(]|^\s*x(it|test|describe|context)\s*[.(]|\b(it|test|describe)\(.*\bskip: *(?!false)\S/,
+    focus: /\b(it|test|describe|suite|context|specify)(\.\w+)?\.only\s*[.(]|^\s*f(it|describe)\s*\(\s*["'`]/,
+    silencer:
+      /(\/\/|\/\*|<!--)\s*((es|ox)lint-disable|biome-ignore|tslint:disable|deno-lint-ignore|@ts-(ignore|nocheck|expect-error)|\$FlowFixMe)/,
+    comment: SLASHES,
+  },
+  {
+    files: /\.pyi?$/,
+    test: /^\s*(?:async )?def (?<name>test(?!_main\()\w*)/,
+    annotation: null,
+    assertion: /^\s*assert\b|(?<!def )\bassert\w+\(|\bpytest\.(raises|warns)\(/,
+    skip: /\b(mark\.(skip|skipif|xfail)|pytest\.(skip|xfail)|skipTest|raise (unittest\.)?SkipTest)\b|@(unittest\.)?(skip|skipIf|skipUnless|expectedFailure)\b/,
+    focus: /\bmark\.only\b/,
+    silencer: /#\s*(noqa|nosec|(type|pyright|ty):\s*ignore|pylint:\s*disable|(ruff|flake8):\s*noqa|mypy:\s*ignore)/i,
+    comment: /^\s*#/,
+  },
+  {
+    files: /\.go$/,
+    test: /^func (?:\(.*?\) )?(?<name>(?:Test(?!Main\b)|Fuzz)\w*)\(|^\s*(?:t\.Run|[XFP]?It)\("(?<title>.*?)"/,
+    annotation: null,
+    assertion: /\b(t\.(Error|Fatal|Fail)\w*|(assert|require)(\.\w+|\w*)|check[A-Z]\w*|Expect)\(/,
+    skip: /\b(t|b|T\(\))\.Skip(f|Now)?\(|^\s*[XP](It|Describe|Context)\(/,
+    focus: /^\s*F(It|Describe|Context)\(/,
+    silencer: /\/\/\s*(nolint|lint:(file-)?ignore|#nosec)/,
+    comment: SLASHES,
+  },
+  {
+    files: /\.rs$/,
+    test: null,
+    annotation: /#\[(\w+::)?(test|rstest)\b/,
+    assertion: /\bassert\w*!?\(/,
+    skip: /#\[(ignore\b|cfg_attr\(.*\bignore\b)/,
+    focus: null,
+    silencer: /#!?\[(allow|expect)\(/,
+    comment: /^\s*\/[/*]/,
+    hasInlineTests: true,
+  },
+  {
+    files: /\.php$/,
+    test: /\bfunction (?<name>test\w*)|^\s*(?:it|test)\((["'])(?<title>.*?)\2/,
+    annotation: /\* @test\b|#\[Test\]/,
+    assertion: /\b(assert\w+|expect\w*)\(/,
+    skip: /\bmarkTest(Skipped|Incomplete)\(|\)->skip\(\s*(["')]|true)/,
+    focus: /\)->only\(\)/,
+    silencer: /@(phpstan-ignore|psalm-suppress|codingStandardsIgnore)|phpcs:(ignore|disable)/,
+    comment: /^\s*(\/\/|\/?\*|#(?!\[))/,
+  },
+  {
+    files: /\.rb$/,
+    test: /^\s*def (?<name>test_\w*)|^\s*[xf]?(?:it|test|specify|scenario)[ (]+(["'])(?<title>.*?)\2/,
+    annotation: null,
+    assertion: /\b(assert|refute)\w*[ (]|\bexpect\s*[({]|\.(should|must_|wont_)|\bis_expected\b/,
+    skip: /^\s*(skip|pending|x(it|describe|context|specify|scenario))(\s*$|\(|\s+[^\s=])|, (:skip\b|skip: )/,
+    focus: /^\s*f(it|describe|context)[ (]+["'A-Z]|, (:focus\b|focus: true)/,
+    silencer: /#\s*((rubocop|standard):\s*(disable|todo)|typed: ignore)/,
+    comment: /^\s*#/,
+  },
+  {
+    files: /\.(java|kt)$/,
+    test: /\bpublic void (?<name>test\w*)\(/,
+    annotation: /@(Parameterized|Repeated)?Test\b/,
+    assertion: /\b(assert\w+|verify|fail)\s*[({]/,
+    skip: /@(Disabled\w*|Ignore)\b|@Test\(.*enabled\s*=\s*false|\bassumeTrue\(false/,
+    focus: null,
+    silencer: /@Suppress(Warnings|FBWarnings|Lint)?\(|\/\/\s*(NOPMD|NOSONAR|CHECKSTYLE:\s*OFF)/,
+    comment: SLASHES,
+  },
+  {
+    files: /\.cs$/,
+    test: null,
+    annotation: /\[(Fact|Theory|Test|(Data)?TestMethod)\s*[\](,]/,
+    assertion: /\b\w*Assert\.\w+|\.Should\w*\(/,
+    skip: /\[(Fact|Theory)\(.*\bSkip\s*=|[[,]\s*(Ignore|Explicit)\s*[\](]|\bAssert\.(Ignore|Inconclusive|Skip)\(/,
+    focus: null,
+    silencer: /#pragma warning disable|#nullable disable|\bSuppressMessage\(|\/\/ ReSharper disable/,
+    comment: SLASHES,
+  },
+];
+
+const TEST_FOLDER = /(^|\/)(tests?|test_\w+|__tests__|specs?|e2e|cypress|[\w.]+\.\w*Tests?)\//i;
+const TEST_NAME = /(^|[/._-])(tests?|spec|cy|e2e)\.\w+$|(^|\/)(test[_-][^/]*|conftest\.py)$|(Tests?|IT|Spec)\.\w+$/;
+const SAMPLES = /(^|\/)_*(fixtures?|testdata|snapshots)_*\//;
+
+export function languageOf(path: string): Language | undefined {
+  return SAMPLES.test(path) ? undefined : LANGUAGES.find(({ files }) => files.test(path));
+}
+
+export function mayHoldTests(path: string): boolean {
+  const language = languageOf(path);
+  return language !== undefined && (language.hasInlineTests || TEST_FOLDER.test(path) || TEST_NAME.test(path));
+}

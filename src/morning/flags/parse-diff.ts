@@ -1,0 +1,65 @@
+export interface Line {
+  /** In the old file for a line of `before`, and in the new file for a line of `after`. */
+  number: number;
+  text: string;
+  /** False for a line of context. */
+  changed: boolean;
+}
+
+export interface Hunk {
+  before: Line[];
+  after: Line[];
+}
+
+export interface FileDiff {
+  path: string;
+  /** Differs from `path` after a rename. */
+  oldPath: string;
+  deleted: boolean;
+  hunks: Hunk[];
+}
+
+/** The files in a patch as git prints it. */
+export function parseDiff(patch: string): FileDiff[] {
+  return patch
+    .split(/(?:^|\n)diff --git /)
+    .slice(1)
+    .map(parseFile);
+}
+
+function parseFile(text: string): FileDiff {
+  const [header = "", ...hunks] = text.split("\n@@ ");
+  const [names = "", ...fields] = header.split("\n");
+  const field = (name: string): string | undefined => fields.find((it) => it.startsWith(name))?.slice(name.length);
+  // Without a rename the header has the same name twice, which is the only way to split one that has spaces.
+  const name = unquote(names.slice(0, (names.length - 1) / 2)).slice("a/".length);
+  const [from, to] = [field("rename from "), field("rename to ")];
+  return {
+    path: to ? unquote(to) : name,
+    oldPath: from ? unquote(from) : name,
+    deleted: field("deleted file mode") !== undefined,
+    hunks: hunks.map(parseHunk),
+  };
+}
+
+function parseHunk(text: string): Hunk {
+  const [range = "", ...lines] = text.split("\n");
+  const [, oldStart, newStart] = /^-(\d+)\S* \+(\d+)/.exec(range) ?? [];
+  const before: Line[] = [];
+  const after: Line[] = [];
+  for (const line of lines) {
+    const content = { text: line.slice(1).replace(/^\ufeff|\r$/g, ""), changed: line[0] !== " " };
+    if (line[0] === " " || line[0] === "-") before.push({ ...content, number: Number(oldStart) + before.length });
+    if (line[0] === " " || line[0] === "+") after.push({ ...content, number: Number(newStart) + after.length });
+  }
+  return { before, after };
+}
+
+/** git puts a name in C quotes if it holds a quote, a backslash or a control character. */
+function unquote(name: string): string {
+  if (!name.startsWith('"')) return name;
+  return name.slice(1, -1).replace(/\\([0-7]{3}|.)/g, (_, code: string) => {
+    if (code.length === 3) return String.fromCharCode(Number.parseInt(code, 8));
+    return { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" }[code] ?? code;
+  });
+}
