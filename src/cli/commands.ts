@@ -14,4 +14,6 @@ export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, Comma
     },
   ],
   ["usage", { summary: "Show Claude usage against ralph's limits", load: () => import("./usage.ts") }],
+  ["loop", { summary: "Repeat one prompt in this checkout until it is done", load: () => import("./loop.ts") }],
+  ["history", { summary: "Show past loops", load: () => import("./history.ts") }],
 ]);

@@ -1,10 +1,13 @@
+import { existsSync, statSync } from "node:fs";
 import leven from "leven";
+import { looksLikePath } from "../loop/read-source.ts";
 import { packageVersion } from "../process/package-files.ts";
 import { UserError } from "../process/user-error.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** `ralph` without one of its commands. */
-export async function main([first, second]: string[]): Promise<number> {
+export async function main(argv: string[]): Promise<number> {
+  const [first, second] = argv;
   if (first === "--version" || first === "-V") {
     process.stdout.write(`${packageVersion()}\n`);
     return 0;
@@ -15,16 +18,30 @@ export async function main([first, second]: string[]): Promise<number> {
     process.stdout.write(renderOverview());
     return 0;
   }
-  const nearest = [...COMMANDS.keys()].find((name) => leven(name, first.toLowerCase()) <= 2);
+  // Options may come first, as in `ralph -m 5 ./task.md`.
+  if (first.startsWith("-") ? argv.some(isTask) : isTask(first)) return (await import("./loop.ts")).main(argv);
+  const distance = (name: string): number => leven(name, first.toLowerCase());
+  const [nearest] = [...COMMANDS.keys()]
+    .filter((name) => distance(name) <= 2)
+    .sort((a, b) => distance(a) - distance(b));
   throw new UserError(`${JSON.stringify(first)} is not a ralph command.`, {
-    hint: nearest ? `Did you mean: ralph ${nearest}` : "For the list, run: ralph --help",
+    hint: nearest
+      ? `Did you mean: ralph ${nearest}`
+      : 'Did you mean to start a loop? Run: ralph loop "your prompt". For the commands, run: ralph --help',
   });
+}
+
+/** A single word is never a prompt here: a mistyped command would start an agent. */
+function isTask(argument: string): boolean {
+  if (argument.startsWith("-")) return false;
+  return /\S\s+\S/.test(argument) || looksLikePath(argument) || (existsSync(argument) && statSync(argument).isFile());
 }
 
 function renderOverview(): string {
   const rows = [...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(11)}${summary}`);
   return [
     "Usage: ralph <command> [options]",
+    '       ralph <./task.md | "a prompt"> [options]    short for ralph loop',
     "",
     ...rows,
     "",

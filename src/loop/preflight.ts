@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import { accessSync, constants, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { checkClaudeVersion, locateClaude, readClaudeVersion } from "../claude/locate.ts";
+import { findLogin, type Login, loginSecrets } from "../claude/login.ts";
+import { confirmPermissions, loadPermissions, type Permissions } from "../claude/permissions.ts";
+import { pathsFor } from "../config/paths.ts";
+import { type Lock, tryLock } from "../process/lock.ts";
+import type { Environment } from "../process/program.ts";
+import { describeError, UserError } from "../process/user-error.ts";
+import { checkWorktreeBase, findCheckout } from "./checkout.ts";
+import { chooseTask } from "./choose-task.ts";
+import { loopFolders } from "./folders.ts";
+import type { Host, LoopOptions } from "./options.ts";
+import type { Checkout, Task } from "./task.ts";
+
+/** What the checks found. */
+export interface Cleared {
+  claude: string;
+  login: Login;
+  permissions: Permissions;
+  checkout: Checkout;
+  task: Task;
+  /** Null with `--worktree`, which leaves this checkout alone. */
+  lock: Lock | null;
+}
+
+/** Throws a UserError unless a loop can start. It changes nothing in the checkout, and asks the model nothing. */
+export async function preflight(options: LoopOptions, host: Host, signal: AbortSignal): Promise<Cleared> {
+  const { env, config, secrets } = host;
+  const task = await chooseTask(options.source, { signal: options.signal });
+  const claude = locateClaude(config.agent.command, env);
+  // The loop runs as the person, even if the night has a login of its own.
+  const login = findLogin(env, { ...pathsFor(env), claudeLogin: "/dev/null" });
+  secrets.add(...loginSecrets(login, env), env.GH_TOKEN, env.GITHUB_TOKEN);
+  const permissions = loadPermissions(config.agent);
+  if (config.agent.permissions) await confirmPermissions({ claude, permissions, env, signal });
+  ensureFolders(env);
+  const checkout = await findCheckout(host.cwd, env, signal);
+  if (options.worktree) await checkWorktreeBase(checkout);
+  const lock = options.worktree ? null : lockCheckout(checkout.tree, env);
+  return { claude, login, permissions, checkout, task, lock };
+}
+
+/** Starts Claude Code to ask its version, which a loop does not wait for: an old one fails at once, and says why. */
+export async function checkClaude(claude: string, env: Environment): Promise<string> {
+  const version = await readClaudeVersion(claude, env);
+  checkClaudeVersion(version);
+  return version;
+}
+
+export function lockCheckout(tree: string, env: Environment): Lock {
+  const name = createHash("sha256").update(tree).digest("hex").slice(0, 16);
+  const lock = tryLock(join(loopFolders(env).locks, `${name}.lock`));
+  if (lock) return lock;
+  throw new UserError(`Another loop is running in ${tree}.`, {
+    hint: "Wait for it, stop it, or add --worktree to run beside it.",
+    exitCode: 1,
+  });
+}
+
+function ensureFolders(env: Environment): void {
+  const { root, history, locks } = loopFolders(env);
+  try {
+    for (const folder of [history, locks]) {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      accessSync(folder, constants.W_OK);
+    }
+  } catch (error) {
+    throw new UserError(`${root} cannot be written (${describeError(error)}).`, {
+      hint: "The loop keeps its history there. Make it a folder that you can write to.",
+      cause: error,
+    });
+  }
+}

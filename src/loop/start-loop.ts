@@ -1,0 +1,114 @@
+import { randomBytes } from "node:crypto";
+import { join, relative } from "node:path";
+import { loopAgent } from "./agent.ts";
+import { addWorktree, findCheckout } from "./checkout.ts";
+import { chooseTask } from "./choose-task.ts";
+import type { Controls } from "./controls.ts";
+import { runLoop } from "./engine.ts";
+import type { Emit, Outcome, Setting } from "./events.ts";
+import { loopFolders } from "./folders.ts";
+import { type History, HistoryWriter } from "./history/history.ts";
+import { type Launcher, plainLauncher } from "./launcher.ts";
+import type { Host, LoopOptions } from "./options.ts";
+import { type Cleared, lockCheckout } from "./preflight.ts";
+import type { FoundSandbox } from "./sandbox/find-sandbox.ts";
+import type { TaskSource } from "./task.ts";
+import { openUsageGuard } from "./usage-guard.ts";
+
+export interface LoopRequest {
+  options: LoopOptions;
+  host: Host;
+  cleared: Cleared;
+  sandbox: FoundSandbox | null;
+  controls: Controls;
+  emit: Emit;
+}
+
+export interface LoopResult {
+  outcome: Outcome;
+  setting: Setting;
+  history: History;
+}
+
+type Place = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource; branch: string | null };
+
+/** Puts a loop together from what the pre-flight cleared, and runs it to its end. */
+export async function startLoop(request: LoopRequest): Promise<LoopResult> {
+  const { options, host, cleared, sandbox, controls } = request;
+  const { env, clock, secrets } = host;
+  const id = makeId(clock.now());
+  const { checkout, task, lock, source, branch } = await choosePlace(request, id);
+  try {
+    const folders = loopFolders(env);
+    const launcher = await chooseLauncher({ ...cleared, checkout }, sandbox, host, controls.signal);
+    const emit = withoutRepeats(request.emit);
+    const promptFile = source.kind === "file" ? source.path : null;
+    const prompt = secrets.redact(task.prompt());
+    const { model, maxIterations, budgetUsd } = options;
+    const label = promptFile ? relative(checkout.cwd, promptFile) : prompt;
+    const setting = {
+      id,
+      label,
+      model,
+      maxIterations,
+      budgetUsd,
+      branch,
+      cwd: checkout.cwd,
+      sandbox: sandbox?.kind ?? null,
+    };
+    const about = { id, projectRoot: checkout.tree, prompt, promptFile, model };
+    const history = new HistoryWriter(folders.history, about, clock.now, emit);
+    emit({ kind: "started", setting, at: clock.now() });
+    const logs = options.debug ? join(folders.logs, id) : null;
+    const agent = loopAgent({ options, launcher, permissions: cleared.permissions, secrets, logs, emit });
+    const guard = await openUsageGuard({ ...cleared, options, host, controls, emit });
+    const outcome = await runLoop({ options, task, launcher, agent, guard, history, controls, secrets, clock, emit });
+    const record = history.finish(outcome);
+    emit({ kind: "ended", outcome });
+    return { outcome, setting, history: record };
+  } finally {
+    lock?.release();
+  }
+}
+
+async function choosePlace({ options, host, cleared, controls }: LoopRequest, id: string): Promise<Place> {
+  if (!options.worktree) return { ...cleared, source: options.source, branch: null };
+  const { cwd, branch, source } = await addWorktree(
+    cleared.checkout,
+    options.source,
+    loopFolders(host.env).worktrees,
+    id,
+  );
+  const checkout = await findCheckout(cwd, host.env, controls.signal);
+  const task = await chooseTask(source, { signal: options.signal });
+  return { checkout, task, source, branch, lock: lockCheckout(checkout.tree, host.env) };
+}
+
+async function chooseLauncher(
+  { claude, login, checkout }: Cleared,
+  sandbox: FoundSandbox | null,
+  host: Host,
+  signal: AbortSignal,
+): Promise<Launcher> {
+  if (sandbox?.kind === "bubblewrap") {
+    return (await import("./sandbox/bubblewrap.ts")).bubblewrapLauncher({ claude, login }, checkout, host, signal);
+  }
+  const plain = plainLauncher(sandbox?.command ?? claude, checkout, { ...host.env, ...host.config.agent.env });
+  return { ...plain, agent: (args) => plain.agent([...(sandbox?.args ?? []), ...args]) };
+}
+
+/** Such as 20261225-071500-3fa9, in UTC, so that names sort by time. */
+function makeId(now: number): string {
+  const time = new Date(now).toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+  return `${time}-${randomBytes(2).toString("hex")}`;
+}
+
+/** Most warnings would be true again after every iteration. */
+function withoutRepeats(emit: Emit): Emit {
+  const said = new Set<string>();
+  return (event) => {
+    if (event.kind === "warning" && said.has(event.text)) return;
+    if (event.kind === "warning") said.add(event.text);
+    emit(event);
+  };
+}

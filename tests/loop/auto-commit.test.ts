@@ -1,0 +1,76 @@
+import { expect } from "vitest";
+import { renderCommitMessage } from "../../src/loop/render-commit-message.ts";
+import { TOKEN } from "../support/model/model.ts";
+import { bash, say, together, write } from "../support/model/turns.ts";
+import { done, test } from "./project.ts";
+
+test("only the agent's source is committed, and the rest is reported", async ({ project, model }) => {
+  project.write("README.md", "# My edit\n");
+  project.write("staged.txt", "mine");
+  project.git("add", "staged.txt");
+  project.write("notes.txt", "mine");
+  const files = { ".env": "KEY=1", "node_modules/x/index.js": "", "src/new.ts": "new", "src/login.ts": TOKEN };
+  const writes = Object.entries(files).map(([path, contents]) => write(path, contents));
+  model.queue(together(...writes, bash("echo more >> README.md")), done());
+
+  const { warnings } = await project.loop();
+
+  expect(project.git("show", "--name-only", "--format=%s")).toBe("Add src/new.ts\n\nsrc/new.ts");
+  expect(project.git("status", "--porcelain", "staged.txt", "notes.txt")).toBe("A  staged.txt\n?? notes.txt");
+  expect(project.read("README.md")).toBe("# My edit\nmore\n");
+  const left = warnings.map((text) => /^Not committed: (\S+)/.exec(text)[1]);
+  expect(left.sort()).toEqual([".env", "README.md", "node_modules/", "src/login.ts"]);
+});
+
+test("what the person edits during a pause stays theirs", async ({ project, model }) => {
+  model.queue(write("a.txt", "a"), say("One more."));
+  model.queue(write("b.txt", "b"), done());
+  const { only } = await project.loop({
+    person(event, controls) {
+      if (event.kind === "iteration-started" && event.number === 1) controls.togglePause();
+      if (event.kind !== "paused") return;
+      project.write("mine.txt", "mine");
+      controls.togglePause();
+    },
+  });
+  expect(only("paused")).toHaveLength(1);
+  expect(project.subjects()).toEqual(["Add a.txt", "Add b.txt"]);
+});
+
+test("a hook that refuses the commit in silence is reported, and the work stays", async ({ project, model }) => {
+  project.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", 0o755);
+  model.queue(write("a.txt", "a"), done());
+  const { warnings, history } = await project.loop();
+  expect(warnings).toEqual([expect.stringContaining("stay uncommitted")]);
+  expect([history.iterations[0].commit, project.read("a.txt")]).toEqual([null, "a"]);
+});
+
+test("the first commit of a new repository works too", async ({ project, model }) => {
+  project.git("switch", "-q", "--orphan", "fresh");
+  model.queue(write("a.txt", "a"), done());
+  const { history } = await project.loop();
+  expect([project.subjects(), history.iterations[0].progress]).toEqual([["Add a.txt"], true]);
+});
+
+test("--no-auto-commit commits nothing, and still sees progress", async ({ project, model }) => {
+  model.answer(() => [bash("echo more >> a.txt"), say("One more.")]);
+  const { history } = await project.loop({ autoCommit: false, maxIterations: 2 });
+  expect([project.subjects(), history.iterations.map(({ progress }) => progress)]).toEqual([[], [true, true]]);
+});
+
+test("--worktree takes the uncommitted task along and leaves the checkout alone", async ({ project, model }) => {
+  project.write("task.md", "- [ ] a");
+  model.queue(together(write("a.txt", "a"), write("task.md", "- [x] a")), say("One more."));
+  model.queue(done());
+  const { setting } = await project.loop({ file: "task.md", worktree: true });
+  expect(model.sessions.map(({ prompt }) => prompt)).toEqual(["- [ ] a", "- [x] a"]);
+  expect([project.read("task.md"), project.git("status", "--porcelain")]).toEqual(["- [ ] a", "?? task.md"]);
+  expect(project.git("log", "--format=%s", `main..${setting.branch}`)).toBe("Add a.txt");
+});
+
+test("a message is the agent's last, or else is made from the changes", () => {
+  const many = Array.from({ length: 9 }, (_, index) => ({ path: `src/file-${index}.ts`, isNew: index > 0 }));
+  const text = "I use <commit_message> tags.\n<commit_message>\n--amend \u001b[31mred\n\nWhy.\n</commit_message>";
+  expect(renderCommitMessage(text, many)).toBe("--amend red\n\nWhy.");
+  expect(renderCommitMessage("<commit_message> </commit_message>", many)).toMatch(/^Update 9 files\n\nUpdate src/);
+});
