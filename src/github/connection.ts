@@ -4,6 +4,7 @@ import { z } from "zod";
 import { oneLine, truncate } from "../markdown/plain-text.ts";
 import { describeError } from "../process/user-error.ts";
 import { GitHubError, isUncertain } from "./errors.ts";
+import type { Spending } from "./spending.ts";
 import { RETRY_DELAYS_MS, Transport, type TransportOptions } from "./transport.ts";
 
 export type Variables = Record<string, unknown>;
@@ -28,6 +29,7 @@ export class GitHub {
   readonly apiUrl: string;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
+  readonly spending: Spending;
   readonly #transport: Transport;
   readonly #octokit: Octokit;
 
@@ -35,6 +37,7 @@ export class GitHub {
     this.token = options.token;
     this.apiUrl = options.apiUrl;
     this.#transport = new Transport(options);
+    this.spending = this.#transport.spending;
     this.#octokit = new Octokit({
       baseUrl: options.apiUrl,
       request: this.#requestOptions(true),

@@ -4,6 +4,7 @@ import { describeError } from "../process/user-error.ts";
 import { classifyRequest, type Effect } from "./allow-list.ts";
 import { GitHubError, RateLimitError } from "./errors.ts";
 import { rateLimitWait } from "./rate-limit.ts";
+import { Spending } from "./spending.ts";
 
 export const RETRY_DELAYS_MS: readonly number[] = [500, 2000, 5000];
 const TIMEOUT_MS = 30_000;
@@ -39,6 +40,7 @@ interface Reply {
 
 /** The one way out to GitHub's API: the allow-list, timeouts, whole replies, retries and rate limits. */
 export class Transport {
+  readonly spending = new Spending();
   readonly #options: TransportOptions;
   #nextWriteAt = 0;
 
@@ -122,6 +124,7 @@ export class Transport {
     if (signal.aborted) abort();
     try {
       const response = await fetch(url, { method, headers, body, redirect: "manual", signal: stop.signal });
+      this.spending.add(url, body, response.headers);
       const isJson = /json/.test(response.headers.get("content-type") ?? "");
       // Octokit takes a reply that was cut off for an empty one, so it is read and parsed here first.
       const text = isJson ? await response.text() : await readTail(response);

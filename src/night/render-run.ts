@@ -21,16 +21,28 @@ export interface RunJson {
 
 /** For a terminal. */
 export function renderRun({ events, holds, detail, digests }: RunResult): string {
-  const entries = events.flatMap(({ kind, repo, number, title, link, text, notes }) => [
-    `${ICONS[kind]} ${number === null ? repo : `${repo}#${number} — ${oneLine(title)}`}${link ? ` → ${link.url}` : ""}`,
-    ...[text, ...notes].filter(Boolean).map((line) => `     ${markdownToText(line)}`),
-  ]);
   return [
-    ...entries,
+    ...renderEvents(events),
     ...renderHolds(holds),
     `Run ended: ${markdownToText(detail)}`,
     ...digests.map((url) => `Digest: ${url}`),
   ].join("\n");
+}
+
+/** Why a run ended or, if it failed with the gate open, what failed. Plain text. */
+export function renderCause({ ended, detail, failed, events, holds }: RunResult): string {
+  if (!failed || ended === "gate") return markdownToText(detail);
+  const event = events.findLast(({ kind }) => kind === "paused");
+  const hold = holds.find(({ number }) => number === null);
+  if (event) return `${event.repo}: ${markdownToText(event.text)}`;
+  return hold ? `${hold.repo}: ${markdownToText(hold.detail)}` : "its log has the details.";
+}
+
+export function renderEvents(events: readonly NightEvent[]): string[] {
+  return events.flatMap(({ kind, repo, number, title, link, text, notes }) => [
+    `${ICONS[kind]} ${number === null ? repo : `${repo}#${number} — ${oneLine(title)}`}${link ? ` → ${link.url}` : ""}`,
+    ...[text, ...notes].filter(Boolean).map((line) => `     ${markdownToText(line)}`),
+  ]);
 }
 
 export function renderRunJson({ ended, detail, events, holds, digests }: RunResult): RunJson {

@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { GitHubError } from "../github/errors.ts";
-import { markdownToText } from "../markdown/parse.ts";
 import { describeError } from "../process/user-error.ts";
 import { explainStorageError, type Store } from "../store/database.ts";
 import { readStopCount } from "../store/steering.ts";
 import { Alerts } from "./alerts/alerts.ts";
 import { Activities } from "./progress/activities.ts";
-import { saveProgress } from "./progress/records.ts";
+import { readProgress, saveProgress } from "./progress/records.ts";
+import { renderCause } from "./render-run.ts";
 import { NoRepoError, type RunOptions } from "./run-options.ts";
 import { emptyResult, type RunResult } from "./run-result.ts";
 
@@ -32,12 +32,13 @@ export async function supervise(
   const activities = new Activities(store, options.secrets);
   // Clears what a run that was killed left behind.
   activities.save();
+  alerts.noteConfig(readProgress(store, "daemon")?.configError ?? null);
   const { signal, end } = watch(store, options, activities);
   const sender = setInterval(() => void alerts.send(), SEND_MS);
   try {
     const result = await run({ signal, alerts, activities });
-    const { detail, failed, heldUntil } = result;
-    saveProgress(store, "run", { at: options.now(), detail: markdownToText(detail), failed, heldUntil });
+    const { failed, heldUntil } = result;
+    saveProgress(store, "run", { at: options.now(), detail: renderCause(result), failed, heldUntil });
     if (result.ended !== "rate-limited") alerts.noteRecovery();
     return result;
   } catch (error) {

@@ -32,6 +32,8 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
     TZ: "UTC",
     LANG: "C.UTF-8",
     XDG_CACHE_HOME: BUNDLE_CACHE,
+    // Keeps systemd-inhibit away from the machine's own bus.
+    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(home, "no-bus")}`,
     ...variables,
   };
 

@@ -54,12 +54,18 @@ export class Alerts {
 
   /** For what stops a run as a whole, such as a refused token. It is said once, until a run has worked. */
   noteFailure(message: string): void {
-    const url = `${this.#site}/${this.#options.config.repos[0]?.name ?? ""}`;
-    this.#sayOnce("run", message.replace(/\d+/g, ""), renderTroubleAlert(message, url));
+    this.#sayOnce("run", message.replace(/\d+/g, ""), renderTroubleAlert(message, this.#firstRepoUrl()));
   }
 
   noteRecovery(): void {
     this.#forget("run");
+  }
+
+  /** What is wrong with a config that the daemon has turned down, or null. */
+  noteConfig(error: string | null): void {
+    const title = "⚠️ ralph keeps to its last good config";
+    if (error === null) this.#forget("config");
+    else this.#sayOnce("config", "wrong", { title, body: error, url: this.#firstRepoUrl() });
   }
 
   noteDigest(events: readonly NightEvent[], urls: readonly string[]): void {
@@ -94,6 +100,10 @@ export class Alerts {
       queueAlert(store, this.#options, alert);
     })();
     void this.send();
+  }
+
+  #firstRepoUrl(): string {
+    return `${this.#site}/${this.#options.config.repos[0]?.name ?? ""}`;
   }
 
   #forget(topic: string): void {

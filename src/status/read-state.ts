@@ -1,0 +1,78 @@
+// The status bar runs this many times a minute: nothing here may import a library, read the config or use Intl.
+import type { Paths } from "../config/paths.ts";
+import type { Job, Stage } from "../night/job/job.ts";
+import {
+  type Activity,
+  type DaemonState,
+  type LastPoll,
+  type LastRun,
+  readProgress,
+} from "../night/progress/records.ts";
+import { tryLock } from "../process/lock.ts";
+import type { Store } from "../store/database.ts";
+import { listOpenJobs } from "../store/jobs.ts";
+import { readLatestReading } from "../store/readings.ts";
+import { type Pause, readPause } from "../store/steering.ts";
+import type { Reading } from "../usage/reading.ts";
+
+export interface State {
+  now: number;
+  running: Running[];
+  pause: Pause | null;
+  poll: LastPoll | null;
+  run: LastRun | null;
+  /** Null unless one is alive. */
+  daemon: DaemonState | null;
+  reading: Reading | null;
+}
+
+export interface Running extends Activity {
+  doing: string;
+}
+
+/** A daemon that is this late for its poll, with no job in hand, was killed. */
+const OVERDUE_MS = 2 * 60_000;
+
+const STAGES: Record<Stage["kind"], string> = {
+  attempt: "Preparing the workspace",
+  running: "Starting the agent",
+  collect: "Saving the work",
+  check: "Checking the work",
+  verify: "Verifying",
+  push: "Pushing",
+  announce: "Posting the result",
+  ended: "Finishing",
+};
+
+/** From the store alone. Without one, ralph has not run yet. */
+export function readState(store: Store | null, paths: Paths, now: number): State {
+  if (!store) return { now, running: [], pause: null, poll: null, run: null, daemon: null, reading: null };
+  const running = listRunning(store, paths);
+  const daemon = readProgress(store, "daemon");
+  return {
+    ...{ now, running },
+    pause: readPause(store, now),
+    poll: readProgress(store, "poll"),
+    run: readProgress(store, "run"),
+    daemon: daemon && (running.length > 0 || now < daemon.nextPollAt + OVERDUE_MS) ? daemon : null,
+    reading: readLatestReading<Reading>(store),
+  };
+}
+
+export function listRunning(store: Store, paths: Paths): Running[] {
+  const activities = readProgress(store, "activities");
+  if (!activities || !isRunAlive(paths)) return [];
+  const jobs = listOpenJobs<Job>(store);
+  return activities.map((activity) => {
+    const job = jobs.find(({ repoId, issue }) => repoId === activity.repoId && issue === activity.issue);
+    const stage = job?.stage.kind ?? "attempt";
+    return { ...activity, doing: (stage === "running" && activity.doing) || STAGES[stage] };
+  });
+}
+
+/** A run that was killed leaves its records behind, but not its lock. */
+function isRunAlive(paths: Paths): boolean {
+  const lock = tryLock(paths.lock);
+  lock?.release();
+  return lock === null;
+}

@@ -1,0 +1,46 @@
+import type { Paths } from "../config/paths.ts";
+import type { Hold } from "../night/plan/plan.ts";
+import { nightOf, windowOpensAt } from "../night/plan/plan-window.ts";
+import { type Item, type LastPoll, readProgress } from "../night/progress/records.ts";
+import type { Store } from "../store/database.ts";
+import { peekGate } from "../usage/gate.ts";
+import { readNightUsage, type UsageView } from "../usage/summary.ts";
+import { readState, type State } from "./read-state.ts";
+
+export interface Status extends State {
+  /** Without what is running. */
+  queue: Item[];
+  holds: Hold[];
+  usage: UsageView | null;
+  /** The earliest that a new issue can start, which may be `now`. Null if that takes the owner. */
+  nextStart: number | null;
+}
+
+/** All that `ralph status` shows. It uses the settings of the last poll, and so works with a broken config too. */
+export function readStatus(store: Store | null, paths: Paths, now: number): Status {
+  const state = readState(store, paths, now);
+  const { poll, running } = state;
+  if (!store || !poll) return { ...state, queue: [], holds: [], usage: null, nextStart: null };
+  const { queue = [], holds = [] } = readProgress(store, "plan") ?? {};
+  const usage = readUsage(store, poll, state);
+  return {
+    ...{ ...state, holds, usage },
+    queue: queue.filter((item) => !running.some(({ repo, number }) => repo === item.repo && number === item.number)),
+    nextStart: nextStartOf(state, poll, usage),
+  };
+}
+
+function readUsage(store: Store, { schedule, limits, billing, model }: LastPoll, { now, reading }: State): UsageView {
+  const night = nightOf(now, schedule);
+  return {
+    ...{ reading, limits, now },
+    tonight: readNightUsage(store, night, limits, billing),
+    gate: peekGate({ store, limits, billing, model, night, purpose: "new", now: () => now }),
+  };
+}
+
+function nextStartOf({ now, pause, run }: State, { schedule }: LastPoll, { gate }: UsageView): number | null {
+  if (pause?.until === null) return null;
+  const gateEnds = gate.kind === "closed" ? gate.until : 0;
+  return windowOpensAt(Math.max(now, pause?.until ?? 0, run?.heldUntil ?? 0, gateEnds), schedule);
+}

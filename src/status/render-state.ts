@@ -1,0 +1,45 @@
+import { count, oneLine, truncate } from "../markdown/plain-text.ts";
+import type { State } from "./read-state.ts";
+
+export type Mode = "running" | "paused" | "error" | "gated" | "idle";
+
+/** A job that is finishing under a pause is still running. */
+export function modeOf({ now, running, pause, run, daemon }: State): Mode {
+  if (running.length > 0) return "running";
+  if (pause) return "paused";
+  if (run?.failed || daemon?.configError) return "error";
+  return now < (run?.heldUntil ?? 0) ? "gated" : "idle";
+}
+
+/** The state in a sentence or two of plain text. */
+export function renderHeadline(state: State): string {
+  const { now, running, pause, run, daemon } = state;
+  const paused = pause?.until ? `for another ${renderSpan(pause.until - now)}` : "until you run: ralph resume";
+  switch (modeOf(state)) {
+    case "running":
+      return `Working on ${count(running.length, "job")}${pause ? `, and then paused ${paused}` : "."}`;
+    case "paused":
+      return `Paused ${paused}`;
+    case "error":
+      return run?.failed
+        ? `The last run had a failure: ${oneLine(run.detail)}`
+        : `The daemon keeps to its last good config: ${oneLine(daemon?.configError ?? "")}`;
+    case "gated":
+      return `Waiting: ${oneLine(run?.detail ?? "")}`;
+    case "idle":
+      return run ? "Idle." : "ralph has not run yet.";
+  }
+}
+
+export function renderName({ repo, number, title }: { repo: string; number: number | null; title: string }): string {
+  return number === null ? repo : `${repo}#${number} — ${truncate(oneLine(title), 80)}`;
+}
+
+/** Such as "45s", "12m" or "3h 5m". */
+export function renderSpan(ms: number): string {
+  const minutes = Math.round(ms / 60_000);
+  if (ms < 59_500) return `${Math.max(0, Math.round(ms / 1000))}s`;
+  if (minutes < 60) return `${minutes}m`;
+  if (minutes >= 48 * 60) return `${Math.round(minutes / 1440)}d`;
+  return `${Math.floor(minutes / 60)}h${minutes % 60 ? ` ${minutes % 60}m` : ""}`;
+}

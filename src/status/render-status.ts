@@ -1,0 +1,116 @@
+import { formatTime } from "../config/wall-clock.ts";
+import { markdownToText } from "../markdown/parse.ts";
+import { oneLine } from "../markdown/plain-text.ts";
+import type { Hold } from "../night/plan/plan.ts";
+import type { Item, LastPoll } from "../night/progress/records.ts";
+import { renderUsage, renderUsageJson, type UsageJson } from "../usage/summary.ts";
+import type { Status } from "./read-status.ts";
+import { type Mode, modeOf, renderHeadline, renderName, renderSpan } from "./render-state.ts";
+
+type HoldJson = Pick<Hold, "repo" | "number" | "title" | "url" | "reason" | "detail">;
+
+export interface StatusJson {
+  state: Mode;
+  detail: string;
+  paused: boolean;
+  paused_until: string | null;
+  running: (Item & { since: string | null; activity: string })[];
+  queue: Item[];
+  questions: HoldJson[];
+  holds: HoldJson[];
+  usage: UsageJson | null;
+  sandbox: { on: boolean; off_for: string[] } | null;
+  next_start: string | null;
+  last_poll: string | null;
+  last_run: { at: string | null; failed: boolean; detail: string } | null;
+  daemon: {
+    next_poll: string | null;
+    interval_seconds: number;
+    stretched: boolean;
+    config_error: string | null;
+  } | null;
+}
+
+const MOST_SHOWN = 10;
+
+export function renderStatus(status: Status): string {
+  const { now, running, queue, holds, usage, poll } = status;
+  const withLink = (hold: Hold): string => `${renderName(hold)}\n${hold.url}`;
+  const others = holds.filter(({ reason }) => reason !== "needs-decision" && reason !== "needs-attention");
+  return [
+    renderHeadline(status),
+    renderList("Running", running, (job) => `${renderName(job)} (${renderSpan(now - job.since)})\n${job.doing}`),
+    renderList("Queue", queue, (item) => `${item.kind} ${renderName(item)}`),
+    renderList("Questions", heldFor("needs-decision", holds), withLink),
+    renderList("Needs attention", heldFor("needs-attention", holds), withLink),
+    renderList("Held", others, (hold) => `${renderName(hold)}\n${oneLine(markdownToText(hold.detail))}`),
+    usage && renderUsage(usage).trimEnd(),
+    poll && renderFacts(status, poll),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function renderList<T>(heading: string, items: readonly T[], render: (item: T) => string): string | null {
+  if (items.length === 0) return null;
+  const shown = items.slice(0, MOST_SHOWN).map((item) => `  ${render(item).replaceAll("\n", "\n     ")}`);
+  const rest = items.length > MOST_SHOWN ? [`  and ${items.length - MOST_SHOWN} more; see ralph status --json`] : [];
+  return [`${heading}:`, ...shown, ...rest].join("\n");
+}
+
+function renderFacts({ now, nextStart, daemon, reading }: Status, { at, schedule, unconfined }: LastPoll): string {
+  const past = (time: number): string => `${formatTime(time, schedule.timezone)} (${renderSpan(now - time)} ago)`;
+  const future = (time: number): string =>
+    time <= now ? "at the next poll" : `${formatTime(time, schedule.timezone)} (in ${renderSpan(time - now)})`;
+  const stretched = daemon?.isStretched ? ", stretched to spare GitHub's rate limit" : "";
+  const rows: [string, string | null | undefined][] = [
+    ["Usage read", reading && past(reading.at)],
+    ["Sandbox", unconfined.length > 0 ? `off for ${unconfined.join(", ")}` : "on"],
+    ["Next start", nextStart === null ? "none is scheduled" : future(nextStart)],
+    ["Last poll", past(at)],
+    ["Daemon", daemon && `polls every ${renderSpan(daemon.intervalMs)}${stretched}`],
+    ["Config", daemon?.configError && `not taken up. ${oneLine(daemon.configError)}`],
+  ];
+  return rows.flatMap(([name, text]) => (text ? `${name.padEnd(12)}${text}` : [])).join("\n");
+}
+
+export function renderStatusJson(status: Status): StatusJson {
+  const { running, queue, holds, usage, poll, pause, run, daemon } = status;
+  return {
+    state: modeOf(status),
+    detail: renderHeadline(status),
+    paused: pause !== null,
+    paused_until: isoTime(pause?.until),
+    running: running.map(({ repo, number, title, url, kind, since, doing }) => ({
+      ...{ repo, number, title, url, kind },
+      since: isoTime(since),
+      activity: doing,
+    })),
+    queue,
+    questions: heldFor("needs-decision", holds).map(holdJson),
+    holds: holds.map(holdJson),
+    usage: usage && renderUsageJson(usage),
+    sandbox: poll && { on: poll.unconfined.length === 0, off_for: poll.unconfined },
+    next_start: isoTime(status.nextStart),
+    last_poll: isoTime(poll?.at),
+    last_run: run && { at: isoTime(run.at), failed: run.failed, detail: run.detail },
+    daemon: daemon && {
+      next_poll: isoTime(daemon.nextPollAt),
+      interval_seconds: daemon.intervalMs / 1000,
+      stretched: daemon.isStretched,
+      config_error: daemon.configError,
+    },
+  };
+}
+
+function heldFor(reason: Hold["reason"], holds: readonly Hold[]): Hold[] {
+  return holds.filter((hold) => hold.reason === reason);
+}
+
+function holdJson({ repo, number, title, url, reason, detail }: Hold): HoldJson {
+  return { repo, number, title, url, reason, detail };
+}
+
+function isoTime(time: number | null | undefined): string | null {
+  return time ? new Date(time).toISOString() : null;
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Paths } from "../config/paths.ts";
+import { UserError } from "../process/user-error.ts";
+import type { Store } from "../store/database.ts";
+import { clearPause, readPause, requestStop, savePause } from "../store/steering.ts";
+import { listRunning } from "./read-state.ts";
+import { renderName, renderSpan } from "./render-state.ts";
+
+// Each of these returns what to tell the owner.
+
+const STOP_WITHIN_MS = 60_000;
+const LOOK_MS = 100;
+
+/** `forMs` is null for a pause that lasts until `resume`. */
+export function pause(store: Store, paths: Paths, now: number, forMs: number | null): string {
+  savePause(store, { until: forMs === null ? null : now + forMs });
+  return [
+    forMs === null ? "Paused. Nothing starts until you run: ralph resume" : `Paused for ${renderSpan(forMs)}.`,
+    ...listRunning(store, paths).map((job) => `${renderName(job)} will finish. To interrupt it, run: ralph stop`),
+  ].join("\n");
+}
+
+export function resume(store: Store, now: number): string {
+  const wasPaused = readPause(store, now) !== null;
+  clearPause(store);
+  return wasPaused ? "Resumed. Work goes on at the next poll." : "ralph was not paused.";
+}
+
+export function toggle(store: Store, paths: Paths, now: number): string {
+  return readPause(store, now) ? resume(store, now) : pause(store, paths, now, null);
+}
+
+/** Returns once the running jobs have let go, so that the machine can be switched off. */
+export async function stop(store: Store, paths: Paths): Promise<string> {
+  const interrupted = listRunning(store, paths);
+  requestStop(store);
+  for (let waited = 0; listRunning(store, paths).length > 0; waited += LOOK_MS) {
+    if (waited >= STOP_WITHIN_MS) {
+      throw new UserError("ralph is paused, but its job has not stopped yet.", {
+        hint: "It will once it has saved its work. To see how far it is, run: ralph status",
+        exitCode: 1,
+      });
+    }
+    await sleep(LOOK_MS);
+  }
+  return [
+    ...interrupted.map((job) => `Stopped ${renderName(job)}. Its work is kept.`),
+    "Paused. Nothing starts until you run: ralph resume",
+  ].join("\n");
+}

@@ -1,0 +1,71 @@
+import type { Paths } from "../config/paths.ts";
+import { formatReference, type Reference, sameName } from "../config/repo-name.ts";
+import { GitHubError, hasStatus } from "../github/errors.ts";
+import { readTargets } from "../github/references.ts";
+import { readSubject } from "../github/subject.ts";
+import { refusedToken } from "../night/observe/list-repos.ts";
+import { observe, type Sources } from "../night/observe/observe.ts";
+import { applyPause, readPauseHold } from "../night/pause.ts";
+import { type Plan, purposeOf } from "../night/plan/plan.ts";
+import { planPolicy } from "../night/plan/plan-policy.ts";
+import { planWork } from "../night/plan/plan-work.ts";
+import type { RepoSnapshot, Snapshot } from "../night/plan/snapshot.ts";
+import { gateQuestion } from "../night/run-options.ts";
+import { gateHold } from "../night/work-queue.ts";
+import { UserError } from "../process/user-error.ts";
+import { peekGate } from "../usage/gate.ts";
+import { type Answer, planAnswer, planBystander, planUnlisted } from "./plan-answer.ts";
+import { listRunning } from "./read-state.ts";
+
+/** Plans afresh from GitHub, and writes nothing there. The gate is taken as the store remembers it. */
+export async function explain(about: Reference, sources: Sources, paths: Paths): Promise<Answer> {
+  try {
+    const snapshot = await observe(sources);
+    const place = snapshot.repos.find(({ repo, config }) => [repo, config].some((it) => sameName(it.name, about.repo)));
+    if (!place) return explainMissingRepo(about, snapshot);
+    const running = listRunning(sources.store, paths);
+    const answer = planAnswer(about.number, place, planNow(snapshot, sources), running);
+    return answer ?? (await explainBystander(about.number, place, sources));
+  } catch (error) {
+    if (hasStatus(error, 401)) throw refusedToken(sources.connections(about.repo));
+    throw error instanceof GitHubError ? unreachable(error.message) : error;
+  }
+}
+
+function planNow(snapshot: Snapshot, sources: Sources): Plan {
+  const planned = planWork(snapshot, planPolicy(sources.config.schedule, snapshot.now, null));
+  const { queue, holds } = applyPause(planned, readPauseHold(sources));
+  const plan: Plan = { queue: [], holds: [...holds] };
+  for (const task of queue) {
+    const purpose = purposeOf(task);
+    const gate = purpose && peekGate(gateQuestion(sources, task.place.config.agent, purpose));
+    if (gate?.kind === "closed") plan.holds.push(gateHold(task, gate));
+    else plan.queue.push(task);
+  }
+  return plan;
+}
+
+function explainMissingRepo(about: Reference, { troubles }: Snapshot): Answer {
+  const trouble = troubles.find(({ repo }) => sameName(repo, about.repo));
+  if (trouble?.reason === "repo-unreadable") throw unreachable(`${trouble.repo}: ${trouble.detail}`);
+  return planUnlisted(about, trouble);
+}
+
+/** For what is no candidate, and so is in no plan. */
+async function explainBystander(number: number, place: RepoSnapshot, { connections }: Sources): Promise<Answer> {
+  const { github } = connections(place.config.name);
+  const about = { repo: place.repo.name, number };
+  const [target] = await readTargets(github, [about]);
+  if (!target) {
+    throw new UserError(`${formatReference(about)} does not exist.`, {
+      hint: "Check the number. It may also have been deleted or transferred.",
+      exitCode: 1,
+    });
+  }
+  const { issue } = await readSubject(github, about.repo, number, null);
+  return planBystander(target, issue, place);
+}
+
+function unreachable(message: string): UserError {
+  return new UserError(message, { hint: "Try again later. For the last known state, run: ralph status", exitCode: 1 });
+}
