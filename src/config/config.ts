@@ -222,9 +222,12 @@ function mergeSandbox(base: SandboxConfig, own: ConfigFile["sandbox"], expand: E
 /** People give the address they browse; the API is beside it. */
 function apiUrl(written: string): string {
   const url = new URL(written);
-  const path = url.pathname.replace(/\/+$/, "");
+  const path = url.pathname
+    .replace(/\/+$/, "")
+    .replace(/^\/api(\/graphql)?$/, "/api/v3")
+    .replace(/^\/graphql$/, "");
   const isLoopback = ["127.0.0.1", "localhost", "[::1]"].includes(url.hostname);
+  if (/^(www\.|api\.)?github\.com$/.test(url.hostname)) return "https://api.github.com";
   if (path || isLoopback || url.hostname.startsWith("api.")) return url.origin + path;
-  if (/^(www\.)?github\.com$/.test(url.hostname)) return "https://api.github.com";
   return url.hostname.endsWith(".ghe.com") ? `${url.protocol}//api.${url.host}` : `${url.origin}/api/v3`;
 }

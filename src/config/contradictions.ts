@@ -1,4 +1,4 @@
-import { sameName } from "./repo-name.ts";
+import { foreignHost, sameName } from "./repo-name.ts";
 import type { ConfigFile } from "./schema.ts";
 
 /** Printed as `subject` in FILE:LINE `problem`, where the line is that of `path`. */
@@ -9,9 +9,45 @@ export interface Mistake {
   hint: string;
 }
 
-/** What is wrong between settings that are each valid alone. */
-export function findContradiction(config: ConfigFile): Mistake | undefined {
-  return [...repoMistakes(config), ...agentMistakes(config), ...labelMistakes(config)][0];
+/** What is wrong between settings that are each valid alone. `written` is the config before its values were read. */
+export function findContradiction(config: ConfigFile, written: ConfigFile): Mistake | undefined {
+  return [
+    ...hostMistakes(written, config.github?.api_url),
+    ...repoMistakes(config),
+    ...tokenMistakes(config),
+    ...agentMistakes(config),
+    ...labelMistakes(config),
+  ][0];
+}
+
+function* hostMistakes({ repos = [] }: ConfigFile, apiUrl: string | undefined): Generator<Mistake> {
+  for (const [index, { name }] of repos.entries()) {
+    const host = foreignHost(name, apiUrl);
+    if (!host) continue;
+    yield {
+      path: ["repos", index, "name"],
+      subject: `repos[${index}] is on ${host}`,
+      problem: ", but github.api_url is that of github.com",
+      hint: `For GitHub Enterprise, write: github: { api_url: https://${host} }`,
+    };
+  }
+}
+
+/** Otherwise the token would be printed, as the name of a file that does not exist. */
+function* tokenMistakes({ github, repos = [] }: ConfigFile): Generator<Mistake> {
+  const holders = [
+    { path: ["github"], file: github?.token_file },
+    ...repos.map((repo, index) => ({ path: ["repos", index], file: repo.token_file })),
+  ];
+  for (const { path, file } of holders) {
+    if (!/^(gh[pousr]|github_pat)_\w{20,}$/.test(file ?? "")) continue;
+    yield {
+      path: [...path, "token_file"],
+      subject: "token_file is a token",
+      problem: ", but must be the path of a file",
+      hint: "Put the token in a file that only you can read, and write: token_file: ~/.config/ralph/token",
+    };
+  }
 }
 
 function* repoMistakes({ repos = [] }: ConfigFile): Generator<Mistake> {

@@ -6,8 +6,9 @@ import { UserError } from "../process/user-error.ts";
 import { type Config, resolveConfig } from "./config.ts";
 import { parseConfig } from "./parse-config.ts";
 import { expandPath, pathsFor } from "./paths.ts";
-import { parseRepoName, sameName } from "./repo-name.ts";
-import type { RepoEntry } from "./schema.ts";
+import { foreignHost, parseRepoName, sameName } from "./repo-name.ts";
+import type { ConfigFile, RepoEntry } from "./schema.ts";
+import { timezone } from "./values.ts";
 
 const MAX_CONFIG_BYTES = 1_000_000;
 
@@ -21,20 +22,48 @@ export interface ConfigSource {
 }
 
 /** The file that was asked for must exist. Without one at the usual place, everything has its default. */
-export function loadConfig({ file: named, repos = [], env, cwd }: ConfigSource): Config {
+export function loadConfig(source: ConfigSource): Config {
+  const file = locateConfig(source);
+  const isAskedFor = source.file !== undefined || Boolean(source.env.RALPH_CONFIG);
+  return isAskedFor || existsSync(file)
+    ? configFromText(readConfigText(file), file, source)
+    : configFromText("", null, source);
+}
+
+/** Where the config is, or would be. */
+export function locateConfig({ file, env, cwd }: ConfigSource): string {
   const { home, configFile } = pathsFor(env);
-  const chosen = named ?? (env.RALPH_CONFIG || undefined);
-  const file = chosen === undefined ? (existsSync(configFile) ? configFile : null) : expandPath(chosen, home, cwd);
-  const written = file ? parseConfig(readTextFile(file, "config file", MAX_CONFIG_BYTES), file) : {};
-  return resolveConfig(repos.length > 0 ? { ...written, repos: selectRepos(repos, written.repos ?? []) } : written, {
+  return expandPath(file ?? (env.RALPH_CONFIG || configFile), home, cwd);
+}
+
+export function readConfigText(file: string): string {
+  return readTextFile(file, "config file", MAX_CONFIG_BYTES);
+}
+
+export function configFromText(text: string, file: string | null, { repos = [], env, cwd }: ConfigSource): Config {
+  const written = file ? parseConfig(text, file) : {};
+  const { home } = pathsFor(env);
+  return resolveConfig(repos.length > 0 ? { ...written, repos: selectRepos(repos, written) } : written, {
     file,
-    timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
+    timezone: machineZone(),
     expand: (path) => expandPath(path, home, file ? dirname(file) : cwd),
   });
 }
 
-function selectRepos(named: readonly string[], listed: RepoEntry[]): RepoEntry[] {
+/** With an empty or unknown TZ, Node reports no zone, or one that it then refuses. */
+function machineZone(): string {
+  const zone: string | undefined = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return timezone.safeParse(zone).data ?? "UTC";
+}
+
+function selectRepos(named: readonly string[], { repos: listed = [], github }: ConfigFile): RepoEntry[] {
   const names = named.map((text) => {
+    const host = foreignHost(text, github?.api_url);
+    if (host) {
+      throw new UserError(`That repository is on ${host}, but ralph is set up for github.com.`, {
+        hint: `For GitHub Enterprise, set github.api_url, or run: ralph init --api-url https://${host}`,
+      });
+    }
     const name = parseRepoName(text);
     if (name) return name;
     throw new UserError(`${JSON.stringify(text)} is not a repository.`, {

@@ -1,8 +1,9 @@
 import leven from "leven";
-import { type Document, isMap, isNode, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { describeError, UserError } from "../process/user-error.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
+import { parseRepoName } from "./repo-name.ts";
 import { type ConfigFile, configSchema } from "./schema.ts";
 
 type Path = readonly PropertyKey[];
@@ -15,14 +16,30 @@ export function parseConfig(text: string, file: string): ConfigFile {
   const [broken] = document.errors;
   if (broken) {
     throw new UserError(`${place(broken.pos[0])} is not valid YAML: ${broken.message}.`, {
-      hint: "Indent with spaces, write each key once, and put quotes around a value that holds a colon or a #.",
+      hint: "Indent with spaces, write each key once, and put quotes around a value that holds a colon or a #, or starts with @ or %.",
     });
   }
+  keepAsTyped(document, place);
   const written = normalise(toValue(document, file));
   const result = configSchema.safeParse(written);
-  const mistake = result.success ? findContradiction(result.data) : explain(result.error.issues, written);
+  const mistake = result.success
+    ? findContradiction(result.data, written as ConfigFile)
+    : explain(result.error.issues, written);
   if (!mistake) return result.data ?? {};
   throw new UserError(`${mistake.subject} in ${place(offsetOf(document, mistake.path))}${mistake.problem}.`, mistake);
+}
+
+/** YAML would quietly make 1.1 of the branch `1.10`, and `grep x` of the command `! grep x`. */
+function keepAsTyped(document: Document, place: (offset: number) => string): void {
+  visit(document, {
+    Scalar(_key, node) {
+      if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+      if (!node.tag?.startsWith("!")) return;
+      throw new UserError(`The value in ${place(node.range?.[0] ?? 0)} starts with !, which YAML would drop.`, {
+        hint: "Put quotes around the whole value.",
+      });
+    },
+  });
 }
 
 function toValue(document: Document, file: string): unknown {
@@ -66,9 +83,12 @@ function explain(issues: z.core.$ZodIssue[], written: unknown): Mistake {
   const value = issue.path.reduce<unknown>((at, key) => (at instanceof Object ? Reflect.get(at, key) : at), written);
   const key = issue.path.findLast((part) => typeof part === "string");
   const example = issue.code === "custom" ? issue.params?.example : undefined;
+  // These hold secrets, and errors reach the journal.
+  const isSecret = key === "webhook" || issue.path.includes("env");
+  const shown = value === undefined ? "missing" : isSecret ? "set" : JSON.stringify(value).slice(0, 80);
   return {
     path: issue.path,
-    subject: `${nameOf(issue.path) || "The config"} is ${value === undefined ? "missing" : JSON.stringify(value).slice(0, 80)}`,
+    subject: `${nameOf(issue.path) || "The config"} is ${shown}`,
     problem: `, but must be ${issue.message}`,
     hint: example ? `For example, write: ${key}: ${example}` : "See config/config.example.yaml in the package.",
   };
@@ -81,14 +101,22 @@ function unknownKey(parent: Path, key: string): Mistake {
   const [nearest] = known
     .filter((name) => distance(name) <= Math.max(1, key.length / 3))
     .sort((a, b) => distance(a) - distance(b));
-  const home = Object.keys(shapeAt([])).find((name) => key in shapeAt(name === "repos" ? [name, 0] : [name]));
-  const elsewhere = home ? `It belongs under ${home === "repos" ? "a repo in repos" : home}.` : null;
   return {
     path: [...parent, key],
     subject: `Unknown key ${nameOf([...parent, key])}`,
     problem: "",
-    hint: nearest ? `Did you mean ${nearest}?` : (elsewhere ?? `The keys there are: ${known.join(", ")}.`),
+    hint: nearest ? `Did you mean ${nearest}?` : (homeOf(key) ?? `The keys there are: ${known.join(", ")}.`),
   };
+}
+
+/** Where a key belongs that was written at the wrong depth. */
+function homeOf(key: string): string | null {
+  const holds = (path: Path): boolean => Object.hasOwn(shapeAt(path), key);
+  if (parseRepoName(key)) return `To give a repo settings, start its entry with: - name: ${parseRepoName(key)}`;
+  if (holds([])) return "It belongs at the top level, with no indentation.";
+  const homes = Object.keys(shapeAt([])).filter((name) => holds(name === "repos" ? [name, 0] : [name]));
+  const names = homes.map((name) => (name === "repos" ? "a repo in repos" : name));
+  return names.length > 0 ? `It belongs under ${names.join(" or ")}.` : null;
 }
 
 function shapeAt(path: Path): z.ZodRawShape {
@@ -113,7 +141,9 @@ function offsetOf(document: Document, path: Path): number {
   let offset = 0;
   for (const key of path) {
     const pair = isMap(node) ? node.items.find((item) => String(item.key) === String(key)) : undefined;
-    const item = isSeq(node) ? node.items[Number(key)] : undefined;
+    // Empty items were dropped before the list was counted.
+    const items = isSeq(node) ? node.items.filter((it) => !isScalar(it) || it.value !== null) : [];
+    const item = items[Number(key)];
     const marker = pair?.key ?? item;
     if (!isNode(marker)) continue;
     offset = marker.range?.[0] ?? offset;

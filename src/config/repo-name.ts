@@ -10,6 +10,17 @@ export function parseRepoName(text: string): string | null {
   return `${match[1]}/${match[2]}`;
 }
 
+/**
+ * The host of a web URL that is not on github.com, while the API is. Only the name is kept, so such a URL would
+ * otherwise stand for whoever has that name on github.com. An ssh host is left alone, as it may be an alias.
+ */
+export function foreignHost(text: string, apiUrl = "https://github.com"): string | null {
+  const hostOf = (url: string): string => (/^https?:/i.test(url) && URL.canParse(url) ? new URL(url).host : "");
+  const isPublic = (host: string): boolean => /^(www\.|api\.)?github\.com$/.test(host);
+  const host = hostOf(text.trim());
+  return host && !isPublic(host) && isPublic(hostOf(apiUrl)) ? host : null;
+}
+
 /** An issue or a pull request. */
 export interface Reference {
   repo: string;

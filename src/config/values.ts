@@ -47,12 +47,17 @@ export function duration(least: string, example: string): Value<number> {
 }
 
 export function text(example: string): Value<string> {
-  return value((input) => input || null, "text", example);
+  // Curly quotes, as a phone types them, are no quotes to YAML and would become part of the value.
+  return value(
+    (input) => (/^$|^[“”„‘’].*[“”‘’]$/s.test(input) ? null : input),
+    "text, in straight quotes or none",
+    example,
+  );
 }
 
 export function choice<const T extends string>(...choices: [T, ...T[]]): Value<T> {
   const read = (input: string): T | null => choices.find((option) => option === input.toLowerCase()) ?? null;
-  return value(read, `one of: ${choices.join(", ")}`, choices[0]);
+  return value(read, `one of: ${choices.join(", ")}`, choices[0]).meta({ examples: choices });
 }
 
 export const flag: Value<boolean> = value(
@@ -105,11 +110,17 @@ export const hours: Value<Hours> = value(parseHours, "a range of times, always o
 function parseHours(input: string): Hours | null {
   const word = input.toLowerCase();
   if (word === "always" || word === "never") return { kind: word };
-  const match = /^(\d\d?):([0-5]\d)\s*[-‐‑‒–—−]\s*(\d\d?):([0-5]\d)$/.exec(input);
-  if (!match) return null;
-  const start = Number(match[1]) * 60 + Number(match[2]);
-  const end = Number(match[3]) * 60 + Number(match[4]);
+  const [start = null, end = null, ...more] = word.split(/\s*(?:[-‐‑‒–—−]|\bto\b)\s*/).map(parseTime);
+  if (start === null || end === null || more.length > 0) return null;
   return start < 1440 && end <= 1440 && start !== end ? { kind: "range", start, end: end % 1440 } : null;
+}
+
+/** `18:00`, `6pm` or `6:30 pm`. A bare `6` could be morning or evening. */
+function parseTime(text: string): number | null {
+  const [, hour, minute, half] = /^(\d\d?)(?:[:.]([0-5]\d))?\s*(am|pm)?$/.exec(text) ?? [];
+  if (!half) return minute ? Number(hour) * 60 + Number(minute) : null;
+  if (Number(hour) < 1 || Number(hour) > 12) return null;
+  return ((Number(hour) % 12) + (half === "pm" ? 12 : 0)) * 60 + Number(minute ?? 0);
 }
 
 /** A list, or the single item that people write in its place. */
