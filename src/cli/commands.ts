@@ -22,6 +22,11 @@ export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, Comma
   ["toggle", { summary: "Pause or resume, for a click on a status bar", load: () => import("./toggle.ts") }],
   ["stop", { summary: "Interrupt the running job, keep its work, and pause", load: () => import("./stop.ts") }],
   ["usage", { summary: "Show Claude usage against ralph's limits", load: () => import("./usage.ts") }],
+  ["init", { summary: "Write a config, and prepare the repos", load: () => import("./init.ts") }],
+  ["login", { summary: "Give ralph a Claude login of its own", load: () => import("./login.ts") }],
+  ["doctor", { summary: "Check the set-up, and say how to mend it", load: () => import("./doctor.ts") }],
+  ["install", { summary: "Have systemd run ralph", load: () => import("./install.ts") }],
+  ["uninstall", { summary: "Remove the systemd units, and keep the data", load: () => import("./uninstall.ts") }],
   ["loop", { summary: "Repeat one prompt in this checkout until it is done", load: () => import("./loop.ts") }],
   ["history", { summary: "Show past loops", load: () => import("./history.ts") }],
 ]);

@@ -1,0 +1,84 @@
+import { statfsSync, statSync } from "node:fs";
+import { readOutput } from "../../claude/read-output.ts";
+import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import { checkGit, findGit, readIdentity } from "../../git/installation.ts";
+import { packageVersion } from "../../process/package-files.ts";
+import type { Environment } from "../../process/program.ts";
+import { openSqlite } from "../../process/sqlite.ts";
+import { ensureStateFolder, openExistingStore } from "../../store/database.ts";
+import { probeSandbox } from "../../workspace/sandbox.ts";
+import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
+import { environmentFile } from "../units/unit-files.ts";
+
+const GB = 1e9;
+
+export async function* checkMachine(
+  config: Config,
+  paths: Paths,
+  env: Environment,
+  now: number,
+): AsyncGenerator<Check> {
+  yield await probe("Node", "Install ralph again.", () => {
+    openSqlite(":memory:").close();
+    return `${process.versions.node}, running ralph ${packageVersion()}`;
+  });
+  const git = await probe("git", "Install git 2.38 or later.", async () => {
+    await checkGit(env);
+    const { stdout } = await readOutput({ command: findGit(env), args: ["version"], cwd: "/", env: {} }, 30_000);
+    return stdout.replace("git version", "").trim();
+  });
+  yield git;
+  if (git.status === "ok") yield await checkIdentity(env);
+  yield* checkSandbox(config, env);
+  yield checkDisk(paths, now);
+  yield* checkPrivacy(config, paths);
+}
+
+async function checkIdentity(env: Environment): Promise<Check> {
+  const name = "git identity";
+  const fix = 'Run: git config --global user.name "Your Name" && git config --global user.email you@example.com';
+  try {
+    const identity = await readIdentity(env);
+    if (identity) return ok(name, `${identity.name} <${identity.email}>`);
+    return warn(name, "none is set, so commits carry the token's login and its noreply address.", fix);
+  } catch (error) {
+    return failure(name, error, "Mend your git config.");
+  }
+}
+
+async function* checkSandbox({ repos, sandbox }: Config, env: Environment): AsyncGenerator<Check> {
+  const confined = (repos.length > 0 ? repos.map((repo) => repo.sandbox) : [sandbox]).find(
+    ({ mode }) => mode === "required",
+  );
+  if (confined) {
+    yield await probe("Sandbox", "Install bubblewrap.", () =>
+      probeSandbox(confined, env).then(() => "bubblewrap starts"),
+    );
+  }
+  const open = repos.filter((repo) => repo.sandbox.mode === "off").map(({ name }) => name);
+  if (open.length === 0) return;
+  const detail = `off for ${open.join(", ")}, where the agent can reach all that you can.`;
+  yield warn("Sandbox", detail, "On Linux, install bubblewrap and set sandbox.mode to required.");
+}
+
+function checkDisk(paths: Paths, now: number): Check {
+  const fix = `Free some space. ${paths.packageCaches} is safe to empty.`;
+  try {
+    ensureStateFolder(paths);
+    openExistingStore(paths, now)?.close();
+    const { bavail, bsize } = statfsSync(paths.state);
+    const free = (bavail * bsize) / GB;
+    const detail = `${free.toFixed(1)} GB free for ${paths.state}`;
+    return free < 0.2 ? fail("Disk", detail, fix) : free < 2 ? warn("Disk", detail, fix) : ok("Disk", detail);
+  } catch (error) {
+    return failure("Disk", error, `Make ${paths.state} writable.`);
+  }
+}
+
+function* checkPrivacy({ github, repos }: Config, paths: Paths): Generator<Check> {
+  for (const file of new Set([github.token_file, ...repos.map((repo) => repo.token_file), environmentFile(paths)])) {
+    const mode = file ? (statSync(file, { throwIfNoEntry: false })?.mode ?? 0) : 0;
+    if (mode & 0o044) yield warn("Secrets", `other users can read ${file}.`, `Run: chmod 600 "${file}"`);
+  }
+}

@@ -1,0 +1,67 @@
+import { type Config, resolveConfig } from "../../config/config.ts";
+import { type ConfigSource, loadConfig } from "../../config/load-config.ts";
+import { pathsFor } from "../../config/paths.ts";
+import { count } from "../../markdown/plain-text.ts";
+import type { Log } from "../../process/log.ts";
+import type { Secrets } from "../../process/secrets.ts";
+import { type Check, fail, failure, ok } from "../check.ts";
+import { withScratch } from "../scratch.ts";
+import { checkClaude } from "./check-claude.ts";
+import { checkMachine } from "./check-machine.ts";
+import { checkRepos } from "./check-repos.ts";
+import { checkUnits } from "./check-units.ts";
+
+export const CONFIG_CHECK = "Config";
+
+export interface DoctorOptions {
+  source: ConfigSource;
+  deep: boolean;
+  secrets: Secrets;
+  log: Log;
+  now: () => number;
+  signal: AbortSignal;
+  /** Gets each check as soon as it is made. */
+  report(check: Check): void;
+}
+
+/** Runs every check that it can, whatever fails on the way. It writes nothing to GitHub and starts no job. */
+export async function runDoctor(options: DoctorOptions): Promise<void> {
+  const { source, secrets, now, signal, report } = options;
+  const reportAll = async (checks: AsyncIterable<Check> | Check[]): Promise<void> => {
+    for await (const check of checks) {
+      // What was cut short has not failed.
+      signal.throwIfAborted();
+      report(check);
+    }
+  };
+  const { config, check } = checkConfig(source);
+  report(check);
+  const hasRepos = config.repos.length > 0;
+  const { checks, env } = hasRepos
+    ? await checkUnits(config, source.env, secrets, signal)
+    : { checks: [], env: source.env };
+  await reportAll(checks);
+  const paths = pathsFor(env);
+  await reportAll(checkMachine(config, paths, env, now()));
+  await reportAll(checkClaude(config, { usage: config.usage, paths, env, secrets, now }, signal));
+  if (!hasRepos) return;
+  await withScratch(paths, (scratch, store) =>
+    reportAll(checkRepos({ ...options, config, env, paths: scratch }, store)),
+  ).catch((error: unknown) => reportAll([failure("Repos", error, "Mend the failures above first.")]));
+}
+
+/** With a broken config, the machine is still checked against the defaults. */
+function checkConfig(source: ConfigSource): { config: Config; check: Check } {
+  try {
+    const config = loadConfig(source);
+    const where = config.file ?? "no file";
+    const check =
+      config.repos.length > 0
+        ? ok(CONFIG_CHECK, `${where}, ${count(config.repos.length, "repo")}`)
+        : fail(CONFIG_CHECK, `${where}, no repos.`, "Run: ralph init owner/repo");
+    return { config, check };
+  } catch (error) {
+    const config = resolveConfig({}, { file: null, timezone: "UTC", expand: (path) => path });
+    return { config, check: failure(CONFIG_CHECK, error, "Mend the config file.") };
+  }
+}

@@ -1,0 +1,32 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { readConfigText } from "../../config/load-config.ts";
+import { parseConfig } from "../../config/parse-config.ts";
+import { writeAtomically } from "../../process/files.ts";
+import { packageFile } from "../../process/package-files.ts";
+import { describeError, UserError } from "../../process/user-error.ts";
+import { type Additions, renderExtendedConfig, renderNewConfig } from "./render-config.ts";
+
+/** The text that the file would have with the additions. It throws if that is no valid config. */
+export function draftConfig(file: string, additions: Additions): string {
+  const example = readFileSync(packageFile("config/config.example.yaml"), "utf8");
+  const text = existsSync(file)
+    ? renderExtendedConfig(readConfigText(file), additions)
+    : renderNewConfig(additions, example, packageFile("config/config.schema.json"));
+  parseConfig(text, file);
+  return text;
+}
+
+/** A new file is the owner's alone. One that exists keeps its mode, and a link to it, as from dotfiles, stays a link. */
+export function writePrivately(file: string, text: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    if (existsSync(file)) writeAtomically(realpathSync(file), text, statSync(file).mode & 0o777);
+    else writeAtomically(file, text, 0o600);
+  } catch (error) {
+    throw new UserError(`${file} cannot be written (${describeError(error)}).`, {
+      hint: "Make its folder writable, then run `ralph init` again.",
+      exitCode: 1,
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import { findLogin } from "../../claude/login.ts";
+import type { Config } from "../../config/config.ts";
+import { type ConfigSource, configFromText, loadConfig, locateConfig } from "../../config/load-config.ts";
+import { type Paths, pathsFor } from "../../config/paths.ts";
+import { sameName } from "../../config/repo-name.ts";
+import { checkGit } from "../../git/installation.ts";
+import { GitHubError } from "../../github/errors.ts";
+import type { Machine } from "../../night/job/workshop.ts";
+import { connect } from "../../night/observe/connections.ts";
+import type { RepoListing } from "../../night/observe/list-repos.ts";
+import type { Log } from "../../process/log.ts";
+import { type Environment, findProgram } from "../../process/program.ts";
+import type { Secrets } from "../../process/secrets.ts";
+import { UserError } from "../../process/user-error.ts";
+import { withScratch } from "../scratch.ts";
+import { chooseTopic, sendTestAlert } from "./choose-alerts.ts";
+import { askForRepos, chooseCommands } from "./choose-repos.ts";
+import { chooseToken, type TokenChoice } from "./choose-token.ts";
+import { draftConfig, writePrivately } from "./config-file.ts";
+import type { Dialogue } from "./dialogue.ts";
+import { prepareRepos, readUsableRepos } from "./prepare-repos.ts";
+import type { Additions } from "./render-config.ts";
+
+export interface InitOptions {
+  source: ConfigSource;
+  /** From flags. */
+  settings: Additions["settings"];
+  dialogue: Dialogue;
+  secrets: Secrets;
+  log: Log;
+  now: () => number;
+  signal: AbortSignal;
+}
+
+/** Writes a config or adds to the one there is, then prepares the repos. Nothing is written until every repo works. */
+export async function runInit(options: InitOptions): Promise<void> {
+  const { source, dialogue, secrets, now, signal } = options;
+  const paths = pathsFor(source.env);
+  const file = locateConfig(source);
+  await checkGit(source.env);
+  const { config, added } = await draftWithRepos(file, options);
+  const { env, save } = await chooseToken(dialogue, config, { paths, env: source.env, secrets });
+  const connections = await connect({ ...options, config, env });
+
+  await withScratch(paths, async (scratch, store) => {
+    const sources = { config, connections, store, now };
+    const listings = await readUsableRepos(sources);
+    const fresh = listings.filter((listing) => added.includes(listing.config.name));
+    const additions = await chooseAdditions(fresh, { config, env, paths: scratch, secrets, signal }, options);
+    signal.throwIfAborted();
+    const { notify } = saveAll(file, additions, save, options);
+    const log = await prepareRepos(dialogue, sources, listings);
+    await sendTestAlert(dialogue, notify, log, { env: source.env, signal });
+  }).catch(explainRefusal);
+  dialogue.say(renderNextSteps(config, paths, source.env));
+}
+
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof GitHubError)) throw error;
+  const hint = "Check that the token may write issues, as docs/setup.md shows. Then run `ralph init` again.";
+  throw new UserError(error.message, { hint, exitCode: 1 });
+}
+
+/** The config as it would be with the named repos in it. */
+async function draftWithRepos(
+  file: string,
+  { source, settings, dialogue }: InitOptions,
+): Promise<{ config: Config; added: string[] }> {
+  const { repos = [], env, cwd } = source;
+  const text = draftConfig(file, { repos: [], settings });
+  const listed = configFromText(text, file, { env, cwd }).repos.map(({ name }) => name);
+  const named = repos.length + listed.length > 0 ? repos : await askForRepos(dialogue, env, cwd);
+  const config = configFromText(text, file, { env, cwd, repos: [...listed, ...named] });
+  const isNew = (name: string): boolean => !listed.some((other) => sameName(name, other));
+  return { config, added: config.repos.map(({ name }) => name).filter(isNew) };
+}
+
+async function chooseAdditions(fresh: RepoListing[], machine: Machine, options: InitOptions): Promise<Additions> {
+  const { dialogue } = options;
+  const additions: Additions = { repos: [], settings: [...options.settings] };
+  for (const listing of fresh) {
+    additions.repos.push({ name: listing.repo.name, ...(await chooseCommands(dialogue, listing, machine)) });
+  }
+  const topic = await chooseTopic(dialogue, machine.config.notify);
+  if (topic) additions.settings.push(["notify", "ntfy", topic]);
+  if (await declinesSandbox(dialogue, machine.config)) additions.settings.push(["sandbox", "mode", "off"]);
+  return additions;
+}
+
+/** bubblewrap exists for Linux alone, and elsewhere ralph starts nothing until the owner has said so. */
+async function declinesSandbox(dialogue: Dialogue, { sandbox }: Config): Promise<boolean> {
+  if (process.platform === "linux" || sandbox.mode === "off") return false;
+  return dialogue.confirm("There is no sandbox for this system. Let the agent reach all that you can?", false);
+}
+
+function saveAll(file: string, additions: Additions, save: TokenChoice["save"], options: InitOptions): Config {
+  const { source, dialogue } = options;
+  if (save) {
+    writePrivately(save.file, `${save.token}\n`);
+    additions.settings.push(["github", "token_file", save.file]);
+    dialogue.say(`Saved the token in ${save.file}.`);
+  }
+  const hasNews = additions.repos.length + additions.settings.length > 0;
+  if (hasNews) writePrivately(file, draftConfig(file, additions));
+  dialogue.say(hasNews ? `Wrote ${file}.` : `${file} needs no change.`);
+  return loadConfig({ ...source, file, repos: [] });
+}
+
+function renderNextSteps({ labels }: Config, paths: Paths, env: Environment): string {
+  const hasLogin = findLogin(env, paths).kind === "own";
+  return [
+    "\nNext:",
+    ...(hasLogin ? [] : ["  ralph login     give ralph a Claude login of its own, so that neither logs out the other"]),
+    "  ralph doctor    check everything; with --deep, also setup and verify",
+    findProgram("systemctl", env.PATH)
+      ? "  ralph install   let systemd run it every night"
+      : "  ralph daemon    keep it running",
+    `Then label an issue \`${labels.ready}\`.`,
+  ].join("\n");
+}

@@ -1,0 +1,64 @@
+import { Document, isCollection, isMap, isSeq, parseDocument, YAMLSeq } from "yaml";
+import type { Commands } from "./plan-commands.ts";
+
+/** What `init` adds to a config. */
+export interface Additions {
+  repos: ({ name: string } & Commands)[];
+  /** Values by section and key. */
+  settings: [section: "github" | "notify" | "sandbox", key: string, value: string][];
+}
+
+const COMMENTS: Record<string, string> = {
+  repos: " `setup` prepares a fresh checkout, and `verify` must pass on the commit that ralph pushes.",
+  github: " How ralph reaches GitHub. A token in a file also works after a reboot, while a keyring is locked.",
+  notify: " Phone alerts. Anyone who knows the topic can read them.",
+  sandbox: " With the sandbox off, the agent can reach all that you can.",
+};
+const LAYOUT = { lineWidth: 0 };
+
+/** A new config: what was chosen, then the example's other sections as comments. */
+export function renderNewConfig(additions: Additions, example: string, schemaFile: string): string {
+  const document = new Document({});
+  add(document, additions);
+  const chosen = Object.entries(document.toJS() as Record<string, unknown>);
+  const blocks = chosen.map(([key, value]) => `#${COMMENTS[key]}\n${new Document({ [key]: value }).toString(LAYOUT)}`);
+  const others = example
+    .split(/\n{2,}/)
+    .filter((block) => !block.startsWith("#") && !chosen.some(([key]) => block.startsWith(`${key}:`)))
+    .map((block) => `${block.trimEnd().replace(/^/gm, "# ")}\n`);
+  return [
+    `# yaml-language-server: $schema=${schemaFile}\n# ralph's settings. After a change, run: ralph doctor\n`,
+    ...blocks,
+    "# The other settings, with their defaults. To change one, remove the # before it and before its section.\n",
+    ...others,
+  ].join("\n");
+}
+
+/** An existing config with the additions. Its comments and its other values stay. */
+export function renderExtendedConfig(existing: string, additions: Additions): string {
+  const document: Document = parseDocument(existing, { merge: true });
+  add(document, additions);
+  return document.toString(LAYOUT);
+}
+
+function add(document: Document, { repos, settings }: Additions): void {
+  if (!isMap(document.contents)) document.contents = document.createNode({});
+  for (const { name, setup, verify } of repos) {
+    const entry = setup || verify ? { name, ...(setup && { setup }), ...(verify && { verify }) } : name;
+    repoList(document).add(document.createNode(entry));
+  }
+  for (const [section, key, value] of settings) {
+    if (!isMap(document.get(section))) document.set(section, document.createNode({}));
+    document.setIn([section, key], value);
+  }
+}
+
+/** `repos` may be missing, empty, or one repo without a list. */
+function repoList(document: Document): YAMLSeq {
+  const written = document.get("repos");
+  if (isSeq(written)) return written;
+  const list = new YAMLSeq();
+  if (written) list.add(isCollection(written) ? written : document.createNode(written));
+  document.set("repos", list);
+  return list;
+}

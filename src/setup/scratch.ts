@@ -1,0 +1,24 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { type Paths, pathsFor } from "../config/paths.ts";
+import { ensureStateFolder, openStore, type Store } from "../store/database.ts";
+import { removeFolder } from "../workspace/untrusted-files.ts";
+
+/**
+ * Lends mirrors, workspaces and a database that are thrown away, so that no lock is needed and a run is not disturbed.
+ * They lie inside the real state folder, which is on the right disk and which the sandbox hides.
+ */
+export async function withScratch<T>(paths: Paths, use: (scratch: Paths, store: Store) => Promise<T>): Promise<T> {
+  ensureStateFolder(paths);
+  const folder = mkdtempSync(join(paths.state, "scratch-"));
+  let store: Store | undefined;
+  try {
+    const inner = pathsFor({ HOME: paths.home, XDG_STATE_HOME: folder });
+    store = openStore(inner, 0);
+    const real = { state: paths.state, configFile: paths.configFile, claudeLogin: paths.claudeLogin };
+    return await use({ ...inner, ...real }, store);
+  } finally {
+    store?.close();
+    await removeFolder(folder);
+  }
+}

@@ -1,0 +1,145 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { LAUNCHER } from "../support/ralph-command.ts";
+import { APP } from "../support/scene.ts";
+import { quickTest as test } from "../support/world.ts";
+import { addProgram, put } from "./machine.ts";
+
+const NODE_PROJECT = { "package.json": '{"scripts":{"test":"vitest"}}', "package-lock.json": "{}" };
+const LABELS = ["ready", "backlog", "needs-decision", "needs-attention"];
+const read = (file: string) => readFileSync(file, "utf8");
+
+async function startNtfy() {
+  const titles: unknown[] = [];
+  const server = createServer((request, response) => response.end(void titles.push(request.headers.title)));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return { titles, url: `http://127.0.0.1:${server.address().port}/topic` };
+}
+
+/** Runs ralph in a real terminal, and types each answer once its question has appeared. */
+async function converse({ ralph, home }, args: string, answers: [question: string, keys: string][]) {
+  const command = `exec '${process.execPath}' '${LAUNCHER}' ${args}`;
+  const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: home, env: ralph.env });
+  onTestFinished(() => void child.kill());
+  let [screen, seen] = ["", 0];
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    screen += text;
+    if (!answers[0] || !screen.includes(answers[0][0], seen)) return;
+    seen = screen.length;
+    child.stdin.write(answers.shift()[1]);
+  });
+  const [code] = await once(child, "close");
+  return { code, screen };
+}
+
+test("init --yes sets up a new owner, and a second time changes nothing", async ({ ralph, owner, github, home }) => {
+  rmSync(ralph.configFile);
+  await owner.createsRepo("acme/site", { files: NODE_PROJECT });
+  const ntfy = await startNtfy();
+  const flags = ["--yes", "--api-url", github.apiUrl, "--ntfy", ntfy.url];
+
+  const { stdout } = await ralph.exitsWith(0, "init", "https://github.com/ACME/Site.git", ...flags);
+
+  const [text, token] = [read(ralph.configFile), join(home, ".config/ralph/token")];
+  expect(parse(text)).toEqual({
+    repos: [{ name: "acme/site", setup: "npm ci", verify: "npm test" }],
+    github: { api_url: github.apiUrl, token_file: token },
+    notify: { ntfy: ntfy.url },
+  });
+  expect(text).toContain("# usage:\n#   night_points: 10");
+  expect([read(token), statSync(token).mode & 0o777]).toEqual(["token-owner\n", 0o600]);
+  expect(await owner.repoLabels("acme/site")).toEqual(expect.arrayContaining(LABELS));
+  expect(stdout).toContain((await owner.logIssue("acme/site")).url);
+  expect(stdout).toContain("ralph login");
+  expect(ntfy.titles).toEqual(["ralph is set up"]);
+
+  delete ralph.env.GH_TOKEN;
+  await ralph.exitsWith(0, "init", "acme/site", "--yes");
+  expect(read(ralph.configFile)).toBe(text);
+  expect(await owner.issues("acme/site")).toHaveLength(1);
+});
+
+test("init adds to a config, and keeps its comments, its link and another token", async ({ ralph, owner, home }) => {
+  await owner.createsRepo("acme/site");
+  const dotfile = join(home, "dotfile.yaml");
+  renameSync(put(ralph.configFile, `# Mine.\n${read(ralph.configFile)}concurrency: 2 # Two.\n`), dotfile);
+  symlinkSync(dotfile, ralph.configFile);
+  const other = put(join(home, ".config/ralph/token"), "another-token");
+
+  await ralph.exitsWith(0, "init", "acme/site", "--yes");
+
+  expect(read(dotfile)).toMatch(/^# Mine\.\n.*concurrency: 2 # Two\./s);
+  expect(parse(read(dotfile))).toMatchObject({
+    repos: [{ name: APP }, "acme/site"],
+    github: { token_file: `${other}-2` },
+  });
+  expect([lstatSync(ralph.configFile).isSymbolicLink(), read(other)]).toEqual([true, "another-token"]);
+});
+
+test("init writes nothing unless every repo works, or without a terminal", async ({ ralph, github, home }) => {
+  rmSync(ralph.configFile);
+
+  const { stderr } = await ralph.exitsWith(2, "init", APP, "acme/typo", "--yes", "--api-url", github.apiUrl);
+
+  expect(stderr).toContain("acme/typo: It does not exist");
+  expect((await ralph.exitsWith(2, "init", APP, "--api-url", github.apiUrl)).stderr).toContain("--yes");
+  expect([ralph.configFile, join(home, ".config/ralph/token")].filter(existsSync)).toEqual([]);
+  expect(github.writes()).toEqual([]);
+});
+
+test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph, owner, github }) => {
+  await owner.createsRepo("acme/site", { files: { "go.mod": "module site\n" } });
+  const serve = `exec git upload-pack '${github.repo("acme/site").dir}'`;
+  ralph.env.GIT_SSH_COMMAND = addProgram(scene, "ssh", serve);
+
+  await ralph.exitsWith(0, "init", "acme/site", "--yes", "--ssh");
+
+  expect(parse(read(ralph.configFile))).toMatchObject({
+    repos: [{ name: APP }, { verify: "go test ./..." }],
+    github: { git_protocol: "ssh" },
+  });
+  expect(github.requests.filter(({ kind }) => kind === "git")).toEqual([]);
+});
+
+const inTerminal = test.runIf(process.platform === "linux");
+
+inTerminal("in a terminal, init takes a hidden token and edited proposals", async ({ scene, ralph, owner, github }) => {
+  rmSync(ralph.configFile);
+  delete ralph.env.GH_TOKEN;
+  addProgram(scene, "gh", "exit 1");
+  await owner.createsRepo("acme/site", { files: NODE_PROJECT });
+  const ntfy = await startNtfy();
+
+  const { code, screen } = await converse(scene, `init --api-url ${github.apiUrl}`, [
+    ["Repositories", "acme/site\r"],
+    ["Paste one", "token-owner\r"],
+    ["npm ci", "\r"],
+    ["npm test", " -- --run\r"],
+    ["[y/N]", "y\r"],
+    ["ntfy.sh/ralph-", `\x15${ntfy.url}\r`],
+    ["press Enter", "\r"],
+  ]);
+
+  expect([code, ntfy.titles.length]).toEqual([0, 1]);
+  expect(screen).not.toContain("token-owner");
+  expect(parse(read(ralph.configFile)).repos).toEqual([
+    { name: "acme/site", setup: "npm ci", verify: "npm test -- --run" },
+  ]);
+});
+
+inTerminal("Ctrl-C at a question leaves everything as it was", async ({ scene, ralph, github }) => {
+  const before = read(ralph.configFile);
+
+  const { code } = await converse(scene, "init", [
+    ["[Y/n]", "\r"],
+    ["[y/N]", "\x03"],
+  ]);
+
+  expect([code, read(ralph.configFile), github.writes()]).toEqual([130, before, []]);
+});
