@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { configVariables, QUIET_SETTINGS } from "../git/environment.ts";
 import { type Git, GitError } from "../git/run-git.ts";
-import type { Mirror } from "./mirror.ts";
+import { inTurn, type Mirror } from "./mirror.ts";
 
 export interface TrialMerge {
   /** With a conflict, its files hold the conflict markers. */
@@ -16,22 +16,21 @@ export interface TrialMerge {
 /** Merges each pair of commits, all in one git process. A result can go into a later merge. */
 export type TryMerges = (pairs: readonly (readonly [string, string])[]) => Promise<TrialMerge[]>;
 
-const PREFIX = "trial-";
-
 /** What the merges write goes to a scratch folder and is thrown away, so hundreds of them leave the mirror as it was. */
-export async function withTrialMerges<T>(mirror: Mirror, use: (tryMerges: TryMerges) => Promise<T>): Promise<T> {
-  const objects = mkdtempSync(join(mirror.dir, PREFIX));
+export function withTrialMerges<T>(mirror: Mirror, use: (tryMerges: TryMerges) => Promise<T>): Promise<T> {
+  const objects = join(mirror.dir, "trial-objects");
   const env = {
     ...configVariables({ ...QUIET_SETTINGS, "core.fsync": "none", "core.looseCompression": "0" }),
     GIT_OBJECT_DIRECTORY: objects,
   };
-  try {
-    mkdirSync(join(objects, "info"));
+  const clear = (): void => rmSync(objects, { recursive: true, force: true });
+  return inTurn(mirror, async () => {
+    clear();
+    mkdirSync(join(objects, "info"), { recursive: true });
     writeFileSync(join(objects, "info/alternates"), "../objects\n");
-    return await use((pairs) => mergeAll((args, options) => mirror.git(args, { ...options, env }), objects, pairs));
-  } finally {
-    rmSync(objects, { recursive: true, force: true });
-  }
+    const git: Git = (args, options) => mirror.git(args, { ...options, env });
+    return use((pairs) => mergeAll(git, objects, pairs)).finally(clear);
+  });
 }
 
 async function mergeAll(git: Git, objects: string, pairs: Parameters<TryMerges>[0]): Promise<TrialMerge[]> {
