@@ -37,7 +37,7 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 /** A reader sees the old contents or the new, never a part. */
-export function writeAtomically(file: string, contents: string, mode = 0o644): void {
+export function writeAtomically(file: string, contents: string | Uint8Array, mode = 0o644): void {
   mkdirSync(dirname(file), { recursive: true });
   const draft = `${file}.${process.pid}.tmp`;
   try {

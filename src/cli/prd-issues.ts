@@ -1,0 +1,82 @@
+import { loadConfig } from "../config/load-config.ts";
+import type { GitHub } from "../github/connection.ts";
+import { GitHubError } from "../github/errors.ts";
+import type { Listing } from "../github/poll.ts";
+import { ensureIssues, readDestination, readFiledIssues } from "../loop/prd/file-issues.ts";
+import { planIssues } from "../loop/prd/plan-issues.ts";
+import type { Prd } from "../loop/prd/prd.ts";
+import { readPrd } from "../loop/prd/prd-file.ts";
+import { renderOrderWarnings, renderStep } from "../loop/prd/render-issues.ts";
+import { connect } from "../night/observe/connections.ts";
+import { refusedToken } from "../night/observe/list-repos.ts";
+import { UserError } from "../process/user-error.ts";
+import { commandLine } from "./arguments.ts";
+import { stderrLog } from "./logging.ts";
+import { print, secrets } from "./terminal.ts";
+
+interface Flags {
+  config?: string;
+  ready?: boolean;
+  parallel?: boolean;
+  dryRun?: boolean;
+}
+
+export async function main(argv: string[]): Promise<number> {
+  const command = commandLine("prd issues")
+    .description("File one issue for each open story. Repeating it files nothing twice")
+    .argument("<file>", "a JSON PRD or a Markdown task file")
+    .argument("<repo>", "owner/repo")
+    .option("--ready", "release them to the night, also those filed earlier")
+    .option("--parallel", "wait only for a story's stated dependencies, not for the story before it")
+    .option("--dry-run", "print what would be filed, and change nothing")
+    .parse(argv, { from: "user" });
+  const flags = command.opts<Flags>();
+  const [file, typed] = command.processedArgs as [string, string];
+  const { prd } = readPrd(file);
+  const { env } = process;
+  const config = loadConfig({ file: flags.config, repos: [typed], env, cwd: process.cwd() });
+  const repo = config.repos[0]?.name ?? typed;
+  // Ctrl+C may end this at any point: the next call finds what was filed.
+  const { signal } = new AbortController();
+  const connection = (await connect({ config, env, secrets, log: stderrLog(), now: Date.now, signal }))(repo);
+  try {
+    await handOver(prd, connection.github, await readDestination(connection.github, repo, config.labels), flags);
+    return 0;
+  } catch (error) {
+    if (!(error instanceof GitHubError)) throw error;
+    if (error.status === 401) throw refusedToken(connection);
+    throw new UserError(error.message, {
+      hint: "Run the same command again. It files only what is missing.",
+      exitCode: 1,
+    });
+  }
+}
+
+async function handOver(
+  prd: Prd,
+  github: GitHub,
+  to: Listing,
+  { ready, parallel = false, dryRun }: Flags,
+): Promise<void> {
+  const steps = planIssues(prd, await readFiledIssues(github, to), {
+    parallel,
+    release: ready ? to.labels.backlog : null,
+  });
+  if (steps.length === 0) return print("No story is open, so there is nothing to file.");
+  const label = ready ? "ready" : "backlog";
+  if (dryRun) {
+    const numbers = new Map(steps.flatMap(({ story, filed }) => (filed ? [[story, filed.number] as const] : [])));
+    for (const step of steps) print(renderStep(step, numbers, "planned"));
+    return print(`Nothing was changed. New issues in ${to.repo.name} would be labelled ${to.labels[label]}.`);
+  }
+  const numbers = await ensureIssues(github, to, {
+    prd,
+    steps,
+    label,
+    onStep: (step, soFar) => print(renderStep(step, soFar, "done")),
+  });
+  for (const warning of renderOrderWarnings(steps, numbers)) print(warning);
+  if (!ready && steps.some(({ action }) => action === "file")) {
+    print(`To release them, label them ${to.labels.ready} at ${to.repo.url}/issues, or repeat this with --ready.`);
+  }
+}

@@ -1,0 +1,162 @@
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { oneLine, truncate } from "../../markdown/plain-text.ts";
+import { UserError } from "../../process/user-error.ts";
+import { type Entry, findStories, hasFlag } from "./find-stories.ts";
+import { entriesOf, type Member, membersNamed, membersOf, scalarText, textNamed } from "./json-tree.ts";
+import type { Edit, Prd, Story } from "./prd.ts";
+import { DONE_FLAGS, inCaseOf, KEYS, oppositeOf, plain, priorityOf, stateOf, YES_NO_FLAGS } from "./vocabulary.ts";
+
+const EXAMPLE = '{"userStories": [{"id": "US-1", "title": "…", "acceptanceCriteria": ["…"], "passes": false}]}';
+
+interface Source {
+  text: string;
+  file: string;
+}
+
+interface Flag extends Member {
+  word: string;
+  state: Story["state"] | undefined;
+}
+
+export function parseJsonPrd(text: string, file: string): Prd {
+  const source = { text, file };
+  const root = parseRoot(source);
+  const entries = findStories(root);
+  const flags = entries.flatMap(({ node }) => flagsOf(node)).filter(({ state }) => state);
+  if (!entries.some(({ node }) => hasFlag(node))) throw noStories(root, entries, file);
+  const stories = entries.map((entry) => parseStory(entry, flags, source));
+  const about = [root, ...membersNamed(root, ["project", "metadata", "meta", "prd"]).map(({ value }) => value)];
+  const stated = (names: readonly string[]): string | null =>
+    about.map((it) => textNamed(it, names)).find(Boolean) ?? null;
+  return {
+    name: stated(KEYS.name),
+    description: stated(KEYS.description) ?? "",
+    branchName: stated(KEYS.branch),
+    stories,
+    howToFinish: howToFinish(flags),
+  };
+}
+
+function parseRoot(source: Source): Node {
+  if (source.text.trim() === "")
+    throw new UserError(`${source.file} is empty.`, { hint: `A PRD looks like ${EXAMPLE}` });
+  const errors: ParseError[] = [];
+  const root = parseTree(source.text, errors, { allowTrailingComma: true });
+  if (root && !errors[0]) return root;
+  const { error = 1, offset = 0 } = errors[0] ?? {};
+  const problem = printParseErrorCode(error)
+    .replace(/\B(?=[A-Z])/g, " ")
+    .toLowerCase();
+  const near = truncate(oneLine(source.text.slice(offset, offset + 80)), 40) || "the end of the file";
+  throw new UserError(`${placeOf(offset, source)} is not valid JSON: ${problem}, at ${near}`, {
+    hint: "Look there, and on the line before, for a missing comma, quote or bracket.",
+  });
+}
+
+function noStories(root: Node, [first]: Entry[], file: string): UserError {
+  const keysOf = (node: Node): string =>
+    truncate(
+      membersOf(node)
+        .map(({ key }) => JSON.stringify(key))
+        .join(", "),
+      300,
+    );
+  if (first) {
+    return new UserError(
+      `No story in ${file} has a done flag. The first in "${first.list}" has ${keysOf(first.node) || "no keys"}.`,
+      {
+        hint: 'Add "passes": false to each. "done", "completed" and "status" work too.',
+      },
+    );
+  }
+  const found = keysOf(root) ? `the keys ${keysOf(root)}` : `a JSON ${root.type}`;
+  return new UserError(`${file} has no stories. Found ${found}, with no list of story objects.`, {
+    hint: `Expected a list such as "userStories", "stories" or "tasks": ${EXAMPLE}`,
+  });
+}
+
+function parseStory({ node, list, key, phase }: Entry, everyFlag: Flag[], source: Source): Story {
+  const id = textNamed(node, KEYS.id) ?? key;
+  const description = textNamed(node, KEYS.description) ?? "";
+  const title = oneLine(textNamed(node, KEYS.title) ?? (description || id || ""));
+  if (!title) {
+    throw new UserError(`${placeOf(node.offset, source)}: ${excerpt(node, source)} in "${list}" is not a story.`, {
+      hint: 'Each story is an object with a "title", "name" or "description".',
+    });
+  }
+  const flags = flagsOf(node);
+  const state = flags.find((flag) => flag.state)?.state;
+  if (flags[0] && !state) {
+    const { key: name, value } = flags[0];
+    throw new UserError(
+      `${placeOf(value.offset, source)}: "${name}" is ${excerpt(value, source)}, which says neither done nor open.`,
+      {
+        hint: 'Write true or false, or a status such as "todo", "in_progress" or "done".',
+      },
+    );
+  }
+  return {
+    id,
+    title,
+    description: oneLine(description) === title ? "" : description,
+    criteria: listNamed(node, KEYS.criteria)
+      .map((it) => criterionText(it, source))
+      .filter(Boolean),
+    state: state ?? "open",
+    phase,
+    priority: priorityOf(textNamed(node, KEYS.priority) ?? ""),
+    dependsOn: listNamed(node, KEYS.dependsOn).flatMap(dependencyIds),
+    reopen: flags.filter((flag) => flag.state && flag.state !== "open").map((flag) => reopening(flag, everyFlag)),
+  };
+}
+
+function flagsOf(node: Node): Flag[] {
+  return membersNamed(node, DONE_FLAGS).map(({ key, value }) => {
+    const word = value.children ? "?" : String(value.value);
+    return { key, value, word, state: stateOf(word) };
+  });
+}
+
+function reopening(flag: Flag, everyFlag: Flag[]): Edit {
+  const fresh = everyFlag.find(
+    ({ key, word }) => key === flag.key && /^(todo|pending|open|notstarted)$/.test(plain(word)),
+  );
+  const word = oppositeOf(flag.word) ?? fresh?.word.replace(/[^\w -]/g, "") ?? inCaseOf(flag.word, "pending");
+  const { offset, length, type } = flag.value;
+  return { start: offset, end: offset + length, text: type === "string" ? JSON.stringify(word) : word };
+}
+
+function howToFinish(flags: Flag[]): string {
+  const [{ key, value, word, state }] = flags as [Flag];
+  const done = flags.find((flag) => flag.key === key && flag.state === "done")?.word;
+  const usual = YES_NO_FLAGS.includes(plain(key)) ? "true" : inCaseOf(word, "done");
+  const finished = done ?? (state === "open" ? oppositeOf(word) : undefined) ?? usual;
+  const isQuoted = value.type === "string" || !/^(true|1)$/.test(finished);
+  return `set ${JSON.stringify(key)}: ${isQuoted ? JSON.stringify(finished) : finished}`;
+}
+
+function listNamed(node: Node, names: readonly string[]): Node[] {
+  const lists = membersNamed(node, names).map(({ value }) => entriesOf(value).filter(({ type }) => type !== "null"));
+  return lists.find((list) => list.length > 0) ?? [];
+}
+
+/** A criterion may be an object, such as `{"text": …, "testCommand": …}` or `{"given": …, "then": …}`. */
+function criterionText(node: Node, source: Source): string {
+  const parts = membersOf(node).filter(({ key }) => ![...KEYS.id, ...DONE_FLAGS].includes(plain(key)));
+  const texts = parts.map(({ value }) => scalarText(value)).filter(Boolean);
+  if (texts.length > 0) return texts.join(" / ");
+  return node.children ? oneLine(source.text.slice(node.offset, node.offset + node.length)) : scalarText(node);
+}
+
+function dependencyIds(node: Node): string[] {
+  const ids = (textNamed(node, KEYS.id) ?? scalarText(node)).split(",").map((id) => id.trim());
+  return ids.filter((id) => !/^(none|n\/a|-|)$/i.test(id));
+}
+
+function placeOf(offset: number, { text, file }: Source): string {
+  return `${file}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+}
+
+function excerpt({ offset, length }: Node, { text }: Source): string {
+  return truncate(oneLine(text.slice(offset, offset + length)), 60);
+}

@@ -1,0 +1,160 @@
+import type { Heading, ListItem, Nodes, RootContent } from "mdast";
+import { toString as textOf } from "mdast-util-to-string";
+import { visit } from "unist-util-visit";
+import { parseMarkdown, spanOf } from "../../markdown/parse.ts";
+import { oneLine } from "../../markdown/plain-text.ts";
+import { UserError } from "../../process/user-error.ts";
+import type { Edit, Prd, Story } from "./prd.ts";
+import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
+
+const FLAG = /\[\s*passes\s*:\s*([^\]\s]*)\s*\\?\]/dgi;
+/** GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. */
+const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*[xX✓✔~/!?>.-]?\s*)\](?![([:])/;
+const ID = /^([A-Z][A-Z\d]*(?:-[A-Z]+)*-?\d+(?:\.\d+)*[a-z]?)\s*[:.–—-]\s+(.+)$/;
+
+/** A flag or a checkbox. */
+interface Mark {
+  state: Story["state"];
+  reopen: Edit[];
+}
+
+interface Section {
+  heading: Heading;
+  body: RootContent[];
+}
+
+/** Null for a file with no `[passes: …]` flag and no checkbox. Code, quotes and comments hold no stories. */
+export function parseMarkdownPrd(text: string, file: string): Prd | null {
+  const tree = parseMarkdown(text);
+  const flagged = storiesIn(tree.children, text, (node) => flagOn(node, text, file));
+  const stories =
+    flagged.length > 0 ? flagged : storiesIn(tree.children, text, (node, body) => boxesOn(node, body, text));
+  if (stories.length === 0) return null;
+  const title = tree.children.find((node) => node.type === "heading" && node.depth === 1);
+  return {
+    name: title ? oneLine(textOf(title).replace(FLAG, "")) : null,
+    description: "",
+    branchName: null,
+    stories,
+    howToFinish: flagged.length > 0 ? "change its `[passes: false]` to `[passes: true]`" : "tick its boxes, as `[x]`",
+  };
+}
+
+type MarkReader = (node: Heading | ListItem, body: Nodes[]) => Mark | null;
+
+function storiesIn(blocks: RootContent[], text: string, markOn: MarkReader): Story[] {
+  const stories: Story[] = [];
+  for (let index = 0; index < blocks.length; index++) {
+    const node = blocks[index] as RootContent;
+    if (node.type === "list") stories.push(...node.children.flatMap((item) => storiesInItem(item, text, markOn)));
+    if (node.type !== "heading") continue;
+    const { heading, body } = sectionAt(node, blocks.slice(index + 1), markOn);
+    const mark = markOn(heading, body);
+    if (!mark) continue;
+    stories.push(storyFrom(textOf(heading), mark, body, text));
+    // A flag below a flagged heading is a story of its own. A checkbox there is part of the heading's mark.
+    if (!body.some((block) => block.type === "list" && hasFlag(block, text))) index += body.length;
+  }
+  return stories;
+}
+
+/** What follows a heading, up to the next one of its rank or the next that is a story itself. */
+function sectionAt(heading: Heading, rest: RootContent[], markOn: MarkReader): Section {
+  const end = rest.findIndex(
+    (node) => node.type === "heading" && (node.depth <= heading.depth || markOn(node, []) || ID.test(textOf(node))),
+  );
+  return { heading, body: end < 0 ? rest : rest.slice(0, end) };
+}
+
+function storiesInItem(item: ListItem, text: string, markOn: MarkReader): Story[] {
+  const [first, ...body] = item.children;
+  const mark = markOn(item, body);
+  const inner = !mark || body.some((block) => hasFlag(block, text)) ? storiesIn(item.children, text, markOn) : [];
+  return mark ? [storyFrom(first ? textOf(first) : "", mark, body, text), ...inner] : inner;
+}
+
+function storyFrom(line: string, mark: Mark, body: Nodes[], text: string): Story {
+  const name = withoutMarks(line);
+  const [, id = null, title = name] = ID.exec(name) ?? [];
+  const source = (node: Nodes): string => text.slice(...spanOf(node)).replace(/\r\n?/g, "\n");
+  const items = body.flatMap((node) => (node.type === "list" ? node.children : []));
+  return {
+    ...{ id, title, phase: 0, priority: null, dependsOn: [], ...mark },
+    description: body
+      .filter(({ type }) => type !== "list" && type !== "thematicBreak")
+      .map(source)
+      .join("\n\n"),
+    criteria: items.map((item) => withoutMarks(source(item).replace(/^\S+\s*/, ""))).filter(Boolean),
+  };
+}
+
+function withoutMarks(line: string): string {
+  return oneLine(`- ${line}`.replace(BOX, "$1").slice(2).replace(FLAG, ""));
+}
+
+function flagOn(node: Heading | ListItem, text: string, file: string): Mark | null {
+  const line = node.type === "heading" ? node : node.children[0];
+  const [match] = line && line.type !== "list" ? flagsIn(line, text) : [];
+  if (!match) return null;
+  const word = text.slice(match.start, match.end);
+  const state = stateOf(word);
+  if (!state) {
+    const place = `${file}:${line?.position?.start.line}`;
+    throw new UserError(`${place}: [passes: ${word}] says neither done nor open.`, {
+      hint: "Write [passes: false] or [passes: true].",
+    });
+  }
+  const reopen = { ...match, text: oppositeOf(word) ?? inCaseOf(word, "false") };
+  return { state, reopen: state === "open" ? [] : [reopen, ...(boxOn(node, text)?.reopen ?? [])] };
+}
+
+/** Where the flags' values stand. One that is part of a sentence's code is an instruction about flags, not a flag. */
+function flagsIn(node: Nodes, text: string): { start: number; end: number }[] {
+  const found: { start: number; end: number }[] = [];
+  visit(node, (child, index, parent) => {
+    if (child.type === "blockquote") return "skip";
+    const endsHeading = parent?.type === "heading" && index === parent.children.length - 1;
+    if (child.type !== "text" && !(child.type === "inlineCode" && endsHeading)) return undefined;
+    const [offset, end] = spanOf(child);
+    for (const match of text.slice(offset, end).matchAll(FLAG)) {
+      const [from = 0, to = 0] = match.indices?.[1] ?? [];
+      const endsLine = /^[\s*_`#]*$/.test(/^.*/.exec(text.slice(offset + match.index + match[0].length))?.[0] ?? "");
+      if (endsLine || node.type === "heading" || match.index === 0)
+        found.push({ start: offset + from, end: offset + to });
+    }
+    return undefined;
+  });
+  return found;
+}
+
+function hasFlag(node: Nodes, text: string): boolean {
+  return flagsIn(node, text).length > 0;
+}
+
+/** A story is done once its own box and all below it are ticked. A heading such as `US-1: …` needs no box of its own. */
+function boxesOn(node: Heading | ListItem, body: Nodes[], text: string): Mark | null {
+  const own = boxOn(node, text);
+  if (!own && (node.type !== "heading" || !ID.test(textOf(node)))) return null;
+  const boxes = own ? [own] : [];
+  for (const block of body) {
+    visit(block, (child) => {
+      const box = child.type === "listItem" ? boxOn(child, text) : null;
+      if (box) boxes.push(box);
+      return child.type === "blockquote" ? "skip" : undefined;
+    });
+  }
+  if (boxes.length === 0) return null;
+  return {
+    state: boxes.every(({ state }) => state === "done") ? "done" : "open",
+    reopen: boxes.flatMap(({ reopen }) => reopen),
+  };
+}
+
+function boxOn(node: Heading | ListItem, text: string): Mark | null {
+  const [offset, end] = spanOf(node);
+  const [whole, lead = "", inside = ""] = BOX.exec(text.slice(offset, end)) ?? [];
+  if (!whole || !text.slice(offset + whole.length, end).trim()) return null;
+  const start = offset + lead.length + 1;
+  if (!/[x✓✔]/i.test(inside)) return { state: "open", reopen: [] };
+  return { state: "done", reopen: [{ start, end: start + inside.length, text: " " }] };
+}

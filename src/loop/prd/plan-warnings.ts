@@ -1,0 +1,87 @@
+import { oneLine, truncate } from "../../markdown/plain-text.ts";
+import { findCycle, storiesCalled } from "./plan-order.ts";
+import { isOpen, type Prd, type Story } from "./prd.ts";
+
+export interface Warning {
+  kind: "duplicate-id" | "cycle" | "unknown-dependency" | "vague-criterion" | "no-criteria" | "too-large";
+  story: string;
+  message: string;
+}
+
+const MOST_CRITERIA = 10;
+const VAGUE =
+  /\b(?:(?:works?|working|functions?|behaves?|handled|handles?(?: \w+){0,2}) (?:correctly|properly|well|fine|appropriately|gracefully)|as (?:expected|intended)|looks? (?:good|nice|right|great)|(?:good|great|nice) (?:ux|ui|performance|user experience)|user.friendly|intuitive|easy to use|easily|seamless(?:ly)?|robust|clean code|high.quality|no bugs|(?:handles?|covers?) (?:all )?edge cases|is (?:fast|performant)\W*$|^(?:it|everything) works\W*$)/i;
+
+/** What would waste iterations. Finished stories are spared the advice on wording. */
+export function planWarnings({ stories }: Prd): Warning[] {
+  const hasCriteria = stories.some(({ id, criteria }) => id !== null || criteria.length > 0);
+  return [
+    ...duplicateIds(stories),
+    ...planCycleWarning(stories),
+    ...stories
+      .filter(isOpen)
+      .flatMap((story) => [...unknownDependencies(story, stories), ...wording(story, hasCriteria)]),
+  ];
+}
+
+export function planCycleWarning(stories: readonly Story[]): Warning[] {
+  const cycle = findCycle(stories);
+  if (!cycle[0]) return [];
+  return [
+    warn(
+      "cycle",
+      cycle[0],
+      `is in a dependency cycle: ${cycle.map(nameOf).join(" → ")}. Remove one of these dependencies.`,
+    ),
+  ];
+}
+
+function duplicateIds(stories: readonly Story[]): Warning[] {
+  return stories.flatMap((story) => {
+    const same = stories.filter(({ id }) => id !== null && id.toLowerCase() === story.id?.toLowerCase());
+    return same[1] === story
+      ? [warn("duplicate-id", story, `is a duplicate id, shared by ${same.length} stories. Give each its own.`)]
+      : [];
+  });
+}
+
+function unknownDependencies(story: Story, stories: readonly Story[]): Warning[] {
+  return story.dependsOn
+    .filter((id) => storiesCalled(id, story, stories).length === 0)
+    .map((id) =>
+      warn("unknown-dependency", story, `depends on ${quote(id)}, which is no story's id, so that is ignored.`),
+    );
+}
+
+/** In a bare checklist the line is all there is, so it is the line that is checked. */
+function wording(story: Story, hasCriteria: boolean): Warning[] {
+  const { criteria, title } = story;
+  const warnings = (hasCriteria ? criteria : [title])
+    .filter((criterion) => VAGUE.test(criterion) && !criterion.includes("`"))
+    .map((criterion) =>
+      warn(
+        "vague-criterion",
+        story,
+        `has a vague criterion: ${quote(criterion)}. Name a command, and what it must show.`,
+      ),
+    );
+  if (hasCriteria && criteria.length === 0) {
+    warnings.push(warn("no-criteria", story, "has no acceptance criteria. Add one that a command can check."));
+  }
+  if (criteria.length > MOST_CRITERIA) {
+    warnings.push(warn("too-large", story, `has ${criteria.length} criteria, and may not fit one context. Split it.`));
+  }
+  return warnings;
+}
+
+function warn(kind: Warning["kind"], story: Story, problem: string): Warning {
+  return { kind, story: nameOf(story), message: `${nameOf(story)} ${problem}` };
+}
+
+function nameOf({ id, title }: Story): string {
+  return id === null ? quote(title) : oneLine(id);
+}
+
+function quote(text: string): string {
+  return `"${truncate(oneLine(text), 80)}"`;
+}

@@ -1,0 +1,117 @@
+import { dirname, relative } from "node:path";
+import { fenced } from "../../markdown/escape.ts";
+import { tail, terminalText } from "../../markdown/plain-text.ts";
+import type { Signal } from "../parse-signal.ts";
+import { promptTask } from "../prompt-task.ts";
+import type { Checkout, Story, Task, Verdict } from "../task.ts";
+import { ensureOnBranch, readDefaultBranchWarning } from "./branch.ts";
+import { planWarnings } from "./plan-warnings.ts";
+import { ensurePreviousRunArchived, lastBranchBeside } from "./previous-run.ts";
+import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-log.ts";
+import { findOwnPrompt, readShippedPrompt } from "./prompts.ts";
+import { renderTemplate } from "./render-template.ts";
+import { listStories, type StoryFile } from "./story-file.ts";
+
+/** Works through a JSON PRD, with `progress.txt` beside it. The file decides when the work is done. */
+export class PrdTask implements Task {
+  readonly #branch: string | null;
+  readonly #file: StoryFile;
+  readonly #signal: string;
+  readonly #now: () => number;
+  #cwd = "/";
+  #archived: string[] = [];
+
+  constructor(file: StoryFile, { signal, now }: { signal: string; now: () => number }) {
+    this.#branch = file.prd.branchName;
+    this.#file = file;
+    this.#signal = signal;
+    this.#now = now;
+    // A prompt of the person's own that cannot be read is refused before anything changes.
+    this.prompt();
+  }
+
+  async prepare(checkout: Checkout): Promise<string[]> {
+    const { path } = this.#file;
+    const { git } = checkout;
+    const branch = this.#branch;
+    this.#cwd = checkout.cwd;
+    if (branch && git) {
+      await ensureOnBranch(git, branch);
+      this.#file.followCheckout();
+    }
+    if (branch)
+      this.#archived = await ensurePreviousRunArchived(
+        path,
+        { branch, saved: this.#file.readSaved() },
+        checkout,
+        this.#now(),
+      );
+    return [
+      ...(git ? await readDefaultBranchWarning(git) : []),
+      ...this.#archived
+        .slice(0, 1)
+        .map((file) => `The previous branch's PRD and log are now in ${this.#shown(dirname(file))}.`),
+      ...this.#tidyLog(),
+      ...planWarnings(this.#file.prd)
+        .filter(({ kind }) => kind === "cycle")
+        .map(({ message }) => message),
+    ];
+  }
+
+  prompt(): string {
+    const { path, prd } = this.#file;
+    const own = findOwnPrompt(path);
+    if (own) return promptTask({ kind: "file", path: own }).prompt();
+    return renderTemplate(readShippedPrompt("prd-loop"), {
+      prd: `\`${this.#shown(path)}\``,
+      progress: `\`${this.#shown(logBeside(path))}\``,
+      finish: prd.howToFinish,
+      signal: this.#signal,
+    });
+  }
+
+  /** The person's own prompt cannot know where it lies, and calls the PRD "the file in this directory". */
+  note(): string | null {
+    const { path } = this.#file;
+    return (
+      findOwnPrompt(path) && `The PRD is ${this.#shown(path)}, and the progress log is ${this.#shown(logBeside(path))}.`
+    );
+  }
+
+  async judge(signal: Signal | null): Promise<Verdict> {
+    const verdict = this.#file.judge(signal?.kind === "complete");
+    return { ...verdict, warnings: [...(verdict.warnings ?? []), ...this.#tidyLog()] };
+  }
+
+  async verifyFailed(output: string): Promise<void> {
+    const reopened = this.#file.reopenFinished();
+    if (reopened.length === 0) return;
+    const heading = `## ${new Date(this.#now()).toLocaleDateString("sv")} - ${listStories(reopened)} opened again by ralph`;
+    appendEntry(
+      this.#file.path,
+      `${heading}\nThe verify command failed:\n${fenced(tail(terminalText(output).trim(), 1500))}`,
+    );
+  }
+
+  isBookkeeping(path: string): boolean {
+    return this.ownFiles().includes(path);
+  }
+
+  ownFiles(): string[] {
+    const { path } = this.#file;
+    return [path, logBeside(path), oldEntriesBeside(path), lastBranchBeside(path), ...this.#archived];
+  }
+
+  stories(): Story[] {
+    return this.#file.shown();
+  }
+
+  #tidyLog(): string[] {
+    return ensureLog(this.#file.path, this.#branch);
+  }
+
+  #shown(path: string): string {
+    const near = relative(this.#cwd, path);
+    return near.startsWith("..") ? path : near;
+  }
+}

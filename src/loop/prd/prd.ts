@@ -1,0 +1,41 @@
+/** Replaces a stretch of the file's text. ralph changes nothing else in a PRD. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface Story {
+  /** Null where the file gives its stories none. */
+  id: string | null;
+  title: string;
+  description: string;
+  criteria: string[];
+  /** A dropped story was cancelled or put off: it is not worked on, and does not keep the loop going. */
+  state: "open" | "done" | "dropped";
+  /** Phases are worked in turn, whatever the priorities in them. */
+  phase: number;
+  /** Lowest first. Null comes last. */
+  priority: number | null;
+  dependsOn: string[];
+  /** What would open it again, in the file's own words. */
+  reopen: Edit[];
+}
+
+export interface Prd {
+  name: string | null;
+  description: string;
+  branchName: string | null;
+  /** In the file's order, and never empty. */
+  stories: Story[];
+  /** How this file marks a story as done, as an instruction: `set "passes": true`. */
+  howToFinish: string;
+}
+
+export function isOpen(story: Story): boolean {
+  return story.state === "open";
+}
+
+export function storyName({ id, title }: Story): string {
+  return id === null || id === title ? title : `${id}: ${title}`;
+}

@@ -1,0 +1,118 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { oneLine } from "../../markdown/plain-text.ts";
+import { writeAtomically } from "../../process/files.ts";
+import { UserError } from "../../process/user-error.ts";
+import type { Story as ShownStory, Verdict } from "../task.ts";
+import { applyEdits, parsePrd } from "./parse-prd.ts";
+import { planChanges } from "./plan-changes.ts";
+import { planOrder } from "./plan-order.ts";
+import { isOpen, type Prd, type Story, storyName } from "./prd.ts";
+import { type PrdCopy, readPrd, readPrdBytes, readPrdIfValid, rewriteFile, unlessRefused } from "./prd-file.ts";
+
+/** A file of stories that the agent edits, and its last good copy. */
+export class StoryFile {
+  readonly path: string;
+  readonly #savedPath: string;
+  #good: PrdCopy;
+  /** The stories that the latest iteration finished. */
+  #finished: Story[] = [];
+
+  /** The copy is kept in `copies`, outside the checkout, so that it outlives ralph and anything the agent deletes. */
+  constructor(path: string, copies: string) {
+    this.path = path;
+    this.#savedPath = join(copies, createHash("sha256").update(path).digest("hex").slice(0, 16), basename(path));
+    try {
+      this.#good = readPrd(path);
+    } catch (error) {
+      if (!(error instanceof UserError) || !existsSync(this.#savedPath)) throw error;
+      throw new UserError(error.message, { hint: `${error.hint}\nThe last good copy is ${this.#savedPath}` });
+    }
+  }
+
+  get prd(): Prd {
+    return this.#good.prd;
+  }
+
+  /** As the previous loop on this file left it. */
+  readSaved(): PrdCopy | null {
+    return readPrdIfValid(this.#savedPath);
+  }
+
+  /** After a change of branch: that branch's version says where the work stands, unless it is another PRD or none. */
+  followCheckout(): void {
+    const there = readPrdIfValid(this.path);
+    if (there?.prd.branchName === this.prd.branchName) this.#good = there;
+    else rewriteFile(this.path, this.#good.bytes);
+  }
+
+  /** Takes in what an iteration did to the file, or undoes it. */
+  judge(claimsComplete: boolean): Verdict {
+    const damage = this.#review();
+    const open = this.prd.stories.filter(isOpen);
+    const warnings = damage ? [this.#restore(damage)] : [];
+    if (claimsComplete && open.length > 0)
+      warnings.push(`The agent said that all is done, but still open: ${listStories(open)}.`);
+    writeAtomically(this.#savedPath, this.#good.bytes, 0o600);
+    return { complete: open.length === 0, verify: this.#finished.length > 0, warnings };
+  }
+
+  /** Opens the stories that were just finished. With none open and none just finished, the last has to answer for it. */
+  reopenFinished(): Story[] {
+    const { stories } = this.prd;
+    const last = stories.some(isOpen) ? [] : stories.filter(({ state }) => state === "done").slice(-1);
+    const failed = this.#finished.length > 0 ? this.#finished : last;
+    if (failed.length === 0) return [];
+    const bytes = applyEdits(
+      this.#good.bytes,
+      failed.flatMap(({ reopen }) => reopen),
+    );
+    this.#good = { bytes, prd: parsePrd(bytes, this.path) };
+    this.#finished = [];
+    rewriteFile(this.path, bytes);
+    writeAtomically(this.#savedPath, bytes, 0o600);
+    return failed;
+  }
+
+  shown(): ShownStory[] {
+    const { queue, stuck } = planOrder(this.prd.stories);
+    return this.prd.stories
+      .filter(({ state }) => state !== "dropped")
+      .map((story, index) => ({
+        id: oneLine(story.id ?? String(index + 1)),
+        title: oneLine(story.title),
+        state: story === (queue[0] ?? stuck[0]) ? "current" : isOpen(story) ? "open" : "done",
+      }));
+  }
+
+  /** Accepts the file as it is now, or says what is wrong with it. */
+  #review(): string | null {
+    this.#finished = [];
+    try {
+      const current = readPrd(this.path, basename(this.path));
+      const { lost, finished } = planChanges(this.prd.stories, current.prd.stories);
+      if (lost.length > 0) return `Open stories were removed or cancelled: ${listStories(lost)}.`;
+      [this.#good, this.#finished] = [current, finished];
+      return null;
+    } catch (error) {
+      if (error instanceof UserError) return oneLine(error.message).replace(/\.?$/, ".");
+      throw error;
+    }
+  }
+
+  /** The edit may have been the person's, so what is overwritten is kept. */
+  #restore(damage: string): string {
+    const rejected = unlessRefused(() => readPrdBytes(this.path));
+    const kept =
+      rejected && `${this.#savedPath}.rejected-${createHash("sha256").update(rejected).digest("hex").slice(0, 8)}`;
+    if (kept) writeAtomically(kept, rejected, 0o600);
+    rewriteFile(this.path, this.#good.bytes);
+    return `${damage} The last good copy of ${basename(this.path)} is restored.${kept ? ` The other is now ${kept}` : ""}`;
+  }
+}
+
+export function listStories(stories: readonly Story[]): string {
+  const names = stories.slice(0, 5).map((story) => oneLine(story.id ?? storyName(story)).slice(0, 60));
+  return `${names.join(", ")}${stories.length > 5 ? ` and ${stories.length - 5} more` : ""}`;
+}
