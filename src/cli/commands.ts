@@ -28,5 +28,10 @@ export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, Comma
   ["install", { summary: "Have systemd run ralph", load: () => import("./install.ts") }],
   ["uninstall", { summary: "Remove the systemd units, and keep the data", load: () => import("./uninstall.ts") }],
   ["loop", { summary: "Repeat one prompt in this checkout until it is done", load: () => import("./loop.ts") }],
+  [
+    "prd",
+    { summary: "Turn a spec into a PRD, check one, or file its stories as issues", load: () => import("./prd.ts") },
+  ],
+  ["hook", { summary: "What the Claude Code plugin runs", load: () => import("./hook.ts") }],
   ["history", { summary: "Show past loops", load: () => import("./history.ts") }],
 ]);

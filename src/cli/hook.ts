@@ -1,0 +1,38 @@
+// This runs at every stop of a session, so it loads no libraries, not even the argument parser.
+import { readFileSync } from "node:fs";
+import { isatty } from "node:tty";
+import { type HookOutput, parseHookInput } from "../loop/hook/protocol.ts";
+import { findStateFile } from "../loop/hook/state-file.ts";
+import { onStop } from "../loop/hook/stop.ts";
+import { describeError } from "../process/user-error.ts";
+
+const HELP = `Usage: ralph hook <stop | start | cancel>
+
+The Claude Code plugin runs these, with the hook's JSON on stdin. See docs/plugin.md.
+`;
+
+/** Never returns 2, which Claude Code takes for "do not stop". */
+export async function main([event = ""]: string[]): Promise<number> {
+  if (event === "--help" || event === "-h") {
+    process.stdout.write(HELP);
+    return 0;
+  }
+  if (!["stop", "start", "cancel"].includes(event) || isatty(0)) {
+    process.stderr.write(HELP);
+    return 1;
+  }
+  const output = await answer(event).catch((error: unknown): HookOutput => {
+    const message = `ralph: ${describeError(error)}`;
+    return event === "stop" ? { systemMessage: message } : { decision: "block", reason: message };
+  });
+  if (output) process.stdout.write(`${JSON.stringify(output)}\n`);
+  return 0;
+}
+
+async function answer(event: string): Promise<HookOutput | null> {
+  const input = parseHookInput(readFileSync(0, "utf8"));
+  const file = findStateFile(process.env.CLAUDE_PROJECT_DIR, input.cwd || process.cwd());
+  if (event === "stop") return onStop(input, file, process.env.CLAUDE_CODE_STOP_HOOK_BLOCK_CAP);
+  const { onStart, onCancel } = await import("../loop/hook/commands.ts");
+  return event === "start" ? onStart(input, file, Date.now()) : onCancel(input, file);
+}

@@ -1,0 +1,52 @@
+import { rmSync } from "node:fs";
+import { writeAtomically } from "../../process/files.ts";
+import { parseSignal, signalWords } from "../parse-signal.ts";
+import { type NextStep, planNextStep } from "../plan-next-step.ts";
+import { type LoopState, parseOwner, parseState, withCounters } from "./parse-state.ts";
+import type { HookInput, HookOutput } from "./protocol.ts";
+import { readStateText } from "./state-file.ts";
+import { readToolUse } from "./tool-use.ts";
+
+/** Claude Code allows this many blocks in a row with no tool call, and overrides the next in silence. */
+const BLOCK_CAP = 8;
+
+/** Decides whether the session may stop. `blockCap` is CLAUDE_CODE_STOP_HOOK_BLOCK_CAP, where 0 means none. */
+export async function onStop(input: HookInput, file: string, blockCap: string | undefined): Promise<HookOutput | null> {
+  const text = readStateText(file);
+  if (parseOwner(text) !== input.session) return null;
+  const state = parseState(text, file);
+  const signal = await parseSignal(
+    input.lastMessage,
+    state.promise && `<promise>${signalWords(state.promise)}</promise>`,
+  );
+  // The transcript may be a turn behind, which is why the loop ends at the cap and not one after it.
+  const activity = readToolUse(input.transcript, state.transcriptBytes);
+  const idle = activity?.usedTool === false ? (input.afterBlock ? state.idle : 0) + 1 : 0;
+  const mostIdle = /^\d+$/.test(blockCap ?? "") ? Number(blockCap) || Number.POSITIVE_INFINITY : BLOCK_CAP;
+  const step = planNextStep({ ...state, idle, signal, complete: signal?.kind === "complete", failures: 0 }, mostIdle);
+  const systemMessage = `ralph: ${describe(step, { ...state, idle })}`;
+  if (step.kind === "continue") {
+    const transcriptBytes = activity?.bytes ?? state.transcriptBytes;
+    writeAtomically(file, withCounters(text, { iteration: state.iteration + 1, idle, transcriptBytes }));
+    return { decision: "block", reason: state.prompt, systemMessage };
+  }
+  if (step.kind !== "blocked" && step.kind !== "decide") rmSync(file, { force: true });
+  return { systemMessage };
+}
+
+function describe(step: NextStep, { iteration, maxIterations, promise, idle }: LoopState): string {
+  switch (step.kind) {
+    case "continue":
+      return `iteration ${iteration + 1}${maxIterations ? ` of ${maxIterations}` : ""}${promise ? `, until <promise>${promise}</promise>` : ""}.`;
+    case "completed":
+      return `the loop is complete: iteration ${iteration} gave the promise.`;
+    case "limit":
+      return `the loop has ended at its limit, --max-iterations ${maxIterations}${promise ? ", without the promise" : ""}.`;
+    case "blocked":
+    case "decide":
+      return "the loop is waiting for you. Answer to go on, or end it with /cancel-ralph.";
+    case "stalled":
+    case "failing":
+      return `the loop has ended, because ${idle} iterations in a row used no tool. Claude Code would have cut it off next.`;
+  }
+}
