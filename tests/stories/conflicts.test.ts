@@ -1,0 +1,78 @@
+import { expect } from "vitest";
+import { REAL_CLAUDE } from "../support/model/model.ts";
+import { bash, commit, hang } from "../support/model/turns.ts";
+import { pullTest as test } from "../support/pull-world.ts";
+import { APP, done } from "../support/scene.ts";
+
+test("a conflict waits for a quiet base, and is then merged by the agent, who is told what the other side did", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+  clock,
+}) => {
+  ralph.configure({ review: { settle: "15m" }, agent: { command: REAL_CLAUDE } });
+  ralph.configureRepo(APP, { verify: "true" });
+  await owner.pushes(
+    APP,
+    "main",
+    { "README.md": "theirs\n" },
+    { message: "Reword the README\n\nBecause of the rebrand." },
+  );
+  expect((await ralph.plans()).holds).toMatchObject([{ reason: "base-settling" }]);
+  clock.advance("10m");
+  const base = await owner.pushes(APP, "main", { "other.ts": "\n" });
+  await ralph.runs();
+  clock.advance("10m");
+  expect((await ralph.plans()).holds).toMatchObject([{ reason: "base-settling" }]);
+
+  clock.advance("6m");
+  agent.does(bash("cat README.md"), commit("README.md", "both\n"), done({ summary: "Kept both." }));
+  await ralph.runs();
+  expect(agent.lastPrompt()).toMatch(
+    /## Conflicts with `main`[\s\S]*README\.md[\s\S]*Because of the rebrand[\s\S]*\+theirs/,
+  );
+  expect((await owner.commits(APP, pull.head)).at(-1).parents).toEqual([pull.sha, base]);
+  expect((await owner.lastCommentOn(pull)).body).toMatch(
+    /Resolved conflicts with `main`\.\n\nKept both\.\n\nPushed .*Verified/,
+  );
+  expect(await ralph.plans()).toEqual({ queue: [], holds: [] });
+});
+
+test("what git can merge alone costs no attempt", async ({ pull, owner, agent, ralph, github }) => {
+  await owner.pushes(APP, "main", { "README.md": "theirs\n" });
+  github.intercept("git fetch", { kind: "before", run: () => owner.pushes(APP, "main", { "README.md": "# app\n" }) });
+  await ralph.runs();
+  expect(agent.sessions()).toBe(0);
+  expect((await owner.commits(APP, pull.head)).at(-1).parents).toEqual([pull.sha, await owner.tip(APP, "main")]);
+  expect(await owner.digest()).toMatch(/🔁 .*\nMerged `main`/);
+});
+
+test("markers and abandoned merges are never pushed; each pair of tips gets one attempt, up to the cap", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+}) => {
+  ralph.configure({ agent: { timeout: "6s" } });
+  const failures = [
+    [[hang()], /ran out of time/],
+    [[bash("git commit -qam Merge"), done()], /README\.md holds conflict markers/],
+    [[bash("git merge --abort"), done()], /conflict with the base was not resolved/],
+  ];
+  for (const [round, [turns, explanation]] of failures.entries()) {
+    await owner.pushes(APP, "main", { "README.md": `theirs ${round}\n` });
+    agent.does(...turns);
+    await ralph.runs();
+    expect((await owner.lastCommentOn(pull)).body).toMatch(explanation);
+    expect(await ralph.plans()).toMatchObject({
+      queue: [],
+      holds: [{ reason: round < 2 ? "conflict-unresolved" : "conflict-cap" }],
+    });
+  }
+  await owner.pushes(APP, "main", { "README.md": "theirs again\n" });
+  await ralph.runs();
+  expect([agent.sessions(), (await owner.commentsOn(pull)).length]).toEqual([3, 3]);
+  expect(await owner.pull(pull)).toMatchObject({ sha: pull.sha, labels: ["needs-attention"] });
+  expect(await owner.digest()).toContain("has had its 3 rounds");
+});

@@ -1,0 +1,59 @@
+import { expect } from "vitest";
+import { APP } from "../support/scene.ts";
+import { quickTest as test } from "../support/world.ts";
+
+test("a night has one comment however many follow it, a quiet run writes nothing, and a full log is replaced", async ({
+  owner,
+  agent,
+  ralph,
+  clock,
+  github,
+}) => {
+  agent.finishesEverything();
+  await owner.filesReadyIssue("One");
+  await ralph.runs();
+  const log = await owner.logIssue();
+  github.fillWithComments(log, "owner", 150);
+  clock.advance("8h");
+  await owner.filesReadyIssue("Two");
+  await ralph.runs();
+  expect((await owner.digests()).map(({ body }) => body)).toEqual([
+    expect.stringMatching(/Night of Tuesday[\s\S]*— One[\s\S]*— Two/),
+  ]);
+
+  const writes = github.writes().length;
+  clock.advance("16h");
+  await ralph.runs();
+  expect(github.writes()).toHaveLength(writes);
+
+  github.fillWithComments(log, "owner", 2260);
+  await owner.filesReadyIssue("Three");
+  await ralph.runs();
+  expect((await owner.issue(log)).state).toBe("closed");
+  expect((await owner.digests()).map(({ body }) => body)).toEqual([
+    expect.stringMatching(/Night of Wednesday.*\n\n✅ .* — Three/),
+  ]);
+});
+
+test("a public log shows nothing of a private repo, which gets a log of its own, pinned if there is room", async ({
+  owner,
+  agent,
+  ralph,
+}) => {
+  const site = await owner.createsRepo("acme/site");
+  for (const name of [site, "acme/secret-project"]) ralph.configureRepo(name);
+  ralph.configure({ digest: { repo: site }, sandbox: { mode: "off" } });
+  for (let count = 0; count < 3; count++) await owner.pins(await owner.filesIssue(site, "Pinned"));
+  const hidden = await owner.filesReadyIssue("Private title");
+  await owner.filesReadyIssue("Public title", "", site);
+  await owner.marksBlocked(await owner.filesReadyIssue("Blocked", "", site), hidden);
+  agent.finishesEverything();
+  await ralph.failsToRun();
+
+  const open = `${(await owner.logIssue(site)).body} ${await owner.digest(site)}`;
+  expect(open).toMatch(
+    /Public title[\s\S]*A repo in the config[\s\S]*an issue in a private repo[\s\S]*The sandbox is off for acme\/site\./,
+  );
+  expect(open).not.toMatch(/acme\/app|Private title|secret-project/);
+  expect(await owner.digest(APP)).toContain("Private title");
+});

@@ -1,0 +1,53 @@
+import { expect } from "vitest";
+import { pullTest as test } from "../support/pull-world.ts";
+import { APP } from "../support/scene.ts";
+
+const failing = (name, error) => ({
+  name,
+  conclusion: "failure",
+  log: `${"noise\n".repeat(5000)}Error: ${error} (${Date.now() % 1000} ms)\n##[error]Process completed with exit code 1.\n`,
+});
+const reasonsOf = async (ralph) => (await ralph.plans()).holds.map(({ reason }) => reason);
+
+test.for([false, true])(
+  "red CI gets the log tails of the branch's own failures, and stops when one repeats (fine-grained token: %s)",
+  async (fineGrained, { pull, owner, agent, ralph, github }) => {
+    github.token("owner").fineGrained = fineGrained;
+    const runCi = () =>
+      github.recordWorkflowRun(APP, pull.head, {
+        jobs: [failing("test", "expected 3"), failing("audit", "BASE-PROBLEM")],
+      });
+    github.recordWorkflowRun(APP, "main", { jobs: [failing("audit", "BASE-PROBLEM")] });
+    runCi();
+    await owner.setsStatus(APP, pull.head, "pending");
+    expect(await reasonsOf(ralph)).toEqual(["ci-pending"]);
+
+    await owner.setsStatus(APP, pull.head, "success");
+    agent.commits("fix.ts");
+    await ralph.runs();
+    expect(agent.lastPrompt()).toMatch(/## Failed check `test`[\s\S]*Error: expected 3/);
+    expect(agent.lastPrompt()).not.toContain("BASE-PROBLEM");
+    expect(agent.lastPrompt().length).toBeLessThan(20_000);
+    expect(await owner.digest()).toMatch(/🔁 .*\nWorked on failing `test`/);
+
+    runCi();
+    expect(await reasonsOf(ralph)).toEqual(["ci-repeats"]);
+  },
+);
+
+test("different failures get ci_rounds attempts, and one that only the base shares gets none", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+}) => {
+  agent.finishesEverything();
+  for (const branch of ["main", pull.head]) await owner.setsStatus(APP, branch, "failure", { context: "audit" });
+  expect(await reasonsOf(ralph)).toEqual(["ci-base-fails"]);
+  for (const description of ["lint error", "type error", "link error"]) {
+    await owner.setsStatus(APP, pull.head, "failure", { description });
+    await ralph.runs();
+  }
+  expect([agent.sessions(), agent.lastPrompt()]).toEqual([2, expect.stringContaining("type error")]);
+  expect(await owner.digest()).toContain("has had its 2 rounds (`review.ci_rounds`)");
+});
