@@ -40,12 +40,14 @@ test("different failures get ci_rounds attempts, and one that only the base shar
   owner,
   agent,
   ralph,
+  clock,
 }) => {
   agent.finishesEverything();
   for (const branch of ["main", pull.head]) await owner.setsStatus(APP, branch, "failure", { context: "audit" });
   expect(await reasonsOf(ralph)).toEqual(["ci-base-fails"]);
   for (const description of ["lint error", "type error", "link error"]) {
     await owner.setsStatus(APP, pull.head, "failure", { description });
+    clock.advance("2m");
     await ralph.runs();
   }
   expect([agent.sessions(), agent.lastPrompt()]).toEqual([2, expect.stringContaining("type error")]);

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { bash, commit, report, write } from "../support/model/turns.ts";
+import { bash, commit, costing, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest, test } from "../support/world.ts";
 
@@ -12,7 +12,7 @@ test("a failed verification gets one fresh repair attempt, with the output and w
 }) => {
   ralph.configureRepo(APP, { verify: VERIFY });
   await owner.filesReadyIssue("Issue");
-  agent.commits("a.ts", "BUG here\n", { summary: "All tests pass." });
+  agent.does(costing({ output: 10_000 }, commit("a.ts", "BUG here\n")), done({ summary: "All tests pass." }));
   agent.commits("a.ts", "fine\n", { summary: "Removed the bug." });
   await ralph.runs();
   expect(agent.lastPrompt()).toMatch(/^# Repair[\s\S]*and \$24\.\d\d[\s\S]*a\.ts:BUG here/);

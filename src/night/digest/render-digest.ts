@@ -56,7 +56,7 @@ export function renderDigest({ night, previous, events, holds, ending, usage, un
     ...kept,
     ...added.map(({ key, event }) => `${renderEntry(event)} <!-- ralph:entry ${fingerprint(key)} -->`),
   ];
-  const shown = fitting(entries.toReversed(), ENTRIES_ROOM).reverse();
+  const shown = fitting(withoutStaleCalls(entries).toReversed(), ENTRIES_ROOM).reverse();
   const date = new Date(night).toLocaleDateString("en-GB", {
     weekday: "long",
     day: "numeric",
@@ -84,6 +84,17 @@ export function renderEntry({ kind, repo, number, title, link, text, notes }: Ni
   const subject = number === null ? repo : `${repo}#${number} — ${literal(title, 100)}`;
   const first = `${ICONS[kind]} ${subject}${link ? ` → [${link.label}](${link.url})` : ""}`;
   return [first, text, ...notes].filter(Boolean).join("\n");
+}
+
+/** A question or a warning that a later entry follows up no longer calls for the owner, and must not look as if it did. */
+function withoutStaleCalls(entries: readonly string[]): string[] {
+  const subjectOf = (entry: string): string | undefined => entry.split(/\s/, 2)[1];
+  const last = new Map(entries.map((entry, index) => [subjectOf(entry), index]));
+  return entries.map((entry, index) => {
+    const isCall = entry.startsWith(ICONS.asked) || entry.startsWith(ICONS.attention);
+    if (!isCall || last.get(subjectOf(entry)) === index) return entry;
+    return `${entry.split("\n", 1)[0]?.replace(ENTRY_MARK, "").trim()}\nFollowed up below. ${ENTRY_MARK.exec(entry)?.[0]}`;
+  });
 }
 
 /** Whether tonight's entries already say that this waits for the owner. */

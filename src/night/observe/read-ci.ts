@@ -8,7 +8,8 @@ import type { CiFailure, CiState } from "../plan/snapshot.ts";
 import { failureSignature, parseCiLog } from "../revise/parse-ci-log.ts";
 import { admitTitle } from "../trust/filter.ts";
 
-const REMEMBER_MS = 10 * 60_000;
+/** Logs are costly to read again. While only the base's failures show, one of the branch's own may still follow. */
+const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = { failed: 10 * 60_000, "base-fails": 60_000 };
 const MOST_FAILURES = 5;
 
 /** What CI says about a pull request, apart from what it also says about the base. */
@@ -23,10 +24,9 @@ export async function readCi(
     return { kind: "fine" };
   const version = `${pull.head} ${pull.baseTip?.sha}`;
   const known = readRecord<{ version: string; at: number; state: CiState }>(store, keyOf(pull));
-  if (known?.version === version && Math.abs(now - known.at) < REMEMBER_MS) return known.state;
+  if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
   const state = (await bestEffort(judge(github, repo, pull))) ?? { kind: "unreadable" };
-  if (state.kind === "failed" || state.kind === "base-fails")
-    writeRecord(store, keyOf(pull), { version, at: now, state });
+  if (REMEMBER_MS[state.kind]) writeRecord(store, keyOf(pull), { version, at: now, state });
   return state;
 }
 
