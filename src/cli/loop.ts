@@ -49,7 +49,7 @@ async function run(request: Omit<LoopRequest, "emit">, flags: LoopFlags): Promis
   const screen = await openOutput(flags, host, controls, interrupt);
   const emit: Emit = (event) => {
     screen.emit(event);
-    alert(event);
+    if (!controls.signal.aborted) alert(event);
   };
   const { outcome, history, setting } = await startLoop({ ...request, emit }).finally(screen.close);
   if (flags.json) printJson(history);

@@ -19,5 +19,5 @@ export function alertsFor(setup: { notify: boolean; ring: () => void; cwd: strin
 
 function noticeIn(event: LoopEvent): string | null {
   if (event.kind === "asking") return `${QUESTION_TITLES[event.question.kind]}: ${event.question.text}`;
-  return event.kind === "ended" && event.outcome.kind !== "interrupted" ? renderOutcome(event.outcome) : null;
+  return event.kind === "ended" ? renderOutcome(event.outcome) : null;
 }

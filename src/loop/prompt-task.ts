@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { decodeText } from "../process/files.ts";
 import { describeError, errorCode, UserError } from "../process/user-error.ts";
@@ -8,8 +8,8 @@ export const LARGEST_PROMPT = 1_000_000;
 
 /** The same prompt again and again, until the agent signals that it is done. */
 export function promptTask(source: TaskSource): Task {
-  const prompt = (): string =>
-    source.kind === "file" ? readPromptFile(source.path) : checkPrompt(source.text, "The prompt");
+  const prompt =
+    source.kind === "file" ? promptReader(source.path) : (): string => checkPrompt(source.text, "The prompt");
   prompt();
   return {
     prompt,
@@ -18,6 +18,18 @@ export function promptTask(source: TaskSource): Task {
     verifyFailed: async () => {},
     isBookkeeping: (path) => /^progress\.(txt|md)$/i.test(basename(path)),
     stories: () => [],
+  };
+}
+
+/** ralph reads outside the sandbox, so it must not follow a link that the agent puts in the file's place. */
+function promptReader(path: string): () => string {
+  const locate = (): string | null => (existsSync(path) ? realpathSync(path) : null);
+  const first = locate();
+  return () => {
+    if ([first, null].includes(locate())) return readPromptFile(path);
+    throw new UserError(`The prompt file ${path} now leads to another file.`, {
+      hint: "Check where it points, and start the loop again.",
+    });
   };
 }
 

@@ -71,7 +71,7 @@ test("headless, a block exits with 4 and notifies, and a decision exits with 5",
 });
 
 test.for([
-  [["lopo"], "Did you mean: ralph loop"],
+  [["looop"], "Did you mean: ralph loop"],
   [["refactor"], "Did you mean to start a loop?"],
   [["./tsak.md"], "tsak.md does not exist"],
   [["loop"], "The loop needs a prompt"],
@@ -155,7 +155,7 @@ test.runIf(process.platform === "linux")(
     model.queue(bash("echo $PPID > ../agent.pid"), misbehave({ do: "freeze" }));
     const { child, ended } = project.start(["loop", "Do the work", "--no-gate", "-v"]);
     const pidFile = join(project.root, "agent.pid");
-    await expect.poll(() => model.sessions[0]?.requests.length, { timeout: 60_000 }).toBe(2);
+    await new Promise((resolve) => child.stderr.on("data", (chunk) => chunk.includes("Frozen.") && resolve(null)));
     // Two signals that are sent together arrive as one, so it is pressed until it takes.
     await expect.poll(() => child.kill("SIGINT"), { timeout: 60_000 }).toBe(false);
     expect(await ended).toMatchObject({ code: 130, stdout: "" });

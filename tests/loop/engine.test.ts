@@ -118,3 +118,11 @@ test("the history is on disk after each iteration", async ({ project, model }) =
   await project.loop({ person: (event) => (id = event.setting?.id ?? id) });
   expect(midway).toMatchObject({ result: "running", iterations: [{ number: 1, output: "One more." }] });
 });
+
+test("a prompt file that has become a link is not followed", async ({ project, model }) => {
+  project.write("../diary.txt", "dear diary");
+  project.write("task.md", "Tidy up.");
+  model.queue(bash("ln -sf ../diary.txt task.md"), say("Tidied."));
+  const { outcome } = await project.loop({ file: "task.md" });
+  expect(outcome).toEqual({ kind: "failed", message: expect.stringContaining("leads to another file") });
+});

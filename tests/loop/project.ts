@@ -13,12 +13,11 @@ import { findProgram } from "../../src/process/program.ts";
 import { Secrets } from "../../src/process/secrets.ts";
 import { FAKE_CLAUDE, REAL_CLAUDE, type ScriptedModel, startModel } from "../support/model/model.ts";
 import { say } from "../support/model/turns.ts";
+import { BUNDLE_CACHE, LAUNCHER } from "../support/ralph-command.ts";
 
-export const RALPH = join(import.meta.dirname, "../../bin/ralph.js");
 export const done = (words = "All done.") => say(`${words}\n${DEFAULT_SIGNAL}`);
 
-const CACHE = join(import.meta.dirname, "../../node_modules/.cache/ralph-tests");
-const TOOLS = ["git", "sh", "bash", "env", "cat", "sed", "mkdir", "rm", "touch", "grep", "sleep", "bwrap"];
+const TOOLS = ["git", "sh", "bash", "env", "cat", "sed", "mkdir", "rm", "touch", "grep", "ln", "bwrap"];
 const DEFAULTS = {
   ...{ maxIterations: 10, signal: DEFAULT_SIGNAL, model: "opus", skipPermissions: false, autoCommit: true },
   ...{ verify: null, worktree: false, budgetUsd: null, timeoutMs: 100_000, gate: false, debug: false },
@@ -32,7 +31,7 @@ function makeProject(root: string, model: ScriptedModel) {
   for (const name of TOOLS) links[name] = findProgram(name, "/usr/bin:/bin:/usr/local/bin");
   for (const [name, target] of Object.entries(links)) if (target) fs.symlinkSync(target, join(bin, name));
   fs.writeFileSync(join(home, ".gitconfig"), "[user]\nname = owner\nemail = owner@example.com\n");
-  const env: Record<string, string> = { PATH: bin, HOME: home, XDG_CACHE_HOME: CACHE, ...model.environment() };
+  const env: Record<string, string> = { PATH: bin, HOME: home, XDG_CACHE_HOME: BUNDLE_CACHE, ...model.environment() };
   const git = (...args: string[]) => execFileSync("git", args, { cwd, env, encoding: "utf8" }).trimEnd();
   const write = (path: string, contents: string | Buffer, mode = 0o644) => {
     fs.mkdirSync(dirname(join(cwd, path)), { recursive: true });
@@ -47,7 +46,7 @@ function makeProject(root: string, model: ScriptedModel) {
   commit("README.md", "# App\n");
 
   function start(args: string[], { input = "" } = {}) {
-    const child = spawn(process.execPath, [RALPH, ...args], { cwd, env });
+    const child = spawn(process.execPath, [LAUNCHER, ...args], { cwd, env });
     child.stdin.on("error", () => {}).end(input);
     const exit = new Promise((resolve) => child.on("close", resolve));
     const ended = Promise.all([exit, text(child.stdout), text(child.stderr)]);

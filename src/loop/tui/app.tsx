@@ -36,7 +36,7 @@ export function App({ view, controls, interrupt, now, splashUntil }: AppProps): 
   useInput((input, key) => {
     const action = planKey(input, key, view.phase, draft.current);
     pressed.current = true;
-    if (action.kind === "interrupt") interrupt();
+    if (action.kind === "interrupt") for (let press = 0; press < action.presses; press++) interrupt();
     if (action.kind === "quit") controls.quit();
     if (action.kind === "toggle-pause") controls.togglePause();
     if (action.kind === "edit") draft.current = action.draft;

@@ -4,7 +4,7 @@ import type { Phase } from "./plan-view.ts";
 
 export type KeyAction =
   | { kind: "none" }
-  | { kind: "interrupt" }
+  | { kind: "interrupt"; presses: number }
   | { kind: "quit" }
   | { kind: "toggle-pause" }
   | { kind: "resume"; answer: string }
@@ -15,7 +15,9 @@ type Keys = Partial<Pick<Key, "ctrl" | "meta" | "return" | "escape" | "backspace
 
 /** What a key press does. `draft` is the answer being typed, or null if the field is closed. */
 export function planKey(input: string, key: Keys, phase: Phase, draft: string | null): KeyAction {
-  if (key.ctrl && input === "c") return { kind: "interrupt" };
+  // Two quick presses arrive as one piece of text, which Ink does not take for a key.
+  const presses = key.ctrl && input === "c" ? 1 : input.split("\u0003").length - 1;
+  if (presses > 0) return { kind: "interrupt", presses };
   if (draft !== null) return planTyping(input, key, draft);
   if (key.ctrl || key.meta) return { kind: "none" };
   const letter = input.toLowerCase();
