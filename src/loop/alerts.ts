@@ -4,7 +4,7 @@ import type { Environment } from "../process/program.ts";
 import type { Emit, LoopEvent } from "./events.ts";
 import { renderOutcome } from "./render-outcome.ts";
 
-export const QUESTION_TITLES = { blocked: "Blocked", decide: "Decision needed", usage: "Weekly usage" } as const;
+export const QUESTION_TITLES = { blocked: "Blocked", decide: "Decision needed", usage: "Paused" } as const;
 
 /** Calls the person back when the loop asks something or ends. `ring` makes a sound. */
 export function alertsFor(setup: { notify: boolean; ring: () => void; cwd: string; env: Environment }): Emit {
