@@ -36,8 +36,9 @@ export function locateConfig({ file, env, cwd }: ConfigSource): string {
   return expandPath(file ?? (env.RALPH_CONFIG || configFile), home, cwd);
 }
 
+/** Text copied from a web page has no-break spaces, which YAML does not take for spaces. */
 export function readConfigText(file: string): string {
-  return readTextFile(file, "config file", MAX_CONFIG_BYTES);
+  return readTextFile(file, "config file", MAX_CONFIG_BYTES).replaceAll("\u00a0", " ");
 }
 
 export function configFromText(text: string, file: string | null, { repos = [], env, cwd }: ConfigSource): Config {

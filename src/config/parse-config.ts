@@ -20,7 +20,7 @@ export function parseConfig(text: string, file: string): ConfigFile {
     });
   }
   keepAsTyped(document, place);
-  const written = normalise(toValue(document, file));
+  const written = normalise(toValue(document, place));
   const result = configSchema.safeParse(written);
   const mistake = result.success
     ? findContradiction(result.data, written as ConfigFile)
@@ -42,11 +42,19 @@ function keepAsTyped(document: Document, place: (offset: number) => string): voi
   });
 }
 
-function toValue(document: Document, file: string): unknown {
+/** Only an alias or a merge can fail here, and the library does not say where. */
+function toValue(document: Document, place: (offset: number) => string): unknown {
   try {
     return document.toJS() ?? {};
   } catch (error) {
-    throw new UserError(`${file} is not valid YAML: ${describeError(error)}.`, {
+    let offset = 0;
+    visit(document, {
+      Alias(_key, alias) {
+        offset = alias.range?.[0] ?? 0;
+        return alias.resolve(document) ? undefined : visit.BREAK;
+      },
+    });
+    throw new UserError(`${place(offset)} is not valid YAML: ${describeError(error)}.`, {
       hint: "Put quotes around a value that starts with * or &.",
     });
   }
