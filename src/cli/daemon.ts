@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
 import { runDaemon } from "../night/daemon.ts";
@@ -6,10 +7,14 @@ import { stderrLog } from "./logging.ts";
 import { watchForShutdown } from "./shutdown.ts";
 import { secrets } from "./terminal.ts";
 
+/** V8 trades memory for speed, which a process that mostly waits has no use for. These halve its size. */
+const FRUGAL_V8 = ["--semi-space-growth-factor=1", "--heap-growing-percent=20", "--liftoff-only"];
+
 export async function main(argv: string[]): Promise<number> {
   const command = commandLine("daemon")
     .argument("[repos...]", "owner/repo, in place of the config's list")
     .parse(argv, { from: "user" });
+  for (const flag of FRUGAL_V8) setFlagsFromString(flag);
   const { env } = process;
   const source = { repos: command.args, env, cwd: process.cwd() };
   const config = loadConfig({ ...source, file: command.opts<{ config?: string }>().config });

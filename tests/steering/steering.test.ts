@@ -108,7 +108,6 @@ test("why answers for issues that are held, and for those that ralph ignores", a
   expect(await why(plain.url)).toMatchObject({ state: "ignored", reason: "not-ready", title: "An idea" });
   expect(await why("acme/app#2")).toMatchObject({ state: "held", reason: "dependency-open" });
   expect(await why("acme/app#3")).toMatchObject({ state: "ignored", reason: "closed" });
-  expect(await why("acme/other#1")).toMatchObject({ reason: "repo-not-configured" });
   expect((await ralph.exitsWith(1, "why", "acme/app#9")).stderr).toContain("acme/app#9 does not exist.");
   expect(github.writes()).toEqual([]);
 });

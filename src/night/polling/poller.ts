@@ -47,10 +47,13 @@ export class Poller {
       return this.#kept.connections;
     };
     try {
-      const { events, digests, detail } = await runNight(options, { agents: agentsOnDemand(options), connections });
+      const { events, digests, detail, ended } = await runNight(options, {
+        agents: agentsOnDemand(options),
+        connections,
+      });
       if (digests.length > 0)
         for (const line of [...renderEvents(events), ...digests.map((url) => `Digest: ${url}`)]) log.info(line);
-      if (this.#isNews(detail)) log.info(`Waiting: ${markdownToText(detail)}`);
+      if (ended !== "stopped" && this.#isNews(detail)) log.info(`Waiting: ${markdownToText(detail)}`);
       return true;
     } catch (error) {
       const message = describeError(error);
