@@ -18,7 +18,7 @@ import { parseKey } from "../publish/parse-post.ts";
 import type { NightEvent } from "./event.ts";
 import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
 import { type LogPlace, logFor, planHome, withoutName } from "./plan-logs.ts";
-import { type Digest, digestKey, heldFingerprint, renderDigest } from "./render-digest.ts";
+import { type Digest, digestKey, hasEntry, heldFingerprint, renderDigest } from "./render-digest.ts";
 
 export interface RunReport {
   snapshot: Snapshot;
@@ -114,10 +114,14 @@ async function postIfNews(
     keyOf(comment)?.key === digestKey(digest.night) ? comment : undefined;
   const last = await findLast();
   const tonight = ifTonight(last);
-  const body = withholdSecrets(renderDigest({ ...digest, previous: tonight?.body ?? "" }), secrets);
+  // An earlier night's digest may have been posted just before a crash.
+  const told = digest.events.map(({ key }) => key).filter((key) => last && !tonight && hasEntry(last.body, key));
+  markTold(store, "digested", told);
+  const events = digest.events.filter(({ key }) => !told.includes(key));
+  const body = withholdSecrets(renderDigest({ ...digest, events, previous: tonight?.body ?? "" }), secrets);
   let url: string | null = null;
   // A database that was lost does not make old news new.
-  if (digest.events.length > 0 || keyOf(last)?.held !== held) {
+  if (events.length > 0 || keyOf(last)?.held !== held) {
     const create = (): Promise<{ url: string }> => createComment(github, place.repo.name, log.number, body);
     const posted = tonight
       ? updateComment(github, place.repo.name, tonight.fullDatabaseId, body)
@@ -127,7 +131,7 @@ async function postIfNews(
   markTold(
     store,
     "digested",
-    digest.events.map(({ key }) => key),
+    events.map(({ key }) => key),
   );
   writeRecord(store, record, held);
   return url;

@@ -36,6 +36,11 @@ export function digestKey(night: string): string {
   return `digest/${night}`;
 }
 
+/** Whether a digest has the entry for the event with this key. */
+export function hasEntry(body: string, key: string): boolean {
+  return body.includes(`<!-- ralph:entry ${fingerprint(key)} -->`);
+}
+
 /** Changes only when something else is held, or for another reason. */
 export function heldFingerprint(holds: readonly Hold[]): string {
   const lasting = holds.filter(({ reason }) => !PASSING.includes(reason));

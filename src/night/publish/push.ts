@@ -1,5 +1,6 @@
 import type { GitHub } from "../../github/connection.ts";
 import { ensurePull, type PullAddress } from "../../github/pull-writes.ts";
+import type { Pull } from "../../github/pulls.ts";
 import { readSubject, type Subject } from "../../github/subject.ts";
 import { plainTitle } from "../../markdown/escape.ts";
 import type { Store } from "../../store/database.ts";
@@ -14,6 +15,7 @@ import type { Workshop } from "../job/workshop.ts";
 import type { Place } from "../plan/snapshot.ts";
 import { findPost } from "./parse-post.ts";
 import { holdsBackFailure, planWithdrawal, pullOf } from "./plan-publication.ts";
+import { readReplacedTips } from "./read-force-pushes.ts";
 import { renderPullBody } from "./render-pull-body.ts";
 
 export interface Destination {
@@ -48,7 +50,7 @@ export async function pushWork(
   if (!push) return announcing(known, outcome);
   if (holdsBackFailure(job, pull)) return announcing(known, stopped("verify"));
 
-  if (subject.branchTip !== job.head) {
+  if (!(await wasPushed(job, subject, pull, to.github))) {
     if (pull?.autoMerge) return null;
     const detour = await pushCommit(known, outcome, subject.branchTip, workshop);
     if (detour) return detour;
@@ -58,6 +60,11 @@ export async function pushWork(
   saveJob(store, pushed);
   const opened = await openPull(pushed, to, workshop);
   return announcing({ ...pushed, pull: opened }, opened ? outcome : stopped("no-commits"));
+}
+
+/** A push that landed just before a crash may have been force-pushed away since. Pushing again would undo that. */
+async function wasPushed({ head }: Job, subject: Subject, pull: Pull | undefined, github: GitHub): Promise<boolean> {
+  return subject.branchTip === head || (pull !== undefined && (await readReplacedTips(github, pull.id)).includes(head));
 }
 
 function announcing(job: Job, outcome: Outcome): Job {
