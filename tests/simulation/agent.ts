@@ -1,0 +1,92 @@
+// What the model does in each session, at random.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { bash, misbehave, planLimit, report, say, type Turn } from "../support/model/turns.ts";
+import { type Dice, diceFor } from "./dice.ts";
+import { SHARED } from "./people.ts";
+import { nameOf, openPullOf, overtake, type Session, type Story, type Ticket } from "./story.ts";
+
+export const VERIFY = "test ! -e broken.txt";
+
+/** A chance for the round to step in. It may return a turn to play. */
+export type Interlude = (moment: "working" | "reporting", ticket: Ticket, session: Session) => unknown;
+
+const ENDINGS = { done: 24, question: 7, blocked: 2, silence: 1, crash: 1, "plan limit": 1 };
+
+export function scriptSession(story: Story, prompt: string, interlude: Interlude): Turn[] {
+  const [, repo, number] = /Repository (\S+), on the branch `ralph\/(\d+)/.exec(prompt);
+  const ticket = story.tickets.find((it) => it.repo === repo && it.number === Number(number));
+  const session = beginSession(story, ticket, prompt);
+  const dice = diceFor(story.seed, session.name);
+  const ending = dice.weighted(ENDINGS);
+  const steps = workOf(session, prompt, dice);
+  story.note(`${nameOf(ticket)}: ${session.name} (${session.kind}) will end in ${ending}, after: ${steps.join("; ")}`);
+  const noteCommit = ({ toolResults }) => {
+    session.commit = /^[\da-f]{40}$/m.exec(toolResults.at(-1).text)?.[0] ?? null;
+  };
+  return [
+    bash([...steps, "git add -A", `git commit -qm ${session.name}`, "git rev-parse HEAD"].join(" && ")),
+    noteCommit,
+    () => interlude("working", ticket, session),
+    ...endingOf(ending, session, prompt, () => interlude("reporting", ticket, session)),
+  ];
+}
+
+function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
+  const kind = /^# (\w+)/.exec(prompt)[1].toLowerCase() as Session["kind"];
+  const session = {
+    name: `session-${ticket.repo.split("/")[1]}-${ticket.number}-${ticket.sessions.length + 1}`,
+    kind,
+    cause: `${kind} ${causeOf(story, ticket, kind, prompt)}, with ${story.databasesLost} databases lost`,
+    ...{ commit: null, finished: false, overtaken: false },
+    startedWhileBlocked:
+      kind === "implement" && !!ticket.blocker && story.scene.github.issue(ticket.blocker).state === "open",
+  };
+  // A pull request gets a revision's work only if all goes well, and the same holds for what that took over.
+  if (kind !== "implement" && openPullOf(story, ticket)) overtake([...ticket.sessions, session]);
+  ticket.sessions.push(session);
+  return session;
+}
+
+function causeOf(story: Story, ticket: Ticket, kind: Session["kind"], prompt: string): string {
+  if (kind === "implement") return `for release ${ticket.releases}`;
+  if (kind === "repair") return `of ${ticket.sessions.findLast((it) => it.kind !== "repair").name}`;
+  const items = feedbackIn(prompt).map(({ id }) => id);
+  if (items.length > 0) return `for ${items}`;
+  const { repo, pull } = openPullOf(story, ticket);
+  return `at ${pull.headSha} on ${repo.refs.get("refs/heads/main")}`;
+}
+
+function feedbackIn(prompt: string) {
+  return prompt
+    .split(/^(?=## )/m)
+    .map((section) => ({ id: /^## Feedback `(.+?)`/.exec(section)?.[1], word: /request-\S+/.exec(section)?.[0] }))
+    .filter(({ id }) => id);
+}
+
+function workOf({ name, kind }: Session, prompt: string, dice: Dice): string[] {
+  const mends = kind === "repair" && dice.chance(0.7);
+  return [
+    `echo > ${name}.txt`,
+    (dice.chance(0.4) || prompt.includes("## Conflicts with")) && `echo ${name} > ${SHARED}`,
+    mends ? "rm -f broken.txt" : dice.chance(0.15) && "echo > broken.txt",
+  ].filter(Boolean);
+}
+
+function endingOf(ending: string, session: Session, prompt: string, interlude: Turn): Turn[] {
+  if (ending === "crash") return [misbehave({ do: "crash", stderr: "Out of memory" })];
+  if (ending === "plan limit") return [planLimit()];
+  const summary = `Report of ${session.name}.`;
+  const replies = feedbackIn(prompt).map(({ id, word }) => ({ id, text: `Answered ${word ?? id}` }));
+  const asks = ending === "question" && { question: `Which way, in ${session.name}?`, recommendation: "The first" };
+  return [interlude, ending === "silence" ? say(summary) : report({ outcome: ending, summary, replies, ...asks })];
+}
+
+/** Whether ralph has read the session's result. A kill may come between the model's last word and that. */
+export function hasReachedRalph({ scene }: Story, { name }: Session): boolean {
+  const logs = join(scene.ralph.state, "logs");
+  const result = new RegExp(`^\\{"type":"result".*Report of ${name}\\.`, "m");
+  return (existsSync(logs) ? readdirSync(logs, { recursive: true, encoding: "utf8" }) : []).some(
+    (file) => file.endsWith(".jsonl") && result.test(readFileSync(join(logs, file), "utf8")),
+  );
+}

@@ -1,0 +1,132 @@
+// What must hold once ralph has come to rest, judged by GitHub's state, the model's sessions and git.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { RunJson } from "../../src/night/render-run.ts";
+import { git, readRef } from "../support/github/world/bare-repo.ts";
+import { isAncestor, mergedTree } from "../support/github/world/history.ts";
+import { baseTip } from "../support/github/world/pulls.ts";
+import { isRalphs, keyOf, labelsOf, nameOf, openPullOf, postsOn, pullsOf, type Story, type Ticket } from "./story.ts";
+
+type Holds = RunJson["holds"];
+
+/** Each is a sentence about something that is wrong. `holds` are those of the last run. */
+export function listViolations(story: Story, holds: Holds): string[] {
+  const checks = [onePullPerApproval, nothingSaidTwice, noCommitLost, nothingPaidTwice, inStatedPlace, feedbackMet];
+  return [
+    ...onlyOwnBranchesMoved(story),
+    ...oneDigest(story),
+    ...story.tickets.flatMap((ticket) =>
+      checks.flatMap((check) => [...check(story, ticket, holds)]).map((text) => `${nameOf(ticket)}: ${text}`),
+    ),
+  ];
+}
+
+const repeated = <T>(items: T[]) => new Set(items.filter((item, index) => items.indexOf(item) !== index));
+
+function* onlyOwnBranchesMoved({ scene: { github }, repos }: Story) {
+  for (const { repo, ref, to, forced, via } of github.refMoves.filter(({ byPerson }) => !byPerson)) {
+    if (!ref.startsWith("refs/heads/ralph/") || via !== "push") yield `ralph moved ${ref} in ${repo}`;
+    if (forced || !to) yield `ralph ${to ? "force-pushed" : "deleted"} ${ref} in ${repo}`;
+  }
+  for (const repo of repos) {
+    const left = github.refMoves.findLast((it) => it.byPerson && it.repo === repo && it.ref === "refs/heads/main");
+    if (readRef(github.repo(repo).dir, left.ref) !== left.to) yield `main of ${repo} is not where the owner left it`;
+  }
+}
+
+function* oneDigest(story: Story) {
+  const issues = story.repos.flatMap((repo) => story.scene.github.repo(repo).issues);
+  const logs = issues.filter((issue) => keyOf(issue).key === "log");
+  const digests = logs.flatMap(({ comments }) => comments);
+  const text = digests.map(({ body }) => body).join("\n");
+  if (logs.length > 1) yield `there are ${logs.length} log issues`;
+  for (const key of repeated(digests.map((digest) => keyOf(digest).key))) yield `${key} was posted twice`;
+  for (const entry of repeated(text.match(/ralph:entry \w+/g) ?? [])) yield `the digests repeat ${entry}`;
+  if (story.databasesLost > 0) return;
+  for (const ticket of story.tickets) {
+    if (pullsOf(story, ticket).length > 0 && !text.includes(`${nameOf(ticket)} `))
+      yield `no digest tells of ${nameOf(ticket)}`;
+  }
+}
+
+function* onePullPerApproval(story: Story, ticket: Ticket) {
+  const approvals = story.scene.github
+    .issue(ticket)
+    .timeline.filter((event) => event.type === "LabeledEvent" && event.label.name === "ready");
+  const pulls = pullsOf(story, ticket);
+  for (const [index, { number, createdAt }] of pulls.slice(1).entries()) {
+    const { closedAt } = pulls[index];
+    if (!closedAt || !approvals.some((event) => event.createdAt >= closedAt && event.createdAt <= createdAt))
+      yield `#${number} is a second pull request for one approval`;
+  }
+  if (ticket.sessions.some((session) => session.startedWhileBlocked)) yield "was started before its blocker was closed";
+}
+
+function* nothingSaidTwice(story: Story, ticket: Ticket) {
+  const posts = [story.scene.github.issue(ticket), ...pullsOf(story, ticket)].flatMap(postsOn).filter(isRalphs);
+  // A draft and the comment that explains it come from one job.
+  const comments = posts.filter((post) => !("pull" in post));
+  const keys = comments.map(keyOf);
+  for (const key of repeated(keys.map(({ key }) => key))) yield `two comments have the key ${key}`;
+  for (const trigger of repeated(keys.flatMap(({ trigger }) => trigger ?? []))) yield `two comments act on ${trigger}`;
+  const answers = comments.flatMap(({ body }) => body.match(/Answered request-\S+/g) ?? []);
+  for (const answer of repeated(answers)) yield `said twice: ${answer}`;
+}
+
+function* noCommitLost({ scene: { github, ralph } }: Story, ticket: Ticket) {
+  const repo = github.repo(ticket.repo);
+  const mirror = join(ralph.state, "mirrors", `${repo.nodeId}.git`);
+  const [pushed, kept] = [repo.dir, mirror].map((dir) => (existsSync(dir) ? git(dir, ["rev-list", "--all"]) : ""));
+  for (const { name, commit, overtaken } of ticket.sessions.filter((session) => session.commit)) {
+    if (!pushed.includes(commit) && !kept.includes(commit)) yield `the commit of ${name} is lost`;
+    else if (!overtaken && !git(repo.dir, ["log", "--all", "-1", "--full-history", "--", `${name}.txt`]))
+      yield `the work of ${name} never reached GitHub`;
+  }
+  for (const { branch, sha } of ticket.dropped) {
+    if (isAncestor(repo, sha, repo.refs.get(`refs/heads/${branch}`))) yield `${sha} is back after a force-push`;
+  }
+  const folder = join(ralph.state, "workspaces", repo.nodeId);
+  for (const name of existsSync(folder) ? readdirSync(folder) : [])
+    if (name.startsWith(`${ticket.number}-`)) yield `the workspace ${name} is left over`;
+}
+
+function* nothingPaidTwice(_story: Story, { sessions }: Ticket) {
+  for (const [index, { name, cause }] of sessions.entries()) {
+    const earlier = sessions.slice(0, index).find((it) => it.finished && it.cause === cause);
+    if (earlier) yield `${name} did again what ${earlier.name} had finished: ${cause}`;
+  }
+}
+
+const reasonsFor = (holds: Holds, repo: string, number: number) =>
+  holds.filter((hold) => hold.repo === repo && hold.number === number).map(({ reason }) => reason);
+
+function* inStatedPlace(story: Story, ticket: Ticket, holds: Holds) {
+  const issue = story.scene.github.issue(ticket);
+  if (issue.state === "closed") return;
+  const labels = labelsOf(issue);
+  const reasons = reasonsFor(holds, ticket.repo, ticket.number).join();
+  const last = issue.comments.at(-1);
+  if (/^(dependency-|pull-)/.test(reasons)) return;
+  if (labels.includes("ready") || labels.length > 1) yield `is left with ${labels}, and held for "${reasons}"`;
+  else if (labels.length === 0) {
+    const lastChange = issue.timeline.findLast(({ type }) => type === "UnlabeledEvent");
+    if (pullsOf(story, ticket).length === 0 && !ticket.withdrawals.includes(lastChange.id))
+      yield "has no label and no pull request";
+  } else if (reasons !== labels[0]) yield `has ${labels}, but is held for "${reasons}"`;
+  else if (!last || !isRalphs(last) || last.reactions.some(({ content }) => content === "+1"))
+    yield `has ${labels}, but ralph does not have the last word`;
+  else if (keyOf(last).parks.replace("_", "-") !== labels[0]) yield `has ${labels}, which its comment does not explain`;
+}
+
+function* feedbackMet(story: Story, ticket: Ticket, holds: Holds) {
+  const open = openPullOf(story, ticket);
+  if (!open) return;
+  const reasons = reasonsFor(holds, ticket.repo, open.number).join();
+  const posts = postsOn(open).filter(isRalphs);
+  const isOwed = posts.some((post) => keyOf(post).open?.length > 0);
+  for (const { word } of ticket.requests.filter(({ pull }) => pull === open.number)) {
+    if (!isOwed && !posts.some(({ body }) => body.includes(`Answered ${word}`))) yield `${word} was never answered`;
+  }
+  if (!mergedTree(open.repo, baseTip(open), open.pull.headSha) && !/conflict-|needs-decision/.test(reasons))
+    yield `#${open.number} conflicts, and is held for "${reasons}"`;
+}
