@@ -25,8 +25,9 @@ export async function main(argv: string[]): Promise<number> {
   const config = listed.repos.length > 0 ? listed : loadConfig({ ...source, repos: [about.repo] });
   const paths = pathsFor(env);
   const { signal } = new AbortController();
-  const connections = await connect({ config, env, secrets, now, signal, log: stderrLog() });
-  const answer = await explain(about, { config, connections, now, store: openStore(paths, now()) }, paths);
+  const options = { config, paths, env, secrets, now, signal, log: stderrLog() };
+  const connections = await connect(options);
+  const answer = await explain(about, { config, connections, now, store: openStore(paths, now()) }, options);
   const { title, detail } = answer;
   if (flags.json) printJson(answer);
   else print(`${title === null ? formatReference(answer) : renderName({ ...answer, title })}\n${detail}`);

@@ -9,6 +9,7 @@ import { type Plan, purposeOf } from "./plan/plan.ts";
 import { planPolicy } from "./plan/plan-policy.ts";
 import { planWork } from "./plan/plan-work.ts";
 import { type Agents, checkMachine, confirmAgent } from "./preflight.ts";
+import { previewHolds } from "./review/preview.ts";
 import { gateQuestion, type RunOptions, requireSomeRepo } from "./run-options.ts";
 import { gateHold } from "./work-queue.ts";
 
@@ -22,7 +23,8 @@ export async function previewRun(options: RunOptions): Promise<Plan> {
     const sources = { config, connections, store, now };
     const snapshot = await observe(sources);
     requireSomeRepo(snapshot);
-    const plan = planWork(snapshot, planPolicy(config.schedule, snapshot.now, skipWaits ? snapshot.now : null));
+    const planned = planWork(snapshot, planPolicy(config.schedule, snapshot.now, skipWaits ? snapshot.now : null));
+    const plan = await previewHolds(planned, snapshot, sources, options);
     return await applyGate(applyPause(plan, readPauseHold(sources)), sources, agents, options);
   } finally {
     store.close();

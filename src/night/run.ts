@@ -9,6 +9,7 @@ import { postDigests, type RunReport } from "./digest/post-digest.ts";
 import { type Equipment, equipRun } from "./equipment.ts";
 import { observe, type Sources } from "./observe/observe.ts";
 import { nightOf } from "./plan/plan-window.ts";
+import { readReview } from "./review/read-review.ts";
 import { type RunOptions, requireSomeRepo } from "./run-options.ts";
 import { emptyResult, endingOf, type RunResult } from "./run-result.ts";
 import { Shift } from "./shift.ts";
@@ -52,7 +53,7 @@ async function workAndReport(
   alerts.noteRepos(snapshot);
   requireSomeRepo(snapshot);
   const shift = new Shift(snapshot, sources, equipment.agents, options, supervision);
-  const plan = shift.plan();
+  const plan = await shift.plan();
   await shift.confirmAgents(plan);
 
   await ensureLabelsExist(sources, snapshot.repos);
@@ -64,6 +65,7 @@ async function workAndReport(
   const ending = endingOf(end, signal.aborted);
   const report = { snapshot: shift.snapshot, holds, night: nightOf(now(), config.schedule), ending: ending.detail };
   const { events, digests } = await tellOwner(sources, report, options, alerts);
+  await shift.showBoard(holds);
   const failed = shift.failed || digests === null || shift.snapshot.troubles.length > 0 || end.gate?.failure === true;
   return { ...ending, failed, events, holds, digests: digests ?? [] };
 }
@@ -71,18 +73,20 @@ async function workAndReport(
 /** `digests` is null if they could not be posted. */
 async function tellOwner(
   sources: Sources,
-  report: RunReport,
-  { secrets, log }: RunOptions,
+  report: Omit<RunReport, "readReview">,
+  options: RunOptions,
   alerts: Alerts,
 ): Promise<{ events: NightEvent[]; digests: string[] | null }> {
   const events = listUntoldEvents<NightEvent>(sources.store, "digested").map(({ event }) => event);
+  const verifyIn = events.filter(({ kind }) => kind === "opened" || kind === "revised").map(({ repo }) => repo);
   try {
-    const digests = await postDigests(sources, report, secrets);
+    const reviewed: RunReport = { ...report, readReview: () => readReview(sources, options, { ...report, verifyIn }) };
+    const digests = await postDigests(sources, reviewed, options.secrets);
     alerts.noteDigest(events, digests);
     return { events, digests };
   } catch (error) {
     if (error instanceof RateLimitError) throw error;
-    log.error(`The digest could not be posted, and is kept for the next run. ${describeError(error)}`);
+    options.log.error(`The digest could not be posted, and is kept for the next run. ${describeError(error)}`);
     return { events, digests: null };
   }
 }

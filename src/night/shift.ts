@@ -4,13 +4,15 @@ import type { Agent } from "./job/agent.ts";
 import { performTask } from "./job/perform-task.ts";
 import { observe, type Sources } from "./observe/observe.ts";
 import { applyPause, readPauseHold } from "./pause.ts";
-import { type Plan, type Policy, purposeOf, type Task } from "./plan/plan.ts";
+import { type Hold, type Plan, type Policy, purposeOf, type Task } from "./plan/plan.ts";
 import { planPolicy } from "./plan/plan-policy.ts";
 import { planWork } from "./plan/plan-work.ts";
 import type { Snapshot } from "./plan/snapshot.ts";
 import { confirmAgent } from "./preflight.ts";
 import { savePlan } from "./progress/save-plan.ts";
 import { rememberApprovers } from "./publish/mention.ts";
+import { Boards } from "./review/board.ts";
+import { holdBack } from "./review/hold-back.ts";
 import { gateQuestion, type RunOptions } from "./run-options.ts";
 import { stayingAwake } from "./stay-awake.ts";
 import type { Supervision } from "./supervise.ts";
@@ -27,6 +29,9 @@ export class Shift implements QueueSteps {
   readonly #options: RunOptions;
   readonly #supervision: Supervision;
   readonly #forcedAt: number | null;
+  readonly #boards: Boards;
+  readonly #running = new Set<Task>();
+  #plan: Plan = { queue: [], holds: [] };
 
   constructor(
     snapshot: Snapshot,
@@ -40,15 +45,22 @@ export class Shift implements QueueSteps {
     this.#agents = agents;
     this.#options = options;
     this.#supervision = supervision;
+    this.#boards = new Boards(sources, options);
     this.#forcedAt = options.skipWaits ? options.now() : null;
   }
 
-  plan(): Plan {
+  async plan(): Promise<Plan> {
     const { store, config } = this.#sources;
-    const plan = planWork(this.snapshot, this.#policy());
+    const plan = await holdBack(planWork(this.snapshot, this.#policy()), this.snapshot, this.#sources, this.#options);
     savePlan(store, config, this.snapshot, plan);
     rememberApprovers(store, plan.queue);
-    return applyPause(plan, readPauseHold(this.#sources));
+    this.#plan = applyPause(plan, readPauseHold(this.#sources));
+    return this.#plan;
+  }
+
+  /** `holds` are the plan's, unless the gate has since added to them. */
+  showBoard(holds: Hold[] = this.#plan.holds): Promise<void> {
+    return this.#boards.show(this.snapshot, { running: [...this.#running], queue: this.#plan.queue, holds });
   }
 
   async replan(): Promise<Plan> {
@@ -83,7 +95,9 @@ export class Shift implements QueueSteps {
     // Reading usage takes seconds, in which the owner may have paused.
     if (readPauseHold(sources)) return;
     activities.begin(task, now());
+    this.#running.add(task);
     try {
+      await this.showBoard();
       const result = await stayingAwake(env, log, () =>
         performTask(task, {
           ...{ sources, machine, agent, log },
@@ -93,6 +107,7 @@ export class Shift implements QueueSteps {
       );
       this.failed ||= result === "failed";
     } finally {
+      this.#running.delete(task);
       activities.end(task);
       void alerts.send();
     }

@@ -1,4 +1,3 @@
-import type { Paths } from "../config/paths.ts";
 import { formatReference, type Reference, sameName } from "../config/repo-name.ts";
 import { GitHubError, hasStatus } from "../github/errors.ts";
 import { readTargets } from "../github/references.ts";
@@ -10,6 +9,8 @@ import { type Plan, purposeOf } from "../night/plan/plan.ts";
 import { planPolicy } from "../night/plan/plan-policy.ts";
 import { planWork } from "../night/plan/plan-work.ts";
 import type { RepoSnapshot, Snapshot } from "../night/plan/snapshot.ts";
+import type { Surroundings } from "../night/review/hold-back.ts";
+import { previewHolds } from "../night/review/preview.ts";
 import { gateQuestion } from "../night/run-options.ts";
 import { gateHold } from "../night/work-queue.ts";
 import { UserError } from "../process/user-error.ts";
@@ -18,13 +19,13 @@ import { type Answer, planAnswer, planBystander, planUnlisted } from "./plan-ans
 import { listRunning } from "./read-state.ts";
 
 /** Plans afresh from GitHub, and writes nothing there. The gate is taken as the store remembers it. */
-export async function explain(about: Reference, sources: Sources, paths: Paths): Promise<Answer> {
+export async function explain(about: Reference, sources: Sources, options: Surroundings): Promise<Answer> {
   try {
     const snapshot = await observe(sources);
     const place = snapshot.repos.find(({ repo, config }) => [repo, config].some((it) => sameName(it.name, about.repo)));
     if (!place) return explainMissingRepo(about, snapshot);
-    const running = listRunning(sources.store, paths);
-    const answer = planAnswer(about.number, place, planNow(snapshot, sources), running);
+    const running = listRunning(sources.store, options.paths);
+    const answer = planAnswer(about.number, place, await planNow(snapshot, sources, options), running);
     return answer ?? (await explainBystander(about.number, place, sources));
   } catch (error) {
     if (hasStatus(error, 401)) throw refusedToken(sources.connections(about.repo));
@@ -32,9 +33,9 @@ export async function explain(about: Reference, sources: Sources, paths: Paths):
   }
 }
 
-function planNow(snapshot: Snapshot, sources: Sources): Plan {
+async function planNow(snapshot: Snapshot, sources: Sources, options: Surroundings): Promise<Plan> {
   const planned = planWork(snapshot, planPolicy(sources.config.schedule, snapshot.now, null));
-  const { queue, holds } = applyPause(planned, readPauseHold(sources));
+  const { queue, holds } = applyPause(await previewHolds(planned, snapshot, sources, options), readPauseHold(sources));
   const plan: Plan = { queue: [], holds: [...holds] };
   for (const task of queue) {
     const purpose = purposeOf(task);

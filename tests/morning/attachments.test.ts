@@ -5,8 +5,8 @@ import { downloadAttachment, findAttachmentUrls } from "../../src/github/attachm
 import { GitHub } from "../../src/github/connection.ts";
 import { createLog } from "../../src/process/log.ts";
 import { Secrets } from "../../src/process/secrets.ts";
-import { PNG } from "./picture.ts";
 
+const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
 const ASSET = "/user-attachments/assets/1a2b-3c4d";
 
 /** A website on loopback. Each route gives a status, headers and a body; `seen` has each request's token. */

@@ -31,7 +31,7 @@ test("a night has one comment however many follow it, a quiet run writes nothing
   await ralph.runs();
   expect((await owner.issue(log)).state).toBe("closed");
   expect((await owner.digests()).map(({ body }) => body)).toEqual([
-    expect.stringMatching(/Night of Wednesday.*\n\n✅ .* — Three/),
+    expect.stringMatching(/Night of Wednesday.*What happened\n\n✅ \S+ — Three/s),
   ]);
 });
 

@@ -15,6 +15,12 @@ const MOST_UNFOLDED = 12;
 const MOST_QUESTIONS = 5;
 const MOST_FLAGS = 3;
 
+interface Layout {
+  /** The longest that any one list gets. */
+  most: number;
+  folds: boolean;
+}
+
 /** The plan as GitHub Markdown of at most `room` characters. Null if nothing waits for the owner. */
 export function renderReview(review: Review, room: number): string | null {
   for (let most = 100; most > 0; most = Math.floor(most * 0.7)) {
@@ -24,18 +30,14 @@ export function renderReview(review: Review, room: number): string | null {
   return "The review plan is too long to show here. Run `ralph review`.";
 }
 
-/** `most` is the longest that any one list gets. */
 function renderUpTo({ questions, repos, failures }: Review, most: number): string {
-  const total = repos.flatMap(({ items }) => items).length;
-  const notes = [
-    ...repos.flatMap((repo) => renderNotes(repo).map((note) => `**${nameOf(repo)}**: ${note}`)),
-    ...failures.map(({ repo, error }) => `**${repo}**: no review plan. ${literal(error, 300)}`),
-  ];
+  const layout = { most, folds: repos.flatMap(({ items }) => items).length > MOST_UNFOLDED };
+  const together = repos.flatMap((repo) => renderTogether(repo, layout) ?? []);
   return paragraphs(
     renderQuestions(questions, most),
-    ...GROUPS.map((group) => renderGroup(group, repos, { most, folds: total > MOST_UNFOLDED })),
-    notes.length > 0 && `#### Merged together\n${bullets(capped(notes, Math.max(10, most)))}`,
-    ...repos.flatMap((repo) => renderOutputs(repo, most * 15)),
+    ...GROUPS.map((group) => renderGroup(group, repos, layout)),
+    together.length > 0 && paragraphs("#### Merged together", ...together),
+    ...failures.map(({ repo, error }) => `⚠️ **${repo}** has no review plan. ${literal(error, 300)}`),
   );
 }
 
@@ -54,11 +56,7 @@ export function renderQuestions(questions: readonly Question[], most: number): s
   );
 }
 
-function renderGroup(
-  group: ReviewItem["group"],
-  repos: readonly RepoReview[],
-  { most, folds }: { most: number; folds: boolean },
-): string | null {
+function renderGroup(group: ReviewItem["group"], repos: readonly RepoReview[], { most, folds }: Layout): string | null {
   const lists = repos
     .map((repo) => ({ repo, items: repo.items.filter((item) => item.group === group) }))
     .filter(({ items }) => items.length > 0);
@@ -72,10 +70,8 @@ function renderGroup(
       shown.map((text, index) => listItem(group === "wait" ? "-" : `${first + index}.`, text)).join("\n"),
       items.length > most && more(items.length - most),
     );
-    if (!folds) return paragraphs(`**${nameOf(repo)}**`, list);
     const flagged = items.filter(({ change }) => change.flags.length > 0).length;
-    const summary = `<b>${repo.repo}</b> · ${items.length}${flagged > 0 ? ` · 🚩 ${flagged}` : ""}`;
-    return collapsed(summary, paragraphs(repo.into && `Into ${inlineCode(repo.into)}:`, list));
+    return underName(repo, list, folds && `${count(items.length, "PR")}${flagged > 0 ? `, ${flagged} with 🚩` : ""}`);
   });
   return paragraphs(`#### ${HEADINGS[group].icon} ${HEADINGS[group].words} (${total})`, ...blocks);
 }
@@ -108,9 +104,9 @@ export function renderNotes({ items, hotFiles, together, url }: RepoReview): str
     ...together.failures.map(({ numbers }) => {
       if (numbers.length === 0) return "❌ `verify` fails on the base itself.";
       if (numbers.length === 1) return `❌ ${links(numbers)} breaks \`verify\`.`;
-      return `❌ one of ${links(numbers)} breaks \`verify\`. The search ran out of time.`;
+      return `❌ One of ${links(numbers)} breaks \`verify\`. The search ran out of time.`;
     }),
-    ...(ordered > 1 ? [`the ${ordered} numbered PRs merge cleanly in order${outcome}`] : []),
+    ...(ordered > 1 ? [`The ${ordered} numbered PRs merge cleanly in order${outcome}`] : []),
     ...hotFiles
       .slice(0, 3)
       .map(
@@ -120,14 +116,26 @@ export function renderNotes({ items, hotFiles, together, url }: RepoReview): str
   ];
 }
 
-function renderOutputs({ repo, together }: RepoReview, room: number): string[] {
-  return together.failures.slice(0, 3).map(({ numbers, output }) => {
-    const end = tail(output.trim() || "It printed nothing.", Math.max(200, room));
-    return collapsed(
-      `Output of <code>verify</code>: ${repo}${numbers.length === 1 ? `, PR ${numbers}` : ""}`,
-      outputBlock(end),
-    );
+function renderTogether(repo: RepoReview, { most, folds }: Layout): string | null {
+  const { kind, failures } = repo.together;
+  const notes = renderNotes(repo);
+  if (notes.length === 0) return null;
+  const outputs = failures.slice(0, 3).map(({ numbers, output }) => {
+    const end = tail(output.trim() || "It printed nothing.", Math.max(200, most * 15));
+    return collapsed(`Output${numbers.length === 1 ? ` with PR ${numbers}` : ""}`, outputBlock(end));
   });
+  const verdict = failures.length > 0 ? "❌ verify breaks" : kind === "passed" ? "✅ verified" : "not verified";
+  const gist = verdict + (repo.hotFiles.length > 0 ? `, ${count(repo.hotFiles.length, "crowded file")}` : "");
+  return underName(repo, paragraphs(bullets(notes), ...outputs), folds && gist);
+}
+
+/** Given a `gist`, the rest is folded behind it. */
+function underName(repo: RepoReview, markdown: string, gist: string | false): string {
+  if (!gist) return paragraphs(`**${nameOf(repo)}**`, markdown);
+  return collapsed(
+    `<b>${repo.repo}</b> · ${gist}`,
+    paragraphs(repo.into && `Into ${inlineCode(repo.into)}:`, markdown),
+  );
 }
 
 export function nameOf({ repo, into }: RepoReview): string {

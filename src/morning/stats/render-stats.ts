@@ -1,4 +1,5 @@
 import prettyMs from "pretty-ms";
+import { count } from "../../markdown/plain-text.ts";
 import type { Figures, Stats } from "./plan-stats.ts";
 
 const CHART_WIDTH = 40;
@@ -11,7 +12,7 @@ export function renderStats(stats: Stats, period: string): string {
   const summary = table([
     ["Pull requests", `${opened} opened: ${merged} merged, ${closed} closed, ${waiting} waiting`],
     ["Merged unrevised", percent(stats.merged_without_revision)],
-    ["Per merged PR", `${figure(each.revisions)} revisions, ${renderCost(each)}`],
+    ["Per merged PR", `${counted(each.revisions, "revision")}, ${renderCost(each)}`],
     ["PR to merge", `${hours(stats.median_hours_to_merge)} (median)`],
     ["All jobs", renderCost(total)],
     ["Questions asked", String(stats.questions)],
@@ -25,7 +26,7 @@ function hasActivity({ opened, questions, attention, total }: Figures): boolean 
 }
 
 function renderCost({ agent_minutes: minutes, usd, points }: Omit<Figures["per_merged"], "revisions">): string {
-  return `${figure(minutes)} agent minutes, ${dollars(usd)}, ${figure(points)} points`;
+  return `${counted(minutes, "agent minute")}, ${dollars(usd)}, ${counted(points, "point")}`;
 }
 
 function renderRepos({ repos }: Stats): string {
@@ -60,8 +61,8 @@ function table(rows: readonly string[][]): string {
     .join("\n");
 }
 
-function figure(value: number | null): string {
-  return value === null ? UNKNOWN : String(Math.round(value * 10) / 10);
+function counted(value: number | null, unit: string): string {
+  return value === null ? `${UNKNOWN} ${unit}s` : count(Math.round(value * 10) / 10, unit);
 }
 
 function percent(share: number | null): string {

@@ -16,12 +16,12 @@ export interface LogDestination {
 /** GitHub takes no more comments on an issue that has 2,500. */
 const FULL_AT = 2400;
 export const LOG_KEY = "log";
-const INTRODUCTION =
+export const INTRODUCTION =
   "ralph writes one comment here for each night, and keeps it up to date. Close this issue to start a fresh log.";
 
 /** The repo's open log issue, if it has one with room left. */
 export async function findLogIssue(to: LogDestination, store: Store): Promise<IssueSummary | undefined> {
-  const id = readRecord<string>(store, recordKey(to));
+  const id = readLogId(store, to.place.repo.id);
   const remembered = id ? await readIssueSummary(to.github, id) : null;
   if (remembered && isLog(remembered, to) && hasRoom(remembered)) return remembered;
   return (await listLogs(to)).findLast(hasRoom);
@@ -35,18 +35,23 @@ export async function ensureLogIssue(to: LogDestination, title: string, store: S
   const log =
     (await findLogIssue(to, store)) ??
     (await github.createOnce(create, async () => (await listLogs(to)).findLast(hasRoom)));
-  if (readRecord<string>(store, recordKey(to)) === log.id) return log;
+  if (readLogId(store, place.repo.id) === log.id) return log;
   for (const full of (await listLogs(to)).filter((issue) => !hasRoom(issue))) {
     await setPinned(github, full.id, false);
     await updateIssue(github, place.repo.name, full.number, { state: "closed" });
   }
   await setPinned(github, log.id, true);
-  writeRecord(store, recordKey(to), log.id);
+  writeRecord(store, recordKey(place.repo.id), log.id);
   return log;
 }
 
-function recordKey({ place }: LogDestination): string {
-  return `log-issue:${place.repo.id}`;
+/** The log that last got a digest. */
+export function readLogId(store: Store, repoId: string): string | null {
+  return readRecord<string>(store, recordKey(repoId));
+}
+
+function recordKey(repoId: string): string {
+  return `log-issue:${repoId}`;
 }
 
 async function listLogs(to: LogDestination): Promise<IssueSummary[]> {

@@ -21,6 +21,13 @@ export function logFor(
   return home.repo.isPrivate || !(about.isPrivate || place?.repo.isPrivate) ? home : place;
 }
 
+/** The repos that have a log, the main one first. */
+export function listLogPlaces(home: LogPlace, places: readonly LogPlace[]): LogPlace[] {
+  return [
+    ...new Set([home, ...places.flatMap(({ repo }) => logFor({ ...repo, repo: repo.name }, home, places) ?? [])]),
+  ];
+}
+
 /** For a repo that could not be read and may be private, so that a public log can still say that something is wrong. */
 export function withoutName(hold: Hold): Hold {
   return {

@@ -3,6 +3,7 @@ import { createComment, updateComment } from "../../github/comments.ts";
 import { findLastComment } from "../../github/own-issues.ts";
 import { pollRepos } from "../../github/poll.ts";
 import type { Comment } from "../../github/shapes.ts";
+import type { Review } from "../../morning/review/review.ts";
 import type { Secrets } from "../../process/secrets.ts";
 import { UserError } from "../../process/user-error.ts";
 import { listUntoldEvents, markTold } from "../../store/events.ts";
@@ -17,7 +18,7 @@ import { readApprover, renderMention } from "../publish/mention.ts";
 import { parseKey } from "../publish/parse-post.ts";
 import type { NightEvent } from "./event.ts";
 import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
-import { type LogPlace, logFor, planHome, withoutName } from "./plan-logs.ts";
+import { type LogPlace, listLogPlaces, logFor, planHome, withoutName } from "./plan-logs.ts";
 import { type Digest, digestKey, hasEntry, heldFingerprint, renderDigest } from "./render-digest.ts";
 
 export interface RunReport {
@@ -25,6 +26,8 @@ export interface RunReport {
   holds: Hold[];
   night: NightSpan;
   ending: string;
+  /** Asked only when there is news, as it takes git and may run `verify`. */
+  readReview(): Promise<Review>;
 }
 
 const HOME = "log-home";
@@ -32,7 +35,7 @@ const HOME = "log-home";
 /** Brings tonight's comment up to date on each log that has news. Returns the comments' addresses. */
 export async function postDigests(
   sources: Sources,
-  { snapshot, holds, night, ending }: RunReport,
+  { snapshot, holds, night, ending, readReview }: RunReport,
   secrets: Secrets,
 ): Promise<string[]> {
   const { config, store, connections } = sources;
@@ -46,10 +49,8 @@ export async function postDigests(
   const shownHolds = holds.map((hold) => (logFor(hold, home, places) ? hold : withoutName(hold)));
   const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
   const urls: string[] = [];
-  for (const place of new Set([
-    home,
-    ...places.flatMap(({ repo }) => logFor({ ...repo, repo: repo.name }, home, places) ?? []),
-  ])) {
+  const { questions, repos, failures } = await readReview();
+  for (const place of listLogPlaces(home, places)) {
     const belongs = (about: { repo: string; isPrivate: boolean }): boolean => logFor(about, home, places) === place;
     const covered = places.filter(({ repo }) => belongs({ ...repo, repo: repo.name }));
     const unconfined = covered.filter((it) => it.config.sandbox.mode === "off");
@@ -58,6 +59,11 @@ export async function postDigests(
       ...{ night: night.id, ending, usage },
       events: events.filter(({ event }) => belongs(event)),
       holds: shownHolds.filter(belongs),
+      review: {
+        questions: questions.filter(belongs),
+        repos: repos.filter(belongs),
+        failures: failures.filter(belongs),
+      },
       unconfined: unconfined.map(({ repo }) => repo.name),
       mention: renderMention(approvers, place.viewer),
     };

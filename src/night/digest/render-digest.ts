@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { bullets, collapsed, literal, paragraphs } from "../../markdown/escape.ts";
 import { count } from "../../markdown/plain-text.ts";
+import { renderReview } from "../../morning/review/render-review.ts";
+import type { Review } from "../../morning/review/review.ts";
 import type { StoredEvent } from "../../store/events.ts";
 import type { Hold, HoldReason } from "../plan/plan.ts";
 import { renderPost } from "../publish/render-post.ts";
@@ -13,6 +15,7 @@ export interface Digest {
   previous: string;
   events: StoredEvent<NightEvent>[];
   holds: Hold[];
+  review: Review;
   /** Why the run ended. */
   ending: string;
   usage: string | null;
@@ -23,10 +26,18 @@ export interface Digest {
 }
 
 const ENTRY_MARK = /<!-- ralph:entry (\w+) -->$/;
-const ENTRIES_ROOM = 35_000;
-const HOLDS_ROOM = 20_000;
+const ROOM = 56_000;
+const PLAN_ROOM = 28_000;
+const HOLDS_ROOM = 10_000;
+const MOST_UNFOLDED = 5;
+/** What these entries tell of is also in the review plan. */
+const ROUTINE = ["opened", "revised", "asked"] as const;
 /** These pass within minutes, and would only make noise. */
 const PASSING: HoldReason[] = ["mergeable-unknown", "ci-pending"];
+
+export function isPassing({ reason }: Hold): boolean {
+  return PASSING.includes(reason);
+}
 
 function fingerprint(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 10);
@@ -43,14 +54,15 @@ export function hasEntry(body: string, key: string): boolean {
 
 /** Changes only when something else is held, or for another reason. */
 export function heldFingerprint(holds: readonly Hold[]): string {
-  const lasting = holds.filter(({ reason }) => !PASSING.includes(reason));
+  const lasting = holds.filter((hold) => !isPassing(hold));
   const essence = lasting.map(
     ({ repo, number, reason, detail }) => `${repo}#${number} ${reason} ${reason === "gate" ? detail : ""}`,
   );
   return fingerprint(essence.sort().join("\n"));
 }
 
-export function renderDigest({ night, previous, events, holds, ending, usage, unconfined, mention }: Digest): string {
+export function renderDigest(digest: Digest): string {
+  const { night, previous, events, holds, review, ending, usage, unconfined, mention } = digest;
   const kept = previous
     .split("\n\n")
     .map((block) => block.trim())
@@ -61,7 +73,8 @@ export function renderDigest({ night, previous, events, holds, ending, usage, un
     ...kept,
     ...added.map(({ key, event }) => `${renderEntry(event)} <!-- ralph:entry ${fingerprint(key)} -->`),
   ];
-  const shown = fitting(withoutStaleCalls(entries).toReversed(), ENTRIES_ROOM).reverse();
+  const plan = renderReview(review, PLAN_ROOM);
+  const shown = fitting(withoutStaleCalls(entries).toReversed(), ROOM - HOLDS_ROOM - (plan?.length ?? 0)).reverse();
   const date = new Date(night).toLocaleDateString("en-GB", {
     weekday: "long",
     day: "numeric",
@@ -72,9 +85,11 @@ export function renderDigest({ night, previous, events, holds, ending, usage, un
     { key: digestKey(night), held: heldFingerprint(holds) },
     paragraphs(
       `### Night of ${date}`,
+      plan,
+      plan && shown.length > 0 && "#### What happened",
       shown.length < entries.length && "Earlier entries no longer fit here.",
-      ...shown,
-      renderHolds(holds.filter((hold) => !PASSING.includes(hold.reason) && !isToldIn(shown, hold))),
+      ...foldRoutine(shown),
+      renderHolds(holds.filter((hold) => !isPassing(hold) && !isAsked(review, hold) && !isToldIn(shown, hold))),
       "---",
       [`Run ended: ${ending}`, usage, unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`]
         .filter(Boolean)
@@ -91,15 +106,36 @@ export function renderEntry({ kind, repo, number, title, link, text, notes }: Ni
   return [first, text, ...notes].filter(Boolean).join("\n");
 }
 
+function subjectOf(entry: string): string | undefined {
+  return entry.split(/\s/, 2)[1];
+}
+
 /** A question or a warning that a later entry follows up no longer calls for the owner, and must not look as if it did. */
 function withoutStaleCalls(entries: readonly string[]): string[] {
-  const subjectOf = (entry: string): string | undefined => entry.split(/\s/, 2)[1];
   const last = new Map(entries.map((entry, index) => [subjectOf(entry), index]));
   return entries.map((entry, index) => {
     const isCall = entry.startsWith(ICONS.asked) || entry.startsWith(ICONS.attention);
     if (!isCall || last.get(subjectOf(entry)) === index) return entry;
     return `${entry.split("\n", 1)[0]?.replace(ENTRY_MARK, "").trim()}\nFollowed up below. ${ENTRY_MARK.exec(entry)?.[0]}`;
   });
+}
+
+/** After a long night, only what is still wrong stays in sight. Each subject's entries keep their order. */
+function foldRoutine(entries: readonly string[]): string[] {
+  const kindOf = (entry: string): string | undefined => ROUTINE.find((kind) => entry.startsWith(ICONS[kind]));
+  const routine = entries.filter(kindOf);
+  if (routine.length <= MOST_UNFOLDED) return [...entries];
+  const summary = ROUTINE.flatMap((kind) => {
+    const amount = routine.filter((entry) => kindOf(entry) === kind).length;
+    return amount > 0 ? `${amount} ${kind}` : [];
+  }).join(", ");
+  const last = new Map(entries.map((entry) => [subjectOf(entry), entry]));
+  const inSight = entries.filter((entry) => !kindOf(entry) && last.get(subjectOf(entry)) === entry);
+  return [collapsed(summary, paragraphs(...entries.filter((entry) => !inSight.includes(entry)))), ...inSight];
+}
+
+function isAsked({ questions }: Review, hold: Hold): boolean {
+  return questions.some(({ repo, number }) => repo === hold.repo && number === hold.number);
 }
 
 /** Whether tonight's entries already say that this waits for the owner. */

@@ -3,7 +3,7 @@ import { agentEnvironment, unattendedArgs } from "../../claude/invocation.ts";
 import { loginSecrets } from "../../claude/login.ts";
 import { REPORT_SCHEMA } from "../../claude/report.ts";
 import { runSession, type SessionEvent, type SessionResult } from "../../claude/session.ts";
-import { inlineCode } from "../../markdown/escape.ts";
+import { inlineCode, paragraphs } from "../../markdown/escape.ts";
 import { tail } from "../../markdown/plain-text.ts";
 import { UserError } from "../../process/user-error.ts";
 import { saveAttemptEnd, saveAttemptPoints, saveAttemptStart } from "../../store/attempts.ts";
@@ -14,6 +14,8 @@ import type { NightSpan } from "../../usage/night-span.ts";
 import { isAncestor } from "../../workspace/history.ts";
 import { confine } from "../../workspace/sandbox.ts";
 import { beginMerge, markReady, removeWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import type { Destination } from "../publish/push.ts";
+import { fetchScreenshots } from "../review/screenshots.ts";
 import { mergeMessage } from "../revise/begin-merging.ts";
 import type { Agent } from "./agent.ts";
 import { attemptId, type Job, type Outcome, type Spent } from "./job.ts";
@@ -38,7 +40,7 @@ export async function runAttempt(
   repairOf: Outcome | null,
   workshop: Workshop,
   agent: Agent,
-  metering: Metering,
+  metering: Metering & { to: Destination },
 ): Promise<Job> {
   const { store, night, now, onEvent } = metering;
   const job: Job = { ...waiting, attempts: waiting.attempts + 1, stage: { kind: "running", repairOf } };
@@ -48,8 +50,9 @@ export async function runAttempt(
     await removeWorkspace(join(workshop.workspaces, id));
     throw error;
   });
+  const { folders, note } = await fetchScreenshots(job.screenshots ?? [], workspace.dir, metering.to, workshop.signal);
   const prompt = renderPrompt({
-    job,
+    job: { ...job, briefing: paragraphs(job.briefing, note) },
     prompts: agent.prompts,
     config: workshop.config,
     isRepair: repairOf !== null,
@@ -63,7 +66,7 @@ export async function runAttempt(
   })();
 
   const meter = startMeter({ store, night, now });
-  const session = await startAgent(workspace, agent, workshop, { prompt, transcript, remaining }, (event) => {
+  const session = await startAgent(workspace, agent, workshop, { prompt, transcript, remaining, folders }, (event) => {
     meter.observe(event);
     onEvent(event);
   });
@@ -122,7 +125,12 @@ async function startAgent(
   workspace: Workspace,
   { config, claude, permissions, login, host }: Agent,
   { secrets, signal }: Workshop,
-  { prompt, transcript, remaining }: { prompt: string; transcript: string; remaining: Spent },
+  {
+    prompt,
+    transcript,
+    remaining,
+    folders,
+  }: { prompt: string; transcript: string; remaining: Spent; folders: string[] },
   onEvent: (event: SessionEvent) => void,
 ): Promise<SessionResult> {
   const program = confine(workspace, {
@@ -133,9 +141,10 @@ async function startAgent(
       budgetUsd: remaining.usd,
       schema: REPORT_SCHEMA,
       mcpConfig: config.mcp_config,
+      addDirs: folders,
     }),
     env: agentEnvironment({ host, agent: config, login }),
-    read: config.mcp_config ? [config.mcp_config] : [],
+    read: [...(config.mcp_config ? [config.mcp_config] : []), ...folders],
     write: login.write,
   });
   // Claude Code may renew its tokens before the session, and during it.

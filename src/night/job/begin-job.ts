@@ -8,6 +8,7 @@ import { reconcile } from "../../workspace/reconcile.ts";
 import type { Sources } from "../observe/observe.ts";
 import { issueOf, purposeOf, type Task } from "../plan/plan.ts";
 import { planBranch } from "../plan/plan-branch.ts";
+import { listScreenshots } from "../review/screenshots.ts";
 import { beginMerging } from "../revise/begin-merging.ts";
 import { isMergeOnly } from "../revise/feedback.ts";
 import { renderFeedback } from "../revise/render-feedback.ts";
@@ -43,6 +44,7 @@ export async function beginJob(task: NewTask, workshop: Workshop, sources: Sourc
     ...(last && inheritedSpending(last, job)),
     head,
     shelved,
+    screenshots: listScreenshots(issue, job.feedback, place),
     leftOut: [...renderTaskLeftOut(task), ...links.leftOut],
     briefing: paragraphs(
       renderIssue(issue, place),

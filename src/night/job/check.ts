@@ -1,3 +1,4 @@
+import { readChanges } from "../../morning/flags/read-changes.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
 import { keepCommit } from "../../workspace/mirror.ts";
 import { checkOutgoing, describeFinding, squashUnpushed } from "../../workspace/outgoing.ts";
@@ -19,8 +20,10 @@ export async function checkWork(claimed: Job, outcome: Outcome, workshop: Worksh
   if (findings.length > 0) return keepLocal(job, { kind: "withheld", findings });
   const verifies = workshop.config.verify !== null && (concluded.kind === "finished" || job.kind === "revise");
   const isVerified = verificationOf(job)?.kind === "passed";
+  const [change] = await readChanges(workshop.mirror.git, job.base.sha, [job.head]);
   return {
     ...job,
+    change,
     stage:
       verifies && !isVerified
         ? { kind: "verify", outcome: concluded }

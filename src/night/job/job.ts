@@ -1,7 +1,9 @@
 import type { ExplainedDenial } from "../../claude/denials.ts";
 import type { Report } from "../../claude/report.ts";
 import type { AccountCause, SessionResult } from "../../claude/session.ts";
+import type { Attachment } from "../../github/attachments.ts";
 import type { PullAddress } from "../../github/pull-writes.ts";
+import type { Change } from "../../morning/flags/read-changes.ts";
 import type { Purpose } from "../../usage/plan-gate.ts";
 import type { Left } from "../../workspace/salvage.ts";
 import type { Feedback } from "../revise/feedback.ts";
@@ -41,6 +43,8 @@ export interface Job {
 
   /** What the agent is told about the task. It has passed the trust filter, and is dropped when the job ends. */
   briefing: string;
+  /** The pictures in that text. */
+  screenshots?: Attachment[];
   leftOut: string[];
   feedback: Feedback | null;
   /** The files in conflict, when the agent has to finish merging the base. */
@@ -51,6 +55,8 @@ export interface Job {
   /** What the repair attempt said, once there has been one. */
   repair: string | null;
   verification: Verification | null;
+  /** What the check before the push found in the whole branch. */
+  change?: Change;
   denials: ExplainedDenial[];
   leftFiles: Left[];
   /** Counts against the job's deadline and budget. */

@@ -67,6 +67,7 @@ export type HoldReason =
   | "base-settling"
   | "conflict-unresolved"
   | "conflict-cap"
+  | "collides"
   | "copilot-cap"
   | "ci-pending"
   | "ci-unreadable"

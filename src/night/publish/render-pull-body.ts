@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { paragraphs, safeInline } from "../../markdown/escape.ts";
+import { renderFlags } from "../../morning/flags/render-flags.ts";
 import { addSpent, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import { parseHidden } from "./parse-post.ts";
 import { renderSummary } from "./render-comments.ts";
@@ -19,6 +20,8 @@ const factsShape = z.object({
   revisions: z.array(z.string()),
   /** Whether ralph opened it as a draft, and it has not passed since. */
   drafted: z.boolean(),
+  /** The commit that passed `verify`, if the last one pushed did. */
+  verified: z.string().optional(),
   /** Fingerprints of the lines as ralph wrote them, which tell the owner's edits apart. */
   lines: z.array(z.string()),
 });
@@ -74,6 +77,7 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
     denied: merged(earlier.denied, job.denials.map(renderDenial)),
     revisions: merged(earlier.revisions, revision ? [`${job.head.slice(0, 7)}: ${revision}`] : []),
     drafted: earlier.drafted,
+    verified: verificationOf(job)?.kind === "passed" ? job.head : undefined,
   };
   const unfinished = job.kind === "implement" && outcome.kind !== "finished";
   const text = paragraphs(
@@ -82,6 +86,7 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
       verificationOf(job),
       unfinished ? "the last push is unfinished work. See the issue." : NO_VERIFY,
     ),
+    renderList("🚩 What CI will not tell you", flagsOf(job)),
     renderList("The agent could not check", facts.unchecked),
     renderList("Denied commands", facts.denied),
     renderList("Not committed", job.leftFiles.map(renderLeft)),
@@ -90,6 +95,10 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
   );
   const lines = [...new Set(text.split("\n").map(fingerprint))];
   return `<!-- ralph:facts ${renderHidden({ ...facts, lines })} -->\n\n${text}\n\n<!-- /ralph:facts -->`;
+}
+
+function flagsOf({ change, head, url }: Job): string[] {
+  return change?.head === head ? renderFlags(change, url.replace(/\/(issues|pull)\/\d+$/, "")) : [];
 }
 
 function fingerprint(line: string): string {

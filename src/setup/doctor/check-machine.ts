@@ -23,7 +23,7 @@ export async function* checkMachine(
     openSqlite(":memory:").close();
     return `${process.versions.node}, running ralph ${packageVersion()}`;
   });
-  const git = await probe("git", "Install git 2.38 or later.", async () => {
+  const git = await probe("git", "Install git 2.39 or later.", async () => {
     await checkGit(env);
     const { stdout } = await readOutput({ command: findGit(env), args: ["version"], cwd: "/", env: {} }, 30_000);
     return stdout.replace("git version", "").trim();

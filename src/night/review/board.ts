@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { wallClock } from "../../config/wall-clock.ts";
+import { RateLimitError } from "../../github/errors.ts";
+import { updateIssue } from "../../github/issue-writes.ts";
+import { offerLabel } from "../../github/label-state.ts";
+import { paragraphs } from "../../markdown/escape.ts";
+import { type Board, renderBoard } from "../../morning/board/render-board.ts";
+import { describeError } from "../../process/user-error.ts";
+import { readRecord, writeRecord } from "../../store/records.ts";
+import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
+import { withholdSecrets } from "../../workspace/secret-text.ts";
+import { findLogIssue, INTRODUCTION, LOG_KEY, readLogId } from "../digest/log-issue.ts";
+import { type LogPlace, listLogPlaces, logFor, withoutName } from "../digest/plan-logs.ts";
+import { findHome } from "../digest/post-digest.ts";
+import type { Sources } from "../observe/observe.ts";
+import { nightOf } from "../plan/plan-window.ts";
+import type { Snapshot } from "../plan/snapshot.ts";
+import { parseKey } from "../publish/parse-post.ts";
+import { renderPost } from "../publish/render-post.ts";
+import type { RunOptions } from "../run-options.ts";
+import { PAUSED_LABEL } from "./paused-label.ts";
+import { type Activity, planBoard } from "./plan-board.ts";
+
+const SHOWN = "boards";
+const HOW_TO_PAUSE = "To pause ralph, add the `paused` label here.";
+
+/** Keeps the body of each log issue in step with one run. The work never waits on its failure. */
+export class Boards {
+  readonly #sources: Sources;
+  readonly #options: Pick<RunOptions, "log" | "secrets">;
+  #turn: Promise<void> = Promise.resolve();
+
+  constructor(sources: Sources, options: Pick<RunOptions, "log" | "secrets">) {
+    this.#sources = sources;
+    this.#options = options;
+  }
+
+  /** One at a time, so that jobs which start together cannot leave the older board standing. */
+  show(snapshot: Snapshot, activity: Activity): Promise<void> {
+    this.#turn = this.#turn
+      .then(() => this.#showAll(snapshot, activity))
+      .catch((error: unknown) => {
+        if (error instanceof RateLimitError) throw error;
+        this.#options.log.warn(`The board could not be brought up to date. ${describeError(error)}`);
+      });
+    return this.#turn;
+  }
+
+  async #showAll(snapshot: Snapshot, activity: Activity): Promise<void> {
+    const { store } = this.#sources;
+    const places = snapshot.repos;
+    const logIds = places.map(({ repo }) => readLogId(store, repo.id));
+    const everything = renderBoard({ ...planBoard(snapshot, activity, () => true), usage: null });
+    const state = fingerprint(`${logIds} ${everything}`);
+    if (readRecord<string>(store, SHOWN) === state) return;
+    const home = await findHome(this.#sources, snapshot);
+    if (!home) return;
+    const holds = activity.holds.map((hold) => (logFor(hold, home, places) ? hold : withoutName(hold)));
+    for (const place of listLogPlaces(home, places)) {
+      const board = planBoard(snapshot, { ...activity, holds }, (about) => logFor(about, home, places) === place);
+      await this.#ensureBoard(place, board, place === home);
+    }
+    writeRecord(store, SHOWN, state);
+  }
+
+  async #ensureBoard(place: LogPlace, board: Omit<Board, "usage">, isHome: boolean): Promise<void> {
+    const { config, connections, store, now } = this.#sources;
+    // Usage moves only with a job, which changes the rest too. The turn of a night is no reason to write.
+    const content = fingerprint(renderBoard({ ...board, usage: null }));
+    const [record, state] = [`board:${place.repo.id}`, `${readLogId(store, place.repo.id)} ${content}`];
+    if (readRecord<string>(store, record) === state) return;
+    const { github } = connections(place.config.name);
+    const log = await findLogIssue({ github, place }, store);
+    const shown = log && parseKey(log, place.viewer)?.held;
+    if (log && shown !== content) {
+      if (!shown && isHome) await offerLabel(github, place.repo.name, PAUSED_LABEL);
+      const night = nightOf(now(), config.schedule);
+      const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
+      const changed = new Date(wallClock(now(), config.schedule.timezone))
+        .toUTCString()
+        .replace(/ \d{4} (.{5}).*/, " $1");
+      const footer = [`Last changed ${changed}.`, isHome && HOW_TO_PAUSE, INTRODUCTION].filter(Boolean).join(" ");
+      const text = paragraphs(renderBoard({ ...board, usage }), `<sub>${footer}</sub>`);
+      const body = renderPost({ key: LOG_KEY, held: content }, withholdSecrets(text, this.#options.secrets));
+      await updateIssue(github, place.repo.name, log.number, { body });
+    }
+    writeRecord(store, record, state);
+  }
+}
+
+function fingerprint(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 10);
+}

@@ -1,0 +1,47 @@
+import { bestEffort } from "../../github/errors.ts";
+import { readLabeller } from "../../github/label-state.ts";
+import { UserError } from "../../process/user-error.ts";
+import { readRecord, writeRecord } from "../../store/records.ts";
+import { findLogIssue, readLogId } from "../digest/log-issue.ts";
+import type { LogPlace } from "../digest/plan-logs.ts";
+import { findHome } from "../digest/post-digest.ts";
+import type { Sources } from "../observe/observe.ts";
+import type { Reason } from "../plan/plan.ts";
+import type { Snapshot } from "../plan/snapshot.ts";
+import { firstUnknown, isTrusted } from "../trust/filter.ts";
+import { readTrust } from "../trust/read-trust.ts";
+
+export const PAUSED_LABEL = { name: "paused", color: "6e7781", description: "On ralph's log issue: start no new job" };
+
+const RECORD = "paused-by-label";
+const PAUSED: Reason = {
+  reason: "paused",
+  detail: "ralph is paused by the `paused` label on its log issue. To go on, take the label off.",
+};
+
+/** The hold, if a trusted person has labelled the main log. While the log cannot be read, the last answer stands. */
+export async function readPausedLabel(sources: Sources, snapshot: Snapshot): Promise<Reason | null> {
+  const { store } = sources;
+  const before = readRecord<boolean>(store, RECORD) ?? false;
+  const isPaused = (await bestEffort(askHome(sources, snapshot))) ?? before;
+  if (isPaused !== before) writeRecord(store, RECORD, isPaused);
+  return isPaused ? PAUSED : null;
+}
+
+async function askHome(sources: Sources, snapshot: Snapshot): Promise<boolean | null> {
+  // The digest reports a `digest.repo` that does not exist.
+  const home = await findHome(sources, snapshot).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+  });
+  return home ? isLabelled(sources, home) : null;
+}
+
+async function isLabelled({ config, connections, store, now }: Sources, place: LogPlace): Promise<boolean> {
+  const { github } = connections(place.config.name);
+  const id = readLogId(store, place.repo.id) ?? (await findLogIssue({ github, place }, store))?.id;
+  const label = id ? await readLabeller(github, id, PAUSED_LABEL.name) : null;
+  if (label?.kind !== "labelled") return false;
+  const { repo, viewer } = place;
+  const trust = await readTrust(store, { github, repo, viewer, listed: config.trust, logins: [label.by] }, now());
+  return isTrusted(label.by, trust) || firstUnknown([label.by], trust) !== undefined;
+}

@@ -1,0 +1,69 @@
+import { sameName } from "../../config/repo-name.ts";
+import { markdownToText } from "../../markdown/parse.ts";
+import type { OpenPull, Question } from "../../morning/review/review.ts";
+import type { Hold, Policy } from "../plan/plan.ts";
+import { parkingPost } from "../plan/plan-issue.ts";
+import type { PullView, RepoSnapshot, Snapshot } from "../plan/snapshot.ts";
+import { parseFacts } from "../publish/render-pull-body.ts";
+import { planRevision } from "../revise/plan-revision.ts";
+
+/** A branch that some of ralph's open pull requests go into. */
+export interface Base {
+  place: RepoSnapshot;
+  name: string;
+  sha: string;
+  /** Oldest first. */
+  pulls: PullView[];
+}
+
+const CHECKS: Record<string, OpenPull["checks"]> = {
+  SUCCESS: "green",
+  FAILURE: "red",
+  ERROR: "red",
+  PENDING: "pending",
+  EXPECTED: "pending",
+};
+
+export function planBases(place: RepoSnapshot): Base[] {
+  const bases = new Map<string, Base>();
+  for (const pull of place.pulls.toSorted((a, b) => a.number - b.number)) {
+    if (!pull.baseTip) continue;
+    const base = bases.get(pull.base) ?? { place, name: pull.base, sha: pull.baseTip.sha, pulls: [] };
+    bases.set(pull.base, { ...base, pulls: [...base.pulls, pull] });
+  }
+  return [...bases.values()];
+}
+
+export function planOpenPulls({ place, pulls }: Base, now: number, policy: Policy): OpenPull[] {
+  return pulls.map((pull) => {
+    const { number, head, title, url, body, checks } = pull;
+    return {
+      ...{ number, head, title, url },
+      verified: parseFacts(body)?.verified === head,
+      checks: checks === null ? "none" : (CHECKS[checks] ?? "unreadable"),
+      blocker: blockerOf(pull, place, now, policy),
+    };
+  });
+}
+
+function blockerOf(pull: PullView, place: RepoSnapshot, now: number, policy: Policy): string | null {
+  const carries = (label: string): boolean => pull.labels.some((it) => sameName(it, label));
+  const hasFeedback = planRevision(pull, place, now, policy).some((it) => "feedback" in it && it.feedback.items.length);
+  if (hasFeedback || place.openJobs.some(({ issue }) => issue === pull.issue)) return "ralph is still to revise it";
+  if (carries(place.labels.needs_decision)) return "waits for your answer";
+  if (carries(place.labels.needs_attention)) return "ralph could not finish a revision";
+  return pull.isDraft ? "is a draft" : null;
+}
+
+/** The questions behind the holds that wait for an answer. */
+export function planQuestions({ repos }: Pick<Snapshot, "repos">, holds: readonly Hold[]): Question[] {
+  return holds.flatMap(({ reason, repo, isPrivate, number, title, url }) => {
+    const place = reason === "needs-decision" ? repos.find((it) => it.repo.name === repo) : undefined;
+    const item = place && [...place.issues, ...place.pulls].find((it) => it.number === number);
+    if (!place || !item) return [];
+    const post = parkingPost(item, place.viewer)?.post;
+    const asked = /❓ \*\*Question\*\*\n\n(.{1,1000}?)(?:\n\n|$)/s.exec(post?.body ?? "")?.[1];
+    const text = markdownToText(asked ?? "");
+    return [{ repo, isPrivate, number: item.number, title, text, url: (asked ? post?.url : url) ?? item.url }];
+  });
+}

@@ -1,0 +1,52 @@
+import type { Board, BoardEntry } from "../../morning/board/render-board.ts";
+import { isPassing } from "../digest/render-digest.ts";
+import type { Hold, Plan, Task } from "../plan/plan.ts";
+import type { Snapshot } from "../plan/snapshot.ts";
+import { planQuestions } from "./plan-bases.ts";
+
+export interface Activity extends Plan {
+  running: readonly Task[];
+}
+
+type About = { repo: string; isPrivate: boolean };
+
+/** What one log's board shows: only what `belongs` lets in. */
+export function planBoard(
+  snapshot: Snapshot,
+  { running, queue, holds }: Activity,
+  belongs: (about: About) => boolean,
+): Omit<Board, "usage"> {
+  const [active, next] = [running.map(entryOf), queue.map(entryOf)];
+  const questions = planQuestions(snapshot, holds).filter(belongs);
+  const nameOf = ({ repo, number }: Pick<Hold, "repo" | "number">): string => `${repo}#${number}`;
+  const gated = holds.filter(({ reason }) => reason === "gate");
+  const [notNext, asked] = [new Set([...active, ...gated].map(nameOf)), new Set(questions.map(nameOf))];
+  return {
+    running: active.filter(belongs),
+    queue: next.filter((entry) => belongs(entry) && !notNext.has(nameOf(entry))),
+    holds: holds.filter((hold) => belongs(hold) && !isPassing(hold) && !asked.has(nameOf(hold))),
+    questions,
+  };
+}
+
+function entryOf(task: Task): BoardEntry & About {
+  const { place, number, title, url } = task;
+  return { repo: place.repo.name, isPrivate: place.repo.isPrivate, number, title, url, detail: causeOf(task) };
+}
+
+function causeOf(task: Task): string {
+  switch (task.kind) {
+    case "implement":
+      return task.release ? "answered" : "new issue";
+    case "revise": {
+      const { items, conflict, failures } = task.feedback;
+      return [items.length > 0 && "comments", conflict && "conflict", failures.length > 0 && "red CI"]
+        .filter(Boolean)
+        .join(", ");
+    }
+    case "relabel":
+      return "labels to mend";
+    case "resume":
+      return "unfinished job";
+  }
+}
