@@ -1,7 +1,30 @@
+import { basename, join } from "node:path";
+import { loopFolders } from "./folders.ts";
+import type { Host } from "./options.ts";
 import { promptTask } from "./prompt-task.ts";
 import type { Task, TaskSource } from "./task.ts";
 
+const MAY_HOLD_STORIES = /\[\s*\S?\s*\]|\[\s*passes\s*:/i;
+
 /** The kind of task that `source` is. `signal` is the text that means "complete". It changes nothing on disk. */
-export async function chooseTask(source: TaskSource, _options: { signal: string }): Promise<Task> {
-  return promptTask(source);
+export async function chooseTask(
+  source: TaskSource,
+  signal: string,
+  { env, clock }: Pick<Host, "env" | "clock">,
+): Promise<Task> {
+  if (source.kind === "text") return promptTask(source);
+  const copies = join(loopFolders(env).root, "prd");
+  if (/\.jsonc?$/i.test(source.path)) {
+    const [{ StoryFile }, { PrdTask }] = await Promise.all([
+      import("./prd/story-file.ts"),
+      import("./prd/prd-task.ts"),
+    ]);
+    return new PrdTask(new StoryFile(source.path, copies), { signal, now: clock.now });
+  }
+  const plain = promptTask(source);
+  // The boxes in a PROMPT.md are a routine for every iteration, and are never ticked.
+  const isTaskFile =
+    /\.(md|markdown|txt)$/i.test(source.path) && !/^prompt([._-].*)?\.\w+$/i.test(basename(source.path));
+  if (!isTaskFile || !MAY_HOLD_STORIES.test(plain.prompt())) return plain;
+  return (await import("./prd/checklist-task.ts")).withChecklist(plain, source.path, copies);
 }

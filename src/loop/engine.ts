@@ -104,10 +104,10 @@ class Loop {
   }
 
   async #runAgent(number: number, prompt: string): Promise<SessionResult> {
-    const { agent, guard, history, options, controls, emit } = this.#parts;
+    const { agent, task, guard, history, options, controls, emit } = this.#parts;
     const session = await agent({
       ...{ number, prompt, budgetUsd: this.#budgetLeft(), signal: controls.signal },
-      note: renderNote(prompt, options.signal, this.#news),
+      note: [renderNote(prompt, options.signal, this.#news), task.note?.()].filter(Boolean).join("\n\n"),
       onEvent(event) {
         guard.observe(event);
         emit({ kind: "agent", event });

@@ -28,7 +28,7 @@ export interface Cleared {
 /** Throws a UserError unless a loop can start. It changes nothing in the checkout, and asks the model nothing. */
 export async function preflight(options: LoopOptions, host: Host, signal: AbortSignal): Promise<Cleared> {
   const { env, config, secrets } = host;
-  const task = await chooseTask(options.source, { signal: options.signal });
+  const task = await chooseTask(options.source, options.signal, host);
   const claude = locateClaude(config.agent.command, env);
   // The loop runs as the person, even if the night has a login of its own.
   const login = findLogin(env, { ...pathsFor(env), claudeLogin: "/dev/null" });

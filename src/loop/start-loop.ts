@@ -80,7 +80,7 @@ async function choosePlace({ options, host, cleared, controls }: LoopRequest, id
     id,
   );
   const checkout = await findCheckout(cwd, host.env, controls.signal);
-  const task = await chooseTask(source, { signal: options.signal });
+  const task = await chooseTask(source, options.signal, host);
   return { checkout, task, source, branch, lock: lockCheckout(checkout.tree, host.env) };
 }
 

@@ -39,6 +39,8 @@ export interface Task {
   prepare(checkout: Checkout): Promise<string[]>;
   /** The next iteration's prompt. */
   prompt(): string;
+  /** What the agent must know and the prompt does not say. It is added to the system prompt. */
+  note?(): string | null;
   judge(signal: Signal | null): Promise<Verdict>;
   /** `--verify` failed after the latest verdict. The engine itself shows the output to the next iteration. */
   verifyFailed(output: string): Promise<void>;

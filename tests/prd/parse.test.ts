@@ -3,9 +3,11 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { applyEdits, parsePrd } from "../../src/loop/prd/parse-prd.ts";
 import { planChanges } from "../../src/loop/prd/plan-changes.ts";
+import { planIssues } from "../../src/loop/prd/plan-issues.ts";
 import { planOrder } from "../../src/loop/prd/plan-order.ts";
 import { planWarnings } from "../../src/loop/prd/plan-warnings.ts";
 import { UserError } from "../../src/process/user-error.ts";
+import { story } from "./checkout.ts";
 
 const json = (file) =>
   parsePrd(Buffer.from(typeof file === "string" ? file : JSON.stringify(file, null, 2)), "prd.json");
@@ -17,13 +19,6 @@ const reopenAll = (bytes, file) =>
     bytes,
     parsePrd(bytes, file).stories.flatMap(({ reopen }) => reopen),
   );
-const story = (id, fields = {}) => ({
-  id,
-  title: `Story ${id}`,
-  acceptanceCriteria: ["npm test passes"],
-  passes: false,
-  ...fields,
-});
 
 describe("JSON", () => {
   const { cases } = JSON.parse(readFileSync(new URL("shapes.json", import.meta.url), "utf8"));
@@ -298,4 +293,32 @@ test("check warns of what would waste iterations", () => {
     "C no-criteria",
   ]);
   expect(planWarnings(prd)[1].message).toContain("A → B → A");
+});
+
+describe("planning issues", () => {
+  const plan = (file, { parallel = false, filed = new Map() } = {}) =>
+    planIssues(json(file), filed, { parallel, release: null });
+  const waits = (steps) => steps.map(({ story, after }) => `${story.id}<${after.map(({ id }) => id)}`);
+  const three = [story("A"), story("B"), story("C", { dependsOn: ["A"] })];
+
+  test("each waits for the one before it, unless they may run in parallel or that one is closed", () => {
+    expect(waits(plan(three))).toEqual(["A<", "B<A", "C<A,B"]);
+    expect(waits(plan(three, { parallel: true }))).toEqual(["A<", "B<", "C<A"]);
+    const filed = new Map([[plan(three)[1].key, { number: 2, isOpen: false, labels: [] }]]);
+    expect(waits(plan(three, { filed }))[2]).toBe("C<A");
+  });
+
+  test("the same id in another PRD, or twice in one, is another story", () => {
+    const files = [
+      { branchName: "a", stories: [story("A"), story("A")] },
+      { branchName: "b", stories: [story("A")] },
+      [story("A")],
+      [story("A", { title: "Other" })],
+    ];
+    expect(new Set(files.flatMap((file) => plan(file).map(({ key }) => key))).size).toBe(5);
+  });
+
+  test("a cycle files nothing", () => {
+    expect(() => plan([story("A", { dependsOn: ["A"] })])).toThrow(/cycle: A → A/);
+  });
 });

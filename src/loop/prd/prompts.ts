@@ -17,12 +17,11 @@ export function readGuides(): string {
     .join("\n\n");
 }
 
-export function isPromptName(name: string): boolean {
-  return name.toLowerCase() === "prompt.md";
-}
-
 /** The person's own prompt beside the PRD. */
 export function findOwnPrompt(prdFile: string): string | null {
-  const name = readdirSync(dirname(prdFile)).filter(isPromptName).sort().at(-1);
+  const name = readdirSync(dirname(prdFile))
+    .filter((it) => it.toLowerCase() === "prompt.md")
+    .sort()
+    .at(-1);
   return name ? join(dirname(prdFile), name) : null;
 }

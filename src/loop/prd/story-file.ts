@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { oneLine } from "../../markdown/plain-text.ts";
 import { writeAtomically } from "../../process/files.ts";
@@ -20,7 +20,8 @@ export class StoryFile {
   #finished: Story[] = [];
 
   /** The copy is kept in `copies`, outside the checkout, so that it outlives ralph and anything the agent deletes. */
-  constructor(path: string, copies: string) {
+  constructor(named: string, copies: string) {
+    const path = existsSync(named) ? realpathSync(named) : named;
     this.path = path;
     this.#savedPath = join(copies, createHash("sha256").update(path).digest("hex").slice(0, 16), basename(path));
     try {
