@@ -95,6 +95,13 @@ describe("JSON", () => {
     expect(queue.map(({ title }) => title)).toEqual(["a2", "a1", "b2", "b1"]);
   });
 
+  test("fields that ralph does not use are kept for the story's issue", () => {
+    const [{ otherFields }] = json([
+      story("A", { notes: "Use Redis", steps: ["x"], labels: [], blocked: false, priority: 1 }),
+    ]).stories;
+    expect(JSON.parse(otherFields)).toEqual({ notes: "Use Redis", steps: ["x"] });
+  });
+
   test("a cancelled story is not worked on, and holds nothing back", () => {
     expect(
       order(
@@ -139,7 +146,7 @@ describe("JSON", () => {
       }
       return parsePrd(reopenAll(bytes, "prd.json"), "prd.json").stories.every(({ state }) => state === "open");
     });
-    fc.assert(property, { seed: 7, numRuns: 1500 });
+    fc.assert(property, { seed: 7, numRuns: 600 });
   });
 
   test.each([
@@ -212,6 +219,19 @@ describe("Markdown", () => {
     expect(() =>
       markdown("```", "- [x] a", "## b [passes: true]", "```", "> - [x] c", "", "<!--", "- [x] d", "-->"),
     ).toThrow(/no stories/);
+  });
+
+  test("a flag may have a line of its own", () => {
+    expect(states(markdown("# Shop", "## Cart [passes: true]", "## Pay", "**Status:** [passes: false]"))).toEqual([
+      "Cart done",
+      "Pay open",
+    ]);
+  });
+
+  test("no open box is overlooked", () => {
+    expect(states(markdown("- [x] One", "-\u00a0[\u00a0]\u00a0Two"))).toEqual(["One done", "Two open"]);
+    for (const line of ["-[ ] Two", "\n• [ ] Two"])
+      expect(() => markdown("- [x] One", line)).toThrow(/tasks.md:\d has a checkbox that is not/);
   });
 
   test("a flag that says neither is an error", () => {

@@ -93,7 +93,12 @@ quickTest(
     const stories = [
       story("A", { passes: true }),
       story("B", { dependsOn: ["A", "C"] }),
-      story("C", { title: "Tell @stranger", description: words, acceptanceCriteria: [words, "Depends on #79"] }),
+      story("C", {
+        title: "Tell @stranger",
+        description: words,
+        notes: words.replace("@stranger", ""),
+        acceptanceCriteria: [words, "Depends on #79"],
+      }),
       story("D"),
     ];
     const repo = makeCheckout(home, { "prd.json": prdOf(stories) });

@@ -1,4 +1,4 @@
-import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { oneLine, truncate } from "../../markdown/plain-text.ts";
 import { UserError } from "../../process/user-error.ts";
 import { type Entry, findStories, hasFlag } from "./find-stories.ts";
@@ -102,12 +102,22 @@ function parseStory({ node, list, key, phase }: Entry, everyFlag: Flag[], source
     criteria: listNamed(node, KEYS.criteria)
       .map((it) => criterionText(it, source))
       .filter(Boolean),
+    otherFields: otherFields(node),
     state: state ?? "open",
     phase,
     priority: priorityOf(textNamed(node, KEYS.priority) ?? ""),
     dependsOn: listNamed(node, KEYS.dependsOn).flatMap(dependencyIds),
     reopen: flags.filter((flag) => flag.state && flag.state !== "open").map((flag) => reopening(flag, everyFlag)),
   };
+}
+
+function otherFields(node: Node): string {
+  const read = [KEYS.id, KEYS.title, KEYS.description, KEYS.criteria, KEYS.priority, KEYS.dependsOn];
+  const used = [...read.map((names) => names.find((name) => listNamed(node, [name]).length > 0)), ...DONE_FLAGS];
+  const others = membersOf(node)
+    .filter(({ key, value }) => !used.includes(plain(key)) && (value.children?.length || value.value))
+    .map(({ key, value }) => [key, getNodeValue(value)]);
+  return others.length > 0 ? JSON.stringify(Object.fromEntries(others), null, 2) : "";
 }
 
 function flagsOf(node: Node): Flag[] {

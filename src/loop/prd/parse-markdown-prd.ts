@@ -10,6 +10,8 @@ import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
 const FLAG = /\[\s*passes\s*:\s*([^\]\s]*)\s*\\?\]/dgi;
 /** GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. */
 const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*[xX✓✔~/!?>.-]?\s*)\](?![([:])/;
+const STRAY_BOX = /^[^\p{L}\p{N}…]{0,8}\[ \]\s*\S/u;
+const LONE_FLAG = /^(status\s*:\s*)?\[\s*passes[^\]]*\]$/i;
 const ID = /^([A-Z][A-Z\d]*(?:-[A-Z]+)*-?\d+(?:\.\d+)*[a-z]?)\s*[:.–—-]\s+(.+)$/;
 
 /** A flag or a checkbox. */
@@ -24,12 +26,15 @@ interface Section {
 }
 
 /** Null for a file with no `[passes: …]` flag and no checkbox. Code, quotes and comments hold no stories. */
-export function parseMarkdownPrd(text: string, file: string): Prd | null {
+export function parseMarkdownPrd(written: string, file: string): Prd | null {
+  // Pasted text has no-break spaces where Markdown wants plain ones. The offsets stay the same.
+  const text = written.replace(/[\u00a0\u2007\u202f]/g, " ");
   const tree = parseMarkdown(text);
-  const flagged = storiesIn(tree.children, text, (node) => flagOn(node, text, file));
+  const flagged = storiesIn(tree.children, text, (node, body) => flagOn(node, body, text, file));
   const stories =
     flagged.length > 0 ? flagged : storiesIn(tree.children, text, (node, body) => boxesOn(node, body, text));
   if (stories.length === 0) return null;
+  if (flagged.length === 0) refuseStrayBoxes(tree, file);
   const title = tree.children.find((node) => node.type === "heading" && node.depth === 1);
   return {
     name: title ? oneLine(textOf(title).replace(FLAG, "")) : null,
@@ -38,6 +43,25 @@ export function parseMarkdownPrd(text: string, file: string): Prd | null {
     stories,
     howToFinish: flagged.length > 0 ? "change its `[passes: false]` to `[passes: true]`" : "tick its boxes, as `[x]`",
   };
+}
+
+/** Passed over in silence, such a line would let the rest count as "all done". */
+function refuseStrayBoxes(tree: Nodes, file: string): void {
+  visit(tree, (node, index, parent) => {
+    if (node.type === "blockquote") return "skip";
+    if (node.type !== "paragraph") return undefined;
+    const lines = node.children
+      .map((child) => (child.type === "text" ? child.value : child.type === "break" ? "\n" : "…"))
+      .join("")
+      .split("\n");
+    const stray = lines.findIndex(
+      (line, at) => STRAY_BOX.test(line) && (at > 0 || index !== 0 || parent?.type !== "listItem"),
+    );
+    if (stray < 0) return undefined;
+    throw new UserError(`${file}:${(node.position?.start.line ?? 1) + stray} has a checkbox that is not a list item.`, {
+      hint: "Start the line with `- [ ] `, indented like the others.",
+    });
+  });
 }
 
 type MarkReader = (node: Heading | ListItem, body: Nodes[]) => Mark | null;
@@ -79,7 +103,7 @@ function storyFrom(line: string, mark: Mark, body: Nodes[], text: string): Story
   const source = (node: Nodes): string => text.slice(...spanOf(node)).replace(/\r\n?/g, "\n");
   const items = body.flatMap((node) => (node.type === "list" ? node.children : []));
   return {
-    ...{ id, title, phase: 0, priority: null, dependsOn: [], ...mark },
+    ...{ id, title, otherFields: "", phase: 0, priority: null, dependsOn: [], ...mark },
     description: body
       .filter(({ type }) => type !== "list" && type !== "thematicBreak")
       .map(source)
@@ -92,8 +116,10 @@ function withoutMarks(line: string): string {
   return oneLine(`- ${line}`.replace(BOX, "$1").slice(2).replace(FLAG, ""));
 }
 
-function flagOn(node: Heading | ListItem, text: string, file: string): Mark | null {
-  const line = node.type === "heading" ? node : node.children[0];
+/** A heading's flag may also stand on a line of its own below it. */
+function flagOn(node: Heading | ListItem, body: Nodes[], text: string, file: string): Mark | null {
+  const below = body.find((it) => it.type === "heading" || (it.type === "paragraph" && LONE_FLAG.test(textOf(it))));
+  const line = node.type === "listItem" ? node.children[0] : below?.type === "paragraph" ? below : node;
   const [match] = line && line.type !== "list" ? flagsIn(line, text) : [];
   if (!match) return null;
   const word = text.slice(match.start, match.end);

@@ -14,7 +14,8 @@ const VAGUE =
 
 /** What would waste iterations. Finished stories are spared the advice on wording. */
 export function planWarnings({ stories }: Prd): Warning[] {
-  const hasCriteria = stories.some(({ id, criteria }) => id !== null || criteria.length > 0);
+  const hasCriteria =
+    stories.filter(({ id, criteria }) => id !== null || criteria.length > 0).length > stories.length / 2;
   return [
     ...duplicateIds(stories),
     ...planCycleWarning(stories),
@@ -56,7 +57,7 @@ function unknownDependencies(story: Story, stories: readonly Story[]): Warning[]
 /** In a bare checklist the line is all there is, so it is the line that is checked. */
 function wording(story: Story, hasCriteria: boolean): Warning[] {
   const { criteria, title } = story;
-  const warnings = (hasCriteria ? criteria : [title])
+  const warnings = (hasCriteria ? criteria : [title, ...criteria])
     .filter((criterion) => VAGUE.test(criterion) && !criterion.includes("`"))
     .map((criterion) =>
       warn(

@@ -11,6 +11,8 @@ export interface Story {
   title: string;
   description: string;
   criteria: string[];
+  /** The fields that ralph has no use for, such as `notes`, as JSON. Empty if there are none. */
+  otherFields: string;
   /** A dropped story was cancelled or put off: it is not worked on, and does not keep the loop going. */
   state: "open" | "done" | "dropped";
   /** Phases are worked in turn, whatever the priorities in them. */

@@ -1,4 +1,12 @@
-import { bullets, inlineCode, paragraphs, quoted, safeInline, safeMarkdown } from "../../markdown/escape.ts";
+import {
+  bullets,
+  inlineCode,
+  outputBlock,
+  paragraphs,
+  quoted,
+  safeInline,
+  safeMarkdown,
+} from "../../markdown/escape.ts";
 import { oneLine, truncate } from "../../markdown/plain-text.ts";
 import { renderPost } from "../../night/publish/render-post.ts";
 import type { IssueStep } from "./plan-issues.ts";
@@ -13,6 +21,7 @@ export function renderStoryIssue({ story, key }: IssueStep, prd: Prd, after: rea
       after.map((number) => `After #${number}`).join("\n"),
       quoted(safeMarkdown(story.description || story.title, 15_000)),
       criteria && `### Acceptance criteria\n\n${quoted(criteria)}`,
+      story.otherFields && `### More from the PRD\n\n${outputBlock(truncate(story.otherFields, 10_000))}`,
       `This is one story of ${prd.name ? `the PRD ${inlineCode(prd.name)}` : "a PRD"}, and the others have issues of their own.`,
       prd.description && quoted(safeMarkdown(prd.description, 2000)),
     ),
