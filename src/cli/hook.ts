@@ -1,6 +1,5 @@
 // This runs at every stop of a session, so it loads no libraries, not even the argument parser.
-import { readFileSync } from "node:fs";
-import { isatty } from "node:tty";
+import { fstatSync, readFileSync } from "node:fs";
 import { type HookOutput, parseHookInput } from "../loop/hook/protocol.ts";
 import { findStateFile } from "../loop/hook/state-file.ts";
 import { onStop } from "../loop/hook/stop.ts";
@@ -17,7 +16,7 @@ export async function main([event = ""]: string[]): Promise<number> {
     process.stdout.write(HELP);
     return 0;
   }
-  if (!["stop", "start", "cancel"].includes(event) || isatty(0)) {
+  if (!["stop", "start", "cancel"].includes(event) || fstatSync(0).isCharacterDevice()) {
     process.stderr.write(HELP);
     return 1;
   }

@@ -1,10 +1,9 @@
-import { rmSync } from "node:fs";
-import { writeAtomically } from "../../process/files.ts";
+import { unlinkSync } from "node:fs";
 import { parseSignal, signalWords } from "../parse-signal.ts";
 import { type NextStep, planNextStep } from "../plan-next-step.ts";
 import { type LoopState, parseOwner, parseState, withCounters } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
-import { readStateText } from "./state-file.ts";
+import { readStateText, writeStateText } from "./state-file.ts";
 import { readToolUse } from "./tool-use.ts";
 
 /** Claude Code allows this many blocks in a row with no tool call, and overrides the next in silence. */
@@ -27,10 +26,10 @@ export async function onStop(input: HookInput, file: string, blockCap: string | 
   const systemMessage = `ralph: ${describe(step, { ...state, idle })}`;
   if (step.kind === "continue") {
     const transcriptBytes = activity?.bytes ?? state.transcriptBytes;
-    writeAtomically(file, withCounters(text, { iteration: state.iteration + 1, idle, transcriptBytes }));
+    writeStateText(file, withCounters(text, { iteration: state.iteration + 1, idle, transcriptBytes }));
     return { decision: "block", reason: state.prompt, systemMessage };
   }
-  if (step.kind !== "blocked" && step.kind !== "decide") rmSync(file, { force: true });
+  if (step.kind !== "blocked" && step.kind !== "decide") unlinkSync(file);
   return { systemMessage };
 }
 
