@@ -59,12 +59,12 @@ test("--no-auto-commit commits nothing, and still sees progress", async ({ proje
 });
 
 test("--worktree takes the uncommitted task along and leaves the checkout alone", async ({ project, model }) => {
-  project.write("task.md", "- [ ] a");
-  model.queue(together(write("a.txt", "a"), write("task.md", "- [x] a")), say("One more."));
+  project.write("task.md", "todo: a");
+  model.queue(together(write("a.txt", "a"), write("task.md", "done: a")), say("One more."));
   model.queue(done());
   const { setting } = await project.loop({ file: "task.md", worktree: true });
-  expect(model.sessions.map(({ prompt }) => prompt)).toEqual(["- [ ] a", "- [x] a"]);
-  expect([project.read("task.md"), project.git("status", "--porcelain")]).toEqual(["- [ ] a", "?? task.md"]);
+  expect(model.sessions.map(({ prompt }) => prompt)).toEqual(["todo: a", "done: a"]);
+  expect([project.read("task.md"), project.git("status", "--porcelain")]).toEqual(["todo: a", "?? task.md"]);
   expect(project.git("log", "--format=%s", `main..${setting.branch}`)).toBe("Add a.txt");
 });
 
