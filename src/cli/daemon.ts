@@ -1,7 +1,5 @@
 import { setFlagsFromString } from "node:v8";
-import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
-import { runDaemon } from "../night/daemon.ts";
 import { commandLine } from "./arguments.ts";
 import { stderrLog } from "./logging.ts";
 import { watchForShutdown } from "./shutdown.ts";
@@ -15,6 +13,9 @@ export async function main(argv: string[]): Promise<number> {
     .argument("[repos...]", "owner/repo, in place of the config's list")
     .parse(argv, { from: "user" });
   for (const flag of FRUGAL_V8) setFlagsFromString(flag);
+  // Only now, because loading them is enough to make the heap grow for good.
+  const { loadConfig } = await import("../config/load-config.ts");
+  const { runDaemon } = await import("../night/daemon.ts");
   const { env } = process;
   const source = { repos: command.args, env, cwd: process.cwd() };
   const config = loadConfig({ ...source, file: command.opts<{ config?: string }>().config });

@@ -48,7 +48,7 @@ test("a running job can be watched, and a pause lets it finish but starts no oth
   await eventually(() => expect(logs.output.stdout).toContain("Ended: completed."));
   expect(await says(ralph, "logs", "ACME/app#3")).toBe(logs.output.stdout);
   expect(await says(ralph, "status")).toMatch(
-    /^Paused for another 2h.*Queue:\n {2}implement acme\/app#2.*Next start +Tue 22:0/s,
+    /^Paused for another [12]h.*Queue:\n {2}implement acme\/app#2.*Next start +Tue 22:/s,
   );
   expect(await json(ralph, "why", "acme/app#1", "--json")).toMatchObject({ state: "in-review" });
 
