@@ -1,5 +1,5 @@
 import leven from "leven";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
 import { z } from "zod";
 import { describeError, UserError } from "../process/user-error.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
@@ -33,13 +33,17 @@ export function parseConfig(text: string, file: string): ConfigFile {
 function keepAsTyped(document: Document, place: (offset: number) => string): void {
   visit(document, {
     Scalar(_key, node) {
-      if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+      keepDigits(node);
       if (!node.tag?.startsWith("!")) return;
       throw new UserError(`The value in ${place(node.range?.[0] ?? 0)} starts with !, which YAML would drop.`, {
         hint: "Put quotes around the whole value.",
       });
     },
   });
+}
+
+export function keepDigits(node: Scalar): void {
+  if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
 }
 
 /** Only an alias or a merge can fail here, and the library does not say where. */

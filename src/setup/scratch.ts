@@ -1,8 +1,11 @@
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Paths, pathsFor } from "../config/paths.ts";
 import { ensureStateFolder, openStore, type Store } from "../store/database.ts";
 import { removeFolder } from "../workspace/untrusted-files.ts";
+
+const PREFIX = "scratch-";
+const DAY_MS = 86_400_000;
 
 /**
  * Lends mirrors, workspaces and a database that are thrown away, so that no lock is needed and a run is not disturbed.
@@ -10,7 +13,8 @@ import { removeFolder } from "../workspace/untrusted-files.ts";
  */
 export async function withScratch<T>(paths: Paths, use: (scratch: Paths, store: Store) => Promise<T>): Promise<T> {
   ensureStateFolder(paths);
-  const folder = mkdtempSync(join(paths.state, "scratch-"));
+  const folder = mkdtempSync(join(paths.state, PREFIX));
+  await removeAbandoned(paths.state, statSync(folder).mtimeMs);
   let store: Store | undefined;
   try {
     const inner = pathsFor({ HOME: paths.home, XDG_STATE_HOME: folder });
@@ -20,5 +24,13 @@ export async function withScratch<T>(paths: Paths, use: (scratch: Paths, store: 
   } finally {
     store?.close();
     await removeFolder(folder);
+  }
+}
+
+/** What a killed command left. A younger folder may be in use. */
+async function removeAbandoned(state: string, now: number): Promise<void> {
+  for (const name of readdirSync(state).filter((it) => it.startsWith(PREFIX))) {
+    const madeAt = statSync(join(state, name), { throwIfNoEntry: false })?.mtimeMs ?? now;
+    if (now - madeAt > DAY_MS) await removeFolder(join(state, name));
   }
 }

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
@@ -14,6 +14,7 @@ test("a sound set-up passes, with nothing written and no model called", async ({
   await owner.comments(await owner.filesReadyIssue("Add a page"), "Soon, please.");
   await owner.pushes(APP, "feature", { "a.txt": "a" });
   await owner.opensPull(APP, "feature");
+  utimesSync(join(put(join(ralph.state, "scratch-abandoned/file"), ""), ".."), 0, 0);
 
   const checks = await consultDoctor(ralph, 0, "--deep");
 

@@ -93,6 +93,14 @@ test("init writes nothing unless every repo works, or without a terminal", async
   expect(github.writes()).toEqual([]);
 });
 
+test("init leaves a broken config alone, and says where it is broken", async ({ ralph }) => {
+  const broken = "repos:\n\t- acme/app\n";
+  put(ralph.configFile, broken);
+
+  expect((await ralph.exitsWith(2, "init", APP, "--yes")).stderr).toContain("config.yaml:2 is not valid YAML");
+  expect(read(ralph.configFile)).toBe(broken);
+});
+
 test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph, owner, github }) => {
   await owner.createsRepo("acme/site", { files: { "go.mod": "module site\n" } });
   const serve = `exec git upload-pack '${github.repo("acme/site").dir}'`;

@@ -24,6 +24,7 @@ test.for([
   ["# only a comment\n", []],
   ["repos:\ngithub:\n", []],
   ["repos: acme/app\n", ["acme/app"]],
+  ["repos: [{ name: acme/app, base: 007 }]\n", [{ name: "acme/app", base: "007" }]],
   ["repos: [acme/app]\n", ["acme/app"]],
   ["repos: { name: acme/app }\n", [{ name: "acme/app" }]],
 ])("a repo and a setting can be added to %j", ([text, before]) => {

@@ -10,8 +10,11 @@ import { type Additions, renderExtendedConfig, renderNewConfig } from "./render-
 /** The text that the file would have with the additions. It throws if that is no valid config. */
 export function draftConfig(file: string, additions: Additions): string {
   const example = readFileSync(packageFile("config/config.example.yaml"), "utf8");
-  const text = existsSync(file)
-    ? renderExtendedConfig(readConfigText(file), additions)
+  const existing = existsSync(file) ? readConfigText(file) : "";
+  // A mistake that is there already is told with its own line.
+  parseConfig(existing, file);
+  const text = existing.trim()
+    ? renderExtendedConfig(existing, additions)
     : renderNewConfig(additions, example, packageFile("config/config.schema.json"));
   parseConfig(text, file);
   return text;

@@ -1,4 +1,5 @@
-import { Document, isCollection, isMap, isSeq, parseDocument, YAMLSeq } from "yaml";
+import { Document, isCollection, isMap, isSeq, parseDocument, visit, YAMLSeq } from "yaml";
+import { keepDigits } from "../../config/parse-config.ts";
 import type { Commands } from "./plan-commands.ts";
 
 /** What `init` adds to a config. */
@@ -37,6 +38,8 @@ export function renderNewConfig(additions: Additions, example: string, schemaFil
 /** An existing config with the additions. Its comments and its other values stay. */
 export function renderExtendedConfig(existing: string, additions: Additions): string {
   const document: Document = parseDocument(existing, { merge: true });
+  // Otherwise 022 would be written back as 22.
+  visit(document, { Scalar: (_key, node) => keepDigits(node) });
   add(document, additions);
   return document.toString(LAYOUT);
 }
