@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { bash, misbehave, planLimit, report, say, type Turn } from "../support/model/turns.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { SHARED } from "./people.ts";
-import { nameOf, openPullOf, overtake, type Session, type Story, type Ticket } from "./story.ts";
+import { nameOf, openPullOf, overtake, pullsOf, type Session, type Story, type Ticket } from "./story.ts";
 
 export const VERIFY = "test ! -e broken.txt";
 
@@ -49,12 +49,13 @@ function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
 }
 
 function causeOf(story: Story, ticket: Ticket, kind: Session["kind"], prompt: string): string {
-  if (kind === "implement") return `for release ${ticket.releases}`;
+  if (kind === "implement") return `for release ${ticket.releases + ticket.withdrawals.length}`;
   if (kind === "repair") return `of ${ticket.sessions.findLast((it) => it.kind !== "repair").name}`;
   const items = feedbackIn(prompt).map(({ id }) => id);
-  if (items.length > 0) return `for ${items}`;
-  const { repo, pull } = openPullOf(story, ticket);
-  return `at ${pull.headSha} on ${repo.refs.get("refs/heads/main")}`;
+  const machineWork = prompt.match(/^## (Conflicts|Failed check)/gm);
+  if (!machineWork) return `for ${items}`;
+  const { repo, pull } = pullsOf(story, ticket).at(-1);
+  return `for ${[...items, ...machineWork]} at ${pull.headSha} on ${repo.refs.get("refs/heads/main")}`;
 }
 
 function feedbackIn(prompt: string) {

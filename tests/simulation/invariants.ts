@@ -106,7 +106,8 @@ function* inStatedPlace(story: Story, ticket: Ticket, holds: Holds) {
   const labels = labelsOf(issue);
   const reasons = reasonsFor(holds, ticket.repo, ticket.number).join();
   const last = issue.comments.at(-1);
-  if (/^(dependency-|pull-)/.test(reasons)) return;
+  if (reasons === "dependency-open" && story.scene.github.issue(ticket.blocker).state === "open") return;
+  if (reasons.startsWith("pull-") && pullsOf(story, ticket).at(-1)?.state === "closed") return;
   if (labels.includes("ready") || labels.length > 1) yield `is left with ${labels}, and held for "${reasons}"`;
   else if (labels.length === 0) {
     const lastChange = issue.timeline.findLast(({ type }) => type === "UnlabeledEvent");

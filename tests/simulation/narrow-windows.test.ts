@@ -38,3 +38,15 @@ quickTest("a commit that was pushed just before a kill, and then force-pushed aw
   expect(await owner.files(APP, pull.head)).toEqual(["README.md", "better.ts", "bundle.ts"]);
   expect(agent.sessions()).toBe(2);
 });
+
+quickTest("a kill between two label changes leaves no `ready` behind, even without the database", async ({ scene }) => {
+  const { owner, agent, ralph } = scene;
+  const issue = await owner.filesReadyIssue("Add a paid plan");
+  agent.asks("Bill monthly or yearly?", { recommending: "Monthly" });
+  await runUntilKilledAfter("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", scene);
+  ralph.losesDatabase();
+
+  await ralph.runs();
+  expect(await owner.labelsOn(issue)).toEqual(["needs-decision"]);
+  expect(await owner.commentsOn(issue)).toHaveLength(1);
+});

@@ -2,7 +2,7 @@ import { sameName } from "../../config/repo-name.ts";
 import type { Issue, IssueEvent } from "../../github/issues.ts";
 import type { Comment } from "../../github/shapes.ts";
 import { inlineCode } from "../../markdown/escape.ts";
-import { type LabelRole, winningLabel } from "../publish/label-changes.ts";
+import { type LabelRole, labelChange, type Parking, winningLabel } from "../publish/label-changes.ts";
 import { isOwnPost, type PostKey, parseKey } from "../publish/parse-post.ts";
 import { type Approval, admit, approvalOf, firstUnknown, isTrusted, lastLabelled } from "../trust/filter.ts";
 import { peopleInIssue } from "../trust/people.ts";
@@ -88,6 +88,8 @@ function planParked(issue: IssueView, label: LabelRole, place: RepoSnapshot): Wo
       detail: `${inlineCode(labels[label])} was applied by hand. Apply ${inlineCode(labels.ready)} to release it.`,
     };
   }
+  if (parking.key.parks === label && keepsOlderLabel(issue, label, parking.post, place))
+    return { kind: "relabel", issue, parks: label };
   const later = issue.comments.slice(issue.comments.indexOf(parking.post) + 1);
   const reply = later.findLast((comment) => !isOwnPost(comment, viewer) && admit(comment, trust));
   if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply" };
@@ -97,6 +99,15 @@ function planParked(issue: IssueView, label: LabelRole, place: RepoSnapshot): Wo
   }
   const waiting = label === "needs_decision" ? "Waits for your answer." : "Waits for your reply.";
   return { reason, detail: waiting };
+}
+
+/** Whether a crash came between adding the label that goes with `post` and removing those that it replaces. */
+function keepsOlderLabel(issue: Issue, parks: Parking, post: Comment, { labels }: RepoSnapshot): boolean {
+  return labelChange(parks, labels).remove.some(
+    (name) =>
+      issue.labels.some((label) => sameName(label, name)) &&
+      (issue.events[lastLabelled(issue, name)]?.at ?? 0) <= post.createdAt,
+  );
 }
 
 /** The job for this trigger has said all it had to say, and only its labels are missing. */
