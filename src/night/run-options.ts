@@ -15,6 +15,8 @@ export interface RunOptions extends Machine {
   deadline: AbortSignal;
   /** --now */
   skipWaits: boolean;
+  /** How long after the owner's last comment on a pull request to wait for more. */
+  burstMs?: number;
 }
 
 export function gateQuestion({ store, config, now }: Sources, agent: AgentConfig, purpose: Purpose): GateQuestion {

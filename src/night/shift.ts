@@ -114,7 +114,7 @@ export class Shift implements QueueSteps {
   }
 
   #policy(): Policy {
-    return planPolicy(this.#sources.config.schedule, this.#sources.now(), this.#forcedAt);
+    return planPolicy(this.#sources.config.schedule, this.#sources.now(), this.#forcedAt, this.#options.burstMs);
   }
 
   async #confirmedAgent(task: Task): Promise<Agent> {

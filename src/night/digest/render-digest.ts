@@ -33,7 +33,7 @@ const MOST_UNFOLDED = 5;
 /** What these entries tell of is also in the review plan. */
 const ROUTINE = ["opened", "revised", "asked"] as const;
 /** These pass within minutes, and would only make noise. */
-const PASSING: HoldReason[] = ["mergeable-unknown", "ci-pending"];
+const PASSING: HoldReason[] = ["mergeable-unknown", "ci-pending", "more-comments"];
 
 export function isPassing({ reason }: Hold): boolean {
   return PASSING.includes(reason);

@@ -15,6 +15,8 @@ export interface Policy {
   window: { opensAt: number | null } | null;
   /** With --now, the time before which waiting periods that began do not count. */
   skipWaitsBefore: number | null;
+  /** How long after the owner's last comment on a pull request to wait for more. */
+  burstMs: number;
 }
 
 /** What a task or a hold is about. `number` is the pull request's for a revision, and otherwise the issue's. */
@@ -65,6 +67,7 @@ export type HoldReason =
   | "auto-merge"
   | "mergeable-unknown"
   | "base-settling"
+  | "more-comments"
   | "conflict-unresolved"
   | "conflict-cap"
   | "collides"

@@ -9,6 +9,9 @@ import { runNight } from "../run.ts";
 import type { RunOptions } from "../run-options.ts";
 import { type Pace, planPace, type Spent, stillCounting } from "./plan-pace.ts";
 
+/** The daemon polls faster than a person reviews, and would otherwise pay for an attempt on the first comment alone. */
+const BURST_MS = 60_000;
+
 /** Does the daemon's runs, one at a time, and says how long to wait after each. No failure of a run gets past it. */
 export class Poller {
   readonly #options: Omit<RunOptions, "config">;
@@ -41,7 +44,11 @@ export class Poller {
     const { log } = this.#options;
     // A run with a slot free looks for more work as often as the daemon would.
     const poll = this.#pace?.intervalMs ?? config.schedule.daemon_poll;
-    const options = { ...this.#options, config: { ...config, schedule: { ...config.schedule, poll } } };
+    const options = {
+      ...this.#options,
+      burstMs: BURST_MS,
+      config: { ...config, schedule: { ...config.schedule, poll } },
+    };
     const connections = async (): Promise<Connections> => {
       this.#kept ??= { config, connections: await connectRun(options) };
       return this.#kept.connections;

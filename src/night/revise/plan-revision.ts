@@ -6,7 +6,7 @@ import type { Policy, Reason, Work } from "../plan/plan.ts";
 import { unknownTrust } from "../plan/plan-issue.ts";
 import type { PullView, RepoSnapshot } from "../plan/snapshot.ts";
 import { firstUnknown } from "../trust/filter.ts";
-import { peopleInPull } from "../trust/people.ts";
+import { peopleInPull, writtenOn } from "../trust/people.ts";
 import { ciRound, type Feedback, mergeRound, roundsOf } from "./feedback.ts";
 import { planComments } from "./plan-comments.ts";
 
@@ -18,6 +18,10 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
   const carries = (label: string): boolean => pull.labels.some((it) => sameName(it, label));
   if (!comments.fromOwner && carries(place.labels.needs_decision))
     return [{ reason: "needs-decision", detail: "Waits for your answer." }];
+
+  if (comments.fromOwner && isStillReviewing(pull, comments.settles, now, policy)) {
+    return [{ reason: "more-comments", detail: "Waits a minute for more comments, to take them all at once." }];
+  }
 
   const conflict = planConflict(pull, place, now, policy);
   // Checks do not run on a pull request that conflicts, so theirs would be old news.
@@ -36,6 +40,11 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
     return [{ kind: "revise", pull, feedback }, ...holds];
   if (holds.length > 0 || !carries(place.labels.needs_attention)) return holds;
   return [{ reason: "needs-attention", detail: "Waits for your reply." }];
+}
+
+/** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */
+function isStillReviewing(pull: PullView, pending: readonly string[], now: number, { burstMs }: Policy): boolean {
+  return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && Math.abs(now - createdAt) < burstMs);
 }
 
 function copilotCap({ config }: RepoSnapshot): Reason {

@@ -1,0 +1,131 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { mergeInOrder } from "../../src/morning/order/collisions.ts";
+import { planCompatible } from "../../src/morning/order/plan-order.ts";
+import { surveyBranches } from "../../src/morning/review/survey.ts";
+import { fetchMirror, openMirror } from "../../src/workspace/mirror.ts";
+import { withTrialMerges } from "../../src/workspace/trial-merges.ts";
+import { FAKE_CLAUDE } from "../support/model/model.ts";
+import { commit, misbehave } from "../support/model/turns.ts";
+import { APP, done } from "../support/scene.ts";
+import { COMMIT, median, onStage, preload, ratio, run, sideBySide, time, usageIn, withRepos } from "./stage.ts";
+
+const FILES = Object.fromEntries(
+  Array.from({ length: 4000 }, (_, index) => [
+    `src/${index % 80}/file-${index}.ts`,
+    `export const value = ${index};\n`.repeat(40),
+  ]),
+);
+const ISSUES = 8;
+
+const BASELINE = `set -e
+for n in $(seq ${ISSUES}); do
+  git -C mirror.git fetch -q origin +refs/heads/main:refs/heads/main
+  git -C mirror.git worktree add -q -b "plain/$ROUND-$n" ../tree main
+  (cd tree && ${COMMIT} && git push -q origin HEAD)
+  git -C mirror.git worktree remove --force ../tree
+done`;
+
+/** The whole run, with its start-up, review plan and digest, divided among its issues. */
+export const ownTime = () =>
+  onStage(
+    async ({ owner, ralph, github, dir }) => {
+      const cwd = join(dir, "plain");
+      mkdirSync(cwd);
+      const names = Object.fromEntries(
+        ["AUTHOR", "COMMITTER"].flatMap((role) => [
+          [`GIT_${role}_NAME`, "owner"],
+          [`GIT_${role}_EMAIL`, "owner@example.com"],
+        ]),
+      );
+      const options = { cwd, env: { ...ralph.env, ...names } };
+      await run(
+        "git",
+        ["clone", "-q", "--bare", github.cloneUrl(APP).replace("//", "//x:token-owner@"), "mirror.git"],
+        options,
+      );
+      await owner.filesReadyIssue("Makes the mirror");
+      await ralph.runs();
+      const [ours, theirs] = [[], []];
+      for (const round of ["1", "2", "3"]) {
+        for (const pull of await owner.pulls(APP)) await owner.closes(pull);
+        for (let count = 0; count < ISSUES; count++) await owner.filesReadyIssue("Issue");
+        ours.push(await time(() => ralph.runs()));
+        theirs.push(await time(() => run("bash", ["-c", BASELINE], { cwd, env: { ...options.env, ROUND: round } })));
+      }
+      return ratio(median(ours) / ISSUES, median(theirs) / ISSUES, 2);
+    },
+    { files: FILES },
+  );
+
+export async function speedUp() {
+  const measure = (concurrency) =>
+    onStage(async (scene) => {
+      scene.ralph.configure({ concurrency, agent: { env: { BENCH_WORK: `sleep 5; ${COMMIT}` } } });
+      for (const repo of await withRepos(scene, 8)) await scene.owner.filesReadyIssue("Issue", "", repo);
+      return time(() => scene.ralph.runs());
+    });
+  const [alone, together] = [await measure(1), await measure(4)];
+  return {
+    figure: `${(alone / together).toFixed(2)}× (${(together / 1000).toFixed(1)} s against ${(alone / 1000).toFixed(1)} s)`,
+    met: alone / together >= 3,
+  };
+}
+
+export const reviewPlan = () =>
+  onStage(
+    async ({ owner, github, ralph, dir }) => {
+      for (let number = 1; number <= 20; number++) {
+        await owner.pushes(APP, `ralph/${number}`, {
+          [`src/${number % 16}/file-${number % 16}.ts`]: `export const value = "${number}";\n`,
+          [`new-${number}.ts`]: "\n",
+        });
+      }
+      const remote = { url: github.cloneUrl(APP), auth: { kind: "token", token: "token-owner" } };
+      const mirror = await openMirror({ dir: join(dir, "mirror.git"), remote, env: ralph.env });
+      const { baseSha, branches } = await fetchMirror(mirror, { base: "main" });
+      const pulls = Array.from({ length: 20 }, (_, index) => ({
+        number: index + 1,
+        head: branches.get(`ralph/${index + 1}`),
+      }));
+      const plan = async () => {
+        const { collisions } = await surveyBranches(mirror, baseSha, pulls);
+        const chosen = planCompatible(
+          pulls.map(({ number }) => number),
+          collisions.pairs,
+        );
+        if (collisions.pairs.length !== 4) throw new Error("The planted collisions were not found.");
+        await withTrialMerges(mirror, (tryMerges) =>
+          mergeInOrder(
+            tryMerges,
+            baseSha,
+            pulls.filter(({ number }) => chosen.includes(number)),
+          ),
+        );
+      };
+      const pairs = pulls.flatMap((a, index) =>
+        pulls.slice(index + 1).map((b) => `git merge-tree --write-tree ${a.head} ${b.head}`),
+      );
+      const oneByOne = () => run("bash", ["-c", `${pairs.join("; ")}; true`], { cwd: mirror.dir, env: ralph.env });
+      return ratio(...(await sideBySide(5, plan, oneByOne)), 0.5);
+    },
+    { files: FILES },
+  );
+
+export const floodMemory = () =>
+  onStage(
+    async (scene) => {
+      await scene.owner.filesReadyIssue("Issue");
+      scene.agent.does(
+        commit("a.ts"),
+        misbehave({ do: "flood", lines: 10_000, bytes: 100_000 }),
+        misbehave({ do: "flood", lines: 1, bytes: 50_000_000 }),
+        done(),
+      );
+      preload(scene, "report-usage.mjs");
+      const { peakMb } = usageIn(await scene.ralph.runs());
+      if ((await scene.owner.pulls(APP)).length !== 1) throw new Error("The job did not finish.");
+      return { figure: `${Math.round(peakMb)} MB`, met: peakMb <= 200 };
+    },
+    { claude: FAKE_CLAUDE },
+  );

@@ -1,0 +1,90 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomically } from "../../src/process/files.ts";
+import { LAUNCHER } from "../support/ralph-command.ts";
+import { INSTANT_CLAUDE, onStage, ratio, run, sideBySide } from "./stage.ts";
+
+const PEER = "ralphy-cli@4.7.2";
+const STATE = `---\nactive: true\niteration: 1\nsession_id: bench\nmax_iterations: 0\ncompletion_promise: "DONE"\nstarted_at: "2026-01-01T00:00:00Z"\n---\n\nGo on.\n`;
+
+function node(args, options, expected = 0) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", ...options });
+  if (status !== expected) throw new Error(`node ${args.join(" ")} ended with ${status}:\n${stdout}${stderr}`);
+  return stdout;
+}
+
+export const statusBar = () =>
+  onStage(async ({ owner, ralph: { env, runs } }) => {
+    await owner.filesReadyIssue("Issue");
+    await runs();
+    return ratio(
+      ...(await sideBySide(
+        41,
+        () => node([LAUNCHER, "status", "--bar"], { env }),
+        () => node(["-e", "0"], { env }),
+      )),
+      2,
+    );
+  });
+
+export const stopHook = () =>
+  onStage(async ({ ralph: { env }, dir: cwd }) => {
+    const input = JSON.stringify({
+      session_id: "bench",
+      cwd,
+      hook_event_name: "Stop",
+      stop_hook_active: false,
+      last_assistant_message: "Not yet.",
+    });
+    writeAtomically(join(cwd, ".claude/ralph-loop.local.md"), STATE);
+    const hook = () => {
+      if (!node([LAUNCHER, "hook", "stop"], { env, cwd, input }).includes('"block"'))
+        throw new Error("The hook did not block.");
+    };
+    return ratio(...(await sideBySide(41, hook, () => node(["-e", "0"], { env }))), 2);
+  });
+
+/** `peerFolder` is where the peer is installed already; without it, it is installed from npm. */
+export const loopAgainstPeer = (peerFolder?: string) =>
+  onStage(async ({ ralph, dir }) => {
+    const [bin, cwd, prefix] = [join(dir, "bin"), join(dir, "checkout"), peerFolder ?? join(dir, "peer")];
+    for (const folder of [bin, cwd]) mkdirSync(folder);
+    if (!peerFolder) await run("npm", ["install", "--ignore-scripts", "--prefix", prefix, PEER]);
+    symlinkSync(INSTANT_CLAUDE, join(bin, "claude"));
+    const options = { cwd, env: { ...ralph.env, PATH: `${bin}:${ralph.env.PATH}`, BENCH_WORK: "echo x >> work.txt" } };
+    await run(
+      "bash",
+      [
+        "-c",
+        "git init -q -b work && git -c user.name=owner -c user.email=owner@example.com commit -q --allow-empty -m Start",
+      ],
+      options,
+    );
+    const twentyTimes = (args, code) => () => {
+      writeFileSync(join(cwd, "PRD.md"), Array.from({ length: 20 }, (_, index) => `- [ ] Task ${index}\n`).join(""));
+      writeFileSync(join(cwd, "work.txt"), "");
+      node(args, options, code);
+      if (readFileSync(join(cwd, "work.txt"), "utf8") !== "x\n".repeat(20))
+        throw new Error(`${args[0]} did not iterate 20 times.`);
+    };
+    const ours = twentyTimes(
+      [
+        LAUNCHER,
+        "loop",
+        "Do the next task",
+        "--max",
+        "20",
+        "--no-auto-commit",
+        "--no-gate",
+        "--no-notify",
+        "--headless",
+      ],
+      3,
+    );
+    const theirs = twentyTimes(
+      [join(prefix, "node_modules/ralphy-cli/bin.js"), "--claude", "--no-commit", "--no-browser", "--prd", "PRD.md"],
+      0,
+    );
+    return ratio(...(await sideBySide(7, ours, theirs)), 1);
+  });
