@@ -1,0 +1,28 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { playNight } from "./night.ts";
+import { launcher, startResident } from "./runners.ts";
+
+// Two nights each with a concurrency of 1 and of 4. A change to the dice gives every seed a new night.
+const SEEDS = [3, 6, 8, 11];
+const LAUNCHER_SEED = 50;
+
+let resident: Awaited<ReturnType<typeof startResident>>;
+beforeAll(async () => {
+  resident = await startResident();
+});
+afterAll(() => resident.close());
+
+async function expectSoundNight(seed: number, runner) {
+  const { violations, account, kills, sessions } = await playNight(seed, runner);
+  expect(violations, `${account.join("\n")}\nReplay it with: npm run soak -- --seed ${seed}\n`).toEqual([]);
+  expect(kills).toBeGreaterThan(0);
+  expect(sessions).toBeGreaterThan(0);
+}
+
+test.for(SEEDS)("a night of kills and faults keeps every promise (seed %i)", { timeout: 300_000 }, (seed) =>
+  expectSoundNight(seed, resident),
+);
+
+test("so does one through the ralph command, with the sandbox on", { timeout: 300_000 }, () =>
+  expectSoundNight(LAUNCHER_SEED, launcher),
+);
