@@ -1,3 +1,4 @@
+import type { SessionEvent } from "../claude/parse-events.ts";
 import { checkGate, type Gate, peekGate } from "../usage/gate.ts";
 import type { Equipment } from "./equipment.ts";
 import type { Agent } from "./job/agent.ts";
@@ -97,12 +98,21 @@ export class Shift implements QueueSteps {
     activities.begin(task, now());
     this.#running.add(task);
     try {
-      await this.showBoard();
+      // The last trouble may not be over, and a try that fails at once is no news.
+      let isShown = !task.place.setback && this.snapshot.repos.every(({ interruptedAt }) => interruptedAt.size === 0);
+      if (isShown) await this.showBoard();
+      const onEvent = (event: SessionEvent): void => {
+        activities.observe(task, event);
+        if (isShown || event.kind !== "tool-call") return;
+        isShown = true;
+        // A rate limit is thrown again by the next board.
+        this.showBoard().catch(() => {});
+      };
       const result = await stayingAwake(env, log, () =>
         performTask(task, {
           ...{ sources, machine, agent, log },
           policy: this.#policy(),
-          onEvent: (event) => activities.observe(task, event),
+          onEvent,
         }),
       );
       this.failed ||= result === "failed";

@@ -24,7 +24,9 @@ export function planBoard(
   return {
     running: active.filter(belongs),
     queue: next.filter((entry) => belongs(entry) && !notNext.has(nameOf(entry))),
-    holds: holds.filter((hold) => belongs(hold) && !isPassing(hold) && !asked.has(nameOf(hold))),
+    holds: holds
+      .filter((hold) => belongs(hold) && !isPassing(hold) && !asked.has(nameOf(hold)))
+      .sort((a, b) => a.repo.localeCompare(b.repo) || (a.number ?? 0) - (b.number ?? 0)),
     questions,
   };
 }
