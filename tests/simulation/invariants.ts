@@ -128,6 +128,6 @@ function* feedbackMet(story: Story, ticket: Ticket, holds: Holds) {
   for (const { word } of ticket.requests.filter(({ pull }) => pull === open.number)) {
     if (!isOwed && !posts.some(({ body }) => body.includes(`Answered ${word}`))) yield `${word} was never answered`;
   }
-  if (!mergedTree(open.repo, baseTip(open), open.pull.headSha) && !/conflict-|needs-decision/.test(reasons))
+  if (!mergedTree(open.repo, baseTip(open), open.pull.headSha) && !/conflict-|collides|needs-decision/.test(reasons))
     yield `#${open.number} conflicts, and is held for "${reasons}"`;
 }
