@@ -1,4 +1,4 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { parseDuration } from "../config/duration.ts";
 import type { SandboxKind } from "../loop/options.ts";
 import { DEFAULT_SIGNAL, signalWords } from "../loop/parse-signal.ts";
@@ -30,6 +30,8 @@ export interface LoopFlags {
   json?: boolean;
 }
 
+/** `ralph loop stop` must not start an agent. */
+const TAKEN_FOR_COMMANDS = ["help", "history", "status", "stop", "cancel", "pause", "resume"];
 const MOST_ITERATIONS = 10_000;
 const LONGEST_TIMEOUT_MS = 7 * 86_400_000;
 
@@ -60,14 +62,28 @@ export function parseLoopFlags(argv: string[]): { flags: LoopFlags; argument: st
     .option("--no-notify", "send no desktop notification")
     .option("--no-sound", "do not ring the terminal's bell")
     .option("--preflight-only", "run the checks, and start nothing")
-    .allowExcessArguments()
-    .parse(argv, { from: "user" });
+    .allowExcessArguments();
+  command.parse(markDashedPrompt(argv, command), { from: "user" });
   if (command.args.length > 1) {
     throw new UserError(`The loop takes one prompt or file, and was given ${command.args.length}.`, {
       hint: 'Put a prompt in quotes: ralph loop "Make the tests pass"',
     });
   }
-  return { flags: command.opts<LoopFlags>(), argument: command.args[0] };
+  const [argument] = command.args;
+  if (argument !== undefined && TAKEN_FOR_COMMANDS.includes(argument)) {
+    throw new UserError(`${JSON.stringify(argument)} is not a prompt, and the loop has no commands of its own.`, {
+      hint: "In a running loop, p pauses and q stops. See also: ralph history, ralph loop --help",
+    });
+  }
+  return { flags: command.opts<LoopFlags>(), argument };
+}
+
+/** A prompt that opens with a list or with front matter is no option. */
+function markDashedPrompt(argv: string[], { options }: Command): string[] {
+  const takesValue = (flag?: string): boolean =>
+    flag !== undefined && options.some(({ required, short, long }) => required && [short, long].includes(flag));
+  const at = argv.findIndex((word, index) => /^-+\s/.test(word) && !takesValue(argv[index - 1]));
+  return at < 0 || argv.includes("--") ? argv : [...argv.toSpliced(at, 1), "--", ...argv.slice(at, at + 1)];
 }
 
 function parseMax(text: string): number {

@@ -18,13 +18,16 @@ export async function main(argv: string[]): Promise<number> {
     process.stdout.write(renderOverview());
     return 0;
   }
-  // Options may come first, as in `ralph -m 5 ./task.md`.
-  if (first.startsWith("-") ? argv.some(isTask) : isTask(first)) return (await import("./loop.ts")).main(argv);
-  const distance = (name: string): number => leven(name, first.toLowerCase());
+  // Options may come first, as in `ralph -m 5 ./task.md`. Only their parser can tell a value from the task.
+  const hasOptionsFirst = first.startsWith("-") && argv.some(isTask);
+  const word = hasOptionsFirst ? (await import("./loop-flags.ts")).parseLoopFlags(argv).argument : first;
+  if (word === undefined || (hasOptionsFirst && word === "-") || isTask(word))
+    return (await import("./loop.ts")).main(argv);
+  const distance = (name: string): number => leven(name, word.toLowerCase());
   const [nearest] = [...COMMANDS.keys()]
     .filter((name) => distance(name) <= 2)
     .sort((a, b) => distance(a) - distance(b));
-  throw new UserError(`${JSON.stringify(first)} is not a ralph command.`, {
+  throw new UserError(`${JSON.stringify(word)} is not a ralph command.`, {
     hint: nearest
       ? `Did you mean: ralph ${nearest}`
       : 'Did you mean to start a loop? Run: ralph loop "your prompt". For the commands, run: ralph --help',
@@ -33,7 +36,7 @@ export async function main(argv: string[]): Promise<number> {
 
 /** A single word is never a prompt here: a mistyped command would start an agent. */
 function isTask(argument: string): boolean {
-  if (argument.startsWith("-")) return false;
+  if (/^-+[^\s-]/.test(argument)) return false;
   return /\S\s+\S/.test(argument) || looksLikePath(argument) || (existsSync(argument) && statSync(argument).isFile());
 }
 

@@ -9,6 +9,7 @@ import type { Launcher } from "./launcher.ts";
 import type { Clock, LoopOptions } from "./options.ts";
 import { parseSignal, type Signal } from "./parse-signal.ts";
 import { planNextStep, type Standing } from "./plan-next-step.ts";
+import { renderTheirEdits } from "./render-lines.ts";
 import { type News, renderNote } from "./render-note.ts";
 import type { Task } from "./task.ts";
 import type { UsageGuard } from "./usage-guard.ts";
@@ -29,6 +30,7 @@ export interface LoopParts {
 }
 
 const TAGS = { complete: "COMPLETE", blocked: "BLOCKED", decide: "DECIDE" } as const;
+const NO_COMMIT = { commit: null, commitError: null };
 
 /** Runs iterations until something ends the loop. It only emits events: showing them is the caller's business. */
 export async function runLoop(parts: LoopParts): Promise<Outcome> {
@@ -69,7 +71,7 @@ class Loop {
   }
 
   async #admit(): Promise<Outcome | null> {
-    const { controls, guard, emit } = this.#parts;
+    const { options, launcher, controls, guard, emit } = this.#parts;
     if (this.#budgetLeft() === 0) return { kind: "budget" };
     do {
       await controls.pauseIfWanted(emit);
@@ -77,8 +79,11 @@ class Loop {
       if (controls.signal.aborted) return { kind: "interrupted" };
       if (refusal) return refusal;
     } while (controls.pauseWanted);
-    if (this.#holdsSeen !== controls.holds) await this.#work.noteTheirEdits();
+    if (this.#holdsSeen === controls.holds) return null;
     this.#holdsSeen = controls.holds;
+    await this.#work.noteTheirEdits();
+    const theirs = options.autoCommit && launcher.checkout.git ? this.#work.listTheirs() : [];
+    if (theirs.length > 0) emit({ kind: "warning", text: renderTheirEdits(theirs) });
     return null;
   }
 
@@ -120,21 +125,41 @@ class Loop {
   }
 
   async #conclude(session: SessionResult, prompt: string): Promise<Omit<Iteration, "number" | "duration">> {
-    const { task, options, controls, secrets, emit } = this.#parts;
+    const { task, options, controls } = this.#parts;
     const { finalText: output, costUsd } = session;
     const error = describeFailure(session.ending);
     const signal = error ? null : await parseSignal(output, options.signal);
     const doneBefore = countDone(task);
+    const changed = await this.#madeProgress();
     const { complete, verified } = await this.#judge(signal);
-    const going = (): boolean => !controls.signal.aborted;
-    const commit = options.autoCommit && !error && going() ? await this.#work.commit(output, secrets, emit) : null;
-    const changed = going() && (await this.#work.madeProgress());
+    const commits = options.autoCommit && !error && !controls.signal.aborted;
+    const { commit, commitError } = commits ? await this.#commit(output) : NO_COMMIT;
+    // What `--verify` and git's hooks wrote is nobody's progress. A report with a date in it would hide every stall.
+    await this.#madeProgress();
     // Ticking off a task is progress, also in a file that git does not see.
     const progress = changed || countDone(task) > doneBefore || hasChanged(task, prompt);
     const { idle, failures } = this.#standing;
     const streaks = { idle: progress ? 0 : idle + (error ? 0 : 1), failures: error ? failures + 1 : 0 };
     Object.assign(this.#standing, { signal, complete, ...streaks });
-    return { output, promiseTag: signal && TAGS[signal.kind], costUsd, error, progress, commit, verified };
+    return { output, promiseTag: signal && TAGS[signal.kind], costUsd, error, progress, commit, commitError, verified };
+  }
+
+  /** Quitting ends git too, but the iteration still has to be judged and recorded. */
+  async #madeProgress(): Promise<boolean> {
+    try {
+      return await this.#work.madeProgress();
+    } catch (error) {
+      if (this.#parts.controls.signal.aborted) return false;
+      throw error;
+    }
+  }
+
+  async #commit(finalText: string): Promise<Pick<Iteration, "commit" | "commitError">> {
+    const result = await this.#work.commit(finalText, this.#parts.secrets, this.#parts.emit);
+    if (result.kind === "committed") return { ...NO_COMMIT, commit: result.sha };
+    if (result.kind === "nothing") return NO_COMMIT;
+    this.#news.refusedCommit = result.output;
+    return { ...NO_COMMIT, commitError: result.reason };
   }
 
   async #judge(signal: Signal | null): Promise<{ complete: boolean; verified: boolean | null }> {

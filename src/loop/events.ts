@@ -31,6 +31,8 @@ export interface Iteration {
   progress: boolean;
   /** The auto-commit, if there was one. */
   commit: string | null;
+  /** Why git refused the auto-commit, if it did. */
+  commitError: string | null;
   /** Null if `--verify` did not run. */
   verified: boolean | null;
 }

@@ -54,6 +54,12 @@ export function renderLines(event: LoopEvent, detail: Detail): Line[] {
   }
 }
 
+/** Said before the agent builds on them, while there is still time to commit. */
+export function renderTheirEdits(paths: string[]): string {
+  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : "";
+  return `Files with uncommitted edits stay out of the loop's commits: ${oneLine(paths.slice(0, 3).join(", "))}${more}.`;
+}
+
 function renderSetting({ model, maxIterations, budgetUsd, sandbox, cwd }: Setting): string {
   const facts = [
     model,
@@ -83,9 +89,14 @@ function renderAgent(event: SessionEvent, detail: Detail): Line[] {
   }
 }
 
-function renderIteration({ number, duration, costUsd, error, progress, promiseTag }: Iteration): Line[] {
+function renderIteration(iteration: Iteration): Line[] {
+  const { number, duration, costUsd, error, progress, promiseTag, verified, commitError } = iteration;
   if (error) return lines("bad", `Iteration ${number} ended after ${renderDuration(duration)}: ${error}`);
-  const facts = [renderDuration(duration), renderCost(costUsd), promiseTag ?? (!progress && "no progress")];
+  const tag = promiseTag === "COMPLETE" && verified === false ? null : promiseTag;
+  const facts = [
+    ...[renderDuration(duration), renderCost(costUsd), tag ?? (!progress && "no progress")],
+    ...[verified === false && "verify failed", commitError && "not committed"],
+  ];
   return lines("faint", `Iteration ${number} took ${facts.filter(Boolean).join(", ")}`);
 }
 

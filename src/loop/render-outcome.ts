@@ -1,5 +1,5 @@
 import { count, terminalText } from "../markdown/plain-text.ts";
-import type { Outcome } from "./events.ts";
+import type { Iteration, Outcome } from "./events.ts";
 import { renderCost, renderDuration } from "./render-figures.ts";
 
 export const EXIT_CODES: Readonly<Record<Outcome["kind"], number>> = {
@@ -33,18 +33,22 @@ export function renderOutcome(outcome: Outcome): string {
     case "failed":
       return `Failed: ${outcome.message}`;
     case "interrupted":
-      return "Stopped. Unfinished work is left uncommitted.";
+      return "Stopped. Unfinished work is left uncommitted: commit or stash it before the next loop.";
   }
 }
 
 /** What stays on the screen when a loop has ended. */
 export function renderSummary(
   outcome: Outcome,
-  history: { id: string; projectRoot: string; iterations: unknown[]; totalDuration: number; costUsd: number },
+  history: { id: string; projectRoot: string; iterations: Iteration[]; totalDuration: number; costUsd: number },
   branch: string | null,
 ): string {
   const { id, projectRoot, iterations, totalDuration, costUsd } = history;
   const totals = `${count(iterations.length, "iteration")}, ${renderDuration(totalDuration)}, ${renderCost(costUsd)}`;
   const place = branch ? [`The work is in the worktree ${projectRoot}, made on the branch ${branch}.`] : [];
-  return terminalText([renderOutcome(outcome), ...place, `${totals}. Details: ralph history ${id}`].join("\n"));
+  const refusal = iterations.at(-1)?.commitError;
+  const uncommitted = refusal ? [`The last changes are not committed: ${refusal}`] : [];
+  return terminalText(
+    [renderOutcome(outcome), ...uncommitted, ...place, `${totals}. Details: ralph history ${id}`].join("\n"),
+  );
 }

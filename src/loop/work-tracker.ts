@@ -1,12 +1,8 @@
 import { join } from "node:path";
-import { type Git, GitError } from "../git/run-git.ts";
 import type { Secrets } from "../process/secrets.ts";
-import { type Change, type DirtySnapshot, readStatus } from "../workspace/changes.ts";
-import { commitChanges, type Left, sortChanges } from "../workspace/salvage.ts";
-import { LARGEST_SALVAGED_BYTES } from "../workspace/salvage-rules.ts";
-import { readRegularFile } from "../workspace/untrusted-files.ts";
+import type { DirtySnapshot } from "../workspace/changes.ts";
+import { type AutoCommit, autoCommit } from "./auto-commit.ts";
 import type { Emit } from "./events.ts";
-import { renderCommitMessage } from "./render-commit-message.ts";
 import { listCommitted, listTouched, readSurvey, type Survey } from "./survey.ts";
 import type { Checkout, Task } from "./task.ts";
 
@@ -35,6 +31,11 @@ export class WorkTracker {
     this.#last = now;
   }
 
+  /** The person's uncommitted files, without logs, build output and the like. */
+  listTheirs(): string[] {
+    return Object.keys(this.#theirs).filter((path) => !this.#last.litter.has(path));
+  }
+
   /** Whether anything but notes and litter changed since the last look. */
   async madeProgress(): Promise<boolean> {
     const [before, after] = [this.#last, await readSurvey(this.#checkout)];
@@ -45,34 +46,8 @@ export class WorkTracker {
     return [...committed, ...touched].some((path) => !this.#task.isBookkeeping(join(this.#checkout.tree, path)));
   }
 
-  /** Commits what is safe to commit, and returns the commit. If git refuses, the work stays where it is. */
-  async commit(finalText: string, secrets: Secrets, emit: Emit): Promise<string | null> {
-    const { git } = this.#checkout;
-    if (!git) return null;
-    try {
-      const { head, changes } = await readStatus(git);
-      const { safe, left } = await this.#sort(git, changes, secrets);
-      for (const { path, reason } of left) emit({ kind: "warning", text: `Not committed: ${path} (${reason}).` });
-      const message = renderCommitMessage(finalText, safe);
-      const { sha } = await commitChanges(git, { head, changes: safe, message });
-      if (sha) emit({ kind: "committed", sha, subject: message.split("\n", 1)[0] ?? "" });
-      return sha;
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-      emit({ kind: "warning", text: `The changes stay uncommitted: ${error.message}` });
-      return null;
-    }
-  }
-
-  async #sort(git: Git, changes: Change[], secrets: Secrets): Promise<{ safe: Change[]; left: Left[] }> {
-    const { tree } = this.#checkout;
-    const { safe, left } = await sortChanges(git, changes, { tree, before: this.#theirs, changedAgain: "leave" });
-    const leaking = safe.filter(({ path }) =>
-      secrets.foundIn(readRegularFile(tree, path, LARGEST_SALVAGED_BYTES)?.toString("latin1") ?? ""),
-    );
-    return {
-      safe: safe.filter((change) => !leaking.includes(change)),
-      left: [...left, ...leaking.map(({ path }) => ({ path, reason: "it holds one of your tokens" }))],
-    };
+  /** Commits what the agent left, and nothing of the person's. */
+  commit(finalText: string, secrets: Secrets, emit: Emit): Promise<AutoCommit> {
+    return autoCommit(this.#checkout, { theirs: this.#theirs, finalText, secrets, emit });
   }
 }

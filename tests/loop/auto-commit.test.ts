@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { renderCommitMessage } from "../../src/loop/render-commit-message.ts";
+import { renderSummary } from "../../src/loop/render-outcome.ts";
 import { TOKEN } from "../support/model/model.ts";
 import { bash, say, together, write } from "../support/model/turns.ts";
 import { done, test } from "./project.ts";
@@ -18,7 +19,8 @@ test("only the agent's source is committed, and the rest is reported", async ({ 
   expect(project.git("show", "--name-only", "--format=%s")).toBe("Add src/new.ts\n\nsrc/new.ts");
   expect(project.git("status", "--porcelain", "staged.txt", "notes.txt")).toBe("A  staged.txt\n?? notes.txt");
   expect(project.read("README.md")).toBe("# My edit\nmore\n");
-  const left = warnings.map((text) => /^Not committed: (\S+)/.exec(text)[1]);
+  expect(warnings[0]).toMatch(/stay out of the loop's commits: README.md, staged.txt, notes.txt/);
+  const left = warnings.slice(1).map((text) => /^Not committed: (\S+)/.exec(text)[1]);
   expect(left.sort()).toEqual([".env", "README.md", "node_modules/", "src/login.ts"]);
 });
 
@@ -43,6 +45,53 @@ test("a hook that refuses the commit in silence is reported, and the work stays"
   const { warnings, history } = await project.loop();
   expect(warnings).toEqual([expect.stringContaining("stay uncommitted")]);
   expect([history.iterations[0].commit, project.read("a.txt")]).toEqual([null, "a"]);
+});
+
+test("the next iteration hears why a hook refused, and so does the summary", async ({ project, model }) => {
+  project.write(".git/hooks/pre-commit", `#!/bin/sh\necho "a.txt:1 is too long ${TOKEN}"\nexit 1\n`, 0o755);
+  model.queue(write("a.txt", "a"), say("One more."));
+  model.queue(done());
+  const noted = project.stub("claude-noting", 'exec claude "$@"');
+  const { outcome, history } = await project.loop({ agent: { command: "claude-noting" } });
+  expect(noted().at(-1)).toMatch(/Git refused .*a\.txt:1 is too long/s);
+  expect(JSON.stringify([noted(), history])).not.toContain(TOKEN);
+  expect(renderSummary(outcome, history, null)).toMatch(/not committed: .*a\.txt:1 is too long/);
+});
+
+test.for([
+  ["fails", "exit 1"],
+  ["stages it", "git add a.txt"],
+])("a hook that formats a file and then %s leaves a commit and a clean tree", async ([, then], { project, model }) => {
+  project.write(".git/hooks/pre-commit", `#!/bin/sh\ngrep -q neat a.txt && exit\necho neat > a.txt\n${then}\n`, 0o755);
+  model.queue(write("a.txt", "untidy"), done());
+  const { warnings } = await project.loop();
+  expect([project.git("show", "HEAD:a.txt"), project.git("status", "--porcelain"), warnings]).toEqual(["neat", "", []]);
+});
+
+test("nothing is staged into the person's unfinished merge", async ({ project, model }) => {
+  project.git("switch", "-qc", "other");
+  project.commit("other.txt", "other");
+  project.git("switch", "-q", "main");
+  project.git("merge", "-q", "--no-ff", "--no-commit", "other");
+  model.queue(write("a.txt", "a"), done());
+  const { warnings } = await project.loop();
+  expect(project.git("status", "--porcelain")).toBe("A  other.txt\n?? a.txt");
+  expect(warnings.at(-1)).toContain("a merge is in progress");
+});
+
+test("the person's edits stay theirs when the agent moves the file", async ({ project, model }) => {
+  project.write("README.md", "# My edit\n");
+  project.write("notes.txt", "mine");
+  const move = "git mv README.md INTRO.md && rm notes.txt";
+  model.queue(together(bash(move), write("docs/notes.txt", "mine, and more"), write("a.txt", "a")), done());
+  await project.loop();
+  expect(project.subjects()).toEqual(["Add a.txt"]);
+});
+
+test("a report that --verify writes does not hide a stall", async ({ project, model }) => {
+  model.answer(() => [done()]);
+  const { outcome, history } = await project.loop({ verify: "echo run >> report.xml; exit 1", maxIterations: 4 });
+  expect([outcome.kind, history.iterations.length]).toEqual(["stalled", 3]);
 });
 
 test("the first commit of a new repository works too", async ({ project, model }) => {

@@ -73,6 +73,7 @@ test("headless, a block exits with 4 and notifies, and a decision exits with 5",
 test.for([
   [["looop"], "Did you mean: ralph loop"],
   [["refactor"], "Did you mean to start a loop?"],
+  [["--config", "./ralph.yaml", "rnu"], "Did you mean: ralph run"],
   [["./tsak.md"], "tsak.md does not exist"],
   [["loop"], "The loop needs a prompt"],
   [["history", "nope"], 'No loop has the id "nope"'],
@@ -91,6 +92,7 @@ test.for([
   [["--verify", ""], "--verify is"],
   [["-s", "<promise> </promise>"], "--signal is"],
   [["fix", "it"], "one prompt or file"],
+  [["stop"], "is not a prompt"],
 ])("the flags %j are refused", ([args, message]) => {
   expect(() => parseLoopFlags(args)).toThrow(message);
 });
@@ -100,6 +102,14 @@ test("the defaults are 200 iterations of opus with auto-commit and the gate, and
   expect(flags).toMatchObject({ max: 200, unlimited: true, model: "opus", autoCommit: true, gate: true });
   expect(flags.sandbox).toBeUndefined();
   expect(parseLoopFlags(["--no-auto-commit"]).flags.autoCommit).toBe(false);
+});
+
+test("a prompt may open with a list or with front matter", () => {
+  expect(parseLoopFlags(["- fix it", "-m", "3"])).toMatchObject({ argument: "- fix it", flags: { max: 3 } });
+  expect(parseLoopFlags(["-s", "-- END --", "---\na: b"])).toMatchObject({
+    argument: "---\na: b",
+    flags: { signal: "-- END --" },
+  });
 });
 
 test("a model is an alias, a Claude name, or the gateway's own", () => {

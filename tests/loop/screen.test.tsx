@@ -22,6 +22,7 @@ test.for([
   ["c", { ctrl: true }, blocked, "use", { kind: "interrupt", presses: 1 }],
   ["\u0003\u0003", {}, working, null, { kind: "interrupt", presses: 2 }],
   ["r", {}, blocked, null, { kind: "resume", answer: "" }],
+  ["R", {}, blocked, null, { kind: "edit", draft: "R" }],
   ["p", {}, blocked, null, { kind: "edit", draft: "p" }],
   ["q", {}, blocked, "use s", { kind: "edit", draft: "use sq" }],
   ["one\rtwo", {}, blocked, "", { kind: "edit", draft: "one two" }],

@@ -20,6 +20,7 @@ const schema = z.looseObject({
       promiseTag: z.string().nullish().catch(null),
       error: z.string().nullish(),
       commit: z.string().nullish(),
+      commitError: z.string().nullish(),
       verified: z.boolean().nullish(),
     }),
   ),

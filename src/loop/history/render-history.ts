@@ -38,12 +38,13 @@ export function renderHistory(loop: PastLoop): string {
 }
 
 function renderIteration(iteration: PastLoop["iterations"][number]): string {
-  const { number, duration, output, promiseTag, error, commit, verified } = iteration;
+  const { number, duration, output, promiseTag, error, commit, commitError, verified } = iteration;
   const facts = [
     renderDuration(duration),
     promiseTag,
     commit && `commit ${commit.slice(0, 7)}`,
     typeof verified === "boolean" && `verify ${verified ? "passed" : "failed"}`,
+    commitError && `not committed: ${commitError}`,
     error && `failed: ${error}`,
   ];
   return `Iteration ${number}: ${facts.filter(Boolean).join(", ")}\n${indent(output)}`.trimEnd();

@@ -20,7 +20,8 @@ export function planKey(input: string, key: Keys, phase: Phase, draft: string | 
   if (presses > 0) return { kind: "interrupt", presses };
   if (draft !== null) return planTyping(input, key, draft);
   if (key.ctrl || key.meta) return { kind: "none" };
-  const letter = input.toLowerCase();
+  // A capital opens an answer, such as "REST" or "Queue it".
+  const letter = phase.kind === "asking" && phase.question.kind !== "usage" ? input : input.toLowerCase();
   if (letter === "q") return { kind: "quit" };
   if (letter === "r") return { kind: "resume", answer: "" };
   if (phase.kind !== "asking") return letter === "p" ? { kind: "toggle-pause" } : { kind: "none" };
