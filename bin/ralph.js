@@ -1,29 +1,10 @@
 #!/usr/bin/env node
 // The `ralph` command. It runs a bundle of src/, and makes one first if none matches the source.
 // There is no build script because `npm install -g git+URL` fails for a package that has one.
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
-
-const root = dirname(dirname(fileURLToPath(import.meta.url)));
-
-/** FNV-1a, twice over with different seeds. Loading node:crypto would cost more than the whole check. */
-function hash(text) {
-  let [low, high] = [0x811c9dc5, 0x01000193];
-  for (let index = 0; index < text.length; index++) {
-    low = Math.imul(low ^ text.charCodeAt(index), 0x01000193);
-    high = Math.imul(high ^ text.charCodeAt(index), 0x5bd1e995);
-  }
-  return (low >>> 0).toString(36) + (high >>> 0).toString(36);
-}
-
-/** npm gives every packed file the same mtime, so the change time is what tells two installs apart. */
-function stamp(path) {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return `${stats?.size}:${stats?.ctimeMs}`;
-  return readdirSync(path).reduce((all, name) => `${all}/${name}:${stamp(`${path}/${name}`)}`, "");
-}
+// This folder is CommonJS, because starting Node's module loader would be a large part of a quick command's time.
+const { readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
+const { dirname, isAbsolute, join } = require("node:path");
+const { Script } = require("node:vm");
 
 const [major, minor] = process.versions.node.split(".").map(Number);
 if (major < 20 || (major === 20 && minor < 20)) {
@@ -31,9 +12,91 @@ if (major < 20 || (major === 20 && minor < 20)) {
   process.exit(2);
 }
 
+/** These start many times a minute, so each has a bundle without the other commands. */
+const QUICK_COMMANDS = ["hook", "status"];
+
+const root = dirname(__dirname);
 const { XDG_CACHE_HOME = "" } = process.env;
-const cache = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), ".cache");
-const inputs = ["src", "bin", "package.json", "package-lock.json"].map((name) => stamp(join(root, name)));
-let bundle = join(cache, "ralph", "bundles", hash(root), hash(inputs.join()));
-if (!existsSync(join(bundle, "main.mjs"))) bundle = await (await import("./bundle.js")).makeBundle(root, bundle);
-await import(pathToFileURL(join(bundle, "main.mjs")).href);
+const cache = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(require("node:os").homedir(), ".cache");
+const folder = join(cache, "ralph", "bundles", hash(root));
+
+/** FNV-1a. Loading node:crypto would cost more than the whole check. */
+function hash(text) {
+  let sum = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) sum = Math.imul(sum ^ text.charCodeAt(index), 0x01000193);
+  return (sum >>> 0).toString(36);
+}
+
+/** npm gives every packed file the same mtime, so the change time is what tells two installs apart. */
+function stamp(path) {
+  const stats = statSync(`${root}/${path}`, { throwIfNoEntry: false });
+  return `${stats?.size}:${stats?.ctimeMs}`;
+}
+
+/** A bundle's first line is a comment that lists the files it was made from. Null unless all are as they were. */
+function readCurrent(file) {
+  try {
+    const text = readFileSync(file, "utf8");
+    const { id, from, stamps } = JSON.parse(text.slice(2, text.indexOf("\n")));
+    return from === root && stamps.every(([path, was]) => stamp(path) === was) ? { id, text } : null;
+  } catch {
+    return null;
+  }
+}
+
+/** With a cache that cannot be written, everything still works, and is made again each time. */
+function keep(file, contents) {
+  try {
+    writeFileSync(`${file}.${process.pid}.tmp`, contents, { flush: true });
+    renameSync(`${file}.${process.pid}.tmp`, file);
+  } catch {
+    try {
+      require("node:fs").unlinkSync(`${file}.${process.pid}.tmp`);
+    } catch {}
+  }
+}
+
+async function loadBundle(name) {
+  const file = join(folder, `${name}.js`);
+  const current = readCurrent(file);
+  if (current) return current;
+  const made = await (await import("./bundle.mjs")).makeBundle({ root, folder, name, stamp });
+  keep(file, made.text);
+  return made;
+}
+
+/** V8 does not check that compiled code belongs to a script, so the first line names the bundle. */
+function readCompiled(file, id) {
+  try {
+    const bytes = readFileSync(file);
+    const end = bytes.indexOf("\n");
+    const header = JSON.parse(bytes.toString("utf8", 0, end));
+    return header.id === id ? { cpu: header.cpu, code: bytes.subarray(end + 1) } : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Compiles with what V8 compiled in earlier runs. A run that does clearly more than those adds to it as it exits. */
+function compile({ id, text }, file) {
+  const earlier = readCompiled(file, id);
+  const script = new Script(text, { filename: "ralph-bundle.js", cachedData: earlier?.code });
+  process.on("exit", () => {
+    const cpu = process.cpuUsage().user;
+    if (earlier && !script.cachedDataRejected && cpu < earlier.cpu * 1.25) return;
+    keep(file, Buffer.concat([Buffer.from(`${JSON.stringify({ id, cpu })}\n`), script.createCachedData()]));
+  });
+  return script.runInThisContext();
+}
+
+/** The terminal UI is an ES module of its own, because Ink awaits at its top level. */
+async function importScreen() {
+  const { text } = await loadBundle("screen");
+  return import(`data:text/javascript;base64,${Buffer.from(text).toString("base64")}`);
+}
+
+const word = /^[a-z]{1,12}$/.test(process.argv[2] ?? "") ? process.argv[2] : "other";
+loadBundle(QUICK_COMMANDS.includes(word) ? word : "all").then((bundle) => {
+  const isCommand = statSync(`${root}/src/cli/${word}.ts`, { throwIfNoEntry: false }) !== undefined;
+  compile(bundle, join(folder, `${isCommand ? word : "other"}.v8`))(require, importScreen);
+});

@@ -4,6 +4,7 @@ import { type HookOutput, parseHookInput } from "../loop/hook/protocol.ts";
 import { findStateFile } from "../loop/hook/state-file.ts";
 import { onStop } from "../loop/hook/stop.ts";
 import { describeError } from "../process/user-error.ts";
+import { printDirectly } from "./terminal.ts";
 
 const HELP = `Usage: ralph hook <stop | start | cancel>
 
@@ -24,7 +25,7 @@ export async function main([event = ""]: string[]): Promise<number> {
     const message = `ralph: ${describeError(error)}`;
     return event === "stop" ? { systemMessage: message } : { decision: "block", reason: message };
   });
-  if (output) process.stdout.write(`${JSON.stringify(output)}\n`);
+  if (output) printDirectly(JSON.stringify(output));
   return 0;
 }
 

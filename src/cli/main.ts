@@ -9,6 +9,9 @@ function splitCommand(argv: string[]): [name: string, rest: string[]] {
 async function main(argv: string[]): Promise<number> {
   const [name, rest] = splitCommand(argv);
   const command = COMMANDS.get(name);
+  // `ralph … | head` closes the pipe early, which is no failure. The quickest commands never open these streams.
+  if (name !== "hook" && rest[0] !== "--bar")
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   try {
     return await (command ? (await command.load()).main(rest) : (await import("./overview.ts")).main(argv));
   } catch (error) {
@@ -16,6 +19,10 @@ async function main(argv: string[]): Promise<number> {
   }
 }
 
-// `ralph … | head` closes the pipe early, which is no failure.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-process.exitCode = await main(process.argv.slice(2));
+// Node ends with 0 when nothing is left to wait for, even if the command never finished.
+process.on("beforeExit", () => {
+  process.exitCode ??= 1;
+});
+void main(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});

@@ -3,12 +3,12 @@ import { describeError } from "../process/user-error.ts";
 import { readState } from "../status/read-state.ts";
 import { type Bar, renderBar, renderBrokenBar } from "../status/render-bar.ts";
 import { openExistingStore } from "../store/database.ts";
-import { print, printJson } from "./terminal.ts";
+import { print, printDirectly, printJson } from "./terminal.ts";
 
 /** A bar asks many times a minute, so `--bar` alone is answered without loading the parser or anything else. */
 export async function main(argv: string[]): Promise<number> {
   const flags = argv.length === 1 && argv[0] === "--bar" ? { bar: true } : await parseFlags(argv);
-  if (flags.bar) printJson(readBar());
+  if (flags.bar) printDirectly(JSON.stringify(readBar()));
   else await showStatus(flags);
   return 0;
 }

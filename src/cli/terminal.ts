@@ -1,3 +1,4 @@
+import { writeSync } from "node:fs";
 import { Secrets } from "../process/secrets.ts";
 
 /** Every token this process has learnt. Whatever is printed passes through it. */
@@ -14,4 +15,15 @@ export function print(text: string): void {
 
 export function printJson(value: unknown): void {
   print(JSON.stringify(value));
+}
+
+/** For the commands that must be quick: opening `process.stdout` loads all of Node's streams and sockets. */
+export function printDirectly(line: string): void {
+  let rest = Buffer.from(`${line}\n`);
+  try {
+    while (rest.length > 0) rest = rest.subarray(writeSync(1, rest));
+  } catch {
+    // A pipe that is full and will not block needs the stream after all.
+    process.stdout.on("error", () => {}).write(rest);
+  }
 }

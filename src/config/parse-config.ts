@@ -1,6 +1,6 @@
 import leven from "leven";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { describeError, UserError } from "../process/user-error.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
 import { parseRepoName } from "./repo-name.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import * as v from "./values.ts";
 
 // Every key is optional here, and null counts as absent. The defaults are in config.ts.

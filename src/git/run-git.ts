@@ -1,9 +1,11 @@
-import { execa } from "execa";
+import { type ChildProcess, spawn } from "node:child_process";
 import { oneLine, truncate } from "../markdown/plain-text.ts";
 import type { Program } from "../process/program.ts";
+import { describeError } from "../process/user-error.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;
+const MOST_ERROR_CHARS = 1024 * 1024;
 
 export interface GitOptions {
   input?: string;
@@ -71,18 +73,7 @@ async function runProgram(
   signal?: AbortSignal,
 ): Promise<GitResult> {
   const { input, accept = [], timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes } = options;
-  // A session of its own has no terminal to prompt on, and lets a timeout end git's helpers too.
-  const child = execa(program.command, program.args, {
-    cwd: program.cwd,
-    env: program.env,
-    extendEnv: false,
-    detached: true,
-    reject: false,
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: { stdout: maxBytes ?? MOST_OUTPUT_BYTES },
-    ...(input === undefined ? { stdin: "ignore" } : { input }),
-  });
+  const child = startProgram(name, program, input);
   let stopped: "timeout" | "aborted" | undefined;
   let lastResort: NodeJS.Timeout | undefined;
   const stop = (why: "timeout" | "aborted"): void => {
@@ -98,19 +89,19 @@ async function runProgram(
   const onAbort = (): void => stop("aborted");
   const timer = setTimeout(() => stop("timeout"), timeoutMs);
   signal?.addEventListener("abort", onAbort);
-  const result = await child;
+  const result = await collect(child, maxBytes ?? MOST_OUTPUT_BYTES);
   clearTimeout(timer);
   clearTimeout(lastResort);
   signal?.removeEventListener("abort", onAbort);
 
   if (stopped === "aborted") throw new GitError(`${name} was interrupted.`, stopped);
   if (stopped) throw new GitError(`${name} did not finish within ${Math.ceil(timeoutMs / 1000)} s.`, stopped);
-  const bytes = asBuffer(result.stdout);
-  const stderr = withoutCredentials(asBuffer(result.stderr).toString());
-  const exitCode = result.isMaxBuffer ? (maxBytes === undefined ? -1 : 0) : (result.exitCode ?? -1);
+  const { bytes } = result;
+  const stderr = withoutCredentials(result.stderr);
+  const exitCode = result.overflowed ? (maxBytes === undefined ? -1 : 0) : (child.exitCode ?? -1);
   if (exitCode !== 0 && !accept.includes(exitCode)) {
-    const silence = exitCode > 0 ? `it exited with ${exitCode} and gave no reason` : result.originalMessage;
-    throw new GitError(`${name} failed: ${causeIn(stderr) || silence || result.signal}`, "failed", stderr);
+    const silence = exitCode > 0 ? `it exited with ${exitCode} and gave no reason` : result.trouble;
+    throw new GitError(`${name} failed: ${causeIn(stderr) || silence || child.signalCode}`, "failed", stderr);
   }
   return {
     bytes,
@@ -128,8 +119,49 @@ export function causeIn(stderr: string): string {
   return truncate(oneLine(lines.slice(-8).join(" ")), 600);
 }
 
-function asBuffer(output: unknown): Buffer {
-  return output instanceof Uint8Array ? Buffer.from(output.buffer, output.byteOffset, output.length) : Buffer.alloc(0);
+/** Not with execa, which takes longer to load and to set up than most git commands take to run. */
+function startProgram(name: string, { command, args, cwd, env }: Program, input: string | undefined): ChildProcess {
+  try {
+    // A session of its own has no terminal to prompt on, and lets a timeout end git's helpers too.
+    const stdin = input === undefined ? "ignore" : "pipe";
+    const child = spawn(command, args, { cwd, env, detached: true, stdio: [stdin, "pipe", "pipe"] });
+    // git may end without reading all of it, and its exit code says whether that matters.
+    child.stdin?.on("error", () => {}).end(input);
+    return child;
+  } catch (error) {
+    throw new GitError(`${name} failed: ${describeError(error)}`);
+  }
+}
+
+interface Collected {
+  bytes: Buffer;
+  stderr: string;
+  overflowed: boolean;
+  /** Why there is no exit code, unless a signal is the reason. */
+  trouble: string;
+}
+
+function collect(child: ChildProcess, maxBytes: number): Promise<Collected> {
+  const chunks: Buffer[] = [];
+  let [size, stderr, trouble] = [0, "", ""];
+  child.stdout?.on("data", (chunk: Buffer) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size <= maxBytes) return;
+    trouble = `it printed more than ${maxBytes} bytes`;
+    child.stdout?.destroy();
+  });
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-MOST_ERROR_CHARS);
+  });
+  child.on("error", (error) => {
+    trouble = error.message;
+  });
+  return new Promise((resolve) => {
+    child.once("close", () => {
+      resolve({ bytes: Buffer.concat(chunks, Math.min(size, maxBytes)), stderr, overflowed: size > maxBytes, trouble });
+    });
+  });
 }
 
 function withoutCredentials(text: string): string {

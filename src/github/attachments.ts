@@ -1,6 +1,6 @@
 // Pictures that people attach to issues. These requests go to GitHub's website and not its API, so the allow-list
 // does not see them: they are GETs, and the rules for where they and the token may go are here.
-import { z } from "zod";
+import * as z from "zod";
 import { type GitHub, parseReply } from "./connection.ts";
 import { bestEffort } from "./errors.ts";
 import { readNodes } from "./paging.ts";

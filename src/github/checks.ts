@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type GitHub, parseReply, repoVariables } from "./connection.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
 import { databaseId } from "./shapes.ts";

@@ -1,11 +1,11 @@
 import { GraphqlResponseError, graphql } from "@octokit/graphql";
 import { Octokit } from "@octokit/rest";
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine, truncate } from "../markdown/plain-text.ts";
 import { describeError } from "../process/user-error.ts";
 import { GitHubError, isUncertain } from "./errors.ts";
 import type { Spending } from "./spending.ts";
-import { RETRY_DELAYS_MS, Transport, type TransportOptions } from "./transport.ts";
+import { RETRY_DELAYS_MS, Transport, type TransportOptions, type WholeResponse } from "./transport.ts";
 
 export type Variables = Record<string, unknown>;
 
@@ -111,7 +111,7 @@ export class GitHub {
     return this.#transport.pause(ms);
   }
 
-  #requestOptions(retry: boolean): { fetch: (url: string, init: RequestInit) => Promise<Response> } {
+  #requestOptions(retry: boolean): { fetch: (url: string, init: RequestInit) => Promise<WholeResponse> } {
     return { fetch: (url, init) => this.#transport.fetch(url, init, retry) };
   }
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
 import type { GitHub } from "./connection.ts";
 import { bestEffort } from "./errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type GitHub, type GraphqlError, graphqlFailure, parseReply } from "./connection.ts";
 import { hasStatus } from "./errors.ts";
 

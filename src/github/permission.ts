@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { GitHub } from "./connection.ts";
 import { hasStatus } from "./errors.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./connection.ts";

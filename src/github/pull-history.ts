@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type GitHub, repoVariables } from "./connection.ts";
 import { ACTOR, actor, type Login, text, time } from "./shapes.ts";
 

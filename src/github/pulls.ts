@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type GitHub, parseReply } from "./connection.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
 import {

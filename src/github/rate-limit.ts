@@ -1,3 +1,5 @@
+import type { ReplyHeaders } from "./http.ts";
+
 const LIMIT_MESSAGE = /rate limit|abuse detection|submitted too quickly/i;
 
 interface ErrorBody {
@@ -8,7 +10,7 @@ interface ErrorBody {
 /** How long GitHub asks us to wait, or null if this answer is not a rate limit. `earlier` counts limits in a row. */
 export function rateLimitWait(
   status: number,
-  headers: Headers,
+  headers: ReplyHeaders,
   json: unknown,
   now: number,
   earlier: number,
@@ -21,7 +23,7 @@ export function rateLimitWait(
   return 60_000 * 2 ** earlier;
 }
 
-function isLimited(status: number, headers: Headers, { message = "", errors }: ErrorBody): boolean {
+function isLimited(status: number, headers: ReplyHeaders, { message = "", errors }: ErrorBody): boolean {
   if (status === 429) return true;
   // GraphQL reports both kinds of limit with a 200.
   const listed = Array.isArray(errors) ? errors : [];

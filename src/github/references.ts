@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Reference } from "../config/repo-name.ts";
 import { type GitHub, parseReply, repoVariables } from "./connection.ts";
 import { MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";

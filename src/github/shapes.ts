@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** A login, or null for a deleted account. A bot's ends in `[bot]`, which GraphQL leaves out. */
 export type Login = string | null;

@@ -1,3 +1,5 @@
+import type { ReplyHeaders } from "./http.ts";
+
 /** GitHub's limits are separate for these two. */
 type Resource = "rest" | "graphql";
 
@@ -7,7 +9,7 @@ const USUAL_LIMIT = 5000;
 export class Spending {
   readonly #shares: Record<Resource, number> = { rest: 0, graphql: 0 };
 
-  add(url: string, body: string | undefined, replyHeaders: Headers): void {
+  add(url: string, body: string | undefined, replyHeaders: ReplyHeaders): void {
     const limit = Number(replyHeaders.get("x-ratelimit-limit")) || USUAL_LIMIT;
     if (url.endsWith("/graphql") && body) this.#shares.graphql += pointsOf(JSON.parse(body)) / limit;
     else this.#shares.rest += 1 / limit;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./connection.ts";
 import { completeIssue, type Issue, issueSelection } from "./issues.ts";
 import { throwUnlessHidden } from "./paging.ts";

@@ -3,6 +3,7 @@ import type { Log } from "../process/log.ts";
 import { describeError } from "../process/user-error.ts";
 import { classifyRequest, type Effect } from "./allow-list.ts";
 import { GitHubError, RateLimitError } from "./errors.ts";
+import { exchange, type HttpReply, type HttpRequest } from "./http.ts";
 import { rateLimitWait } from "./rate-limit.ts";
 import { Spending } from "./spending.ts";
 
@@ -11,8 +12,6 @@ const TIMEOUT_MS = 30_000;
 /** A longer rate limit ends the run instead of holding it. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 const MOST_WAITS = 4;
-/** Job logs can be huge, and only their end is read. */
-const LOG_TAIL_BYTES = 256 * 1024;
 
 export interface TransportOptions {
   apiUrl: string;
@@ -24,18 +23,16 @@ export interface TransportOptions {
   log: Log;
 }
 
-interface Request {
-  method: string;
-  url: string;
-  headers: Record<string, string>;
-  body: string | undefined;
+interface Reply extends HttpReply {
+  json: unknown;
 }
 
-interface Reply {
-  status: number;
-  headers: Headers;
-  text: string;
-  json: unknown;
+/** As much of a `Response` as Octokit reads. */
+export interface WholeResponse extends Pick<HttpReply, "status" | "headers"> {
+  url: string;
+  statusText: string;
+  text(): Promise<string>;
+  arrayBuffer(): Promise<ArrayBufferLike>;
 }
 
 /** The one way out to GitHub's API: the allow-list, timeouts, whole replies, retries and rate limits. */
@@ -49,7 +46,7 @@ export class Transport {
   }
 
   /** A `fetch` for Octokit. Without `retry`, a failure is the caller's to deal with. */
-  async fetch(url: string, init: RequestInit, retry: boolean): Promise<Response> {
+  async fetch(url: string, init: RequestInit, retry: boolean): Promise<WholeResponse> {
     const request = {
       method: init.method ?? "GET",
       url,
@@ -63,7 +60,7 @@ export class Transport {
         if (error instanceof GitHubError && error.status === 0 && delays.length > 0) return null;
         throw error;
       });
-      if (reply && (reply.status < 500 || delays.length === 0)) return new Response(reply.text || null, reply);
+      if (reply && (reply.status < 500 || delays.length === 0)) return asResponse(url, reply);
       await this.pause(delays.shift() ?? 0);
     }
   }
@@ -74,13 +71,13 @@ export class Transport {
     });
   }
 
-  #allow({ method, url, body }: Request): Effect {
+  #allow({ method, url, body }: HttpRequest): Effect {
     const effect = classifyRequest(this.#options.apiUrl, method, url, body);
     if (effect) return effect;
     throw new GitHubError(`ralph refused to send ${method} ${url}: it is not on the allow-list.`, 400);
   }
 
-  async #sendWithinLimits(request: Request, effect: Effect): Promise<Reply> {
+  async #sendWithinLimits(request: HttpRequest, effect: Effect): Promise<Reply> {
     const { now, log, writeGapMs } = this.#options;
     for (let waits = 0; ; waits++) {
       if (effect !== "read" && writeGapMs > 0) {
@@ -97,12 +94,12 @@ export class Transport {
     }
   }
 
-  /** Redirects are followed here because `fetch` replays a moved POST as a GET, which looks like success. */
-  async #follow(first: Request): Promise<Reply> {
+  /** A moved POST is sent again as a POST. Replayed as a GET, it would look like success. */
+  async #follow(first: HttpRequest): Promise<Reply> {
     let request = {
       ...first,
       headers: { ...first.headers, authorization: `Bearer ${this.#options.token()}` },
-    } as Request;
+    } as HttpRequest;
     for (let hops = 0; hops < 4; hops++) {
       const reply = await this.#send(request);
       const location = reply.status >= 300 && reply.status < 400 ? reply.headers.get("location") : null;
@@ -115,7 +112,8 @@ export class Transport {
     throw new GitHubError(`GitHub redirected ${first.method} ${first.url} in a circle.`, 310);
   }
 
-  async #send({ method, url, headers, body }: Request): Promise<Reply> {
+  async #send(request: HttpRequest): Promise<Reply> {
+    const { method, url, body } = request;
     const { signal, log } = this.#options;
     const stop = new AbortController();
     const abort = (): void => stop.abort(new Error(signal.aborted ? "ralph was stopped" : "no answer in 30 s"));
@@ -123,16 +121,15 @@ export class Transport {
     signal.addEventListener("abort", abort);
     if (signal.aborted) abort();
     try {
-      const response = await fetch(url, { method, headers, body, redirect: "manual", signal: stop.signal });
-      this.spending.add(url, body, response.headers);
-      const isJson = /json/.test(response.headers.get("content-type") ?? "");
-      // Octokit takes a reply that was cut off for an empty one, so it is read and parsed here first.
-      const text = isJson ? await response.text() : await readTail(response);
-      const json: unknown = isJson && (text || response.status === 200) ? JSON.parse(text) : null;
-      log.debug({ method, path: new URL(url).pathname, status: response.status }, "GitHub request");
-      return { status: response.status, headers: response.headers, text, json };
+      const reply = await exchange(request, stop.signal);
+      const { status, headers, isJson, text } = reply;
+      this.spending.add(url, body, headers);
+      // Octokit takes a reply that was cut off for an empty one, so it is parsed here first.
+      const json: unknown = isJson && (text || status === 200) ? JSON.parse(text) : null;
+      log.debug({ method, path: new URL(url).pathname, status }, "GitHub request");
+      return { ...reply, json };
     } catch (error) {
-      const cause = describeError(error instanceof Error && error.cause ? error.cause : error) || "no connection";
+      const cause = describeError(stop.signal.aborted ? stop.signal.reason : error) || "no connection";
       throw new GitHubError(`No whole answer came from ${new URL(url).host} (${cause}).`, 0, error);
     } finally {
       clearTimeout(timer);
@@ -141,8 +138,10 @@ export class Transport {
   }
 }
 
-async function readTail(response: Response): Promise<string> {
-  let kept = Buffer.alloc(0);
-  for await (const chunk of response.body ?? []) kept = Buffer.concat([kept, chunk]).subarray(-LOG_TAIL_BYTES);
-  return kept.toString();
+function asResponse(url: string, { status, headers, text }: Reply): WholeResponse {
+  return {
+    ...{ url, status, headers, statusText: "" },
+    text: async () => text,
+    arrayBuffer: async () => new TextEncoder().encode(text).buffer,
+  };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type ModelWindow, type Reading, type ReadResult, type UsageWindow, unreadable } from "./reading.ts";
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse).nullish();

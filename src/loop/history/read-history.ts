@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { count } from "../../markdown/plain-text.ts";
 import { decodeText } from "../../process/files.ts";
 import { errorCode, UserError } from "../../process/user-error.ts";

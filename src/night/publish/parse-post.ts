@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sameName } from "../../config/repo-name.ts";
 import type { Login } from "../../github/shapes.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { GitHub } from "../../github/connection.ts";
 import { nodes } from "../../github/shapes.ts";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { paragraphs, safeInline } from "../../markdown/escape.ts";
 import { renderFlags } from "../../morning/flags/render-flags.ts";
 import { addSpent, type Job, type Outcome, verificationOf } from "../job/job.ts";

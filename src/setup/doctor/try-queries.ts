@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readChecks, readJobLog } from "../../github/checks.ts";
 import { type GitHub, repoVariables } from "../../github/connection.ts";
 import { readIssues } from "../../github/issues.ts";
