@@ -10,7 +10,7 @@ const MAY_HOLD_STORIES = /\[\s*\S?\s*\]|\[\s*passes\s*:/i;
 export async function chooseTask(
   source: TaskSource,
   signal: string,
-  { env, clock }: Pick<Host, "env" | "clock">,
+  { cwd, env, clock }: Pick<Host, "cwd" | "env" | "clock">,
 ): Promise<Task> {
   if (source.kind === "text") return promptTask(source);
   const copies = join(loopFolders(env).root, "prd");
@@ -19,7 +19,7 @@ export async function chooseTask(
       import("./prd/story-file.ts"),
       import("./prd/prd-task.ts"),
     ]);
-    return new PrdTask(new StoryFile(source.path, copies), { signal, now: clock.now });
+    return new PrdTask(new StoryFile(source.path, copies), { signal, startedIn: cwd, now: clock.now });
   }
   const plain = promptTask(source);
   // The boxes in a PROMPT.md are a routine for every iteration, and are never ticked.

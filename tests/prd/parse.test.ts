@@ -123,8 +123,29 @@ describe("JSON", () => {
     ['[{"id": "A", "passes": true}, {"id": "B", "pas', /not valid JSON/],
     ['[\n{"id": "A", "status": "fertig"}]', /prd.json:2: "status" is "fertig", which says neither/],
     ['[{"id": "A", "passes": true}, "Sign in"]', /"Sign in" in "stories" is not a story/],
+    ['[{"id": "A", "passes": -1}]', /says neither/],
+    ['{"phases": [{"tasks": [{"id": "A", "done": true}]}, {"tasks": ["Pay"]}]}', /"Pay".* has no stories that/],
+    [
+      '{"phases": [{"tasks": [{"id": "A", "done": true}]}, {"steps": [{"id": "B", "status": "todo"}]}]}',
+      /"steps".* has no stories that/,
+    ],
   ])("refuses %j", (text, message) => {
     expect(() => json(text)).toThrow(message);
+  });
+
+  test("work with a status is found under a longer name, and sorted into areas", () => {
+    const [a, b] = [
+      { id: "A", status: "done" },
+      { id: "B", status: "todo" },
+    ];
+    for (const file of [{ stories: [a], technicalTasks: [b] }, { features: { auth: [a], cart: [b] } }])
+      expect(states(json(file))).toEqual(["A done", "B open"]);
+  });
+
+  test("phases that only describe the plan, or are empty so far, are no error", () => {
+    const tasks = [story("A")];
+    for (const file of [{ tasks, phases: [{ tasks: ["A"] }] }, { phases: [{ tasks }, { tasks: [], after: [1] }] }])
+      expect(states(json(file))).toEqual(["A open"]);
   });
 
   test("any JSON at all gives stories or an error for the person", () => {
@@ -232,6 +253,28 @@ describe("Markdown", () => {
     expect(states(markdown("- [x] One", "-\u00a0[\u00a0]\u00a0Two"))).toEqual(["One done", "Two open"]);
     for (const line of ["-[ ] Two", "\n• [ ] Two"])
       expect(() => markdown("- [x] One", line)).toThrow(/tasks.md:\d has a checkbox that is not/);
+  });
+
+  test("a remark may follow an item's flag, but a sentence about flags is no story", () => {
+    const lines = ["- Cart [passes: true]", "- Pay [passes: false] (needs a key)", "- Set [passes: true] when done"];
+    expect(states(markdown(...lines))).toEqual(["Cart done", "Pay (needs a key) open"]);
+  });
+
+  test.each([
+    ["## Cart [passes: true]\n## Pay (passes: false)", /:2 has "passes: false\)", which is not a flag/],
+    ["## Cart [passes: true]\n## Pay [pass: false]", /:2 .* not a flag/],
+    ["## Cart [passes: true]\n## Pay\n**passes:** false", /:3 .* not a flag/],
+    ["## US-1: Cart [passes: true]\n## US-2: Pay", /:2: nothing says whether US-2 is done/],
+    ["## US-1: Cart\n- [x] a\n## US-2: Pay\nBy card.", /:3: nothing says whether US-2 is done/],
+    ["- [x] Cart\n\n| Task | Done |\n|-|-|\n| Pay | [ ] |", /:5 has a checkbox/],
+    ["- [x] Cart\n\n<details>\n- [ ] Pay\n</details>", /:3 has a checkbox/],
+  ])("what looks open is never all done: %j", (text, message) => {
+    expect(() => markdown(text)).toThrow(message);
+  });
+
+  test("headings of another series, and comments, are not taken for open work", () => {
+    const lines = ["## US-1: Cart", "- [x] a", "### US-1.1: Notes", "## FR-1: Speed", "<!--", "- [ ] b", "-->"];
+    expect(states(markdown(...lines))).toEqual(["US-1 done"]);
   });
 
   test("a flag that says neither is an error", () => {

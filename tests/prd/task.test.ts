@@ -19,13 +19,21 @@ const test = base.extend({
     const env = { PATH: "/usr/local/bin:/usr/bin:/bin", HOME: root };
     const clock = { now: () => new Date(2026, 2, 4, 12).getTime() };
     /** What the engine does before the first iteration. */
-    const begin = async (file = "prd.json") => {
-      const task = await chooseTask({ kind: "file", path: join(root, file) }, DEFAULT_SIGNAL, { env, clock });
-      const warnings = await task.prepare(await findCheckout(root, env, new AbortController().signal));
+    const begin = async (file = "prd.json", { tree = root, signal = new AbortController().signal } = {}) => {
+      const task = await chooseTask({ kind: "file", path: join(tree, file) }, DEFAULT_SIGNAL, {
+        cwd: root,
+        env,
+        clock,
+      });
+      const warnings = await task.prepare(await findCheckout(tree, env, signal));
       await task.judge(null);
       return { task, warnings };
     };
-    await use({ ...makeCheckout(root, { "prd.json": TWO }), begin });
+    const link = (path, target) => {
+      rmSync(join(root, path), { recursive: true, force: true });
+      symlinkSync(target, join(root, path));
+    };
+    await use({ ...makeCheckout(root, { "prd.json": TWO }), begin, link });
     rmSync(root, { recursive: true, force: true });
   },
 });
@@ -131,10 +139,7 @@ test("a log that has grown too large is trimmed between iterations", async ({ re
 test("ralph writes through no link that the agent leaves", async ({ repo }) => {
   const { task } = await repo.begin();
   repo.write("private", "mine");
-  for (const name of ["prd.json", "progress.txt"]) {
-    rmSync(join(repo.root, name));
-    symlinkSync("private", join(repo.root, name));
-  }
+  for (const name of ["prd.json", "progress.txt"]) repo.link(name, "private");
   await expect(task.judge(null)).rejects.toThrow(/progress.txt is a symbolic link/);
   expect([repo.read("private"), repo.read("prd.json")]).toEqual(["mine", TWO]);
 });
@@ -144,7 +149,81 @@ test("the prompt names the files where they are, and one beside the PRD replaces
   const { task } = await repo.begin("scripts/ralph/prd.json");
   expect(task.prompt()).toMatch(/`scripts\/ralph\/prd.json` and `scripts\/ralph\/progress.txt`.*set "passes": true/s);
   repo.write("scripts/ralph/PROMPT.md", "Mine\r\n");
-  expect([task.prompt(), task.note()]).toEqual(["Mine\r\n", expect.stringContaining("scripts/ralph/prd.json")]);
+  expect(task.prompt()).not.toContain("Mine");
+  const { task: next } = await repo.begin("scripts/ralph/prd.json");
+  expect([next.prompt(), next.note()]).toEqual(["Mine\r\n", expect.stringContaining("scripts/ralph/prd.json")]);
+});
+
+test("the person's prompt is read anew each time, but not through a link put in its place", async ({ repo }) => {
+  repo.write("prompt.md", "First");
+  const { task } = await repo.begin();
+  repo.write("prompt.md", "Second");
+  expect(task.prompt()).toBe("Second");
+  repo.write("private", "mine");
+  repo.link("prompt.md", "private");
+  expect(() => task.prompt()).toThrow(/now leads to another file/);
+});
+
+test("a link in place of the PRD is not read, and one in place of its folder is not written through", async ({
+  repo,
+}) => {
+  repo.write("plan/prd.json", TWO);
+  repo.write("elsewhere/prd.json", TWO.replaceAll("false", "true"));
+  const { task } = await repo.begin("plan/prd.json");
+  repo.link("plan/prd.json", "../elsewhere/prd.json");
+  expect(await task.judge(null)).toMatchObject({ complete: false, warnings: [expect.stringMatching(/restored\.$/)] });
+  repo.link("plan", "elsewhere");
+  await expect(task.judge(null)).rejects.toThrow(/now leads to another folder/);
+  expect(repo.read("elsewhere/progress.txt")).toBeNull();
+});
+
+test("a worktree gets the uncommitted prompt and log, and is named when its branch is wanted again", async ({
+  repo,
+}) => {
+  repo.write("prompt.md", "Mine");
+  repo.write("progress.txt", "## Codebase Patterns\n- Money is in cents\n");
+  repo.git("worktree", "add", "-qb", "loop", ".worktree");
+  const tree = join(repo.root, ".worktree");
+  const { task } = await repo.begin("prd.json", { tree });
+  expect([task.prompt(), repo.read(".worktree/progress.txt")]).toEqual(["Mine", repo.read("progress.txt")]);
+  await expect(repo.begin()).rejects.toMatchObject({
+    message: `The PRD's branch ralph/cart is checked out in ${tree}.`,
+    hint: expect.stringContaining("start the loop in that folder"),
+  });
+});
+
+test("an iteration that ends on the default branch is brought back, and one on another is not", async ({ repo }) => {
+  const { task } = await repo.begin();
+  repo.write("prd.json", HALF);
+  repo.commit();
+  repo.git("switch", "-q", "main");
+  expect((await task.judge(null)).warnings).toEqual([expect.stringContaining("left on main")]);
+  expect([repo.git("branch", "--show-current"), task.stories()[0].state]).toEqual(["ralph/cart", "done"]);
+  repo.git("switch", "-qc", "story-b");
+  expect((await task.judge(null)).warnings).toEqual([expect.stringContaining("has left the PRD's branch")]);
+  expect(repo.git("branch", "--show-current")).toBe("story-b");
+});
+
+test("damage is undone also when the loop is being stopped", async ({ repo }) => {
+  const stop = new AbortController();
+  const { task } = await repo.begin("prd.json", { signal: stop.signal });
+  repo.write("prd.json", "{");
+  stop.abort();
+  await task.judge(null);
+  expect(repo.read("prd.json")).toBe(TWO);
+});
+
+test("a PRD that was committed only on its branch is traced there", async ({ repo }) => {
+  repo.write("new.json", TWO);
+  await repo.begin("new.json");
+  repo.commit();
+  repo.git("switch", "-q", "main");
+  await expect(repo.begin("new.json")).rejects.toMatchObject({ hint: expect.stringContaining("branch ralph/cart") });
+});
+
+test("stories that were left out are named at the end", async ({ repo }) => {
+  repo.write("prd.json", prdOf([{ id: "A", status: "deferred" }]));
+  expect((await (await repo.begin()).task.judge(null)).warnings).toEqual([expect.stringMatching(/^Not built.*: A\.$/)]);
 });
 
 test("a Markdown task file is its own prompt, and its boxes decide; a PROMPT.md's do not", async ({ repo }) => {

@@ -10,6 +10,7 @@ export async function ensureOnBranch(git: Git, branch: string): Promise<void> {
     });
   }
   if ((await readCurrentBranch(git)) === branch) return;
+  await refuseIfHeld(git, branch);
   const { stdout } = await git([
     "for-each-ref",
     "--format=%(refname)",
@@ -28,14 +29,46 @@ export async function ensureOnBranch(git: Git, branch: string): Promise<void> {
   }
 }
 
+/**
+ * After an iteration. The person's prompt may ask for a branch for each story, so only the default branch is left:
+ * there the PRD has every story open again, and the next iteration would commit to it. Returns warnings.
+ */
+export async function returnToBranch(git: Git, branch: string): Promise<string[]> {
+  try {
+    const current = await readCurrentBranch(git);
+    if (current === branch) return [];
+    if (!(await isDefaultBranch(git, current))) return [`The checkout has left the PRD's branch, ${branch}.`];
+    await ensureOnBranch(git, branch);
+    return [`The checkout was left on ${current}, and is back on ${branch}. See whether ${current} gained commits.`];
+  } catch (error) {
+    // Git does not run once the loop is stopped, and the PRD still has to be looked at.
+    if (error instanceof GitError && error.kind === "aborted") return [];
+    throw error;
+  }
+}
+
 export async function readDefaultBranchWarning(git: Git): Promise<string[]> {
   const current = await readCurrentBranch(git);
-  const remote = await git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"], { accept: [1, 128] });
-  const named = remote.stdout.trim().replace("refs/remotes/origin/", "");
-  if (!(named ? [named] : ["main", "master", "trunk"]).includes(current)) return [];
+  if (!(await isDefaultBranch(git, current))) return [];
   return [
     `The stories will be committed to the default branch, ${current}. To keep them apart, give the PRD a "branchName" such as ralph/feature.`,
   ];
+}
+
+async function refuseIfHeld(git: Git, branch: string): Promise<void> {
+  const { stdout } = await git(["for-each-ref", "--format=%(refname) %(worktreepath)", `refs/heads/${branch}`]);
+  const [, ref, folder] = /^(\S+) (.+)/.exec(stdout) ?? [];
+  if (ref !== `refs/heads/${branch}`) return;
+  throw new UserError(`The PRD's branch ${branch} is checked out in ${folder}.`, {
+    hint: "To go on with it, start the loop in that folder, without --worktree. If it is gone, run: git worktree prune",
+    exitCode: 1,
+  });
+}
+
+async function isDefaultBranch(git: Git, branch: string): Promise<boolean> {
+  const remote = await git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"], { accept: [1, 128] });
+  const named = remote.stdout.trim().replace("refs/remotes/origin/", "");
+  return (named ? [named] : ["main", "master", "trunk"]).includes(branch);
 }
 
 async function readCurrentBranch(git: Git): Promise<string> {

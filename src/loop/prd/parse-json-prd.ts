@@ -24,6 +24,7 @@ export function parseJsonPrd(text: string, file: string): Prd {
   const entries = findStories(root);
   const flags = entries.flatMap(({ node }) => flagsOf(node)).filter(({ state }) => state);
   if (!entries.some(({ node }) => hasFlag(node))) throw noStories(root, entries, file);
+  refuseUnread(entries, source);
   const stories = entries.map((entry) => parseStory(entry, flags, source));
   const about = [root, ...membersNamed(root, ["project", "metadata", "meta", "prd"]).map(({ value }) => value)];
   const stated = (names: readonly string[]): string | null =>
@@ -73,6 +74,16 @@ function noStories(root: Node, [first]: Entry[], file: string): UserError {
   return new UserError(`${file} has no stories. Found ${found}, with no list of story objects.`, {
     hint: `Expected a list such as "userStories", "stories" or "tasks": ${EXAMPLE}`,
   });
+}
+
+function refuseUnread(entries: Entry[], source: Source): void {
+  const unread = entries.find(({ isUnread }) => isUnread);
+  if (!unread) return;
+  const { node, list } = unread;
+  throw new UserError(
+    `${placeOf(node.offset, source)}: ${excerpt(node, source)} in "${list}" has no stories that ralph can read.`,
+    { hint: 'Write its work as in the others: a list such as "tasks", of objects with a title and a done flag.' },
+  );
 }
 
 function parseStory({ node, list, key, phase }: Entry, everyFlag: Flag[], source: Source): Story {

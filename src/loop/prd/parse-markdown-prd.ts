@@ -4,15 +4,16 @@ import { visit } from "unist-util-visit";
 import { parseMarkdown, spanOf } from "../../markdown/parse.ts";
 import { oneLine } from "../../markdown/plain-text.ts";
 import { UserError } from "../../process/user-error.ts";
+import { ID_AND_TITLE, refuseStrayBoxes, refuseStrayFlags, refuseUnmarkedStories } from "./overlooked.ts";
 import type { Edit, Prd, Story } from "./prd.ts";
 import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
 
 const FLAG = /\[\s*passes\s*:\s*([^\]\s]*)\s*\\?\]/dgi;
 /** GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. */
 const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*[xX✓✔~/!?>.-]?\s*)\](?![([:])/;
-const STRAY_BOX = /^[^\p{L}\p{N}…]{0,8}\[ \]\s*\S/u;
+/** What may follow a list item's flag. Further words of the sentence make it an instruction about flags. */
+const END_OR_REMARK = /^[\s*_`#]*($|[(:–—]|- |<!--)/;
 const LONE_FLAG = /^(status\s*:\s*)?\[\s*passes[^\]]*\]$/i;
-const ID = /^([A-Z][A-Z\d]*(?:-[A-Z]+)*-?\d+(?:\.\d+)*[a-z]?)\s*[:.–—-]\s+(.+)$/;
 
 /** A flag or a checkbox. */
 interface Mark {
@@ -35,6 +36,8 @@ export function parseMarkdownPrd(written: string, file: string): Prd | null {
     flagged.length > 0 ? flagged : storiesIn(tree.children, text, (node, body) => boxesOn(node, body, text));
   if (stories.length === 0) return null;
   if (flagged.length === 0) refuseStrayBoxes(tree, file);
+  else refuseStrayFlags(tree, file);
+  refuseUnmarkedStories(tree, stories, file);
   const title = tree.children.find((node) => node.type === "heading" && node.depth === 1);
   return {
     name: title ? oneLine(textOf(title).replace(FLAG, "")) : null,
@@ -43,25 +46,6 @@ export function parseMarkdownPrd(written: string, file: string): Prd | null {
     stories,
     howToFinish: flagged.length > 0 ? "change its `[passes: false]` to `[passes: true]`" : "tick its boxes, as `[x]`",
   };
-}
-
-/** Passed over in silence, such a line would let the rest count as "all done". */
-function refuseStrayBoxes(tree: Nodes, file: string): void {
-  visit(tree, (node, index, parent) => {
-    if (node.type === "blockquote") return "skip";
-    if (node.type !== "paragraph") return undefined;
-    const lines = node.children
-      .map((child) => (child.type === "text" ? child.value : child.type === "break" ? "\n" : "…"))
-      .join("")
-      .split("\n");
-    const stray = lines.findIndex(
-      (line, at) => STRAY_BOX.test(line) && (at > 0 || index !== 0 || parent?.type !== "listItem"),
-    );
-    if (stray < 0) return undefined;
-    throw new UserError(`${file}:${(node.position?.start.line ?? 1) + stray} has a checkbox that is not a list item.`, {
-      hint: "Start the line with `- [ ] `, indented like the others.",
-    });
-  });
 }
 
 type MarkReader = (node: Heading | ListItem, body: Nodes[]) => Mark | null;
@@ -85,7 +69,8 @@ function storiesIn(blocks: RootContent[], text: string, markOn: MarkReader): Sto
 /** What follows a heading, up to the next one of its rank or the next that is a story itself. */
 function sectionAt(heading: Heading, rest: RootContent[], markOn: MarkReader): Section {
   const end = rest.findIndex(
-    (node) => node.type === "heading" && (node.depth <= heading.depth || markOn(node, []) || ID.test(textOf(node))),
+    (node) =>
+      node.type === "heading" && (node.depth <= heading.depth || markOn(node, []) || ID_AND_TITLE.test(textOf(node))),
   );
   return { heading, body: end < 0 ? rest : rest.slice(0, end) };
 }
@@ -99,7 +84,7 @@ function storiesInItem(item: ListItem, text: string, markOn: MarkReader): Story[
 
 function storyFrom(line: string, mark: Mark, body: Nodes[], text: string): Story {
   const name = withoutMarks(line);
-  const [, id = null, title = name] = ID.exec(name) ?? [];
+  const [, id = null, title = name] = ID_AND_TITLE.exec(name) ?? [];
   const source = (node: Nodes): string => text.slice(...spanOf(node)).replace(/\r\n?/g, "\n");
   const items = body.flatMap((node) => (node.type === "list" ? node.children : []));
   return {
@@ -144,7 +129,7 @@ function flagsIn(node: Nodes, text: string): { start: number; end: number }[] {
     const [offset, end] = spanOf(child);
     for (const match of text.slice(offset, end).matchAll(FLAG)) {
       const [from = 0, to = 0] = match.indices?.[1] ?? [];
-      const endsLine = /^[\s*_`#]*$/.test(/^.*/.exec(text.slice(offset + match.index + match[0].length))?.[0] ?? "");
+      const endsLine = END_OR_REMARK.test(/^.*/.exec(text.slice(offset + match.index + match[0].length))?.[0] ?? "");
       if (endsLine || node.type === "heading" || match.index === 0)
         found.push({ start: offset + from, end: offset + to });
     }
@@ -160,7 +145,7 @@ function hasFlag(node: Nodes, text: string): boolean {
 /** A story is done once its own box and all below it are ticked. A heading such as `US-1: …` needs no box of its own. */
 function boxesOn(node: Heading | ListItem, body: Nodes[], text: string): Mark | null {
   const own = boxOn(node, text);
-  if (!own && (node.type !== "heading" || !ID.test(textOf(node)))) return null;
+  if (!own && (node.type !== "heading" || !ID_AND_TITLE.test(textOf(node)))) return null;
   const boxes = own ? [own] : [];
   for (const block of body) {
     visit(block, (child) => {

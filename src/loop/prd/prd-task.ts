@@ -1,10 +1,12 @@
 import { dirname, relative } from "node:path";
+import type { Git } from "../../git/run-git.ts";
 import { fenced } from "../../markdown/escape.ts";
 import { tail, terminalText } from "../../markdown/plain-text.ts";
 import type { Signal } from "../parse-signal.ts";
 import { promptTask } from "../prompt-task.ts";
 import type { Checkout, Story, Task, Verdict } from "../task.ts";
-import { ensureOnBranch, readDefaultBranchWarning } from "./branch.ts";
+import { ensureOnBranch, readDefaultBranchWarning, returnToBranch } from "./branch.ts";
+import { bringCompanions } from "./companions.ts";
 import { planWarnings } from "./plan-warnings.ts";
 import { ensurePreviousRunArchived, lastBranchBeside } from "./previous-run.ts";
 import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-log.ts";
@@ -12,22 +14,30 @@ import { findOwnPrompt, readShippedPrompt } from "./prompts.ts";
 import { renderTemplate } from "./render-template.ts";
 import { listStories, type StoryFile } from "./story-file.ts";
 
+export interface PrdSetting {
+  /** The text that means "complete". */
+  signal: string;
+  /** Where the person started the loop. With `--worktree` it runs elsewhere. */
+  startedIn: string;
+  now: () => number;
+}
+
 /** Works through a JSON PRD, with `progress.txt` beside it. The file decides when the work is done. */
 export class PrdTask implements Task {
   readonly #branch: string | null;
   readonly #file: StoryFile;
-  readonly #signal: string;
-  readonly #now: () => number;
+  readonly #setting: PrdSetting;
+  #ownPrompt: Task | null;
   #cwd = "/";
+  #git: Git | null = null;
   #archived: string[] = [];
 
-  constructor(file: StoryFile, { signal, now }: { signal: string; now: () => number }) {
+  constructor(file: StoryFile, setting: PrdSetting) {
     this.#branch = file.prd.branchName;
     this.#file = file;
-    this.#signal = signal;
-    this.#now = now;
+    this.#setting = setting;
     // A prompt of the person's own that cannot be read is refused before anything changes.
-    this.prompt();
+    this.#ownPrompt = openOwnPrompt(file.path);
   }
 
   async prepare(checkout: Checkout): Promise<string[]> {
@@ -35,16 +45,20 @@ export class PrdTask implements Task {
     const { git } = checkout;
     const branch = this.#branch;
     this.#cwd = checkout.cwd;
+    this.#git = git;
     if (branch && git) {
       await ensureOnBranch(git, branch);
       this.#file.followCheckout();
     }
+    bringCompanions(path, checkout, this.#setting.startedIn);
+    // Chosen for good, so that a prompt.md or a link that the agent makes does not take over.
+    this.#ownPrompt = openOwnPrompt(path);
     if (branch)
       this.#archived = await ensurePreviousRunArchived(
         path,
         { branch, saved: this.#file.readSaved() },
         checkout,
-        this.#now(),
+        this.#setting.now(),
       );
     return [
       ...(git ? await readDefaultBranchWarning(git) : []),
@@ -60,13 +74,12 @@ export class PrdTask implements Task {
 
   prompt(): string {
     const { path, prd } = this.#file;
-    const own = findOwnPrompt(path);
-    if (own) return promptTask({ kind: "file", path: own }).prompt();
+    if (this.#ownPrompt) return this.#ownPrompt.prompt();
     return renderTemplate(readShippedPrompt("prd-loop"), {
       prd: `\`${this.#shown(path)}\``,
       progress: `\`${this.#shown(logBeside(path))}\``,
       finish: prd.howToFinish,
-      signal: this.#signal,
+      signal: this.#setting.signal,
     });
   }
 
@@ -74,19 +87,20 @@ export class PrdTask implements Task {
   note(): string | null {
     const { path } = this.#file;
     return (
-      findOwnPrompt(path) && `The PRD is ${this.#shown(path)}, and the progress log is ${this.#shown(logBeside(path))}.`
+      this.#ownPrompt && `The PRD is ${this.#shown(path)}, and the progress log is ${this.#shown(logBeside(path))}.`
     );
   }
 
   async judge(signal: Signal | null): Promise<Verdict> {
+    const strayed = this.#branch && this.#git ? await returnToBranch(this.#git, this.#branch) : [];
     const verdict = this.#file.judge(signal?.kind === "complete");
-    return { ...verdict, warnings: [...(verdict.warnings ?? []), ...this.#tidyLog()] };
+    return { ...verdict, warnings: [...strayed, ...(verdict.warnings ?? []), ...this.#tidyLog()] };
   }
 
   async verifyFailed(output: string): Promise<void> {
     const reopened = this.#file.reopenFinished();
     if (reopened.length === 0) return;
-    const heading = `## ${new Date(this.#now()).toLocaleDateString("sv")} - ${listStories(reopened)} opened again by ralph`;
+    const heading = `## ${new Date(this.#setting.now()).toLocaleDateString("sv")} - ${listStories(reopened)} opened again by ralph`;
     appendEntry(
       this.#file.path,
       `${heading}\nThe verify command failed:\n${fenced(tail(terminalText(output).trim(), 1500))}`,
@@ -114,4 +128,9 @@ export class PrdTask implements Task {
     const near = relative(this.#cwd, path);
     return near.startsWith("..") ? path : near;
   }
+}
+
+function openOwnPrompt(prdFile: string): Task | null {
+  const path = findOwnPrompt(prdFile);
+  return path ? promptTask({ kind: "file", path }) : null;
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { oneLine } from "../../markdown/plain-text.ts";
 import { writeAtomically } from "../../process/files.ts";
 import { UserError } from "../../process/user-error.ts";
@@ -28,7 +28,9 @@ export class StoryFile {
       this.#good = readPrd(path);
     } catch (error) {
       if (!(error instanceof UserError) || !existsSync(this.#savedPath)) throw error;
-      throw new UserError(error.message, { hint: `${error.hint}\nThe last good copy is ${this.#savedPath}` });
+      const branch = existsSync(path) ? null : this.readSaved()?.prd.branchName;
+      const hint = branch ? `The last loop on it ran on the branch ${oneLine(branch)}: switch to that.` : error.hint;
+      throw new UserError(error.message, { hint: `${hint}\nThe last good copy is ${this.#savedPath}` });
     }
   }
 
@@ -50,17 +52,22 @@ export class StoryFile {
 
   /** Takes in what an iteration did to the file, or undoes it. */
   judge(claimsComplete: boolean): Verdict {
+    refuseLinkedFolder(dirname(this.path));
     const damage = this.#review();
     const open = this.prd.stories.filter(isOpen);
     const warnings = damage ? [this.#restore(damage)] : [];
     if (claimsComplete && open.length > 0)
       warnings.push(`The agent said that all is done, but still open: ${listStories(open)}.`);
+    const dropped = this.prd.stories.filter(({ state }) => state === "dropped");
+    if (open.length === 0 && dropped.length > 0)
+      warnings.push(`Not built, because the file has them as skipped, cancelled or deferred: ${listStories(dropped)}.`);
     writeAtomically(this.#savedPath, this.#good.bytes, 0o600);
     return { complete: open.length === 0, verify: this.#finished.length > 0, warnings };
   }
 
   /** Opens the stories that were just finished. With none open and none just finished, the last has to answer for it. */
   reopenFinished(): Story[] {
+    refuseLinkedFolder(dirname(this.path));
     const { stories } = this.prd;
     const last = stories.some(isOpen) ? [] : stories.filter(({ state }) => state === "done").slice(-1);
     const failed = this.#finished.length > 0 ? this.#finished : last;
@@ -90,6 +97,7 @@ export class StoryFile {
   /** Accepts the file as it is now, or says what is wrong with it. */
   #review(): string | null {
     this.#finished = [];
+    if (this.#isReplaced()) return `${basename(this.path)} is no longer a plain file.`;
     try {
       const current = readPrd(this.path, basename(this.path));
       const { lost, finished } = planChanges(this.prd.stories, current.prd.stories);
@@ -102,9 +110,14 @@ export class StoryFile {
     }
   }
 
+  /** ralph reads outside the agent's sandbox, so it follows no link that is put in the file's place. */
+  #isReplaced(): boolean {
+    return lstatSync(this.path, { throwIfNoEntry: false })?.isFile() === false;
+  }
+
   /** The edit may have been the person's, so what is overwritten is kept. */
   #restore(damage: string): string {
-    const rejected = unlessRefused(() => readPrdBytes(this.path));
+    const rejected = this.#isReplaced() ? null : unlessRefused(() => readPrdBytes(this.path));
     const kept =
       rejected && `${this.#savedPath}.rejected-${createHash("sha256").update(rejected).digest("hex").slice(0, 8)}`;
     if (kept) writeAtomically(kept, rejected, 0o600);
@@ -116,4 +129,14 @@ export class StoryFile {
 export function listStories(stories: readonly Story[]): string {
   const names = stories.slice(0, 5).map((story) => oneLine(story.id ?? storyName(story)).slice(0, 60));
   return `${names.join(", ")}${stories.length > 5 ? ` and ${stories.length - 5} more` : ""}`;
+}
+
+/** `folder` was a real path when the loop began. */
+function refuseLinkedFolder(folder: string): void {
+  if (!existsSync(folder)) refuseLinkedFolder(dirname(folder));
+  else if (realpathSync(folder) !== folder) {
+    throw new UserError(`${folder} now leads to another folder, and ralph would write there.`, {
+      hint: "Put the folder back in place of the link, and start the loop again.",
+    });
+  }
 }

@@ -12,6 +12,8 @@ const words = (list: string): readonly string[] => list.split(/\s+/);
 export const STORY_LISTS = words("userstories stories tasks");
 /** These may also just describe the product. */
 export const OTHER_LISTS = words("features items requirements backlog todos todo workitems issues tickets bugs epics");
+/** Such as `technicalTasks` or `bugFixes`: work, if its entries have a done flag of any kind. */
+export const WORK_LIST = /(stories|tasks|fixes)$/;
 export const PHASE_LISTS = words("phases milestones sprints stages waves");
 
 /** Where a story has several, the first that can be read decides. */
@@ -47,6 +49,8 @@ const STATES: Record<Story["state"], readonly string[]> = {
 /** Undefined for a word that says neither. */
 export function stateOf(word: string): Story["state"] | undefined {
   if (word.trim() === "") return "open";
+  // `plain` would drop the sign of `-1` and of `!done`.
+  if (/^\s*[-!]/.test(word)) return undefined;
   return (["done", "open", "dropped"] as const).find((state) => STATES[state].includes(plain(word)));
 }
 
