@@ -26,8 +26,8 @@ const test = base.extend({
         clock,
       });
       const warnings = await task.prepare(await findCheckout(tree, env, signal));
-      await task.judge(null);
-      return { task, warnings };
+      const verdict = await task.judge(null);
+      return { task, warnings: [...warnings, ...(verdict.warnings ?? [])] };
     };
     const link = (path, target) => {
       rmSync(join(root, path), { recursive: true, force: true });
@@ -73,6 +73,13 @@ test("after a crash that left the file broken, the error names the last good cop
   repo.write("prd.json", "{");
   const { hint } = await repo.begin().catch((error) => error);
   expect(readFileSync(hint.split("last good copy is ")[1], "utf8")).toBe(TWO);
+});
+
+test("stories that went missing between two loops are named, and kept", async ({ repo }) => {
+  await repo.begin();
+  repo.write("prd.json", prdOf([story("A", { passes: true })]));
+  const [, kept] = /since the last loop: B\. They are still in (.+)/.exec((await repo.begin()).warnings.join("\n"));
+  expect(readFileSync(kept, "utf8")).toBe(TWO);
 });
 
 test("a loop started again from main goes on from where its branch stands", async ({ repo }) => {

@@ -18,6 +18,7 @@ export class StoryFile {
   #good: PrdCopy;
   /** The stories that the latest iteration finished. */
   #finished: Story[] = [];
+  #hasJudged = false;
 
   /** The copy is kept in `copies`, outside the checkout, so that it outlives ralph and anything the agent deletes. */
   constructor(named: string, copies: string) {
@@ -56,6 +57,8 @@ export class StoryFile {
     const damage = this.#review();
     const open = this.prd.stories.filter(isOpen);
     const warnings = damage ? [this.#restore(damage)] : [];
+    if (!this.#hasJudged) warnings.push(...this.#lostSinceLastLoop());
+    this.#hasJudged = true;
     if (claimsComplete && open.length > 0)
       warnings.push(`The agent said that all is done, but still open: ${listStories(open)}.`);
     const dropped = this.prd.stories.filter(({ state }) => state === "dropped");
@@ -110,6 +113,23 @@ export class StoryFile {
     }
   }
 
+  /** Between loops the person may remove stories, but so may an agent whose loop was killed before it could look. */
+  #lostSinceLastLoop(): string[] {
+    const saved = this.readSaved();
+    if (!saved || saved.prd.branchName !== this.prd.branchName) return [];
+    const { lost } = planChanges(saved.prd.stories, this.prd.stories);
+    if (lost.length === 0) return [];
+    return [
+      `Open stories were removed or cancelled since the last loop: ${listStories(lost)}. They are still in ${this.#keep(saved.bytes, "earlier")}`,
+    ];
+  }
+
+  #keep(bytes: Buffer, kind: "earlier" | "rejected"): string {
+    const file = `${this.#savedPath}.${kind}-${createHash("sha256").update(bytes).digest("hex").slice(0, 8)}`;
+    writeAtomically(file, bytes, 0o600);
+    return file;
+  }
+
   /** ralph reads outside the agent's sandbox, so it follows no link that is put in the file's place. */
   #isReplaced(): boolean {
     return lstatSync(this.path, { throwIfNoEntry: false })?.isFile() === false;
@@ -118,9 +138,7 @@ export class StoryFile {
   /** The edit may have been the person's, so what is overwritten is kept. */
   #restore(damage: string): string {
     const rejected = this.#isReplaced() ? null : unlessRefused(() => readPrdBytes(this.path));
-    const kept =
-      rejected && `${this.#savedPath}.rejected-${createHash("sha256").update(rejected).digest("hex").slice(0, 8)}`;
-    if (kept) writeAtomically(kept, rejected, 0o600);
+    const kept = rejected && this.#keep(rejected, "rejected");
     rewriteFile(this.path, this.#good.bytes);
     return `${damage} The last good copy of ${basename(this.path)} is restored.${kept ? ` The other is now ${kept}` : ""}`;
   }
