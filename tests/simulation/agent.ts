@@ -61,7 +61,7 @@ function causeOf(story: Story, ticket: Ticket, kind: Session["kind"], prompt: st
 function feedbackIn(prompt: string) {
   return prompt
     .split(/^(?=## )/m)
-    .map((section) => ({ id: /^## Feedback `(.+?)`/.exec(section)?.[1], word: /request-\S+/.exec(section)?.[0] }))
+    .map((section) => ({ id: /^## Feedback `(.+?)`/.exec(section)?.[1], word: /request-\d\S+/.exec(section)?.[0] }))
     .filter(({ id }) => id);
 }
 
