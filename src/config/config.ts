@@ -67,6 +67,8 @@ export interface Config {
   /** Null when there is no config file. */
   file: string | null;
   repos: RepoConfig[];
+  /** Repos of the file that the command line left out. */
+  unnamed: string[];
   github: { api_url: string; token_file: string | null; git_protocol: "https" | "ssh"; write_gap: number };
   schedule: ScheduleConfig;
   usage: UsageConfig;
@@ -120,6 +122,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: S
   };
   return {
     file,
+    unnamed: [],
     repos: (written.repos ?? []).map((entry) => resolveRepo(entry, shared, expand)),
     github: {
       git_protocol: "https",

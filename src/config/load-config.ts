@@ -44,11 +44,13 @@ export function readConfigText(file: string): string {
 export function configFromText(text: string, file: string | null, { repos = [], env, cwd }: ConfigSource): Config {
   const written = file ? parseConfig(text, file) : {};
   const { home } = pathsFor(env);
-  return resolveConfig(repos.length > 0 ? { ...written, repos: selectRepos(repos, written) } : written, {
+  const config = resolveConfig(repos.length > 0 ? { ...written, repos: selectRepos(repos, written) } : written, {
     file,
     timezone: machineZone(),
     expand: (path) => expandPath(path, home, file ? dirname(file) : cwd),
   });
+  const listed = (written.repos ?? []).map(({ name }) => name);
+  return { ...config, unnamed: listed.filter((name) => !config.repos.some((repo) => repo.name === name)) };
 }
 
 /** With an empty or unknown TZ, Node reports no zone, or one that it then refuses. */

@@ -18,7 +18,10 @@ function stateOf(result: string | null): Check["state"] {
   return /^(failure|error|timed_out|startup_failure)$/i.test(result) ? "failed" : "passed";
 }
 
-const context: z.ZodType<Check> = z.union([
+const workflowRun = z.object({ event: z.string(), workflow: z.object({ name: z.string() }) });
+
+/** `series` is the same for each run of one check, and `startedAt` orders those. */
+const context: z.ZodType<Check & { series?: string; startedAt?: string | null }> = z.union([
   z
     .object({
       name: z.string(),
@@ -26,9 +29,13 @@ const context: z.ZodType<Check> = z.union([
       title: z.string().nullable(),
       summary: z.string().nullable(),
       detailsUrl: z.string().nullable(),
+      startedAt: z.string().nullable(),
+      checkSuite: z.object({ workflowRun: workflowRun.nullable() }),
     })
     .transform((run) => ({
       name: run.name,
+      series: JSON.stringify([run.checkSuite.workflowRun, run.name]),
+      startedAt: run.startedAt,
       state: stateOf(run.conclusion),
       summary: [run.title, run.summary].filter(Boolean).join("\n"),
       jobId: /\/actions\/runs\/\d+\/job\/(\d+)/.exec(run.detailsUrl ?? "")?.[1] ?? null,
@@ -44,7 +51,8 @@ const context: z.ZodType<Check> = z.union([
 const ROLLUP = `query($owner: String!, $name: String!, $sha: GitObjectID!, $after: String) {
   repository(owner: $owner, name: $name) { object(oid: $sha) { ... on Commit { statusCheckRollup {
     contexts(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes {
-      ... on CheckRun { name conclusion title summary detailsUrl } ... on StatusContext { context state description } } } } } } } }`;
+      ... on CheckRun { name conclusion title summary detailsUrl startedAt checkSuite { workflowRun { event workflow { name } } } }
+      ... on StatusContext { context state description } } } } } } } }`;
 
 const contexts = z.object({
   pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
@@ -54,7 +62,7 @@ const rollup = z.object({ object: z.object({ statusCheckRollup: z.object({ conte
 
 /** The checks on a commit. A fine-grained token cannot read check runs, so it asks Actions and the statuses instead. */
 export async function readChecks(github: GitHub, repo: string, sha: string): Promise<Check[]> {
-  const checks: Check[] = [];
+  const checks: z.output<typeof context>[] = [];
   let after: string | null = null;
   do {
     const { data, errors } = await github.partial(() => ROLLUP, { ...repoVariables(repo), sha, after });
@@ -64,7 +72,9 @@ export async function readChecks(github: GitHub, repo: string, sha: string): Pro
     checks.push(...(page?.nodes ?? []));
     after = page?.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
   } while (after);
-  return checks;
+  // The rollup keeps a failed run that a later one has superseded. One that has not started is the latest.
+  checks.sort((a, b) => (a.startedAt ?? "9").localeCompare(b.startedAt ?? "9"));
+  return [...new Map(checks.map((check) => [check.series ?? check.name, check])).values()];
 }
 
 async function readActionsJobs(github: GitHub, repo: string, sha: string): Promise<Check[]> {
@@ -84,8 +94,9 @@ async function readActionsJobs(github: GitHub, repo: string, sha: string): Promi
   for (const run of new Map(oldestFirst.map((it) => [`${it.workflow_id} ${it.event}`, it])).values()) {
     const state = stateOf(run.conclusion);
     const jobs =
-      state === "failed" ? await github.restPages(repo, "GET /actions/runs/{id}/jobs", { id: run.id }, jobPage) : [];
-    if (jobs.length === 0) checks.push({ name: run.name ?? "workflow", state, summary: "", jobId: null });
+      state !== "passed" ? await github.restPages(repo, "GET /actions/runs/{id}/jobs", { id: run.id }, jobPage) : [];
+    if (jobs.length === 0 || state === "pending")
+      checks.push({ name: run.name ?? "workflow", state, summary: "", jobId: null });
     for (const job of jobs)
       checks.push({ name: job.name ?? "job", state: stateOf(job.conclusion), summary: "", jobId: job.id });
   }

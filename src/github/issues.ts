@@ -52,8 +52,10 @@ export const related: z.ZodType<Related> = z
   .object({ number: z.number(), repository: z.object({ nameWithOwner: z.string(), isPrivate: z.boolean() }) })
   .transform(({ number, repository }) => ({ repo: repository.nameWithOwner, number, isPrivate: repository.isPrivate }));
 
-export const MENTION = `... on CrossReferencedEvent { isCrossRepository source { __typename ... on PullRequest {
-  number headRefName state isCrossRepository closedAt author ${ACTOR} } } }`;
+const PULL_LINK = `number headRefName state isCrossRepository closedAt author ${ACTOR}`;
+export const MENTION = `... on CrossReferencedEvent { isCrossRepository source { __typename ... on PullRequest { ${PULL_LINK} } } }`;
+/** A second source, since fine-grained tokens have been reported to miss cross-references. It has only default-branch ones. */
+export const CLOSERS = `closedByPullRequestsReferences(first: 20, includeClosedPrs: true) { nodes { ${PULL_LINK} repository { nameWithOwner } } }`;
 
 const pullLink = z
   .object({
@@ -66,16 +68,23 @@ const pullLink = z
   })
   .transform(({ headRefName, ...rest }): PullLink => ({ ...rest, branch: headRefName }));
 
-/** The pull requests among a timeline's items. */
-export function parsePullLinks(items: readonly unknown[]): PullLink[] {
+/** The pull requests of `repo` among a timeline's items and the answer to `CLOSERS`. */
+export function parsePullLinks(repo: string, items: readonly unknown[], closers: readonly unknown[] = []): PullLink[] {
   const mention = z.object({
     isCrossRepository: z.literal(false),
     source: z.looseObject({ __typename: z.literal("PullRequest") }),
   });
-  return items.flatMap((item) => {
+  const mentioning = items.flatMap((item) => {
     const source = mention.safeParse(item).data?.source;
-    return source ? [parseReply(pullLink, source)] : [];
+    return source ? [source] : [];
   });
+  const closing = closers.filter(
+    (node) =>
+      parseReply(z.object({ repository: z.object({ nameWithOwner: z.string() }) }), node).repository.nameWithOwner ===
+      repo,
+  );
+  const links = parseReply(z.array(pullLink), [...mentioning, ...closing]);
+  return [...new Map(links.map((link) => [link.number, link])).values()].sort((a, b) => a.number - b.number);
 }
 
 const EVENT = `id createdAt actor ${ACTOR}`;
@@ -99,8 +108,8 @@ const CONNECTIONS: Connection[] = [
 
 /** The text and its edits come in one answer, so the text that is used is the text that was checked. */
 export function issueSelection(github: GitHub): string {
-  const blockers = `blockedBy(first: 100) { nodes { ${RELATED} } } issueDependenciesSummary { totalBlockedBy }`;
-  return `id number url title body state createdAt author ${ACTOR}
+  const blockers = `blockedBy(first: 100) { nodes { ${RELATED} } } issueDependenciesSummary { totalBlockedBy } ${CLOSERS}`;
+  return `id number url repository { nameWithOwner } title body state createdAt author ${ACTOR}
     userContentEdits(first: 100) { nodes { editedAt editor ${ACTOR} } }
     ${CONNECTIONS.map((connection) => firstPage(connection)).join(" ")} ${github.knowsDependencies ? blockers : ""}`;
 }
@@ -118,6 +127,8 @@ const issueShape = z.object({
   comments: nodes(comment),
   timelineItems: nodes(z.looseObject({ __typename: z.string() })),
   userContentEdits: nodes(z.object({ editedAt: time, editor: actor })).nullable(),
+  repository: z.object({ nameWithOwner: z.string() }),
+  closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
   blockedBy: nodes(related).optional(),
   issueDependenciesSummary: z.object({ totalBlockedBy: z.number() }).optional(),
 });
@@ -125,7 +136,16 @@ const issueShape = z.object({
 /** Turns the answer to `issueSelection` into an issue, reading the pages that it lacks. */
 export async function completeIssue(github: GitHub, node: unknown): Promise<Issue> {
   const whole = parseReply(issueShape, await withAllPages(github, node, "Issue", CONNECTIONS));
-  const { state, timelineItems, userContentEdits, blockedBy = [], issueDependenciesSummary, ...rest } = whole;
+  const {
+    state,
+    timelineItems,
+    userContentEdits,
+    blockedBy = [],
+    issueDependenciesSummary,
+    repository,
+    closedByPullRequestsReferences: closers,
+    ...rest
+  } = whole;
   const revisions = (userContentEdits ?? []).map(({ editor, editedAt }) => ({ editor, at: editedAt }));
   // Once a body has been edited, GitHub lists its first version as an edit too.
   const original =
@@ -139,7 +159,7 @@ export async function completeIssue(github: GitHub, node: unknown): Promise<Issu
     edits: revisions.filter((_, index) => index !== original),
     blockers: blockedBy,
     hiddenBlockers: Math.max(0, (issueDependenciesSummary?.totalBlockedBy ?? 0) - blockedBy.length),
-    pulls: parsePullLinks(timelineItems),
+    pulls: parsePullLinks(repository.nameWithOwner, timelineItems, closers ?? []),
   };
 }
 

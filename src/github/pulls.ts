@@ -28,6 +28,8 @@ export interface PullStatus {
   base: string;
   /** Null once the base branch is deleted. */
   baseTip: { sha: string; committedAt: number } | null;
+  /** The tip of the base when the branch was last pushed to, which is what CI ran with. */
+  baseAtPush: string;
   mergeable: "MERGEABLE" | "CONFLICTING" | "UNKNOWN";
   /** The state of all checks together; null when there are none. */
   checks: string | null;
@@ -64,7 +66,7 @@ export interface Pull extends PullStatus {
 }
 
 export const PULL_STATUS = `id updatedAt totalCommentsCount number state author ${ACTOR} isCrossRepository
-  headRefName headRefOid baseRefName baseRef { target { oid ... on Commit { committedDate } } }
+  headRefName headRefOid baseRefName baseRefOid baseRef { target { oid ... on Commit { committedDate } } }
   mergeable statusCheckRollup { state } autoMergeRequest { enabledAt }`;
 
 export const pullStatus: z.ZodType<PullStatus> = z
@@ -79,6 +81,7 @@ export const pullStatus: z.ZodType<PullStatus> = z
     headRefName: z.string(),
     headRefOid: z.string(),
     baseRefName: z.string(),
+    baseRefOid: z.string(),
     baseRef: z.object({ target: z.object({ oid: z.string(), committedDate: time }) }).nullable(),
     mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
     statusCheckRollup: z.object({ state: z.string() }).nullable(),
@@ -95,6 +98,7 @@ export const pullStatus: z.ZodType<PullStatus> = z
     head: it.headRefOid,
     base: it.baseRefName,
     baseTip: it.baseRef && { sha: it.baseRef.target.oid, committedAt: it.baseRef.target.committedDate },
+    baseAtPush: it.baseRefOid,
     mergeable: it.mergeable,
     checks: it.statusCheckRollup?.state ?? null,
     autoMerge: it.autoMergeRequest !== null,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Reference } from "../config/repo-name.ts";
 import { type GitHub, parseReply, repoVariables } from "./connection.ts";
-import { MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
+import { CLOSERS, MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
 import { inBatches, throwUnlessHidden } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
 
@@ -56,11 +56,12 @@ const targetShape = z.object({
   body: text.optional(),
   blockedBy: nodes(related).optional(),
   timelineItems: nodes(z.unknown()).optional(),
+  closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
 });
 
 export async function readTargets(github: GitHub, references: readonly Reference[]): Promise<(Target | null)[]> {
   const selection = (): string => {
-    const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } }`;
+    const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } } ${CLOSERS}`;
     return `... on PullRequest { ${RELATED} pullState: state }
       ... on Issue { ${RELATED} issueState: state stateReason locked body
         ${github.knowsDependencies ? newer : ""}
@@ -69,13 +70,14 @@ export async function readTargets(github: GitHub, references: readonly Reference
   return (await readReferences(github, references, selection)).map((node) => {
     if (!node) return null;
     const target = parseReply(targetShape, node);
+    const address = parseReply(related, node);
     return {
-      ...parseReply(related, node),
+      ...address,
       state: stateOf(target),
       duplicateOf: target.duplicateOf ?? null,
       body: target.body ?? "",
       blockers: target.blockedBy ?? [],
-      pulls: parsePullLinks(target.timelineItems ?? []),
+      pulls: parsePullLinks(address.repo, target.timelineItems ?? [], target.closedByPullRequestsReferences ?? []),
     };
   });
 }

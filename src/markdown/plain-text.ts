@@ -31,3 +31,10 @@ export function tail(text: string, limit: number): string {
 export function count(amount: number, singular: string, plural = `${singular}s`): string {
   return `${amount} ${amount === 1 ? singular : plural}`;
 }
+
+/** The lines of a command's output that are most likely to name its failure. Tools end with boilerplate, not the cause. */
+export function gistOf(output: string): string {
+  const lines = output.split("\n").filter((line) => line.trim());
+  const first = lines.findIndex((line) => /\b(error|fatal|ERR!|not found|denied)/i.test(line));
+  return (first < 0 ? lines.slice(-3) : lines.slice(first, first + 4)).join("\n");
+}

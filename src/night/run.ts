@@ -3,9 +3,10 @@ import { tryLock } from "../process/lock.ts";
 import { describeError } from "../process/user-error.ts";
 import { ensureStateFolder, openStore, type Store } from "../store/database.ts";
 import { listUntoldEvents } from "../store/events.ts";
+import { forgetReadingTrouble } from "../usage/gate.ts";
 import type { Alerts } from "./alerts/alerts.ts";
 import type { NightEvent } from "./digest/event.ts";
-import { postDigests, type RunReport } from "./digest/post-digest.ts";
+import { findHome, postDigests, type RunReport } from "./digest/post-digest.ts";
 import { type Equipment, equipRun } from "./equipment.ts";
 import { observe, type Sources } from "./observe/observe.ts";
 import { nightOf } from "./plan/plan-window.ts";
@@ -49,12 +50,15 @@ async function workAndReport(
   const { alerts } = supervision;
   const sources: Sources = { config, connections: await equipment.connections(), store, now };
 
+  if (options.skipWaits) forgetReadingTrouble(store);
   const snapshot = await observe(sources);
   alerts.noteRepos(snapshot);
   requireSomeRepo(snapshot);
   const shift = new Shift(snapshot, sources, equipment.agents, options, supervision);
   const plan = await shift.plan();
   await shift.confirmAgents(plan);
+  // A mistyped digest.repo is found before anything is written.
+  if (config.digest.repo && plan.queue.length > 0) await findHome(sources, snapshot);
 
   await ensureLabelsExist(sources, snapshot.repos);
   await tidyUp(sources, options, snapshot.repos, log);

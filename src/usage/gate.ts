@@ -95,6 +95,11 @@ export function forgetTrouble(store: Store): void {
   deleteRecord(store, READING_TROUBLE);
 }
 
+/** Skips the wait before usage is read again. The reading still has to succeed. */
+export function forgetReadingTrouble(store: Store): void {
+  deleteRecord(store, READING_TROUBLE);
+}
+
 function rememberTrouble(store: Store, key: string, { cause, detail, until }: Trouble, now: number): ClosedGate {
   const earlier = readRecord<StoredTrouble>(store, key);
   // Attempts that run side by side meet the same trouble together, and that is one failure.

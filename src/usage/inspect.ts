@@ -1,5 +1,6 @@
+import prettyMs from "pretty-ms";
 import type { Store } from "../store/database.ts";
-import { type GateQuestion, peekGate } from "./gate.ts";
+import { type Gate, type GateQuestion, peekGate } from "./gate.ts";
 import { readingHold, troubleGate } from "./plan-gate.ts";
 import type { UsageReader } from "./reading.ts";
 import { readNightUsage, type UsageView } from "./summary.ts";
@@ -11,6 +12,14 @@ export interface Inspection extends Omit<GateQuestion, "store" | "purpose"> {
   signal: AbortSignal;
 }
 
+/** Beside a reading that says otherwise, a closure has to say that it is an old one. */
+function explainRemembered(gate: Gate | null, hasReading: boolean, now: number): Gate {
+  if (gate?.kind !== "closed") return { kind: "open" };
+  if (!hasReading || !["unreadable", "week", "five-hour", "model"].includes(gate.cause)) return gate;
+  const wait = prettyMs(gate.until - now, { compact: true });
+  return { ...gate, failure: false, detail: `An earlier reading closed it, and a run reads again in ${wait}.` };
+}
+
 /** A new reading against the limits, for `ralph usage`. It writes nothing, so it is safe beside a run. */
 export async function inspectUsage(inspection: Inspection): Promise<UsageView> {
   const { store, limits, billing, model, night, now, read, signal } = inspection;
@@ -18,6 +27,9 @@ export async function inspectUsage(inspection: Inspection): Promise<UsageView> {
   const reading = result?.kind === "read" ? result.reading : null;
   const failed = result?.kind === "failed" ? troubleGate(result.cause, result.resetsAt ?? now(), result.message) : null;
   const remembered = store && peekGate({ ...inspection, store, purpose: "new" });
-  const gate = failed ?? (reading && readingHold(reading, limits, model)) ?? remembered ?? { kind: "open" };
+  const gate =
+    failed ??
+    (reading && readingHold(reading, limits, model)) ??
+    explainRemembered(remembered, reading !== null, now());
   return { reading, tonight: readNightUsage(store, night, limits, billing), limits, gate, now: now() };
 }

@@ -65,6 +65,10 @@ test("the shipped rules let ordinary work through, and a suggested rule mends a 
     "git -C . push",
     "npm publish",
     "npx wrangler deploy",
+    "npx -y wrangler@4 deploy",
+    "npm exec wrangler deploy",
+    "npm run deploy:prod",
+    "./gradlew clean publish",
     "cat ~/.ssh/id_test",
   ];
   const unlisted = ["npm test && tool check --all | head", "FOO=1 npm test"];

@@ -49,4 +49,6 @@ test("a failure is the same one when only its times, lines and commits differ", 
   const first = signature("FAIL sum.test.js:10:3 (12 ms)\nError: expected 3, got 4 at 1a2b3c4d");
   expect(signature("FAIL sum.test.js:14:3 (9 ms)\nError: expected 3, got 4 at 9f8e7d6c")).toBe(first);
   expect(signature("FAIL sum.test.js:10:3 (12 ms)\nError: expected 3, got 5 at 1a2b3c4d")).not.toBe(first);
+  const ending = "\nELIFECYCLE Command failed\n##[error]Process completed with exit code 1.";
+  expect(signature(`a.ts is not formatted${ending}`)).not.toBe(signature(`b is unused${ending}`));
 });

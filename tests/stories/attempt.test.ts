@@ -175,12 +175,13 @@ quickTest(
   async ({ owner, agent, ralph, model }) => {
     await owner.pushes(APP, "main", { ".hooks/pre-commit": { content: "#!/bin/sh\nexit 1\n", mode: "100755" } });
     ralph.configureRepo(APP, { setup: "git config core.hooksPath .hooks" });
-    await owner.filesReadyIssue("Issue");
+    const issue = await owner.filesReadyIssue("Issue");
     agent.commits("a.ts");
     await ralph.runs();
     expect(model.sessions[0].toolResults[1].failed).toBe(true);
     expect(await owner.files(APP, "ralph/1-issue")).toContain("a.ts");
-    expect((await owner.commits(APP, "ralph/1-issue")).at(-1).message).toContain("left uncommitted");
+    expect((await owner.lastCommentOn(issue)).body).toContain("made no commit");
+    expect([await owner.pulls(APP), await owner.labelsOn(issue)]).toEqual([[], ["needs-attention"]]);
   },
 );
 

@@ -39,6 +39,13 @@ test.for([
     2,
     /acme\/typo: It does not exist, or the token cannot see it/,
   ],
+  [
+    "a mistyped digest.repo",
+    ({ ralph }) => ralph.configure({ digest: { repo: "acme/typo" } }),
+    [],
+    2,
+    /acme\/typo, which does not exist.*\nCorrect digest.repo/,
+  ],
   ["a misspelt flag", () => {}, ["--dryrun"], 2, /unknown option.*\nDid you mean --dry-run/],
   [
     "no token",

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { REAL_CLAUDE } from "../support/model/model.ts";
-import { bash, commit, hang } from "../support/model/turns.ts";
+import { bash, commit, hang, planLimit } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
 
@@ -75,4 +75,45 @@ test("markers and abandoned merges are never pushed; each pair of tips gets one 
   expect([agent.sessions(), (await owner.commentsOn(pull)).length]).toEqual([3, 3]);
   expect(await owner.pull(pull)).toMatchObject({ sha: pull.sha, labels: ["needs-attention"] });
   expect(await owner.digest()).toContain("has had its 3 rounds");
+});
+
+test("an answer resumes the merge that asked, a limit does not undo it, and a later conflict gets its own round", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+  clock,
+}) => {
+  await owner.pushes(APP, "main", { "README.md": "theirs\n" });
+  agent.asks("Whose wording?", { recommending: "Both" });
+  await ralph.runs();
+  await owner.comments(pull, "yes");
+  agent.replies("Kept both", commit("README.md", "both\n"));
+  await ralph.runs();
+  expect(agent.lastPrompt()).toContain("## Conflicts with `main`");
+
+  const base = await owner.pushes(APP, "main", { "README.md": "theirs again\n" });
+  agent.does(commit("README.md", "all three\n"), planLimit(clock.now() + 3_600_000));
+  await ralph.runs();
+  clock.advance("2h");
+  await ralph.runs();
+  expect([agent.sessions(), await owner.file(APP, "README.md", pull.head)]).toEqual([3, "all three\n"]);
+  expect((await owner.commits(APP, pull.head)).at(-1).parents).toContain(base);
+});
+
+test("while GitHub does not know whether it conflicts, the pull request is held and asked about again", async ({
+  pull,
+  owner,
+  ralph,
+  github,
+}) => {
+  await owner.pushes(APP, "main", { "README.md": "theirs\n" });
+  const asksAgain = ({ body }) => body?.variables?.ids && !body.query.includes("reviewThreads");
+  const keptUnknown = github.intercept(asksAgain, { kind: "answer", status: 403 }, { times: 2 });
+  expect(await ralph.plans()).toMatchObject({
+    queue: [],
+    holds: [{ number: pull.number, reason: "mergeable-unknown" }],
+  });
+  expect(keptUnknown.hits).toHaveLength(2);
+  expect((await ralph.plans()).queue).toMatchObject([{ kind: "revise" }]);
 });

@@ -57,3 +57,19 @@ test("a public log shows nothing of a private repo, which gets a log of its own,
   expect(open).not.toMatch(/acme\/app|Private title|secret-project/);
   expect(await owner.digest(APP)).toContain("Private title");
 });
+
+test("a run on one of the configured repos keeps to the usual log, and to what the others hold", async ({
+  owner,
+  agent,
+  ralph,
+}) => {
+  const site = await owner.createsRepo("acme/site", { private: true });
+  ralph.configureRepo(site);
+  await owner.filesReadyIssue("Waiting", "After #99");
+  await ralph.runs();
+  await owner.filesReadyIssue("Quick", "", site);
+  agent.finishesEverything();
+  await ralph.runs(site);
+  expect(await owner.logIssue(site)).toBeUndefined();
+  expect(await owner.digest()).toMatch(/✅ acme\/site#1[\s\S]*Waiting: Waits for acme\/app#99/);
+});

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { person } from "../support/github/person.ts";
-import { commit, report } from "../support/model/turns.ts";
+import { commit, report, write } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
 import { test as realTest } from "../support/world.ts";
@@ -122,7 +122,16 @@ test("the agent asks on the pull request, and a 👍 resumes it with the feedbac
   ralph,
 }) => {
   await owner.comments(pull, "Make it prettier");
-  agent.asks("Red or blue?", { recommending: "Red" });
+  const waiting = ({ prompt }) => ({ id: /Feedback `(.+?)`/.exec(prompt)[1], text: "Waiting for your choice" });
+  agent.does((session) =>
+    report({
+      outcome: "question",
+      summary: "",
+      question: "Red or blue?",
+      recommendation: "Red",
+      replies: [waiting(session)],
+    }),
+  );
   await ralph.runs();
   expect(await owner.labelsOn(pull)).toEqual(["needs-decision"]);
   expect(await ralph.plans()).toMatchObject({ queue: [], holds: [{ number: 2, reason: "needs-decision" }] });
@@ -150,6 +159,12 @@ test("a revision that fails pushes nothing and says so once; the next comment br
   expect(own(await owner.commentsOn(pull))).toMatchObject([
     { body: expect.stringMatching(/fail verification[\s\S]*kept on ralph's machine[\s\S]*1 comment still unanswered/) },
   ]);
+
+  await owner.comments(pull, "Why does it fail?");
+  agent.replies("It lacks a file");
+  await ralph.runs();
+  expect((await owner.lastCommentOn(pull)).body).toContain("It lacks a file");
+  expect([agent.sessions(), await owner.pull(pull)]).toMatchObject([3, { sha: pull.sha, labels: ["needs-attention"] }]);
 
   await owner.comments(pull, "Try mended.ts");
   agent.replies("Mended", commit("mended.ts"));
@@ -261,4 +276,42 @@ test("the owner's pushes are merged in and verified, and what they force-push aw
   ]);
   expect((await owner.commits(APP, pull.head)).map(({ sha }) => sha)).not.toContain(unwanted);
   expect(github.refMoves.filter(({ forced, byPerson }) => forced && !byPerson)).toEqual([]);
+});
+
+test("a comment that the agent skipped is not passed off as answered, and an answer pushes no scratch file", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+}) => {
+  const { comments } = await owner.reviews(pull, { comments: [inline("Why a?", 1), inline("This leaks")] });
+  const replies = [{ id: `thread-${comments[0].id}`, text: "It is short." }];
+  agent.does(write("scratch.txt", "\n"), report({ outcome: "no_change", summary: "Explained.", replies }));
+  await ralph.runs();
+  expect(own(await owner.inlineCommentsOn(pull))[1].body).toContain("The agent wrote no answer to this");
+  expect(await owner.digest()).toContain("Answered 2 comments, left 1 of them without an answer.");
+  expect((await owner.pull(pull)).sha).toBe(pull.sha);
+});
+
+test("a revision whose push is refused says so once, and a reply retries only the push", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+  github,
+}) => {
+  github.repo(APP).ruleset = { refs: /ralph/ };
+  await owner.comments(pull, "Add b");
+  agent.replies("Added", commit("b.ts"));
+  await ralph.runs();
+  expect(await ralph.plans()).toMatchObject({ queue: [], holds: [{ reason: "needs-attention" }] });
+
+  github.repo(APP).ruleset = null;
+  await owner.comments(pull, "Lifted the rule");
+  await ralph.runs();
+  expect([agent.sessions(), await owner.files(APP, pull.head)]).toEqual([1, ["README.md", "b.ts", "map.ts"]]);
+  expect((await owner.lastCommentOn(pull)).body).toMatch(
+    /> Add b.*\n\nAdded \(1\)\n\n> Lifted the rule.*\n\nralph took this as the go-ahead/,
+  );
+  expect(await owner.labelsOn(pull)).toEqual([]);
 });

@@ -250,3 +250,45 @@ quickTest(
     expect(await owner.labelsOn(issue)).toEqual([]);
   },
 );
+
+quickTest(
+  "what the owner does during an attempt counts: a comment answers its question, and a new `ready` brings another attempt",
+  async ({ owner, agent, model, ralph }) => {
+    ralph.configure({ labels: { ready: "ralph/go", needs_decision: "Needs a word" } });
+    const issue = await owner.filesIssue(APP, "Paint it", { labels: ["ralph/go"] });
+    agent.asks("Red or blue?", { recommending: "Red", after: [() => owner.comments(issue, "Red, by the way")] });
+    const changesTheirMind = async () => {
+      await owner.edits(issue, { body: "BLUE after all" });
+      await owner.labels(issue, "ralph/go");
+    };
+    agent.does(commit("red.css"), write("scratch.txt", "\n"), changesTheirMind, done());
+    agent.does(commit("blue.css"), () => owner.comments(issue, "And green"), done());
+    await ralph.runs();
+    expect(model.sessions.map(({ prompt }) => /BLUE after all|Red, by the way/.exec(prompt)?.[0])).toEqual([
+      undefined,
+      "Red, by the way",
+      "BLUE after all",
+    ]);
+    expect([(await owner.pulls(APP)).length, await owner.labelsOn(issue)]).toEqual([1, []]);
+    expect(await owner.digest()).toContain("Kept from the agent: 1 comment made on the issue during the attempt.");
+  },
+);
+
+quickTest(
+  "`ready` in place of the question's label accepts the recommendation at any hour, and the work resumes on the new base",
+  async ({ owner, agent, ralph, clock }) => {
+    const issue = await owner.filesReadyIssue("Page");
+    agent.asks("Red or blue?", { recommending: "Red", after: [commit("page.ts")] });
+    await ralph.runs();
+    clock.advance("14h");
+    await owner.pushes(APP, "main", { "schema.sql": "\n" });
+    await owner.unlabels(issue, "needs-decision");
+    await owner.labels(issue, "ready");
+    agent.does(bash("cp schema.sql seen.sql"), commit("red.css"), done());
+    await ralph.runs();
+    expect(agent.lastPrompt()).toContain("go with your recommendation");
+    expect(await owner.pulls(APP)).toMatchObject([
+      { body: expect.stringContaining("committed by ralph**\n- `seen.sql`") },
+    ]);
+  },
+);

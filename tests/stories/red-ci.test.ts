@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { commit, report } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
 
@@ -52,4 +53,39 @@ test("different failures get ci_rounds attempts, and one that only the base shar
   }
   expect([agent.sessions(), agent.lastPrompt()]).toEqual([2, expect.stringContaining("type error")]);
   expect(await owner.digest()).toContain("has had its 2 rounds (`review.ci_rounds`)");
+});
+
+test("a superseded failure starts nothing, and one that the base has since mended is cured by merging it in", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+  github,
+}) => {
+  const [red, green] = [{ jobs: [failing("test", "flake")] }, { jobs: [{ name: "test", conclusion: "success" }] }];
+  for (const result of [red, green]) github.recordWorkflowRun(APP, pull.head, result);
+  expect(await ralph.plans()).toEqual({ queue: [], holds: [] });
+
+  for (const branch of ["main", pull.head]) github.recordWorkflowRun(APP, branch, red);
+  await owner.pushes(APP, "main", { "mended.ts": "\n" });
+  github.recordWorkflowRun(APP, "main", green);
+  await ralph.runs();
+  expect([agent.sessions(), await owner.files(APP, pull.head)]).toEqual([0, ["README.md", "map.ts", "mended.ts"]]);
+});
+
+test("a reply to a round that changed nothing gives the agent the log again", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+  github,
+}) => {
+  github.recordWorkflowRun(APP, pull.head, { jobs: [failing("test", "expected 3")] });
+  agent.does(report({ outcome: "no_change", summary: "Flaky; run it again." }));
+  await ralph.runs();
+  expect((await owner.lastCommentOn(pull)).body).toMatch(/found nothing to change[\s\S]*Flaky/);
+  await owner.comments(pull, "It is not flaky");
+  agent.replies("Right", commit("fix.ts"));
+  await ralph.runs();
+  expect(agent.lastPrompt()).toContain("Error: expected 3");
 });

@@ -35,9 +35,12 @@ export async function ensureLogIssue(to: LogDestination, title: string, store: S
   const log =
     (await findLogIssue(to, store)) ??
     (await github.createOnce(create, async () => (await listLogs(to)).findLast(hasRoom)));
-  if (readLogId(store, place.repo.id) === log.id) return log;
+  const previous = readLogId(store, place.repo.id);
+  if (previous === log.id) return log;
+  // A closed issue keeps its pin, and there are only three.
+  if (previous) await setPinned(github, previous, false);
   for (const full of (await listLogs(to)).filter((issue) => !hasRoom(issue))) {
-    await setPinned(github, full.id, false);
+    if (full.id !== previous) await setPinned(github, full.id, false);
     await updateIssue(github, place.repo.name, full.number, { state: "closed" });
   }
   await setPinned(github, log.id, true);

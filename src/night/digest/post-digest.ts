@@ -31,17 +31,20 @@ export interface RunReport {
 }
 
 const HOME = "log-home";
+const TOLD_HOLDS = "told-holds";
 
 /** Brings tonight's comment up to date on each log that has news. Returns the comments' addresses. */
 export async function postDigests(
   sources: Sources,
-  { snapshot, holds, night, ending, readReview }: RunReport,
+  { snapshot, holds: polled, night, ending, readReview }: RunReport,
   secrets: Secrets,
 ): Promise<string[]> {
   const { config, store, connections } = sources;
   const events = listUntoldEvents<NightEvent>(store, "digested");
-  const allHeld = heldFingerprint(holds);
-  if (events.length === 0 && allHeld === (readRecord<string>(store, "held") ?? heldFingerprint([]))) return [];
+  const told = readRecord<Hold[]>(store, TOLD_HOLDS) ?? [];
+  // A run on some of the repos says nothing new about the others.
+  const holds = [...polled, ...told.filter(({ repo }) => config.unnamed.some((name) => sameName(name, repo)))];
+  if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(told)) return [];
   const home = await findHome(sources, snapshot);
   if (!home) return [];
 
@@ -70,7 +73,7 @@ export async function postDigests(
     const url = await postIfNews({ github: connections(place.config.name).github, place }, digest, sources, secrets);
     if (url) urls.push(url);
   }
-  writeRecord(store, "held", allHeld);
+  writeRecord(store, TOLD_HOLDS, holds);
   return urls;
 }
 
@@ -79,8 +82,8 @@ export async function findHome(
   { config, store, connections }: Sources,
   { repos, troubles }: Snapshot,
 ): Promise<LogPlace | undefined> {
-  const name = config.digest.repo;
-  const usual = name ?? readRecord<string>(store, HOME) ?? "";
+  const usual = config.digest.repo ?? readRecord<string>(store, HOME) ?? "";
+  const name = config.digest.repo ?? config.unnamed.find((it) => sameName(it, usual));
   if (troubles.some(({ repo, reason }) => reason === "repo-unreadable" && sameName(repo, usual))) return undefined;
   let configured: LogPlace | undefined = repos.find(
     (it) => name && (sameName(it.config.name, name) || sameName(it.repo.name, name)),
@@ -89,8 +92,8 @@ export async function findHome(
     const [poll] = await pollRepos(connections(name).github, [{ name, labels: config.labels }]);
     if (poll?.kind === "failed") throw poll.error;
     if (poll?.kind !== "listed") {
-      throw new UserError(`digest.repo is ${name}, which does not exist or is hidden from the token.`, {
-        hint: "Correct it, or remove it.",
+      throw new UserError(`The log is to be in ${name}, which does not exist or is hidden from the token.`, {
+        hint: "Correct digest.repo in the config.",
       });
     }
     configured = { ...poll, config: { name } };

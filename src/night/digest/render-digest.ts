@@ -140,6 +140,7 @@ function isAsked({ questions }: Review, hold: Hold): boolean {
 
 /** Whether tonight's entries already say that this waits for the owner. */
 function isToldIn(entries: readonly string[], { repo, number, reason }: Hold): boolean {
+  if (reason === "job-failing") return entries.some((entry) => entry.startsWith(`${ICONS.paused} ${repo}#${number} `));
   const icon = reason === "needs-decision" ? ICONS.asked : reason === "needs-attention" ? ICONS.attention : null;
   return icon !== null && entries.some((entry) => entry.startsWith(`${icon} ${repo}#${number} `));
 }

@@ -63,7 +63,7 @@ function finishedHeadline(job: Job, details: NightEvent["link"]): Pick<NightEven
   if (job.feedback) {
     const done = renderWhatWasDone(job, job.feedback);
     return {
-      kind: "revised",
+      kind: result === "failed" ? "attention" : "revised",
       link: details,
       text: `${done.charAt(0).toUpperCase()}${done.slice(1)}. ${hasPushed(job) ? caveat : ""}`.trim(),
     };

@@ -4,7 +4,7 @@ import { loginSecrets } from "../../claude/login.ts";
 import { REPORT_SCHEMA } from "../../claude/report.ts";
 import { runSession, type SessionEvent, type SessionResult } from "../../claude/session.ts";
 import { inlineCode, paragraphs } from "../../markdown/escape.ts";
-import { tail } from "../../markdown/plain-text.ts";
+import { gistOf } from "../../markdown/plain-text.ts";
 import { UserError } from "../../process/user-error.ts";
 import { saveAttemptEnd, saveAttemptPoints, saveAttemptStart } from "../../store/attempts.ts";
 import type { Store } from "../../store/database.ts";
@@ -16,11 +16,11 @@ import { confine } from "../../workspace/sandbox.ts";
 import { beginMerge, markReady, removeWorkspace, type Workspace } from "../../workspace/workspace.ts";
 import type { Destination } from "../publish/push.ts";
 import { fetchScreenshots } from "../review/screenshots.ts";
-import { mergeMessage } from "../revise/begin-merging.ts";
 import type { Agent } from "./agent.ts";
 import { attemptId, type Job, type Outcome, type Spent } from "./job.ts";
 import { remainingOf } from "./plan-outcome.ts";
 import { renderPrompt } from "./render-prompt.ts";
+import { mergeMessage } from "./take-over.ts";
 import { describeFailure, type Failure, prepareWorkspace, tryCommit, type Workshop } from "./workshop.ts";
 
 export interface Metering {
@@ -106,9 +106,9 @@ async function prepare(
         : await tryCommit(workshop, { ...checkout, name: `${job.id}-base`, start: job.base.sha }, null);
     if (onBase) {
       throw new UserError(
-        `Setup ${inlineCode(onBase.command)} failed (${describeFailure(onBase)}): ${inlineCode(tail(onBase.output.trim(), 200) || "no output", 220)}.`,
+        `Setup ${inlineCode(onBase.command)} failed (${describeFailure(onBase)}): ${inlineCode(gistOf(onBase.output) || "no output", 250)}.`,
         {
-          hint: "Mend it, or correct `setup` in the config.",
+          hint: "Mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
         },
       );
     }

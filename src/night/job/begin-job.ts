@@ -2,23 +2,21 @@ import { randomBytes } from "node:crypto";
 import { paragraphs } from "../../markdown/escape.ts";
 import { saveHandled } from "../../store/handled.ts";
 import { listJobsOfIssue } from "../../store/jobs.ts";
-import { hasCommit } from "../../workspace/history.ts";
 import { fetchMirror } from "../../workspace/mirror.ts";
-import { reconcile } from "../../workspace/reconcile.ts";
 import type { Sources } from "../observe/observe.ts";
 import { issueOf, purposeOf, type Task } from "../plan/plan.ts";
 import { planBranch } from "../plan/plan-branch.ts";
 import { listScreenshots } from "../review/screenshots.ts";
 import { beginMerging } from "../revise/begin-merging.ts";
-import { isMergeOnly } from "../revise/feedback.ts";
 import { renderFeedback } from "../revise/render-feedback.ts";
 import { admitTitle, approvalOf } from "../trust/filter.ts";
 import { renderTaskLeftOut } from "../trust/render-left-out.ts";
-import type { Job, Unpushed } from "./job.ts";
-import { inheritedSpending, planPushRetry, unpushedOf } from "./plan-succession.ts";
+import type { Job } from "./job.ts";
+import { planPushRetry } from "./plan-succession.ts";
 import { readLinks, readTemplate } from "./read-briefing.ts";
 import { renderIssue } from "./render-briefing.ts";
 import { renderHandover } from "./render-prompt.ts";
+import { takeOver, withBase } from "./take-over.ts";
 import type { Workshop } from "./workshop.ts";
 
 export type NewTask = Extract<Task, { kind: "implement" | "revise" }>;
@@ -33,26 +31,20 @@ export async function beginJob(task: NewTask, workshop: Workshop, sources: Sourc
   const retry = last && planPushRetry(last, job, task);
   if (retry) return retry;
 
-  const unpushed = last ? unpushedOf(last) : null;
-  // A merge that no agent looks at must not take unfinished work along.
-  const shelved = job.feedback && isMergeOnly(job.feedback) ? unpushed : null;
-  const head = shelved ? job.head : await resume(job, unpushed, workshop);
+  const heir = last ? await takeOver(job, last, workshop) : job;
   const issue = place.issues.find((it) => it.number === number);
   const links = await readLinks(sources, place, issue);
   const briefed: Job = {
-    ...job,
-    ...(last && inheritedSpending(last, job)),
-    head,
-    shelved,
+    ...heir,
     screenshots: listScreenshots(issue, job.feedback, place),
     leftOut: [...renderTaskLeftOut(task), ...links.leftOut],
     briefing: paragraphs(
       renderIssue(issue, place),
       links.text,
       task.kind === "implement" &&
-        task.release === "thumbs-up" &&
-        "The owner answered your last question with 👍: go with your recommendation.",
-      renderHandover(last, head !== job.base.sha, head !== job.head),
+        task.accepts &&
+        "The owner released the issue with 👍 or its label, and no words: go with your recommendation.",
+      renderHandover(last, heir.head !== job.base.sha, heir.head !== job.head),
       task.kind === "revise"
         ? renderFeedback(task.pull, task.feedback, place)
         : job.pull
@@ -60,7 +52,9 @@ export async function beginJob(task: NewTask, workshop: Workshop, sources: Sourc
           : await readTemplate(workshop.mirror, job.base.sha),
     ),
   };
-  if (task.kind === "implement" || !task.feedback.conflict) return briefed;
+  // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
+  if (task.kind === "implement") return job.pull || heir.head === job.base.sha ? briefed : withBase(briefed, workshop);
+  if (!task.feedback.conflict) return briefed;
   const merging = await beginMerging(briefed, task.pull, task.feedback, workshop);
   if (merging.kind === "started") return merging.job;
   saveHandled(sources.store, job.repoId, task.pull.number, [merging.round]);
@@ -102,22 +96,8 @@ async function locate(task: NewTask, history: Job[], { mirror, config }: Worksho
     ...{ startedAt: now, endedAt: null, stage: { kind: "attempt", repairOf: null }, setback: null },
     ...{ branch, base: { name: base, sha: baseSha }, startTip: tip, builtOn: tip, head: tip ?? baseSha, shelved: null },
     ...{ briefing: "", leftOut: [], feedback: task.kind === "revise" ? task.feedback : null, conflicts: [] },
-    ...{ attempts: 0, report: null, repair: null, verification: null, denials: [], leftFiles: [] },
+    ...{ attempts: 0, report: null, repair: null, verification: null, denials: [], salvaged: [], leftFiles: [] },
+    ...{ resumesFailure: false, seenComments: issue?.isOpen ? issue.comments.map(({ id }) => id) : null },
     ...{ spent: { ms: 0, usd: 0 }, spentBefore: { ms: 0, usd: 0 }, accounted: false },
   };
-}
-
-/** The commit to start from. What no longer fits the branch stays behind in the mirror. */
-async function resume(job: Job, unpushed: Unpushed | null, { mirror, identity }: Workshop): Promise<string> {
-  // Deleting the branch on GitHub is how the owner asks for a fresh start.
-  const discarded = unpushed?.builtOn && !job.builtOn;
-  if (!unpushed || discarded || !(await hasCommit(mirror, unpushed.head))) return job.head;
-  const result = await reconcile(mirror, {
-    ours: unpushed.head,
-    builtOn: unpushed.builtOn,
-    remote: job.builtOn,
-    base: job.base.sha,
-    identity,
-  });
-  return result.kind === "ready" ? result.sha : job.head;
 }

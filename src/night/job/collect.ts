@@ -6,12 +6,14 @@ import { readFinishedSession } from "../../claude/transcript.ts";
 import type { Secrets } from "../../process/secrets.ts";
 import type { Store } from "../../store/database.ts";
 import { closeGate, noteSuccess } from "../../usage/gate.ts";
+import { listCommits } from "../../workspace/history.ts";
 import { saveWork } from "../../workspace/save-work.ts";
 import { findSecretInText, withholdSecrets } from "../../workspace/secret-text.ts";
 import { reopenWorkspace } from "../../workspace/workspace.ts";
 import type { Agent } from "./agent.ts";
 import { saveSession, transcriptOf } from "./attempt.ts";
 import { addSpent, attemptId, type Job, keptRef, type Outcome, type StageOf } from "./job.ts";
+import { planWithoutCommits } from "./plan-leftovers.ts";
 import { planOutcome, stopped } from "./plan-outcome.ts";
 import { countInterruption, repeatsCrash } from "./setbacks.ts";
 import type { Workshop } from "./workshop.ts";
@@ -53,6 +55,7 @@ export async function collect(
   const next: Job = {
     ...job,
     head: saved?.sha ?? job.head,
+    salvaged: [...new Set([...job.salvaged, ...(saved?.salvaged ?? [])])],
     leftFiles: saved?.left ?? job.leftFiles,
     denials: mergeDenials(job.denials, explainDenials(session.denials, agent.permissions)),
     spent: session.replied ? addSpent(job.spent, { ms: session.durationMs, usd: session.costUsd }) : job.spent,
@@ -66,7 +69,13 @@ export async function collect(
     return afterInterruption(next, stage.repairOf, claimed, store, now);
   if (stage.repairOf)
     return { ...next, repair: report?.summary ?? "", stage: { kind: "check", outcome: withheld ?? stage.repairOf } };
-  return { ...next, report, stage: { kind: "check", outcome: withheld ?? claimed } };
+  const reported = { job: { ...next, report }, outcome: withheld ?? claimed };
+  const salvaged = Boolean(saved?.salvaged.length);
+  const isIdle =
+    next.head === job.head ||
+    (salvaged && (await listCommits(workshop.mirror, { head: next.head, not: [job.head] })).length === 1);
+  const concluded = isIdle ? planWithoutCommits(reported.job, job.head, reported.outcome) : reported;
+  return { ...concluded.job, stage: { kind: "check", outcome: concluded.outcome } };
 }
 
 /** Not the fault, unless it keeps happening to this one while others succeed. */
@@ -118,9 +127,6 @@ function withoutSecrets(
   };
 }
 
-export function mergeDenials(
-  earlier: readonly ExplainedDenial[],
-  later: readonly ExplainedDenial[],
-): ExplainedDenial[] {
+function mergeDenials(earlier: readonly ExplainedDenial[], later: readonly ExplainedDenial[]): ExplainedDenial[] {
   return [...new Map([...earlier, ...later].map((denial) => [denial.rule ?? denial.command, denial])).values()];
 }

@@ -31,8 +31,9 @@ export function endJob(
     const isAccount = outcome.kind === "interrupted" && outcome.cause !== "shutdown";
     const key = isAccount ? `account/${outcome.cause}/${lastSuccess(store)}` : job.id;
     saveEvent(store, { key, at: now, event: renderJobEvent(ended, outcome, { ...repo, link }) });
-    if (outcome.kind === "interrupted" || outcome.kind === "withdrawn") return;
+    if (outcome.kind === "interrupted") return;
     if (job.feedback && job.pull) saveHandled(store, job.repoId, job.pull.number, job.feedback.settles);
+    if (outcome.kind === "withdrawn") return;
     if (provesHealth(outcome)) clearSetbacks(store, job, now);
     else forgetInterruptions(store, job);
   })();

@@ -40,12 +40,16 @@ export interface Job {
   head: string;
   /** Unpushed work of an earlier job, which this one leaves for a later one. */
   shelved: Unpushed | null;
+  /** Whether the unpushed work that it starts from was held back, as opposed to interrupted. */
+  resumesFailure: boolean;
 
   /** What the agent is told about the task. It has passed the trust filter, and is dropped when the job ends. */
   briefing: string;
   /** The pictures in that text. */
   screenshots?: Attachment[];
   leftOut: string[];
+  /** The comments that the issue had when the job began; null if it was closed or gone. */
+  seenComments: string[] | null;
   feedback: Feedback | null;
   /** The files in conflict, when the agent has to finish merging the base. */
   conflicts: string[];
@@ -58,6 +62,8 @@ export interface Job {
   /** What the check before the push found in the whole branch. */
   change?: Change;
   denials: ExplainedDenial[];
+  /** What the agent left uncommitted: the files that ralph committed, and those that it did not. */
+  salvaged: string[];
   leftFiles: Left[];
   /** Counts against the job's deadline and budget. */
   spent: Spent;
@@ -94,6 +100,7 @@ export type StopCause =
   | "no-change"
   | "blocked"
   | "no-commits"
+  | "uncommitted"
   | "timeout"
   | "idle"
   | "budget"

@@ -70,7 +70,8 @@ export function planByFacts(job: Job, claimed: Outcome, facts: GitFacts): Outcom
   if (!job.feedback) return facts.differs ? claimed : stopped("no-commits");
   if (job.feedback.conflict && !facts.containsBase) return stopped("conflict");
   const onlyCi = job.feedback.failures.length > 0 && job.feedback.items.length === 0;
-  return onlyCi && job.head === job.startTip ? stopped("no-commits") : claimed;
+  if (!onlyCi || job.head !== job.startTip) return claimed;
+  return stopped(job.report?.outcome === "no_change" ? "no-change" : "no-commits");
 }
 
 /** An issue's unfinished work is pushed, to be resumed. A pull request, which may be merged at any time, gets none. */

@@ -9,7 +9,11 @@ import { failureSignature, parseCiLog } from "../revise/parse-ci-log.ts";
 import { admitTitle } from "../trust/filter.ts";
 
 /** Logs are costly to read again. While only the base's failures show, one of the branch's own may still follow. */
-const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = { failed: 10 * 60_000, "base-fails": 60_000 };
+const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
+  failed: 10 * 60_000,
+  "base-fails": 60_000,
+  "base-mended": 60_000,
+};
 const MOST_FAILURES = 5;
 
 /** What CI says about a pull request, apart from what it also says about the base. */
@@ -49,6 +53,11 @@ async function judge(github: GitHub, repo: string, pull: PullStatus): Promise<Ci
   if (failed.some((check) => baseIs("pending", check))) return { kind: "pending" };
   const own = failed.filter((check) => !baseIs("failed", check)).sort((a, b) => a.name.localeCompare(b.name));
   if (own.length === 0) return { kind: "base-fails", names: failed.map(({ name }) => name) };
+  const hasMoved = pull.baseTip !== null && pull.baseAtPush !== pull.baseTip.sha;
+  const earlier = hasMoved ? await readChecks(github, repo, pull.baseAtPush) : [];
+  if (own.every(({ name }) => earlier.some((check) => check.name === name && check.state === "failed"))) {
+    return { kind: "base-mended", names: own.map(({ name }) => name) };
+  }
   const failures: CiFailure[] = [];
   for (const { name, jobId, summary } of own.slice(0, MOST_FAILURES)) {
     const log = jobId && (await readJobLog(github, repo, jobId));

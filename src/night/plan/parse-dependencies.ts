@@ -15,12 +15,18 @@ const BLOCKED =
   "blocked[ -]?(?:by|on)|blockers?(?=\\s*:|$)|waiting (?:for|on)(?=\\s*:)|depends[ -]on(?=\\s*:)|after(?=\\s*:\\s*\\d+$)";
 /** These also start ordinary sentences, so they count only with an issue right after them. */
 const ORDERED =
-  "after|depends[ -]?(?:up)?on|dependent on|dependenc(?:y|ies)|requires|prerequisites?|needs|wait(?:s|ing)? (?:for|on)";
+  "after|depends[ -]?(?:up)?on|dependent on|dependenc(?:y|ies)|requires|prerequisites?|needs|wait(?:s|ing)? (?:for|on|until)|(?:not|don.t) (?:start )?(?:this )?(?:until|before)";
+const PREAMBLE = "(?:note:|please|it|this|issue|one|is|do|only|start|should|must|can|to|be|done)\\s+";
 const LEAD = new RegExp(
-  `^[^\\p{L}\\p{N}#"“']*(?:(?:this(?: issue| one)?(?: is)?|do(?: this)?|only|start) )?(?:(${BLOCKED})|${ORDERED})\\b[\\s:=–—-]*(.*)$`,
+  `^[^\\p{L}\\p{N}#"“']*(?:${PREAMBLE}){0,6}(?:(${BLOCKED})|${ORDERED})\\b[\\s:=–—-]*(.*)$`,
   "iu",
 );
-const FILLER = /^(?:(?:the |both )?(?:issues?|prs?|pull requests?)\b[\s:]*|both |[([]\s*)/i;
+const FILLER =
+  /^(?:(?:we |you )?(?:merg|land|finish|clos|ship)(?:e|ing)? )?(?:(?:the |both )?(?:issues?|prs?|pull requests?)\b[\s:]*|both |[([]\s*)?/i;
+/** `# 12`, a bare `12`, `site#12`, `acme/site #12`. */
+const NEAR_MISS = /^(?:#\s+\d|\d+\.?$|[\w.-]+#\d+\b|[\w-]+\/[\w.-]+\s+#\d)/;
+/** `#12, 13` and `#12-#14`. */
+const LOOSE_LIST = /(?:,|\band)\s*(?:#\s+\d|\d+\s*(?:,|\.?$))|#\d+(?:[-–]|\.\.+| to | through )#?\d/;
 const NOTHING = /^(?:none|nothing|n\/?a|no\b|nobody|_?no response|[-–—.]*$)/i;
 const STARTS_WITH_REFERENCE = new RegExp(`^${REFERENCE.source}`, "i");
 
@@ -28,7 +34,7 @@ const STARTS_WITH_REFERENCE = new RegExp(`^${REFERENCE.source}`, "i");
 export function parseDependencies(body: string | null, origin: Origin): Dependencies {
   const found: Dependencies = { waitsFor: [], unclear: null };
   const text = withoutInvisible(body ?? "");
-  if (/after|block|depend|requi|needs|wait/i.test(text)) readBlocks(parseMarkdown(text), origin, found);
+  if (/after|block|depend|requi|needs|wait|until|before/i.test(text)) readBlocks(parseMarkdown(text), origin, found);
   return { ...found, waitsFor: uniqueReferences(found.waitsFor) };
 }
 
@@ -81,12 +87,11 @@ function readClause(clause: string, strict: boolean, line: string, origin: Origi
     rest.split(/[;,.(]\s*(?:see|blocks|related|unblocks|before|part of|cf)\b/i)[0] ?? "",
     origin,
   );
-  const misspelt =
-    /^(?:#\s+\d|\d+\.?$|[\w.-]+#\d+\b)/.test(rest) || /(?:,|\band)\s*(?:#\s+\d|\d+\s*(?:,|\.?$))/.test(rest);
+  const misspelt = NEAR_MISS.test(rest) || LOOSE_LIST.test(rest);
   if (strict || STARTS_WITH_REFERENCE.test(rest)) {
     found.waitsFor.push(...references);
     if (references.length === 0 || misspelt) found.unclear ??= line;
-  } else if (/^(?:#\s+\d|\d+\.?$|[\w.-]+#\d+\b)/.test(rest)) found.unclear ??= line;
+  } else if (NEAR_MISS.test(rest)) found.unclear ??= line;
   // "Depends on the schema work in #4" waits; "After the upgrade in #4 it crashes" only tells a story.
   else if (/^\W*depend/i.test(line)) found.waitsFor.push(...references);
 }

@@ -22,6 +22,7 @@ export function planIssue(issue: IssueView, place: RepoSnapshot): Work | Reason 
   const unknown = firstUnknown(peopleInIssue(issue, place.labels.ready), place.trust);
   if (unknown) return unknownTrust(unknown);
   const approval = approvalOf(issue, place.labels.ready, place.trust);
+  if (approval.kind === "unlabelled" && label !== "ready") return parkedByHand(label, place);
   if (approval.kind !== "approved") return approvalHold(approval, place);
   const verdict = label === "ready" ? planReady(issue, approval.event, place) : planParked(issue, label, place);
   if (!("trigger" in verdict)) return verdict;
@@ -56,11 +57,29 @@ function approvalHold(approval: Exclude<Approval, { kind: "approved" }>, { label
   }
 }
 
-function planReady(issue: IssueView, ready: IssueEvent, { labels }: RepoSnapshot): Implement {
-  const wasParked = issue.labels.some(
+function planReady(issue: IssueView, ready: IssueEvent, place: RepoSnapshot): Implement {
+  const { labels, viewer } = place;
+  const last = parkingPost(issue, viewer);
+  // The owner may have taken the parking label off. A pull request that ended since closed that round.
+  const isCurrent = last && !issue.pulls.some(({ closedAt }) => (closedAt ?? 0) > last.post.createdAt);
+  const parking = isCurrent && ready.at >= last.post.createdAt ? last : null;
+  const carries = issue.labels.some(
     (label) => sameName(label, labels.needs_decision) || sameName(label, labels.needs_attention),
   );
-  return { kind: "implement", issue, trigger: ready.id, release: wasParked ? "ready" : null };
+  const accepts = parking?.key.parks === "needs_decision" && !lastReply(issue, parking, place);
+  return { kind: "implement", issue, trigger: ready.id, release: parking || carries ? "ready" : null, accepts };
+}
+
+function lastReply(
+  issue: Issue,
+  { post, key }: { post: Comment; key: PostKey },
+  { viewer, trust }: RepoSnapshot,
+): Comment | undefined {
+  const after = issue.comments.indexOf(post);
+  return issue.comments.findLast(
+    (comment, index) =>
+      (index > after || key.open?.includes(comment.id)) && !isOwnPost(comment, viewer) && admit(comment, trust),
+  );
 }
 
 /** ralph's last comment that parked the issue. */
@@ -83,22 +102,25 @@ function planParked(issue: IssueView, label: LabelRole, place: RepoSnapshot): Wo
   }
   // A comment from before the label last came off belongs to an earlier round.
   if (!parking || (removed && removed.at > parking.post.createdAt)) {
-    return {
-      reason,
-      detail: `${inlineCode(labels[label])} was applied by hand. Apply ${inlineCode(labels.ready)} to release it.`,
-    };
+    return parkedByHand(label, place);
   }
   if (parking.key.parks === label && keepsOlderLabel(issue, label, parking.post, place))
     return { kind: "relabel", issue, parks: label };
-  const later = issue.comments.slice(issue.comments.indexOf(parking.post) + 1);
-  const reply = later.findLast((comment) => !isOwnPost(comment, viewer) && admit(comment, trust));
-  if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply" };
+  const reply = lastReply(issue, parking, place);
+  if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply", accepts: false };
   const approvers = thumbs.get(parking.post.id) ?? [];
   if (approvers.some((login) => isTrusted(login, trust))) {
-    return { kind: "implement", issue, trigger: `+1:${parking.post.id}`, release: "thumbs-up" };
+    return { kind: "implement", issue, trigger: `+1:${parking.post.id}`, release: "thumbs-up", accepts: true };
   }
   const waiting = label === "needs_decision" ? "Waits for your answer." : "Waits for your reply.";
   return { reason, detail: waiting };
+}
+
+function parkedByHand(label: LabelRole, { labels }: RepoSnapshot): Reason {
+  return {
+    reason: label === "needs_decision" ? "needs-decision" : "needs-attention",
+    detail: `${inlineCode(labels[label])} was applied by hand. Apply ${inlineCode(labels.ready)} to release it.`,
+  };
 }
 
 /** Whether a crash came between adding the label that goes with `post` and removing those that it replaces. */
@@ -120,7 +142,9 @@ function alreadyPosted(
   const posts = [...issue.comments.toReversed(), ...(pull ? [...pull.comments.toReversed(), pull] : [])];
   const key = posts.map((post) => parseKey(post, viewer)).find((it) => it?.trigger === trigger);
   if (key) return { kind: "relabel", issue, parks: key.parks ?? null };
-  return pull && release === null && ready.at < pull.createdAt ? { kind: "relabel", issue, parks: null } : null;
+  // Without a key, the times are all there is to go by.
+  const predates = pull && !parseKey(pull, viewer)?.trigger && release === null && ready.at < pull.createdAt;
+  return predates ? { kind: "relabel", issue, parks: null } : null;
 }
 
 function finishedPullHold(issue: Issue, ready: IssueEvent, { repo, viewer, labels }: RepoSnapshot): Reason | null {

@@ -63,7 +63,7 @@ function holdFor(
 ): Reason | null {
   const waiting = (setback: Setback | null, reason: "repo-failing" | "job-failing"): Reason | null =>
     setback && now < setback.until && setback.at >= (policy.skipWaitsBefore ?? 0)
-      ? { reason, detail: setback.detail }
+      ? { reason, detail: `${setback.detail} ${nextTry(setback, policy)}` }
       : null;
   const repoHold = waiting(place.setback, "repo-failing");
   switch (work.kind) {
@@ -82,6 +82,10 @@ function holdFor(
         windowHold(work.release === null, policy)
       );
   }
+}
+
+function nextTry({ until }: Setback, { schedule }: Policy): string {
+  return `The next try is at ${formatTime(until, schedule.timezone)}, or with \`ralph run --now\`.`;
 }
 
 /** ralph pushes with the owner's rights, so its push would not disarm auto-merge, and could be merged unseen. */

@@ -35,6 +35,8 @@ export type Work =
       trigger: string;
       /** How a parked issue was released; null for a new one. */
       release: "reply" | "thumbs-up" | "ready" | null;
+      /** The owner released a question without words, which accepts its recommendation. */
+      accepts: boolean;
     }
   | { kind: "revise"; pull: PullView; feedback: Feedback }
   /** The job's posts are there, but a crash kept its labels from following. */

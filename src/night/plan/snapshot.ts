@@ -71,6 +71,8 @@ export type CiState =
   | { kind: "pending" }
   | { kind: "unreadable" }
   | { kind: "base-fails"; names: string[] }
+  /** It fails as the base did when CI ran, and the base no longer does. */
+  | { kind: "base-mended"; names: string[] }
   | { kind: "failed"; failures: CiFailure[]; signature: string };
 
 export interface RepoTrouble {

@@ -1,10 +1,11 @@
 import { ensureLabels } from "../../github/labels.ts";
 import type { Subject } from "../../github/subject.ts";
 import { paragraphs, safeInline } from "../../markdown/escape.ts";
+import { count } from "../../markdown/plain-text.ts";
 import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import { lastLabelled } from "../trust/filter.ts";
 import { labelChange } from "./label-changes.ts";
-import { findPost } from "./parse-post.ts";
+import { findPost, isOwnPost } from "./parse-post.ts";
 import { parkingOf, pullOf } from "./plan-publication.ts";
 import type { Poster } from "./poster.ts";
 import type { Destination } from "./push.ts";
@@ -25,6 +26,12 @@ export async function announceIssue(
   const pull = pullOf(job, subject, place.viewer);
   const openedHere = job.pull !== null && (!pull || findPost([pull], job.id, place.viewer) !== undefined);
   const updates = pull?.state === "OPEN" && !openedHere && !hasUnpushed(job);
+  const unseen = (issue?.comments ?? []).filter(
+    (comment) =>
+      !job.seenComments?.includes(comment.id) &&
+      !isOwnPost(comment, place.viewer) &&
+      !comment.author?.endsWith("[bot]"),
+  );
   let link = job.pull?.url ?? null;
 
   if (updates)
@@ -46,7 +53,8 @@ export async function announceIssue(
     link = (
       await poster.ensureComment(
         job.issue,
-        { ...key, parks },
+        // What was written during the attempt counts as a reply.
+        { ...key, parks, ...(unseen.length > 0 && { open: unseen.map(({ id }) => id) }) },
         renderParking(job, outcome, { ...place.repo, labels: place.labels }),
       )
     ).url;
@@ -55,5 +63,12 @@ export async function announceIssue(
   if (issue && issue.events[lastLabelled(issue, place.labels.ready)]?.id === job.approval) {
     await ensureLabels(github, place.repo.name, issue, labelChange(issue.isOpen ? parks : null, place.labels));
   }
-  return { ...job, accounted: openedHere || updates, stage: { kind: "ended", outcome, link } };
+  const missed =
+    parks || unseen.length === 0 ? [] : [`${count(unseen.length, "comment")} made on the issue during the attempt`];
+  return {
+    ...job,
+    leftOut: [...job.leftOut, ...missed],
+    accounted: openedHere || updates,
+    stage: { kind: "ended", outcome, link },
+  };
 }

@@ -19,8 +19,8 @@ export function planWithdrawal(job: Job, subject: Subject, { viewer, labels }: P
   const pull = pullOf(job, subject, viewer);
   if (job.pull && pull?.state !== "OPEN")
     return `the pull request was ${pull?.state === "MERGED" ? "merged" : "closed"}`;
-  if (job.kind === "revise") return null;
   const { issue } = subject;
+  if (job.kind === "revise") return job.seenComments && issue?.isOpen === false ? "the issue was closed" : null;
   if (!issue) return "the issue was deleted or moved";
   if (!issue.isOpen) return "the issue was closed";
   const label = winningLabel(issue, labels);
@@ -32,11 +32,11 @@ export function planWithdrawal(job: Job, subject: Subject, { viewer, labels }: P
 
 /** A pull request that passed gets no commit that fails. One that is a draft already can only get better. */
 export function holdsBackFailure(job: Job, pull: Pull | undefined): boolean {
-  return job.kind === "revise" && verificationOf(job)?.kind === "failed" && !pull?.isDraft;
+  return pull !== undefined && !pull.isDraft && verificationOf(job)?.kind === "failed";
 }
 
 export function parkingOf(job: Job, outcome: Outcome): Parking {
   if (outcome.kind === "asked") return "needs_decision";
-  const isDone = outcome.kind === "finished" && (job.kind === "revise" || verificationOf(job)?.kind !== "failed");
+  const isDone = outcome.kind === "finished" && verificationOf(job)?.kind !== "failed";
   return isDone ? null : "needs_attention";
 }

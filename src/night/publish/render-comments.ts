@@ -1,5 +1,13 @@
 import type { LabelNames } from "../../config/config.ts";
-import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeMarkdown } from "../../markdown/escape.ts";
+import {
+  collapsed,
+  inlineCode,
+  outputBlock,
+  paragraphs,
+  quoted,
+  safeInline,
+  safeMarkdown,
+} from "../../markdown/escape.ts";
 import { tail } from "../../markdown/plain-text.ts";
 import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import {
@@ -15,6 +23,13 @@ const SUMMARY_LIMIT = 30_000;
 
 export function renderSummary({ report }: Job, limit = SUMMARY_LIMIT): string {
   return safeMarkdown(report?.summary ?? "", limit);
+}
+
+/** What the repair attempt said, under a heading that the verification decides. */
+export function renderRepair(job: Job): string | null {
+  const heading =
+    verificationOf(job)?.kind === "passed" ? "Repaired after a failed verification" : "The repair attempt said";
+  return job.repair ? `**${heading}:** ${safeInline(job.repair, 1000)}` : null;
 }
 
 /** The comment that parks an issue or a pull request: what happened, where the work is, and how to go on. */
@@ -48,7 +63,9 @@ function renderStop(job: Job, outcome: Outcome): string {
     `⚠️ ${renderReason(outcome)}`,
     summary && quoted(summary),
     detail && outputBlock(tail(detail, 2000)),
-    outcome.kind === "stopped" && outcome.cause === "verify" && renderVerification(verificationOf(job)),
+    outcome.kind === "stopped" &&
+      outcome.cause === "verify" &&
+      paragraphs(renderVerification(verificationOf(job)), renderRepair(job)),
   );
 }
 
@@ -63,7 +80,7 @@ function renderWhereabouts(job: Job, outcome: Outcome, repoUrl: string): string 
 function renderRelease(job: Job, outcome: Outcome, labels: LabelNames): string {
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
   const onIssue = job.kind === "implement";
-  const others = onIssue ? ` Applying ${ready} works too; ${backlog} keeps it parked.` : "";
+  const others = onIssue ? ` Leave the label on, or swap it for ${ready}; ${backlog} keeps it parked.` : "";
   if (outcome.kind === "asked") {
     return (
       (outcome.recommendation

@@ -9,6 +9,7 @@ const STOPS: Record<StopCause, string> = {
   "no-change": "The agent found nothing to change.",
   blocked: "The agent is blocked.",
   "no-commits": "The agent said it was done, but committed no change.",
+  uncommitted: "The agent said it was done, but made no commit. ralph saved the files that it left.",
   timeout: "The agent ran out of time (`agent.timeout`).",
   idle: "The agent went silent, and was stopped.",
   budget: "The agent used up its budget (`agent.budget_usd`).",

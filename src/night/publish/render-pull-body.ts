@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { paragraphs, safeInline } from "../../markdown/escape.ts";
+import { inlineCode, paragraphs, safeInline } from "../../markdown/escape.ts";
 import { renderFlags } from "../../morning/flags/render-flags.ts";
 import { addSpent, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import { parseHidden } from "./parse-post.ts";
-import { renderSummary } from "./render-comments.ts";
+import { renderRepair, renderSummary } from "./render-comments.ts";
 import { NO_VERIFY, renderDenial, renderLeft, renderList, renderSpent, renderVerification } from "./render-outcome.ts";
 import { MAX_POST, renderHidden, renderPost } from "./render-post.ts";
 
@@ -44,8 +44,7 @@ export function parseFacts(body: string): Facts | null {
 export function renderPullBody(job: Job, draft: boolean): string {
   const key = { key: job.id, trigger: job.trigger, ...(draft && { parks: "needs_attention" as const }) };
   const section = renderSection(job, { kind: "finished" }, { ...NOTHING_YET, drafted: draft }, null);
-  const repair = job.repair && `**Repaired after a failed verification:** ${safeInline(job.repair, 1000)}`;
-  return renderPost(key, paragraphs(`Closes #${job.issue}`, renderSummary(job), repair, section));
+  return renderPost(key, paragraphs(`Closes #${job.issue}`, renderSummary(job), section));
 }
 
 /** The body after a push by `job`. All outside ralph's section stays, and what the owner wrote inside moves below it. */
@@ -87,8 +86,13 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
       unfinished ? "the last push is unfinished work. See the issue." : NO_VERIFY,
     ),
     renderList("🚩 What CI will not tell you", flagsOf(job)),
+    renderRepair(job),
     renderList("The agent could not check", facts.unchecked),
     renderList("Denied commands", facts.denied),
+    renderList(
+      "Left uncommitted by the agent, and committed by ralph",
+      job.salvaged.map((path) => inlineCode(path)),
+    ),
     renderList("Not committed", job.leftFiles.map(renderLeft)),
     renderList("Revisions", facts.revisions),
     `<sub>${renderSpent(facts.spent)}</sub>`,

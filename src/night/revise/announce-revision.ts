@@ -1,3 +1,4 @@
+import { sameName } from "../../config/repo-name.ts";
 import { hasStatus } from "../../github/errors.ts";
 import { ensureLabels } from "../../github/labels.ts";
 import type { Pull } from "../../github/pulls.ts";
@@ -33,7 +34,8 @@ export async function announceRevision(
   const pull = pullOf(job, subject, place.viewer);
   if (!pull) return { ...job, stage: { kind: "ended", outcome, link: null } };
   const parks = parkingOf(job, outcome);
-  const keep = parks && place.labels[parks];
+  const stillWaits = feedback.stillOpen.length > 0 && pull.labels.some((label) => sameName(label, attention));
+  const keep = parks ? place.labels[parks] : stillWaits && attention;
   await ensureLabels(github, place.repo.name, pull, {
     add: [],
     remove: [attention, decision].filter((label) => label !== keep),
@@ -58,7 +60,11 @@ export async function announceRevision(
     const key = {
       key: job.id,
       settles: feedback.settles,
-      open: unanswered.flatMap(({ comments }) => comments),
+      // After a question, the next attempt needs all that led to it.
+      open: [
+        ...feedback.stillOpen,
+        ...(outcome.kind === "asked" ? feedback.items : unanswered).flatMap(({ comments }) => comments),
+      ],
       ...(parks && { parks }),
     };
     const done = renderWhatWasDone(job, feedback);
@@ -90,7 +96,7 @@ async function replyInThread(
   // The conversation's comment comes last, so if it is there, every answer is.
   if (!item.thread || poster.has(job.id)) return false;
   const rounds = feedback.settles.filter((id) => id.startsWith("copilot:"));
-  const key = { key: `${job.id}/${item.id}`, settles: [...item.comments, ...rounds], open: [] };
+  const key = { key: `${job.id}/${item.id}`, settles: [...item.comments, ...rounds], open: feedback.stillOpen };
   try {
     await poster.ensureReply(
       pull.number,

@@ -5,6 +5,8 @@ export interface FeedbackItem {
   /** What the agent calls it in `replies`. */
   id: string;
   kind: "comment" | "review" | "thread";
+  /** False if an earlier attempt had it, and left it open. */
+  isNew: boolean;
   author: string;
   text: string;
   url: string;
@@ -30,6 +32,8 @@ export interface Feedback {
   failures: CiFailure[];
   /** The comments and rounds that this attempt uses up. */
   settles: string[];
+  /** Comments that an earlier attempt left open, and that this one does not get. */
+  stillOpen: string[];
 }
 
 // Rounds are settled by id like comments, so the posts that carry them also count them.

@@ -17,6 +17,8 @@ export interface PendingComments {
   copilotCapped: boolean;
 }
 
+type Found = Omit<FeedbackItem, "isNew">;
+
 /** The comments on a pull request that want an answer, from all three places. */
 export function planComments(pull: PullView, { trust, viewer, thumbs, config }: RepoSnapshot): PendingComments {
   const unanswered = new Set(lastConclusion(pull, viewer)?.open ?? []);
@@ -31,8 +33,8 @@ export function planComments(pull: PullView, { trust, viewer, thumbs, config }: 
     ...reviews.filter(wanted).flatMap((review) => plainItem("review", review, trust)),
     ...pull.threads.flatMap((thread) => threadItem(thread, wanted, withCopilot(trust), viewer)),
     ...thumbsUpItem(pull, thumbs, trust, viewer),
-  ];
-  const fresh = items.filter((item) => item.comments.some((id) => !pull.handled.has(id)));
+  ].map((item) => ({ ...item, isNew: item.comments.some((id) => !pull.handled.has(id)) }));
+  const fresh = items.filter(({ isNew }) => isNew);
   return {
     isNew: fresh.length > 0,
     fromOwner: fresh.some(({ author }) => !author.endsWith("[bot]")),
@@ -69,7 +71,7 @@ function planCopilot(
   return { reviews, comments, capped: cap > 0 && reviews.length < waiting.length };
 }
 
-function plainItem(kind: "comment" | "review", comment: Comment, trust: Trust): FeedbackItem[] {
+function plainItem(kind: "comment" | "review", comment: Comment, trust: Trust): Found[] {
   const text = admit(comment, trust);
   if (!text) return [];
   return [
@@ -85,12 +87,7 @@ function plainItem(kind: "comment" | "review", comment: Comment, trust: Trust): 
   ];
 }
 
-function threadItem(
-  thread: Thread,
-  wanted: (comment: Comment) => boolean,
-  trust: Trust,
-  viewer: string,
-): FeedbackItem[] {
+function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust: Trust, viewer: string): Found[] {
   const admitted = thread.comments.flatMap((comment) => {
     const text = admit(comment, trust);
     return text ? [{ comment, text }] : [];
@@ -122,7 +119,7 @@ function threadItem(
   ];
 }
 
-function thumbsUpItem(pull: PullView, thumbs: RepoSnapshot["thumbs"], trust: Trust, viewer: string): FeedbackItem[] {
+function thumbsUpItem(pull: PullView, thumbs: RepoSnapshot["thumbs"], trust: Trust, viewer: string): Found[] {
   const question = parkingPost(pull, viewer)?.post;
   const author = thumbs.get(question?.id ?? "")?.find((login) => isTrusted(login, trust));
   if (!question || !author || pull.handled.has(`+1:${question.id}`)) return [];

@@ -23,11 +23,14 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
     return [{ reason: "more-comments", detail: "Waits a minute for more comments, to take them all at once." }];
   }
 
-  const conflict = planConflict(pull, place, now, policy);
+  // The owner's reply to a round that asked or failed takes that round up again.
+  const resumes = comments.fromOwner && (carries(place.labels.needs_decision) || carries(place.labels.needs_attention));
+  const conflict = planConflict(pull, place, now, policy, resumes);
   // Checks do not run on a pull request that conflicts, so theirs would be old news.
-  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, place);
+  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, place, resumes);
   const feedback: Feedback = {
-    items: comments.items,
+    items: comments.isNew ? comments.items : [],
+    stillOpen: comments.isNew ? [] : comments.items.flatMap((item) => item.comments),
     fromOwner: comments.fromOwner,
     conflict: conflict && "mayUseAgent" in conflict ? conflict : null,
     failures: ci && "round" in ci ? ci.failures : [],
@@ -60,15 +63,21 @@ function planConflict(
   { config }: RepoSnapshot,
   now: number,
   policy: Policy,
+  resumes: boolean,
 ): Feedback["conflict"] | Reason {
   if (pull.mergeable === "UNKNOWN")
     return { reason: "mergeable-unknown", detail: "GitHub is still working out whether it conflicts." };
-  if (pull.mergeable === "MERGEABLE" || !pull.baseTip) return null;
+  // A base that has mended the failing check is merged in too, which makes CI run again.
+  const isClean = pull.mergeable === "MERGEABLE";
+  if ((isClean && pull.ci.kind !== "base-mended") || !pull.baseTip) return null;
   const base = inlineCode(pull.base);
   const { settle, conflict_rounds: cap } = config.review;
   const mayUseAgent = roundsOf("conflict", pull.handled).length < cap;
   const tried = (kind: "conflict" | "merge"): boolean =>
     pull.handled.has(mergeRound(kind, pull.head, pull.baseTip?.sha ?? ""));
+  const isSettling = policy.skipWaitsBefore === null && now < pull.baseQuietSince + settle;
+  if (isClean) return tried("merge") || isSettling ? null : { mayUseAgent: false };
+  if (resumes && tried("conflict")) return { mayUseAgent: true };
   if (tried("conflict") || tried("merge")) {
     return mayUseAgent
       ? {
@@ -80,7 +89,7 @@ function planConflict(
           detail: `Conflicts with ${base}, and has had its ${count(cap, "round")} (\`review.conflict_rounds\`). This one is yours to resolve.`,
         };
   }
-  if (policy.skipWaitsBefore === null && now < pull.baseQuietSince + settle) {
+  if (isSettling) {
     return {
       reason: "base-settling",
       detail: `Conflicts with ${base}, which is merged in once it has been quiet for ${prettyMs(settle)}.`,
@@ -92,6 +101,7 @@ function planConflict(
 function planCi(
   { ci, head, handled }: PullView,
   { config }: RepoSnapshot,
+  resumes: boolean,
 ): (Pick<Feedback, "failures"> & { round: string }) | Reason | null {
   if (ci.kind === "fine") return null;
   if (ci.kind === "pending")
@@ -106,8 +116,15 @@ function planCi(
     .map((name) => inlineCode(name, 60))
     .join(", ");
   if (ci.kind === "base-fails") return { reason: "ci-base-fails", detail: `CI is red (${names}), but so is the base.` };
+  if (ci.kind === "base-mended")
+    return {
+      reason: "ci-base-fails",
+      detail: `CI is red (${names}), as the base was. The base has been mended since.`,
+    };
   const rounds = roundsOf("ci", handled);
-  if (rounds.some((id) => id.endsWith(`:${ci.signature}`) || id.startsWith(ciRound(head, "")))) {
+  const tried = rounds.find((id) => id.startsWith(ciRound(head, "")));
+  if (resumes && tried) return { failures: ci.failures, round: tried };
+  if (tried || rounds.some((id) => id.endsWith(`:${ci.signature}`))) {
     return {
       reason: "ci-repeats",
       detail: `CI is red (${names}) in the same way as before ralph's last try, so it has stopped.`,

@@ -4,11 +4,19 @@ import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.
 import { NO_VERIFY, renderVerdict } from "../publish/render-outcome.ts";
 import type { Feedback, FeedbackItem } from "./feedback.ts";
 
+const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
+
 /** The agent's answer to an item, or null if it has none that can be posted. */
-export function answerTo(item: FeedbackItem, { report }: Job, outcome: Outcome): string | null {
+export function answerTo(item: FeedbackItem, { report, feedback }: Job, outcome: Outcome): string | null {
   if (outcome.kind !== "finished" && outcome.kind !== "asked") return null;
-  const reply = report?.replies?.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, ""))?.text.trim();
-  return reply || (outcome.kind === "finished" ? report?.summary.trim() || "Done." : null);
+  const reply = replyTo(item, report);
+  if (reply || outcome.kind === "asked") return reply;
+  // The summary can stand for an answer only when there is no other item that it could be about.
+  return (feedback?.items.length === 1 && report?.summary.trim()) || NO_ANSWER;
+}
+
+function replyTo(item: FeedbackItem, report: Job["report"]): string | null {
+  return report?.replies?.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, ""))?.text.trim() || null;
 }
 
 export function hasPushed(job: Job): boolean {
@@ -37,10 +45,12 @@ export function renderWhatWasDone(job: Job, { items, conflict, failures }: Feedb
     job.conflicts.length > 0
       ? `resolved conflicts with ${inlineCode(job.base.name)}`
       : `merged ${inlineCode(job.base.name)}`;
+  const skipped = items.length > 1 ? items.filter((item) => !replyTo(item, job.report)).length : 0;
   const parts = [
     items.length > copilot &&
       `${hasPushed(job) ? "addressed" : "answered"} ${count(items.length - copilot, "comment")}`,
     copilot > 0 && `went through ${count(copilot, "Copilot comment")}`,
+    skipped > 0 && `left ${skipped} of them without an answer`,
     conflict && merge,
     failures.length > 0 && `worked on failing ${failures.map(({ name }) => inlineCode(name, 60)).join(", ")}`,
   ];

@@ -1,5 +1,5 @@
 import { requireChecksAccess } from "../world/access.ts";
-import { combinedState, conclusionOf, latestCheckRuns, latestStatuses } from "../world/checks.ts";
+import { combinedState, conclusionOf, latestStatuses } from "../world/checks.ts";
 import { type CommitFacts, listCommits, listTree, readBlob } from "../world/history.ts";
 import type { CheckRun, Repo, Status } from "../world/model.ts";
 import { actorView } from "./post-views.ts";
@@ -69,7 +69,8 @@ export function commitView(sight: Sight, repo: Repo, sha: string, known?: Commit
 
 export function rollupView(sight: Sight, repo: Repo, sha: string): View | null {
   const statuses = latestStatuses(repo, sha);
-  const runs = latestCheckRuns(repo, sha);
+  // Unlike the REST list, the rollup keeps the runs that later ones have superseded.
+  const runs = repo.checkRuns.filter((run) => run.sha === sha);
   const state = upper(combinedState(statuses, runs));
   const contexts = () => ({
     items: [...runs.map((run) => checkRunOrError(sight, run)), ...statuses.map((status) => statusView(sight, status))],
