@@ -9,6 +9,7 @@ repos:
     setup: npm ci # Prepares a fresh checkout.
     setup_read: [~/.npmrc] # Files and variables that setup alone gets.
     setup_env: [NPM_TOKEN]
+    not_secret: [DEMO_KEY] # Looks like a secret, and may be pushed.
     verify: npm test # Must pass on the commit that ralph pushes.
     command_timeout: 30m
     concurrency: 1

@@ -33,6 +33,7 @@ export interface RepoConfig {
   setup: string | null;
   setup_read: string[];
   setup_env: string[];
+  not_secret: string[];
   verify: string | null;
   command_timeout: number;
   concurrency: number;
@@ -185,6 +186,7 @@ function resolveRepo(
     setup: entry.setup ?? null,
     setup_read: (entry.setup_read ?? []).map(expand),
     setup_env: entry.setup_env ?? [],
+    not_secret: entry.not_secret ?? [],
     verify: entry.verify ?? null,
     command_timeout: entry.command_timeout ?? 30 * MINUTE,
     concurrency: entry.concurrency ?? 1,

@@ -44,6 +44,7 @@ const repo = section({
   copy: z
     .record(z.string(), v.text("~/secrets/site.env"), "a map from a path in the checkout to a file")
     .describe("Files to put in the checkout, which are never committed"),
+  not_secret: v.list(v.variableName).describe("Names in copy, setup_read or setup_env whose values may be pushed"),
   token_file: v.text("~/.config/ralph/token").describe("A GitHub token for this repo alone"),
   agent,
   review,

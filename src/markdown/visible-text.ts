@@ -89,7 +89,7 @@ function editsFor(node: Nodes, text: string, used: Set<string>): Edit[] {
 }
 
 function keepAddresses(_tag: string, name: string, attributes: string): string {
-  return `<${name}${(attributes.match(/\s(?:src|href)="[^"\s]*"/gi) ?? []).join("")}>`;
+  return `<${name}${(attributes.match(/\s(?:src|href)=(?:"[^"\s]*"|'[^'\s]*')/gi) ?? []).join("")}>`;
 }
 
 /** An address with spaces in it is words, not an address. */

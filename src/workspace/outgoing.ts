@@ -101,9 +101,9 @@ export async function squashUnpushed(
 }
 
 /** The secret-looking values in `copy` files, or in a list of files such as `setup_read`. */
-export function copySecrets(copy: Record<string, string> | string[]): string[] {
+export function copySecrets(copy: Record<string, string> | string[], notSecret: readonly string[] = []): string[] {
   const small = readSources(Object.values(copy)).filter((bytes) => bytes.length <= MEGABYTE);
-  return [...new Set(small.flatMap((bytes) => parseSecretValues(decodeText(bytes))))];
+  return [...new Set(small.flatMap((bytes) => parseSecretValues(decodeText(bytes), notSecret)))];
 }
 
 function findHits({ id, bytes }: StoredObject, secrets: Secrets, copies: Set<string>): Hits {

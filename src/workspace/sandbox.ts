@@ -87,6 +87,16 @@ export function describeSandbox(options: {
   };
 }
 
+/**
+ * pnpm wants its store on the checkout's own mount, and unless told otherwise puts it inside the checkout.
+ * Older versions read only npm's spelling, which npm itself warns about, so other checkouts do not get it.
+ */
+function pnpmVariables({ mode, cacheDir, home }: Sandbox, tree: string): Record<string, string> {
+  const store = join(mode === "off" ? join(cacheDir, "xdg") : join(home, ".cache"), "pnpm-store");
+  const usesPnpm = ["pnpm-lock.yaml", "pnpm-workspace.yaml"].some((name) => existsSync(join(tree, name)));
+  return { pnpm_config_store_dir: store, ...(usesPnpm && { npm_config_store_dir: store }) };
+}
+
 /** Throws unless bubblewrap really starts here, or is not wanted. */
 export async function probeSandbox(config: SandboxConfig, env: Environment): Promise<void> {
   if (config.mode === "off") return;
@@ -108,6 +118,7 @@ export function confine(workspace: Workspace, { command, args, env, read = [], w
     args,
     env: {
       ...sandbox.env,
+      ...pnpmVariables(sandbox, tree),
       GIT_CONFIG_SYSTEM: gitConfig,
       GIT_TERMINAL_PROMPT: "0",
       GIT_EDITOR: "true",

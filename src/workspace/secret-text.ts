@@ -41,13 +41,24 @@ export function addedItems(now: string[], before: string[]): string[] {
   });
 }
 
-const SECRET_NAME = /secret|token|passw|passphrase|pwd|credential|auth(?!or)|key|dsn|salt/i;
+const SECRET_NAME = /secret|token|passw|passphrase|(?<![a-z])pass(?![a-z])|pwd|credential|auth(?!or)|key|dsn|salt/i;
+/** Names of what goes with a secret, and is none. */
+const COMPANION_NAME = /[_.-](id|name|type|header|email|host|user(name)?|file|path|dir|prefix|ttl)$/i;
 const ASSIGNMENT = /([\w.-]{1,80})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"',;]+))/g;
 
 /** The values in a .env, .npmrc, .netrc, JSON, TOML or YAML file that look like secrets and not like settings. */
-export function parseSecretValues(text: string): string[] {
+export function parseSecretValues(file: string, notSecret: readonly string[] = []): string[] {
+  const isExempt = (line: string): boolean =>
+    notSecret.some((name) => line.split(/[=:]/, 1)[0]?.match(/\w+/g)?.includes(name));
+  const text = file
+    .split("\n")
+    .filter((line) => !/^\s*#[^=]*$/.test(line) && !isExempt(line))
+    .join("\n");
   const assigned = [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", ...forms]) => {
     const value = forms.find((form) => form !== undefined) ?? "";
+    if (COMPANION_NAME.test(name)) return [];
+    const lastSegment = value.slice(value.lastIndexOf("/") + 1);
+    if (/webhook/i.test(name) && /^[\w-]{20,}$/.test(lastSegment)) return [lastSegment];
     return (SECRET_NAME.test(name) ? !isOrdinary(value) : looksRandom(value)) ? [value] : [];
   });
   const passwords = [...text.matchAll(/:\/\/[^\s/:@]*:([^\s/@]+)@|\bpassword[ \t]+([^\s=:]\S*)|<password>([^<]+)</g)]
@@ -59,6 +70,9 @@ export function parseSecretValues(text: string): string[] {
 /** A word, number, path, address or reference to a variable. Taken for a secret, it would block honest commits. */
 function isOrdinary(value: string): boolean {
   if (value.length < 8 || /^(\$\{|\$[A-Z_]+$|[.~]{0,2}\/[\w./-]*$|\w+:\/\/)/.test(value)) return true;
+  if (/^([\w.+-]+@[\w-]+\.[a-z.]+|[\w.-]+:\d{2,5}|([\w-]+\/)+[\w-]+\.[a-z]{2,4})$/.test(value)) return true;
+  if (/^(test|dev|dummy|fake|example|changeme|password|secret|client|access|x-)[a-z_-]*\d{0,4}$/i.test(value))
+    return true;
   return value.length < 16 && /^([A-Za-z][a-z]*([-_ .][a-z]+)*|[A-Z_]+|[\d.]+)$/.test(value);
 }
 

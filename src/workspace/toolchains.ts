@@ -38,6 +38,7 @@ const IN_HOME = [
   ".local/share/fnm",
   ".local/share/mise",
   ".local/share/pipx/venvs",
+  ".local/share/pypoetry/venv",
   ".local/share/uv/python",
   ".local/share/uv/tools",
   ".cache/ms-playwright",
@@ -53,7 +54,6 @@ const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 export const CACHES: readonly { name: string; inHome: string; variable?: string }[] = [
   { name: "xdg", inHome: ".cache", variable: "XDG_CACHE_HOME" },
   { name: "npm", inHome: ".npm/_cacache", variable: "npm_config_cache" },
-  { name: "pnpm", inHome: ".local/share/pnpm/store" },
   { name: "yarn", inHome: ".yarn/berry" },
   { name: "bun", inHome: ".bun/install/cache", variable: "BUN_INSTALL_CACHE_DIR" },
   { name: "cargo-registry", inHome: ".cargo/registry" },

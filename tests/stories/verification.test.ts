@@ -19,7 +19,7 @@ test("a failed verification gets one fresh repair attempt, with the output and w
   const [pull] = await owner.pulls(APP);
   expect(pull.draft).toBe(false);
   expect(pull.body).toMatch(
-    new RegExp(`All tests pass[\\s\\S]*Removed the bug[\\s\\S]*Verified:.* on ${pull.sha.slice(0, 7)}`),
+    new RegExp(`All tests pass[\\s\\S]*Verified:.* on ${pull.sha.slice(0, 7)}[\\s\\S]*Repaired.*Removed the bug`),
   );
 });
 

@@ -111,10 +111,20 @@ test("secrets in the owner's files are told from their settings", async () => {
     "DB_PASSWORD=postgres",
     "AUTH_URL=http://localhost:3000/login",
     "KEY_FILE=./certs/dev.key",
+    "# Ask for the password (optional)",
+    "AUTH_EMAIL=test@example.com",
+    "AUTH_EMULATOR=localhost:9099",
+    "SESSION_SECRET=test-session-secret",
+    "TEST_PASSWORD=password123",
+    "DEMO_KEY=pk9Qw3Zr7Lm1",
+    "DB_PASS=Xk3pq9zLm2wQ",
+    "CHAT_WEBHOOK=http://127.0.0.1/services/T0/B0/madeUpSegment0123456789",
   ];
   write(home, { env: lines.join("\r\n") });
-  expect(copySecrets({ ".env": join(home, "env"), other: join(home, "missing") }).sort()).toEqual([
+  expect(copySecrets({ ".env": join(home, "env"), other: join(home, "missing") }, ["DEMO_KEY"]).sort()).toEqual([
+    "Xk3pq9zLm2wQ",
     "abc123def456",
+    "madeUpSegment0123456789",
     "made_up_51HqLyjWDarjtT1zdp7dcXyz",
     "npm_0000aaaa1111",
     "s3cr3t-pw9",

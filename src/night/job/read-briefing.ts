@@ -3,7 +3,7 @@ import type { GitHub } from "../../github/connection.ts";
 import type { Issue } from "../../github/issues.ts";
 import { type Linked, readLinked } from "../../github/references.ts";
 import { fenced, paragraphs } from "../../markdown/escape.ts";
-import { truncate } from "../../markdown/plain-text.ts";
+import { count, truncate } from "../../markdown/plain-text.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
 import type { Sources } from "../observe/observe.ts";
@@ -30,9 +30,8 @@ export async function readLinks(
   ];
   const self = referenceKey({ repo: repo.name, number: issue?.number ?? 0 });
   const mentions = [...texts.flatMap((text) => parseMentions(text ?? "", originOf(repo))), ...(issue?.blockers ?? [])];
-  const references = uniqueReferences(mentions)
-    .filter((it) => referenceKey(it) !== self)
-    .slice(0, MOST_LINKS);
+  const all = uniqueReferences(mentions).filter((it) => referenceKey(it) !== self);
+  const references = all.slice(0, MOST_LINKS);
 
   const { github } = connections(place.config.name);
   const githubFor = (name: string): GitHub => (sameName(name, repo.name) ? github : connections(name).github);
@@ -56,6 +55,7 @@ export async function readLinks(
   return {
     text: paragraphs(...sections),
     leftOut: [
+      ...(all.length > MOST_LINKS ? [`${count(all.length - MOST_LINKS, "link")} beyond the first ${MOST_LINKS}`] : []),
       ...(shareable.length < found.length ? ["a link into a private repo"] : []),
       ...shareable
         .filter((_, index) => sections[index] === null)

@@ -10,6 +10,7 @@ import { type Mirror, openMirror } from "../../workspace/mirror.ts";
 import { copySecrets } from "../../workspace/outgoing.ts";
 import { type CommandResult, runCommand } from "../../workspace/run-command.ts";
 import { describeSandbox, type Sandbox } from "../../workspace/sandbox.ts";
+import { parseSecretValues } from "../../workspace/secret-text.ts";
 import { createWorkspace, removeWorkspace, type Workspace } from "../../workspace/workspace.ts";
 import type { Place } from "../plan/snapshot.ts";
 
@@ -52,7 +53,11 @@ export async function openWorkshop(
       ? { url: repo.sshUrl, auth: { kind: "ssh" } }
       : { url: `${repo.url}.git`, auth: { kind: "token", token } };
   const setupVariables = pickVariables(env, own.setup_env);
-  secrets.add(...copySecrets(own.copy), ...copySecrets(own.setup_read), ...Object.values(setupVariables));
+  const assignments = Object.entries(setupVariables).map(([name, value]) => `${name}="${value}"\n`);
+  secrets.add(
+    ...copySecrets([...Object.values(own.copy), ...own.setup_read], own.not_secret),
+    ...parseSecretValues(assignments.join(""), own.not_secret),
+  );
   const hide = [config.file, config.github.token_file, ...config.repos.map((it) => it.token_file)].filter(
     (file) => file !== null,
   );

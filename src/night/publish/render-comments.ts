@@ -20,6 +20,8 @@ import {
 } from "./render-outcome.ts";
 
 const SUMMARY_LIMIT = 30_000;
+const NOT_SECRET =
+  "If it is a harmless value from `copy`, `setup_read` or `setup_env`, list its name under the repo's `not_secret`.";
 
 export function renderSummary({ report }: Job, limit = SUMMARY_LIMIT): string {
   return safeMarkdown(report?.summary ?? "", limit);
@@ -61,6 +63,7 @@ function renderStop(job: Job, outcome: Outcome): string {
   const detail = outcome.kind === "stopped" && outcome.detail.trim();
   return paragraphs(
     `⚠️ ${renderReason(outcome)}`,
+    outcome.kind === "withheld" && outcome.findings.some((it) => it.includes("token or password")) && NOT_SECRET,
     summary && quoted(summary),
     detail && outputBlock(tail(detail, 2000)),
     outcome.kind === "stopped" &&

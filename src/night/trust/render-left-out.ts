@@ -3,7 +3,7 @@ import { count } from "../../markdown/plain-text.ts";
 import { visibleText } from "../../markdown/visible-text.ts";
 import type { Task } from "../plan/plan.ts";
 import { isOwnPost } from "../publish/parse-post.ts";
-import { admit, type Trust, type Written } from "./filter.ts";
+import { admit, isTrusted, type Trust, type Written } from "./filter.ts";
 import { writtenOn } from "./people.ts";
 
 export function nameOf(login: Login): string {
@@ -12,13 +12,15 @@ export function nameOf(login: Login): string {
 
 /** Names what the filter keeps from the agent, without repeating any of it. */
 function renderLeftOut(body: string | null, comments: readonly Written[], trust: Trust, viewer: string): string[] {
+  const minimized = comments.filter(({ isMinimized }) => isMinimized);
   const others = comments.filter((comment) => !isOwnPost(comment, viewer) && !comment.isMinimized);
   const refused = others.filter((comment) => admit(comment, trust) === null && !comment.author?.endsWith("[bot]"));
-  const names = [...new Set(refused.map(({ author }) => nameOf(author)))];
+  const names = [...new Set(refused.map(({ author, editor }) => nameOf(isTrusted(author, trust) ? editor : author)))];
   const people = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
   const hiding = others.filter((comment) => admit(comment, trust) !== null && hidesSomething(comment.body));
   return [
     refused.length > 0 && `${count(refused.length, "comment")} by ${people} (no write access)`,
+    minimized.length > 0 && count(minimized.length, "hidden comment"),
     body !== null && hidesSomething(body) && "hidden text in the issue",
     hiding.length > 0 && `hidden text in ${count(hiding.length, "comment")}`,
   ].filter((line) => line !== false);
