@@ -1,4 +1,5 @@
 import type { GitHub } from "../../github/connection.ts";
+import { readReplacedTips } from "../../github/force-pushes.ts";
 import { ensurePull, type PullAddress } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { readSubject, type Subject } from "../../github/subject.ts";
@@ -15,7 +16,6 @@ import type { Workshop } from "../job/workshop.ts";
 import type { Place } from "../plan/snapshot.ts";
 import { findPost } from "./parse-post.ts";
 import { holdsBackFailure, planWithdrawal, pullOf } from "./plan-publication.ts";
-import { readReplacedTips } from "./read-force-pushes.ts";
 import { renderPullBody } from "./render-pull-body.ts";
 
 export interface Destination {

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { GitHub } from "../../github/connection.ts";
-import { nodes } from "../../github/shapes.ts";
+import type { GitHub } from "./connection.ts";
+import { nodes } from "./shapes.ts";
 
 const QUERY = `query($id: ID!) { node(id: $id) { ... on PullRequest {
   timelineItems(last: 50, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
