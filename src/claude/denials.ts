@@ -17,6 +17,7 @@ const LONGEST_COMMAND = 20_000;
 
 /** One entry for each rule that is missing, and one for each denied command that has no rule to offer. */
 export function explainDenials(denials: Denial[], permissions: Pick<Permissions, "allow" | "deny">): ExplainedDenial[] {
+  if (denials.length === 0) return [];
   const [allow, deny] = [parseRules(permissions.allow), parseRules(permissions.deny)];
   const explained = new Map<string, ExplainedDenial>();
   for (const { tool, input } of denials) {

@@ -135,7 +135,7 @@ class Loop {
     const commits = options.autoCommit && !error && !controls.signal.aborted;
     const { commit, commitError } = commits ? await this.#commit(output) : NO_COMMIT;
     // What `--verify` and git's hooks wrote is nobody's progress. A report with a date in it would hide every stall.
-    await this.#madeProgress();
+    if (verified !== null || commits || task.stories().length > 0) await this.#madeProgress();
     // Ticking off a task is progress, also in a file that git does not see.
     const progress = changed || countDone(task) > doneBefore || hasChanged(task, prompt);
     const { idle, failures } = this.#standing;

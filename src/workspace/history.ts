@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { simpleGit } from "simple-git";
 import { GitError, splitNul } from "../git/run-git.ts";
 import { truncate } from "../markdown/plain-text.ts";
@@ -90,9 +91,11 @@ export async function readFileAt(mirror: Mirror, sha: string, path: string): Pro
   return decodeText((await mirror.git(["cat-file", "blob", file.blob], { maxBytes: LONGEST_FILE_BYTES })).bytes);
 }
 
-/** The regular files directly in `folder` ("" is the top), as paths from the top. */
-export async function listFilesAt(mirror: Mirror, sha: string, folder: string): Promise<string[]> {
-  return (await listTree(mirror, sha, `${folder.replace(/\/+$/, "") || "."}/`)).map(({ path }) => path);
+/** The regular files directly in `folders` ("" is the top), as paths from the top, folder by folder. */
+export async function listFilesAt(mirror: Mirror, sha: string, ...folders: string[]): Promise<string[]> {
+  const names = folders.map((folder) => folder.replace(/\/+$/, "") || ".");
+  const files = await listTree(mirror, sha, ...names.map((name) => `${name}/`));
+  return names.flatMap((name) => files.map(({ path }) => path).filter((path) => dirname(path) === name));
 }
 
 /** What `to` did to `paths` (none: to anything) since it parted from `from`: its commit messages, then its diff. */
@@ -113,8 +116,8 @@ export async function changesBetween(
   return truncate(`${messages}\n\n${diff.stdout}`.trim(), maxChars);
 }
 
-async function listTree(mirror: Mirror, sha: string, path: string): Promise<{ path: string; blob: string }[]> {
-  const { stdout } = await mirror.git(["ls-tree", "-z", "--end-of-options", sha, path], { env: LITERAL_PATHS });
+async function listTree(mirror: Mirror, sha: string, ...paths: string[]): Promise<{ path: string; blob: string }[]> {
+  const { stdout } = await mirror.git(["ls-tree", "-z", "--end-of-options", sha, ...paths], { env: LITERAL_PATHS });
   return splitNul(stdout).flatMap((entry) => {
     const [, blob, name] = /^100\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
     return blob && name ? [{ path: name, blob }] : [];

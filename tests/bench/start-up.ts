@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../../src/process/files.ts";
 import { LAUNCHER } from "../support/ralph-command.ts";
@@ -51,6 +51,7 @@ export const loopAgainstPeer = (peerFolder?: string) =>
     const [bin, cwd, prefix] = [join(dir, "bin"), join(dir, "checkout"), peerFolder ?? join(dir, "peer")];
     for (const folder of [bin, cwd]) mkdirSync(folder);
     if (!peerFolder) await run("npm", ["install", "--ignore-scripts", "--prefix", prefix, PEER]);
+    rmSync(ralph.configFile);
     symlinkSync(INSTANT_CLAUDE, join(bin, "claude"));
     const options = { cwd, env: { ...ralph.env, PATH: `${bin}:${ralph.env.PATH}`, BENCH_WORK: "echo x >> work.txt" } };
     await run(

@@ -66,8 +66,8 @@ export async function readLinks(
 
 /** The repo's pull request template, from the places where GitHub looks for it. */
 export async function readTemplate(mirror: Mirror, sha: string): Promise<string | null> {
-  const listings = await Promise.all([".github", "", "docs"].map((folder) => listFilesAt(mirror, sha, folder)));
-  const path = listings.flat().find((file) => /(^|\/)pull_request_template(\.md|\.txt)?$/i.test(file));
+  const files = await listFilesAt(mirror, sha, ".github", "", "docs");
+  const path = files.find((file) => /(^|\/)pull_request_template(\.md|\.txt)?$/i.test(file));
   const template = path && (await readFileAt(mirror, sha, path))?.trim();
   if (!template) return null;
   return paragraphs(
