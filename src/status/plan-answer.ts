@@ -4,8 +4,10 @@ import type { Target } from "../github/references.ts";
 import { inlineCode } from "../markdown/escape.ts";
 import { markdownToText } from "../markdown/parse.ts";
 import { count } from "../markdown/plain-text.ts";
+import { LOG_KEY } from "../night/digest/log-issue.ts";
 import { issueOf, type Plan } from "../night/plan/plan.ts";
 import type { RepoSnapshot, RepoTrouble } from "../night/plan/snapshot.ts";
+import { parseKey } from "../night/publish/parse-post.ts";
 import type { Running } from "./read-state.ts";
 
 /** What `ralph why` says. `detail` is plain text. */
@@ -53,7 +55,7 @@ export function planUnlisted(about: Reference, trouble: RepoTrouble | undefined)
 }
 
 /** `issue` is null for a pull request. */
-export function planBystander(target: Target, issue: Issue | null, { repo, labels }: RepoSnapshot): Answer {
+export function planBystander(target: Target, issue: Issue | null, { repo, labels, viewer }: RepoSnapshot): Answer {
   const ignored = (reason: string, detail: string): Answer => ({
     ...{ repo: repo.name, number: target.number, title: issue?.title ?? null },
     ...{ state: "ignored", reason, detail: markdownToText(detail) },
@@ -61,6 +63,7 @@ export function planBystander(target: Target, issue: Issue | null, { repo, label
   if (target.state !== "open")
     return ignored("closed", !issue && target.state === "done" ? "It is merged." : "It is closed.");
   if (!issue) return ignored("not-ralphs", "It is not one of ralph's pull requests, and ralph revises only its own.");
+  if (parseKey(issue, viewer)?.key === LOG_KEY) return ignored("log", "It is ralph's log, where the digests appear.");
   const has = (label: string): boolean => issue.labels.some((it) => sameName(it, label));
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
   if (has(labels.backlog)) return ignored("backlog", `It is labelled ${backlog}. Apply ${ready} to release it.`);

@@ -6,6 +6,7 @@ import type { Store } from "../store/database.ts";
 import { peekGate } from "../usage/gate.ts";
 import { readNightUsage, type UsageView } from "../usage/summary.ts";
 import { readState, type State } from "./read-state.ts";
+import { silenceOf } from "./render-state.ts";
 
 export interface Status extends State {
   /** Without what is running. */
@@ -26,7 +27,7 @@ export function readStatus(store: Store | null, paths: Paths, now: number): Stat
   return {
     ...{ ...state, holds, usage },
     queue: queue.filter((item) => !running.some(({ repo, number }) => repo === item.repo && number === item.number)),
-    nextStart: nextStartOf(state, poll, usage),
+    nextStart: silenceOf(state) === null ? nextStartOf(state, poll, usage) : null,
   };
 }
 

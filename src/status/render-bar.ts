@@ -1,6 +1,6 @@
 import { count } from "../markdown/plain-text.ts";
 import type { State } from "./read-state.ts";
-import { type Mode, modeOf, renderHeadline, renderName, renderSpan } from "./render-state.ts";
+import { type Mode, modeOf, renderHeadline, renderName, renderSpan, silenceOf } from "./render-state.ts";
 
 /** The line that Waybar and Omarchy read. `text` and `tooltip` are Pango markup. */
 export interface Bar {
@@ -19,6 +19,7 @@ export function renderBar(state: State): Bar {
   const { queued = 0, questions = 0, attention = 0 } = poll ?? {};
   const subject = running.map(({ number }) => `#${number}`).join(" ") || "ralph";
   const isFinishing = mode === "running" && pause !== null;
+  const isOverdue = mode !== "paused" && silenceOf(state) !== null;
   const week = reading && now < (reading.week.resetsAt ?? Infinity) ? Math.round(reading.week.percent) : null;
   const tooltip = [
     renderHeadline(state),
@@ -28,14 +29,23 @@ export function renderBar(state: State): Bar {
     poll && `Last poll: ${renderSpan(now - poll.at)} ago`,
   ];
   return {
-    text: [ICONS[mode], subject, isFinishing && ICONS.paused, questions > 0 && `❓${questions}`]
+    text: [
+      isOverdue ? ICONS.error : ICONS[mode],
+      subject,
+      isFinishing && ICONS.paused,
+      questions > 0 && `❓${questions}`,
+    ]
       .filter(Boolean)
       .join(" "),
     tooltip: escapeMarkup(tooltip.filter(Boolean).join("\n")),
     // Omarchy knows only the class `active`.
-    class: [mode, mode === "running" && "active", isFinishing && "paused", questions > 0 && "questions"].filter(
-      (name) => name !== false,
-    ),
+    class: [
+      mode,
+      mode === "running" && "active",
+      isFinishing && "paused",
+      questions > 0 && "questions",
+      isOverdue && "overdue",
+    ].filter((name) => name !== false),
     percentage: Math.min(100, week ?? 0),
   };
 }

@@ -3,6 +3,9 @@ import type { State } from "./read-state.ts";
 
 export type Mode = "running" | "paused" | "error" | "gated" | "idle";
 
+/** For a slow poll, and for the first one after the machine wakes. */
+const GRACE_MS = 10 * 60_000;
+
 /** A job that is finishing under a pause is still running. */
 export function modeOf({ now, running, pause, run, daemon }: State): Mode {
   if (running.length > 0) return "running";
@@ -11,8 +14,21 @@ export function modeOf({ now, running, pause, run, daemon }: State): Mode {
   return now < (run?.heldUntil ?? 0) ? "gated" : "idle";
 }
 
-/** The state in a sentence or two of plain text. */
+/** How long no run has been seen, once that is longer than a working timer or daemon would leave it. Else null. */
+export function silenceOf({ now, running, poll, run, daemon }: State): number | null {
+  if (!poll || daemon || running.length > 0) return null;
+  const silence = now - Math.max(poll.at, run?.at ?? 0);
+  return silence > poll.schedule.poll + GRACE_MS ? silence : null;
+}
+
+/** The state in a few sentences of plain text. */
 export function renderHeadline(state: State): string {
+  const silence = silenceOf(state);
+  if (silence === null) return renderMode(state);
+  return `${renderMode(state)}\nralph has not run for ${renderSpan(silence)}. To see why, run: ralph doctor`;
+}
+
+function renderMode(state: State): string {
   const { now, running, pause, run, daemon } = state;
   const paused = pause?.until ? `for another ${renderSpan(pause.until - now)}` : "until you run: ralph resume";
   switch (modeOf(state)) {

@@ -112,6 +112,20 @@ test("why answers for issues that are held, and for those that ralph ignores", a
   expect(github.writes()).toEqual([]);
 });
 
+test("why does not suggest handing ralph its own log", async ({ owner, ralph }) => {
+  await says(ralph, "init", "--yes");
+  expect(await json(ralph, "why", (await owner.logIssue()).url, "--json")).toMatchObject({ reason: "log" });
+});
+
+test("status says when the polls have stopped, and promises no start", async ({ ralph, clock }) => {
+  await ralph.runs();
+  clock.advance("5m");
+  expect(await json(ralph, "status", "--json")).toMatchObject({ detail: "Idle.", next_start: expect.any(String) });
+  clock.advance("72h");
+  expect(await says(ralph, "status")).toMatch(/has not run for 3d.*ralph doctor.*Next start +none is scheduled/s);
+  expect(await json(ralph, "status", "--bar")).toMatchObject({ text: "⚠ ralph", class: ["idle", "overdue"] });
+});
+
 test("before any run there is a status, a toggle, and a fix for each mistake", async ({ ralph }) => {
   writeFileSync(ralph.configFile, "repos: [");
   expect(await says(ralph, "status")).toBe("ralph has not run yet.\n");
