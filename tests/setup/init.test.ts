@@ -53,6 +53,7 @@ test("init --yes sets up a new owner, and a second time changes nothing", async 
     notify: { ntfy: ntfy.url },
   });
   expect(text).toContain("# usage:\n#   night_points: 10");
+  expect(parse(text.replace("  # quiet:", "  quiet:")).notify).toEqual({ ntfy: ntfy.url, quiet: "22:00-07:00" });
   expect([read(token), statSync(token).mode & 0o777]).toEqual(["token-owner\n", 0o600]);
   expect(await owner.repoLabels("acme/site")).toEqual(expect.arrayContaining(LABELS));
   expect(stdout).toContain((await owner.logIssue("acme/site")).url);

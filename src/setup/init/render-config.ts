@@ -17,14 +17,20 @@ const COMMENTS: Record<string, string> = {
 };
 const LAYOUT = { lineWidth: 0 };
 
-/** A new config: what was chosen, then the example's other sections as comments. */
+/** A new config: what was chosen, and the example's other settings as comments. */
 export function renderNewConfig(additions: Additions, example: string, schemaFile: string): string {
   const document = new Document({});
   add(document, additions);
   const chosen = Object.entries(document.toJS() as Record<string, unknown>);
-  const blocks = chosen.map(([key, value]) => `#${COMMENTS[key]}\n${new Document({ [key]: value }).toString(LAYOUT)}`);
-  const others = example
-    .split(/\n{2,}/)
+  const sections = example.split(/\n{2,}/);
+  const blocks = chosen.map(([key, value]) => {
+    const rest = renderUnchosen(
+      sections.find((block) => block.startsWith(`${key}:`)) ?? "",
+      Object.keys(value as object),
+    );
+    return `#${COMMENTS[key]}\n${new Document({ [key]: value }).toString(LAYOUT)}${rest}`;
+  });
+  const others = sections
     .filter((block) => !block.startsWith("#") && !chosen.some(([key]) => block.startsWith(`${key}:`)))
     .map((block) => `${block.trimEnd().replace(/^/gm, "# ")}\n`);
   return [
@@ -33,6 +39,12 @@ export function renderNewConfig(additions: Additions, example: string, schemaFil
     "# The other settings, with their defaults. To change one, remove the # before it and before its section.\n",
     ...others,
   ].join("\n");
+}
+
+/** A section's other keys. Those of a list's entries are examples, and are left out. */
+function renderUnchosen(section: string, chosen: string[]): string {
+  const lines = [...section.matchAll(/^ {2}((\w+):.*)$/gm)].filter(([, , key = ""]) => !chosen.includes(key));
+  return lines.map(([, line]) => `  # ${line}\n`).join("");
 }
 
 /** An existing config with the additions. Its comments and its other values stay. */
