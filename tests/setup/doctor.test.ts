@@ -11,6 +11,7 @@ test("a sound set-up passes, with nothing written and no model called", async ({
   storeCredentials(scene);
   put(join(scene.home, ".gitconfig"), "[user]\nname = Owner\nemail = owner@example.com\n");
   ralph.configureRepo(APP, { setup: "touch built", verify: "test -f built -a ! -e ~/.gitconfig" });
+  ralph.configure({ notify: { command: "true" } });
   await owner.comments(await owner.filesReadyIssue("Add a page"), "Soon, please.");
   await owner.pushes(APP, "feature", { "a.txt": "a" });
   await owner.opensPull(APP, "feature");
@@ -81,4 +82,18 @@ quickTest("with a broken config, the machine is still checked", async ({ ralph, 
     git: { status: "ok" },
     "Claude Code": saying("fail", "too old"),
   });
+});
+
+quickTest("doctor warns when alerts are off, or are not getting through", async ({ ralph, owner, agent }) => {
+  expect((await consultDoctor(ralph, 0)).Alerts).toMatchObject({
+    status: "warn",
+    fix: expect.stringContaining("--ntfy"),
+  });
+
+  ralph.configure({ notify: { command: "exit 3" } });
+  await owner.filesReadyIssue("Pick a colour");
+  agent.asks("Red or blue?", { recommending: "Blue" });
+  await ralph.runs();
+
+  expect((await consultDoctor(ralph, 0)).Alerts.detail).toMatch(/notify.command failed.*unsent.*exit code 3/);
 });

@@ -7,10 +7,12 @@ import type { RunOptions } from "../run-options.ts";
 import { isQuiet, planDelivery, type Waiting } from "./plan-delivery.ts";
 
 /** Each channel has its own, so that one which fails neither holds up the others nor makes them repeat. */
-interface Outbox {
+export interface Outbox {
   waiting: Waiting[];
   failures: number;
   retryAt: number;
+  /** Why the last try failed. */
+  error?: string;
 }
 
 export type AlertOptions = Pick<RunOptions, "config" | "env" | "secrets" | "log" | "now" | "deadline">;
@@ -48,6 +50,7 @@ async function emptyOutbox(store: Store, channel: Channel, options: AlertOptions
     saveOutbox(store, channel, {
       waiting: [...next.covers, ...readOutbox(store, channel).waiting].map((it) => ({ ...it, isLate: true })),
       failures: failures + 1,
+      error: options.secrets.redact(delivery.error),
       retryAt: now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures),
     });
     return;
@@ -58,7 +61,7 @@ function isQuietAt(now: number, { notify, schedule }: Config): boolean {
   return isQuiet(now, notify.quiet, schedule.timezone);
 }
 
-function readOutbox(store: Store, channel: Channel): Outbox {
+export function readOutbox(store: Store, channel: Channel): Outbox {
   return readRecord<Outbox>(store, `outbox:${channel}`) ?? { waiting: [], failures: 0, retryAt: 0 };
 }
 

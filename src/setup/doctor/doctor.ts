@@ -6,6 +6,7 @@ import type { Log } from "../../process/log.ts";
 import type { Secrets } from "../../process/secrets.ts";
 import { type Check, fail, failure, ok } from "../check.ts";
 import { withScratch } from "../scratch.ts";
+import { checkAlerts } from "./check-alerts.ts";
 import { checkClaude } from "./check-claude.ts";
 import { checkMachine } from "./check-machine.ts";
 import { checkRepos } from "./check-repos.ts";
@@ -45,6 +46,7 @@ export async function runDoctor(options: DoctorOptions): Promise<void> {
   await reportAll(checkMachine(config, paths, env, now()));
   await reportAll(checkClaude(config, { usage: config.usage, paths, env, secrets, now }, signal));
   if (!hasRepos) return;
+  await reportAll(checkAlerts(config.notify, paths, now()));
   await withScratch(paths, (scratch, store) =>
     reportAll(checkRepos({ ...options, config, env, paths: scratch }, store)),
   ).catch((error: unknown) => reportAll([failure("Repos", error, "Mend the failures above first.")]));
