@@ -52,6 +52,15 @@ export function removeLockFiles(folder: string, skip: string): void {
   }
 }
 
+/** Sets the time of all files below a folder. One whose name is not UTF-8 keeps its own. */
+export function backdateFiles(folder: string, seconds: number): void {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (entry.name.includes("\uFFFD")) continue;
+    if (entry.isDirectory()) backdateFiles(`${folder}/${entry.name}`, seconds);
+    else fs.lutimesSync(`${folder}/${entry.name}`, seconds, seconds);
+  }
+}
+
 /** Removes a folder, also one with read-only folders in it, as Go's module cache has. */
 export async function removeFolder(folder: string): Promise<void> {
   try {

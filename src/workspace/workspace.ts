@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Identity } from "../git/installation.ts";
 import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
@@ -18,7 +18,7 @@ import {
 } from "./repository.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { endStrays } from "./strays.ts";
-import { ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
+import { backdateFiles, ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
 
 interface Surroundings {
   mirror: Mirror;
@@ -54,7 +54,7 @@ export async function createWorkspace(options: Surroundings & Origin): Promise<W
   writeFileSync(workspace.gitConfig, renderGitConfig(workspace.identity));
   await checkOut(workspace);
   const git = workspaceGit(workspace, workspace.signal);
-  await refuseLfs(git);
+  await Promise.all([settleIndex(workspace.tree, git), refuseLfs(git)]);
   if (statInside(workspace.tree, ".gitmodules")) await checkOutSubmodules(git);
   const untouched = { copies: [], ready: null, treeLost: false, salvaged: [], unfinishedMerge: false };
   writeRecord(workspace.dir, { ...origin, ...untouched });
@@ -115,6 +115,15 @@ function layOut(surroundings: Surroundings, origin: Pick<WorkspaceRecord, "id" |
   const dir = resolve(surroundings.dir);
   const paths = { dir, tree: join(dir, "tree"), repository: join(dir, "repo.git"), gitConfig: join(dir, "gitconfig") };
   return { id, branch, start, base, mirror, sandbox, identity, signal, ...paths };
+}
+
+/**
+ * git distrusts files from the same second as the index, so it would read the whole checkout at each `status`.
+ * `git add` would even store it again, because it cannot touch the mirror's read-only objects.
+ */
+async function settleIndex(tree: string, git: Git): Promise<void> {
+  backdateFiles(tree, statSync(tree).mtimeMs / 1000 - 2);
+  await git(["update-index", "-q", "--refresh"]);
 }
 
 async function refuseLfs(git: Git): Promise<void> {
