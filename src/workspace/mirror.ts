@@ -32,6 +32,7 @@ export const NOT_ON_REMOTE: readonly string[] = ["--not", "--remotes=origin"];
 
 const FETCH_TIMEOUT_MS = 60 * 60_000;
 const turns = new Map<string, Promise<unknown>>();
+const lastDefaults = new Map<string, string>();
 
 /** Creates the mirror, or repairs what a kill left of it. The caller holds the run's lock. */
 export async function openMirror(options: {
@@ -71,8 +72,19 @@ export function inTurn<T>(mirror: Mirror, change: () => Promise<T>): Promise<T> 
 
 /** Fetches the base (null: whatever the remote's default is now), the `also` branches and ralph/*. */
 export async function fetchMirror(mirror: Mirror, wanted: { base: string | null; also?: string[] }): Promise<Fetched> {
-  const base = wanted.base ?? (await readDefaultBranch(mirror));
-  const names = [base, ...(wanted.also ?? [])];
+  const { base, also = [] } = wanted;
+  if (base !== null) return fetchBranches(mirror, base, also);
+  // The default seldom changes, so the last one is fetched while the remote is asked.
+  const last = lastDefaults.get(mirror.dir);
+  const [asking, fetching] = [readDefaultBranch(mirror), last ? fetchBranches(mirror, last, also) : null];
+  await Promise.allSettled([asking, fetching]);
+  const current = await asking;
+  lastDefaults.set(mirror.dir, current);
+  return fetching && current === last ? fetching : fetchBranches(mirror, current, also);
+}
+
+async function fetchBranches(mirror: Mirror, base: string, also: string[]): Promise<Fetched> {
+  const names = [base, ...also];
   names.forEach(checkBranchName);
   // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.
   const refspecs = [...new Set([...names, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);

@@ -8,7 +8,19 @@ import { withTrialMerges } from "../../src/workspace/trial-merges.ts";
 import { FAKE_CLAUDE } from "../support/model/model.ts";
 import { commit, misbehave } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { COMMIT, median, onStage, preload, ratio, run, sideBySide, time, usageIn, withRepos } from "./stage.ts";
+import {
+  COMMIT,
+  checkPulls,
+  median,
+  onStage,
+  preload,
+  ratio,
+  run,
+  sideBySide,
+  time,
+  usageIn,
+  withRepos,
+} from "./stage.ts";
 
 const FILES = Object.fromEntries(
   Array.from({ length: 4000 }, (_, index) => [
@@ -51,6 +63,7 @@ export const ownTime = () =>
         for (const pull of await owner.pulls(APP)) await owner.closes(pull);
         for (let count = 0; count < ISSUES; count++) await owner.filesReadyIssue("Issue");
         ours.push(await time(() => ralph.runs()));
+        await checkPulls(owner, [APP], ISSUES);
         theirs.push(await time(() => run("bash", ["-c", BASELINE], { cwd, env: { ...options.env, ROUND: round } })));
       }
       return ratio(median(ours) / ISSUES, median(theirs) / ISSUES, 2);
@@ -62,8 +75,11 @@ export async function speedUp() {
   const measure = (concurrency) =>
     onStage(async (scene) => {
       scene.ralph.configure({ concurrency, agent: { env: { BENCH_WORK: `sleep 5; ${COMMIT}` } } });
-      for (const repo of await withRepos(scene, 8)) await scene.owner.filesReadyIssue("Issue", "", repo);
-      return time(() => scene.ralph.runs());
+      const repos = await withRepos(scene, 8);
+      for (const repo of repos) await scene.owner.filesReadyIssue("Issue", "", repo);
+      const took = await time(() => scene.ralph.runs());
+      await checkPulls(scene.owner, repos, 1);
+      return took;
     });
   const [alone, together] = [await measure(1), await measure(4)];
   return {
@@ -124,7 +140,7 @@ export const floodMemory = () =>
       );
       preload(scene, "report-usage.mjs");
       const { peakMb } = usageIn(await scene.ralph.runs());
-      if ((await scene.owner.pulls(APP)).length !== 1) throw new Error("The job did not finish.");
+      await checkPulls(scene.owner, [APP], 1);
       return { figure: `${Math.round(peakMb)} MB`, met: peakMb <= 200 };
     },
     { claude: FAKE_CLAUDE },

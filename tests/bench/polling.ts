@@ -3,7 +3,7 @@ import { addLabels, createIssue } from "../support/github/world/issues.ts";
 import { REAL_CLAUDE } from "../support/model/model.ts";
 import { hang } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
-import { median, onStage, preload, usageIn, withRepos } from "./stage.ts";
+import { checkPulls, median, onStage, preload, usageIn, withRepos } from "./stage.ts";
 
 const isPoll = ({ body }) => body?.query?.includes("viewer {") === true;
 const afterPolls = (github, count, run = () => {}) =>
@@ -25,7 +25,10 @@ export const idleRequests = () =>
       counts.push(github.requests.length - before);
       clock.advance("2m");
     }
-    return { figure: `${counts.at(-1)}`, met: counts.at(-1) <= 12 };
+    const { stdout } = await ralph.exitsWith(0, "review", "--json");
+    if (new Set(stdout.match(/repo-\d+\/pull\/\d+|app\/pull\/\d+/g)).size !== 200)
+      throw new Error("ralph did not take all 200 pull requests for its own.");
+    return { figure: `${counts.at(-1)} (${counts[0]} on the first run)`, met: counts.at(-1) <= 12 };
   });
 
 /** The worst moment to label is just after a poll was answered. */
@@ -64,7 +67,7 @@ export const requestsPerIssue = () =>
       JSON.stringify(body ?? "").includes(log.nodeId);
     const each =
       github.requests.slice(before).filter((request) => request.kind !== "git" && !onLog(request)).length / 20;
-    if ((await owner.pulls(APP)).length !== 21) throw new Error("Not every issue became a pull request.");
+    await checkPulls(owner, [APP], 21);
     return { figure: each.toFixed(1), met: each <= 8 };
   });
 
@@ -112,7 +115,9 @@ export async function planAtScale() {
       if (queue.length + holds.length !== count) throw new Error("Not every issue was planned.");
       return usageIn(result).cpuMs;
     });
-  const [small, large] = [await measure(1000), await measure(10_000)];
+  // Start-up is taken off, since it would flatter the ratio.
+  const none = await measure(0);
+  const [small, large] = [(await measure(1000)) - none, (await measure(10_000)) - none];
   return {
     figure: `${(large / small).toFixed(1)}× (${Math.round(large)} ms against ${Math.round(small)} ms of CPU)`,
     met: large / small <= 12,

@@ -64,3 +64,11 @@ export function ratio(ours: number, theirs: number, most: number) {
     met: ours / theirs <= most,
   };
 }
+
+/** A quick run proves nothing unless it did the work. */
+export async function checkPulls(owner: Scene["owner"], repos: string[], each: number): Promise<void> {
+  for (const repo of repos) {
+    const finished = (await owner.pulls(repo)).filter(({ state, draft }) => state === "open" && !draft).length;
+    if (finished !== each) throw new Error(`${repo} has ${finished} finished pull requests, not ${each}.`);
+  }
+}

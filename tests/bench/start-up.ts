@@ -18,14 +18,11 @@ export const statusBar = () =>
   onStage(async ({ owner, ralph: { env, runs } }) => {
     await owner.filesReadyIssue("Issue");
     await runs();
-    return ratio(
-      ...(await sideBySide(
-        41,
-        () => node([LAUNCHER, "status", "--bar"], { env }),
-        () => node(["-e", "0"], { env }),
-      )),
-      2,
-    );
+    const bar = () => {
+      const line = node([LAUNCHER, "status", "--bar"], { env });
+      if (/not run yet|error/.test(line)) throw new Error(`The bar did not read the state: ${line}`);
+    };
+    return ratio(...(await sideBySide(41, bar, () => node(["-e", "0"], { env }))), 2);
   });
 
 export const stopHook = () =>

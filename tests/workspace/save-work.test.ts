@@ -188,3 +188,10 @@ test("in a person's own checkout, their edits stay theirs, and a silent hook is 
   await expect(commitSafeChanges(git, rules)).rejects.toThrow("git commit failed: it exited with 1");
   expect(readFileSync(join(tree, "more.ts"), "utf8")).toBe("kept");
 });
+
+test("`git add` just after the checkout stores only what changed, even if its size did not", async () => {
+  const world = await testWorld({ "a.txt": "one\n", "b.txt": "two\n", "c/d.txt": "three\n" });
+  const workspace = await world.workspace();
+  const output = await world.does(workspace, "echo ONE >a.txt; git add -A; git status --short; git count-objects");
+  expect(output).toMatch(/^M {2}a\.txt\n1 objects/);
+});
