@@ -28,8 +28,15 @@ export function listLogPlaces(home: LogPlace, places: readonly LogPlace[]): LogP
   ];
 }
 
-/** For a repo that could not be read and may be private, so that a public log can still say that something is wrong. */
-export function withoutName(hold: Hold): Hold {
+/** A repo that has no log in this run may be private. Its issues are left out, and its own trouble loses its name. */
+export function planShownHolds(holds: readonly Hold[], home: LogPlace, places: readonly LogPlace[]): Hold[] {
+  return holds.flatMap((hold) => {
+    if (logFor(hold, home, places)) return hold;
+    return hold.number === null ? withoutName(hold) : [];
+  });
+}
+
+function withoutName(hold: Hold): Hold {
   return {
     ...hold,
     repo: "A repo in the config",

@@ -18,7 +18,7 @@ import { readApprover, renderMention } from "../publish/mention.ts";
 import { parseKey } from "../publish/parse-post.ts";
 import type { NightEvent } from "./event.ts";
 import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
-import { type LogPlace, listLogPlaces, logFor, planHome, withoutName } from "./plan-logs.ts";
+import { type LogPlace, listLogPlaces, logFor, planHome, planShownHolds } from "./plan-logs.ts";
 import { type Digest, digestKey, hasEntry, heldFingerprint, renderDigest } from "./render-digest.ts";
 
 export interface RunReport {
@@ -49,7 +49,7 @@ export async function postDigests(
   if (!home) return [];
 
   const places = snapshot.repos;
-  const shownHolds = holds.map((hold) => (logFor(hold, home, places) ? hold : withoutName(hold)));
+  const shownHolds = planShownHolds(holds, home, places);
   const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
   const urls: string[] = [];
   const { questions, repos, failures } = await readReview();

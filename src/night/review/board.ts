@@ -10,7 +10,7 @@ import { readRecord, writeRecord } from "../../store/records.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { withholdSecrets } from "../../workspace/secret-text.ts";
 import { findLogIssue, INTRODUCTION, LOG_KEY, readLogId } from "../digest/log-issue.ts";
-import { type LogPlace, listLogPlaces, logFor, withoutName } from "../digest/plan-logs.ts";
+import { type LogPlace, listLogPlaces, logFor, planShownHolds } from "../digest/plan-logs.ts";
 import { findHome } from "../digest/post-digest.ts";
 import type { Sources } from "../observe/observe.ts";
 import { nightOf } from "../plan/plan-window.ts";
@@ -49,13 +49,14 @@ export class Boards {
   async #showAll(snapshot: Snapshot, activity: Activity): Promise<void> {
     const { store } = this.#sources;
     const places = snapshot.repos;
-    const logIds = places.map(({ repo }) => readLogId(store, repo.id));
+    // A log whose repo has been made public must lose what it shows of the private ones.
+    const logs = places.map(({ repo }) => `${readLogId(store, repo.id)} ${repo.isPrivate}`);
     const everything = renderBoard({ ...planBoard(snapshot, activity, () => true), usage: null });
-    const state = fingerprint(`${logIds} ${everything}`);
+    const state = fingerprint(`${logs} ${everything}`);
     if (readRecord<string>(store, SHOWN) === state) return;
     const home = await findHome(this.#sources, snapshot);
     if (!home) return;
-    const holds = activity.holds.map((hold) => (logFor(hold, home, places) ? hold : withoutName(hold)));
+    const holds = planShownHolds(activity.holds, home, places);
     for (const place of listLogPlaces(home, places)) {
       const board = planBoard(snapshot, { ...activity, holds }, (about) => logFor(about, home, places) === place);
       await this.#ensureBoard(place, board, place === home);
