@@ -12,13 +12,13 @@ import { tryLock } from "../process/lock.ts";
 import type { Store } from "../store/database.ts";
 import { listOpenJobs } from "../store/jobs.ts";
 import { readLatestReading } from "../store/readings.ts";
-import { type Pause, readPause } from "../store/steering.ts";
+import { isPausedByLabel, type Pause, readPause } from "../store/steering.ts";
 import type { Reading } from "../usage/reading.ts";
 
 export interface State {
   now: number;
   running: Running[];
-  pause: Pause | null;
+  pause: (Pause & { byLabel?: true }) | null;
   poll: LastPoll | null;
   run: LastRun | null;
   /** Null unless one is alive. */
@@ -51,7 +51,7 @@ export function readState(store: Store | null, paths: Paths, now: number): State
   const daemon = readProgress(store, "daemon");
   return {
     ...{ now, running },
-    pause: readPause(store, now),
+    pause: isPausedByLabel(store) ? { until: null, byLabel: true } : readPause(store, now),
     poll: readProgress(store, "poll"),
     run: readProgress(store, "run"),
     daemon: daemon && (running.length > 0 || now < daemon.nextPollAt + OVERDUE_MS) ? daemon : null,

@@ -3,6 +3,8 @@ import type { State } from "./read-state.ts";
 
 export type Mode = "running" | "paused" | "error" | "gated" | "idle";
 
+export const UNTIL_UNLABELLED = "until you take the `paused` label off the log issue.";
+
 /** For a slow poll, and for the first one after the machine wakes. */
 const GRACE_MS = 10 * 60_000;
 
@@ -30,7 +32,8 @@ export function renderHeadline(state: State): string {
 
 function renderMode(state: State): string {
   const { now, running, pause, run, daemon } = state;
-  const paused = pause?.until ? `for another ${renderSpan(pause.until - now)}` : "until you run: ralph resume";
+  const until = pause?.byLabel ? UNTIL_UNLABELLED : "until you run: ralph resume";
+  const paused = pause?.until ? `for another ${renderSpan(pause.until - now)}` : until;
   switch (modeOf(state)) {
     case "running":
       return `Working on ${count(running.length, "job")}${pause ? `, and then paused ${paused}` : "."}`;

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Paths } from "../config/paths.ts";
 import { UserError } from "../process/user-error.ts";
 import type { Store } from "../store/database.ts";
-import { clearPause, readPause, requestStop, savePause } from "../store/steering.ts";
+import { clearPause, isPausedByLabel, readPause, requestStop, savePause } from "../store/steering.ts";
 import { listRunning } from "./read-state.ts";
-import { renderName, renderSpan } from "./render-state.ts";
+import { renderName, renderSpan, UNTIL_UNLABELLED } from "./render-state.ts";
 
 // Each of these returns what to tell the owner.
 
@@ -23,11 +23,13 @@ export function pause(store: Store, paths: Paths, now: number, forMs: number | n
 export function resume(store: Store, now: number): string {
   const wasPaused = readPause(store, now) !== null;
   clearPause(store);
+  if (isPausedByLabel(store)) return `ralph stays paused ${UNTIL_UNLABELLED}`;
   return wasPaused ? "Resumed. Work goes on at the next poll." : "ralph was not paused.";
 }
 
 export function toggle(store: Store, paths: Paths, now: number): string {
-  return readPause(store, now) ? resume(store, now) : pause(store, paths, now, null);
+  const isPaused = readPause(store, now) !== null || isPausedByLabel(store);
+  return isPaused ? resume(store, now) : pause(store, paths, now, null);
 }
 
 /** Returns once the running jobs have let go, so that the machine can be switched off. */

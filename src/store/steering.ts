@@ -7,6 +7,7 @@ export interface Pause {
 }
 
 const PAUSE = "pause";
+const LABEL = "paused-by-label";
 const STOPS = "stop-requests";
 
 /** The pause that is in force, if any. */
@@ -21,6 +22,15 @@ export function savePause(store: Store, pause: Pause): void {
 
 export function clearPause(store: Store): void {
   deleteRecord(store, PAUSE);
+}
+
+/** Whether the log issue had the `paused` label when ralph last looked. */
+export function isPausedByLabel(store: Store): boolean {
+  return readRecord<boolean>(store, LABEL) ?? false;
+}
+
+export function savePausedByLabel(store: Store, isPaused: boolean): void {
+  writeRecord(store, LABEL, isPaused);
 }
 
 /** A run stops when this changes. It is a count, so that a quick `resume` cannot take a request back unseen. */

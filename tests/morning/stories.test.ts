@@ -126,6 +126,7 @@ describe("the review plan", () => {
 describe("the board", () => {
   quickTest("it shows what runs and what is asked, and a trusted label pauses", async ({ scene }) => {
     const { owner, stranger, agent, ralph } = scene;
+    const status = async () => JSON.parse((await ralph.exitsWith(0, "status", "--json")).stdout);
     await owner.filesReadyIssue("Add a paid plan");
     agent.asks("Bill monthly or yearly?", { recommending: "Monthly" });
     await ralph.runs();
@@ -139,6 +140,9 @@ describe("the board", () => {
     await ralph.runs();
     expect(agent.sessions()).toBe(1);
     expect((await owner.logIssue()).body).toMatch(/Held \(2\).*paused by the `paused` label/s);
+    expect(await status()).toMatchObject({ state: "paused", paused: true, next_start: null });
+    expect((await ralph.exitsWith(0, "status", "--bar")).stdout).toMatch(/⏸.*take the `paused` label off/);
+    expect((await ralph.exitsWith(0, "resume")).stdout).toMatch(/take the `paused` label off/);
 
     await owner.unlabels(log, "paused");
     await owner.addsCollaborator(APP, stranger.login, "triage");
@@ -161,6 +165,20 @@ describe("the board", () => {
     expect(stats).toMatchObject({ opened: 2, waiting: 2, nights: [{ opened: 2 }, { opened: 0 }] });
   });
 
+  quickTest("a pause by label ends with the label, even if nothing is left to start", async ({ scene }) => {
+    const { owner, agent, ralph } = scene;
+    await owner.filesReadyIssue("First");
+    agent.commits("a.txt");
+    await ralph.runs();
+    const [log, second] = [await owner.logIssue(), await owner.filesReadyIssue("Second")];
+    await owner.labels(log, "paused");
+    await ralph.runs();
+    await owner.unlabels(second, "ready");
+    await owner.unlabels(log, "paused");
+    await ralph.runs();
+    expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/^Idle/);
+  });
+
   quickTest("a public log shows nothing from a private repo", async ({ owner, agent, ralph }) => {
     const site = await owner.createsRepo("acme/site", { private: false });
     ralph.configureRepo(site);
@@ -177,6 +195,11 @@ describe("the board", () => {
     expect(shown).not.toMatch(/secret|acme\/app/i);
     expect((await owner.logIssue()).body).toContain("Secret question?");
     expect((await ralph.exitsWith(0, "stats")).stdout).toMatch(/Questions asked +1\n.*acme\/site +1 .*▒+ 2/s);
+
+    await owner.filesReadyIssue("Second open feature", "", site);
+    agent.commits("c.txt");
+    await ralph.runs(site);
+    expect((await owner.logIssue(site)).body + (await owner.digest(site))).not.toMatch(/secret|acme\/app|cannot/i);
   });
 });
 

@@ -1,5 +1,6 @@
 import type { Log } from "../../process/log.ts";
 import { describeError } from "../../process/user-error.ts";
+import { isPausedByLabel } from "../../store/steering.ts";
 import type { Machine } from "../job/workshop.ts";
 import type { Sources } from "../observe/observe.ts";
 import { applyPause } from "../pause.ts";
@@ -12,14 +13,15 @@ import { Surveyor } from "./surveyor.ts";
 
 export type Surroundings = Machine & { log: Log };
 
-/** The holds that a snapshot alone cannot tell. With nothing queued, it asks neither git nor GitHub. */
+/** The holds that a snapshot alone cannot tell. With nothing queued and no pause, it asks neither git nor GitHub. */
 export async function holdBack(plan: Plan, snapshot: Snapshot, sources: Sources, options: Surroundings): Promise<Plan> {
   const waiting = await readConflictTurns(plan.queue, sources, options);
   const held: Plan = {
     queue: plan.queue.filter((task) => !waiting.has(task)),
     holds: [...plan.holds, ...[...waiting].map(([task, reason]) => holdOf(task, reason))],
   };
-  return held.queue.length > 0 ? applyPause(held, await readPausedLabel(sources, snapshot)) : held;
+  const asks = held.queue.length > 0 || isPausedByLabel(sources.store);
+  return asks ? applyPause(held, await readPausedLabel(sources, snapshot)) : held;
 }
 
 async function readConflictTurns(queue: Task[], sources: Sources, options: Surroundings): Promise<Map<Task, Reason>> {

@@ -1,7 +1,7 @@
 import { bestEffort } from "../../github/errors.ts";
 import { readLabeller } from "../../github/label-state.ts";
 import { UserError } from "../../process/user-error.ts";
-import { readRecord, writeRecord } from "../../store/records.ts";
+import { isPausedByLabel, savePausedByLabel } from "../../store/steering.ts";
 import { findLogIssue, readLogId } from "../digest/log-issue.ts";
 import type { LogPlace } from "../digest/plan-logs.ts";
 import { findHome } from "../digest/post-digest.ts";
@@ -13,7 +13,6 @@ import { readTrust } from "../trust/read-trust.ts";
 
 export const PAUSED_LABEL = { name: "paused", color: "6e7781", description: "On ralph's log issue: start no new job" };
 
-const RECORD = "paused-by-label";
 const PAUSED: Reason = {
   reason: "paused",
   detail: "ralph is paused by the `paused` label on its log issue. To go on, take the label off.",
@@ -22,9 +21,9 @@ const PAUSED: Reason = {
 /** The hold, if a trusted person has labelled the main log. While the log cannot be read, the last answer stands. */
 export async function readPausedLabel(sources: Sources, snapshot: Snapshot): Promise<Reason | null> {
   const { store } = sources;
-  const before = readRecord<boolean>(store, RECORD) ?? false;
+  const before = isPausedByLabel(store);
   const isPaused = (await bestEffort(askHome(sources, snapshot))) ?? before;
-  if (isPaused !== before) writeRecord(store, RECORD, isPaused);
+  if (isPaused !== before) savePausedByLabel(store, isPaused);
   return isPaused ? PAUSED : null;
 }
 
