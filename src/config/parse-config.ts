@@ -111,7 +111,7 @@ function unknownKey(parent: Path, key: string): Mistake {
   const spelling = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
   const distance = (name: string): number => leven(spelling(name), spelling(key));
   const [nearest] = known
-    .filter((name) => distance(name) <= Math.max(1, key.length / 3))
+    .filter((name) => distance(name) <= Math.max(key.length > 4 ? 2 : 1, key.length / 3))
     .sort((a, b) => distance(a) - distance(b));
   return {
     path: [...parent, key],

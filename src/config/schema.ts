@@ -93,7 +93,7 @@ export const configSchema = section({
     title: v.text("Nightly log").describe("The title of the log issue"),
   }),
   notify: section({
-    ntfy: v.text("https://ntfy.sh/my-topic").describe("An ntfy topic, or its URL"),
+    ntfy: v.ntfyTopic.describe("An ntfy topic, or its URL"),
     webhook: v.url("https://hooks.slack.com/services/…").describe("A Slack, Discord or plain JSON webhook"),
     command: v.text("~/bin/notify").describe("A shell command that gets each alert"),
     desktop: v.flag.describe("Desktop notifications"),

@@ -93,6 +93,12 @@ export function url(example: string): Value<string> {
   return value(read, "an http or https URL", example);
 }
 
+export const ntfyTopic: Value<string> = value(
+  (input) => (/^\S+$/.test(input) ? input : null),
+  "a topic without spaces, or its URL",
+  "https://ntfy.sh/my-topic",
+);
+
 export const timezone: Value<string> = value(
   (input) => {
     try {

@@ -41,7 +41,7 @@ test("a missing or old git is named, with the fix", async () => {
   write(root, { "old/git": "#!/bin/sh\necho git version 2.34.1\n" }, 0o755);
   await checkGit(env);
   await expect(checkGit({ PATH: root })).rejects.toMatchObject({ message: "git is not on PATH.", exitCode: 2 });
-  await expect(checkGit({ PATH: join(root, "old") })).rejects.toThrow(/2\.38 or later.*2\.34\.1/);
+  await expect(checkGit({ PATH: join(root, "old") })).rejects.toThrow(/2\.39 or later.*2\.34\.1/);
 });
 
 test("the identity comes from the owner's config, and half of one is none", async () => {

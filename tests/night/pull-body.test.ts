@@ -5,7 +5,7 @@ import { parseFacts, renderPullBody, renderUpdatedBody } from "../../src/night/p
 const jobWith = (id, text) => ({
   ...{ id, kind: "revise", issue: 1, trigger: "t", head: "a".repeat(40), repair: null, verification: null, flags: [] },
   report: { outcome: "done", summary: text, unchecked: [text] },
-  ...{ denials: [{ command: text, rule: null }], leftFiles: [] },
+  ...{ denials: [{ command: text, rule: null }], salvaged: [], leftFiles: [] },
   ...{ spent: { ms: 1000, usd: 1 }, spentBefore: { ms: 0, usd: 0 } },
 });
 

@@ -59,7 +59,9 @@ export async function listRepos(
 
 export function refusedToken({ source }: Pick<Connection, "source">): UserError {
   return new UserError(`GitHub refused the token from ${source}: it is wrong, expired or revoked.`, {
-    hint: "Make a new one with write access to contents, issues and pull requests, or run: gh auth login",
+    hint: `Make a new one with write access to contents, issues and pull requests, ${
+      source.startsWith("/") ? "and put it in that file." : "or run: gh auth login"
+    }`,
     exitCode: 1,
   });
 }
