@@ -138,6 +138,50 @@ const CASES: Case[] = [
   edit("the package's own version", "package.json", manifest({}), manifest({ version: "1.1.0" })),
   edit("a lock file alone", "yarn.lock", "a\n", "b\n", "dependencies"),
   edit("a crate", "Cargo.toml", "", 'serde = { version = "1" }\n', "dependencies"),
+  ...[
+    ["impl Buf {", []],
+    ["mod tests {", ["assertion-removed"]],
+  ].map(([block, kinds]: [string, string[]]) => {
+    const source = (line) => `${block}\n    fn get() {\n${lines(5, "        // note")}${line}    }\n}\n`;
+    return edit(`an assert! under ${block}`, "src/buf.rs", source("        assert!(fits);\n"), source(""), ...kinds);
+  }),
+  ...[
+    ["ATests.cs", "[TestCase(1)]\n[TestCase(2)]\npublic void Adds(int n)\n{\n}\n"],
+    ["ATests.cs", '[Category("db"), Test]\npublic void Adds()\n{\n}\n'],
+    ["ATests.cs", "[SkippableFact]\npublic async ValueTask Adds()\n{\n}\n"],
+    ["ATest.java", "@org.junit.Test\nvoid adds() {\n}\n"],
+    ["src/lib.rs", "#[test_case(1)]\nfn adds(n: u8) {\n}\n"],
+  ].map(([path, text]) => edit(`deleting ${text}`, path, text, "", "test-deleted")),
+  edit(
+    "one case fewer of a test that stays",
+    "ATests.cs",
+    "[TestCase(1)]\n[TestCase(2)]\npublic void Adds(int n)\n",
+    "[TestCase(1)]\npublic void Adds(int n)\n",
+  ),
+  ...[
+    ["a_spec.rb", "RSpec.xdescribe Cart do", "test-skipped"],
+    ["a_spec.rb", "RSpec.fdescribe Cart do", "test-focused"],
+    ["ATest.java", "@org.junit.Ignore", "test-skipped"],
+    ["ATests.cs", '[InlineData(1, Skip = "slow")]', "test-skipped"],
+    ["App.csproj", "<NoWarn>CS8618</NoWarn>", "check-silenced"],
+    [".editorconfig", "dotnet_diagnostic.CA2000.severity = none", "check-silenced"],
+    ["Cargo.toml", 'dead_code = "allow"', "check-silenced"],
+  ].map(([path, line, kind]) => edit(line, path, "", `${line}\n`, kind)),
+  edit("a lost MockMvc check", "ATest.java", "get()\n  .andExpect(status().isOk());\n", "get()\n", "assertion-removed"),
+  ...[
+    ["a_test.rb", "def test_a\n", '  skip "no fork" unless FORK\n', "  assert a\nend\n"],
+    ["ATest.java", "@Test\n", "@DisabledOnOs(WINDOWS)\n", "void adds() {\n}\n"],
+    ["src/lib.rs", "#[test]\n", "#[cfg_attr(miri, ignore)]\n", "fn adds() {\n}\n"],
+  ].flatMap(([path, start, skip, end]) => [
+    edit(`${path}: a condition on a new test`, path, "use\n", `use\n${start}${skip}${end}`),
+    edit(`${path}: a condition on an old test`, path, start + end, start + skip + end, "test-skipped"),
+  ]),
+  [
+    "a test class renamed out of sight",
+    { "ATest.java": PADDING },
+    { "ATest.java": null, "ATest.java.bak": PADDING },
+    ["test-deleted ATest.java"],
+  ],
   edit("vendored tests", "vendor/a_test.go", "func TestA(t *testing.T) {\n}\n", null),
 ];
 

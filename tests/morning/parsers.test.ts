@@ -11,7 +11,7 @@ test("a hunk gives back its lines with their numbers, even lines that look like 
     fc.property(fc.stringMatching(/^[a-z][a-z /]{0,10}\.ts$/), fc.nat(999), lines, (path, start, body) => {
       const patch = [
         `diff --git a/${path} b/${path}`,
-        `@@ -${start},9 +${start},9 @@`,
+        `@@ -${start},9 +${start},9 @@ mod a {`,
         ...body.map((line) => line.join("")),
       ].join("\n");
       const without = (sign) =>
@@ -19,7 +19,12 @@ test("a hunk gives back its lines with their numbers, even lines that look like 
           .filter(([mark]) => mark !== sign)
           .map(([mark, text], index) => ({ text, changed: mark !== " ", number: start + index }));
       expect(parseDiff(patch)).toEqual([
-        { path, oldPath: path, deleted: false, hunks: [{ before: without("+"), after: without("-") }] },
+        {
+          path,
+          oldPath: path,
+          deleted: false,
+          hunks: [{ heading: "mod a {", before: without("+"), after: without("-") }],
+        },
       ]);
     }),
     { seed: 13, numRuns: 100 },

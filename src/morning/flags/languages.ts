@@ -52,7 +52,7 @@ const LANGUAGES: Language[] = [
   {
     files: /\.rs$/,
     test: null,
-    annotation: /#\[(\w+::)?(test|rstest)\b/,
+    annotation: /#\[(\w+::)?(test|rstest|test_case)\b/,
     assertion: /\bassert\w*!?\(/,
     skip: /#\[(ignore\b|cfg_attr\(.*\bignore\b)/,
     focus: null,
@@ -75,17 +75,17 @@ const LANGUAGES: Language[] = [
     test: /^\s*def (?<name>test_\w*)|^\s*[xf]?(?:it|test|specify|scenario)[ (]+(["'])(?<title>.*?)\2/,
     annotation: null,
     assertion: /\b(assert|refute)\w*[ (]|\bexpect\s*[({]|\.(should|must_|wont_)|\bis_expected\b/,
-    skip: /^\s*(skip|pending|x(it|describe|context|specify|scenario))(\s*$|\(|\s+[^\s=])|, (:skip\b|skip: )/,
-    focus: /^\s*f(it|describe|context)[ (]+["'A-Z]|, (:focus\b|focus: true)/,
+    skip: /^\s*(skip|pending|(RSpec\.)?x(it|describe|context|specify|scenario))(\s*$|\(|\s+[^\s=])|, (:skip\b|skip: )/,
+    focus: /^\s*(RSpec\.)?f(it|describe|context)[ (]+["'A-Z]|, (:focus\b|focus: true)/,
     silencer: /#\s*((rubocop|standard):\s*(disable|todo)|typed: ignore)/,
     comment: /^\s*#/,
   },
   {
     files: /\.(java|kt)$/,
     test: /\bpublic void (?<name>test\w*)\(/,
-    annotation: /@(Parameterized|Repeated)?Test\b/,
-    assertion: /\b(assert\w+|verify|fail)\s*[({]/,
-    skip: /@(Disabled\w*|Ignore)\b|@Test\(.*enabled\s*=\s*false|\bassumeTrue\(false/,
+    annotation: /@(\w+\.)*(Parameterized|Repeated)?Test\b/,
+    assertion: /\b(assert\w+|verify|fail|andExpect)\s*[({]/,
+    skip: /@(\w+\.)*(Disabled\w*|Ignore)\b|@Test\(.*enabled\s*=\s*false|\bassumeTrue\(false/,
     focus: null,
     silencer: /@Suppress(Warnings|FBWarnings|Lint)?\(|\/\/\s*(NOPMD|NOSONAR|CHECKSTYLE:\s*OFF)/,
     comment: SLASHES,
@@ -93,9 +93,9 @@ const LANGUAGES: Language[] = [
   {
     files: /\.cs$/,
     test: null,
-    annotation: /\[(Fact|Theory|Test|(Data)?TestMethod)\s*[\](,]/,
+    annotation: /^\s*\[(.*[[,]\s*)?(\w*(Fact|Theory)|Test(Case(Source)?)?|(Data)?TestMethod)\s*[\](,]/,
     assertion: /\b\w*Assert\.\w+|\.Should\w*\(/,
-    skip: /\[(Fact|Theory)\(.*\bSkip\s*=|[[,]\s*(Ignore|Explicit)\s*[\](]|\bAssert\.(Ignore|Inconclusive|Skip)\(/,
+    skip: /\[(\w*(Fact|Theory)|InlineData)\(.*\bSkip\s*=|[[,]\s*(Ignore|Explicit)\s*[\](]|\bAssert\.(Ignore|Inconclusive|Skip)\(/,
     focus: null,
     silencer: /#pragma warning disable|#nullable disable|\bSuppressMessage\(|\/\/ ReSharper disable/,
     comment: SLASHES,
@@ -110,7 +110,11 @@ export function languageOf(path: string): Language | undefined {
   return SAMPLES.test(path) ? undefined : LANGUAGES.find(({ files }) => files.test(path));
 }
 
+export function isNamedForTests(path: string): boolean {
+  return TEST_FOLDER.test(path) || TEST_NAME.test(path);
+}
+
 export function mayHoldTests(path: string): boolean {
   const language = languageOf(path);
-  return language !== undefined && (language.hasInlineTests || TEST_FOLDER.test(path) || TEST_NAME.test(path));
+  return language !== undefined && (language.hasInlineTests || isNamedForTests(path));
 }

@@ -7,6 +7,8 @@ export interface Line {
 }
 
 export interface Hunk {
+  /** The last unindented line above it. */
+  heading: string;
   before: Line[];
   after: Line[];
 }
@@ -52,7 +54,7 @@ function parseHunk(text: string): Hunk {
     if (line[0] === " " || line[0] === "-") before.push({ ...content, number: Number(oldStart) + before.length });
     if (line[0] === " " || line[0] === "+") after.push({ ...content, number: Number(newStart) + after.length });
   }
-  return { before, after };
+  return { heading: range.replace(/^.*?@@ ?/, ""), before, after };
 }
 
 /** git puts a name in C quotes if it holds a quote, a backslash or a control character. */

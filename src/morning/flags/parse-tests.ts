@@ -8,7 +8,7 @@ export interface TestCase {
   lines: Line[];
 }
 
-const FUNCTION_NAME = /\b(?:fn|fun|function|void|Task)\s+(\w+|`.*?`)/;
+const FUNCTION_NAME = /\b(?:fn|fun|function|void|(?:Value)?Task)\s+(\w+|`.*?`)/;
 const STRING = /"(?:\\.|[^"\\])*"|(?<!\w)'(?:\\.|[^'\\])*'|`[^`]*`/g;
 
 export function withoutStrings(text: string): string {
@@ -29,20 +29,21 @@ export function essenceOf({ text }: Line): string {
 export function parseTests(lines: readonly Line[], language: Language): TestCase[] {
   const tests: TestCase[] = [];
   let open: { test: TestCase; indent: number } | null = null;
-  let annotation: Line | null = null;
+  let annotations: Line[] = [];
   for (const [index, line] of lines.entries()) {
     const isCommentedOut = /^\s*\/\//.test(line.text);
-    if (!isCommentedOut && language.annotation?.test(withoutStrings(line.text))) annotation = line;
+    if (!isCommentedOut && language.annotation?.test(withoutStrings(line.text))) annotations.push(line);
     const name = language.comment.test(line.text)
       ? null
-      : nameIn(line, lines[index + 1], language, annotation !== null);
+      : nameIn(line, lines[index + 1], language, annotations.length > 0);
     const indent = line.text.search(/\S/);
     if (name !== null) {
-      // Taking the annotation away ends a test as surely as deleting its function.
-      const declaration = { ...line, changed: line.changed || annotation?.changed === true };
+      // Taking every annotation away ends a test as surely as deleting its function.
+      const isMarkChanged = annotations.length > 0 && annotations.every(({ changed }) => changed);
+      const declaration = { ...line, changed: line.changed || isMarkChanged };
       open = { test: { name: simplified(name), lines: [declaration] }, indent };
       tests.push(open.test);
-      annotation = null;
+      annotations = [];
     } else if (open && indent >= 0 && indent <= open.indent && !/^\s*(\{|\).*[:{])\s*$/.test(line.text)) open = null;
     else open?.test.lines.push(line);
   }

@@ -24,6 +24,6 @@ function shortened(file: FileDiff): FileDiff {
   const cut = (line: Line): Line => ({ ...line, text: line.text.slice(0, LONGEST_LINE) });
   return {
     ...file,
-    hunks: file.hunks.map(({ before, after }) => ({ before: before.map(cut), after: after.map(cut) })),
+    hunks: file.hunks.map((hunk) => ({ ...hunk, before: hunk.before.map(cut), after: hunk.after.map(cut) })),
   };
 }

@@ -1,6 +1,6 @@
 import type { Flag } from "./flag.ts";
-import { type Language, languageOf, mayHoldTests } from "./languages.ts";
-import type { FileDiff, Line } from "./parse-diff.ts";
+import { isNamedForTests, type Language, languageOf, mayHoldTests } from "./languages.ts";
+import type { FileDiff, Hunk, Line } from "./parse-diff.ts";
 import { codeOf, essenceOf, parseTests, type TestCase } from "./parse-tests.ts";
 import { Tally } from "./tally.ts";
 
@@ -51,7 +51,8 @@ function rewrittenInNewFiles(edits: readonly Edit[]): number {
 }
 
 function isHiddenBy(oldPath: string, path: string): boolean {
-  return /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.py$/.test(oldPath) && mayHoldTests(oldPath) && !mayHoldTests(path);
+  const wasFound = /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.(py|rb)$|Tests?\.(java|kt|cs|php)$/.test(oldPath);
+  return wasFound && mayHoldTests(oldPath) && !mayHoldTests(path);
 }
 
 function flag(kind: Flag["kind"], path: string, first: { number: number } | undefined, count: number): Flag[] {
@@ -62,7 +63,8 @@ function editsOf({ oldPath, path, hunks }: FileDiff): Edit[] {
   const language = languageOf(oldPath);
   if (!language || !mayHoldTests(path)) return [];
   const changedTests = (lines: Line[]): TestCase[] => parseTests(lines, language).filter((it) => it.lines[0]?.changed);
-  return hunks.map(({ before, after }) => ({
+  const inTests = isNamedForTests(oldPath) ? hunks : hunks.filter((hunk) => !isBesideInlineTests(hunk));
+  return inTests.map(({ before, after }) => ({
     path: oldPath,
     isWholeFile: before.length === 0 || after.length === 0,
     gone: changedTests(before),
@@ -71,6 +73,12 @@ function editsOf({ oldPath, path, hunks }: FileDiff): Edit[] {
     addedAssertions: changedAssertions(after, language),
     added: after.filter(({ changed }) => changed),
   }));
+}
+
+/** Rust has `assert!` in its ordinary code too, which shows by the item that it stands in. */
+function isBesideInlineTests({ heading, before, after }: Hunk): boolean {
+  const mentionsTests = [...before, ...after].some(({ text }) => /#\[.*test/.test(text));
+  return !mentionsTests && /^(pub(\(\w+\))? (?!mod\b)|(unsafe|impl|trait)\b)/.test(heading);
 }
 
 function changedAssertions(lines: readonly Line[], language: Language): Line[] {

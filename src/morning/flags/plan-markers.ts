@@ -11,7 +11,14 @@ const LINT_CONFIG =
 const SWITCHED_OFF = /["']off["']|\benabled"?: false|^\s*(extend-)?(ignore|disable)(_errors|Errors)?\s*[:=]/i;
 const LOOSER_TYPES = /"(strict\w*|noImplicit\w+|noUnchecked\w+|checkJs)":\s*false/;
 
-const CONDITIONAL = /skip_?(if|unless)\b(?!\((true|1)\b)|\bskip: (?!true\b|["'`])/i;
+const RULES_OFF: [files: RegExp, lines: RegExp][] = [
+  [/\.(csproj|props)$/, /<NoWarn>|<TreatWarningsAsErrors>false|<Nullable>disable/i],
+  [/\.(editor|global)config$/, /^\s*dotnet_\S+\.severity\s*=\s*(none|silent)/],
+  [/(^|\/)Cargo\.toml$/, /^[^#]*=\s*"allow"/],
+];
+
+const CONDITIONAL =
+  /skip_?(if|unless)\b(?!\((true|1)\b)|\bskip: (?!true\b|["'`])|@Disabled(On|If|For|In)|#\[cfg_attr\(|^\s*skip\b.* (if|unless) (?!true\b)/i;
 
 const MARKERS: [FlagKind, Matcher][] = [
   ["test-skipped", inTests("skip")],
@@ -43,14 +50,19 @@ export function planMarkers(files: readonly FileDiff[]): Flag[] {
 function guardsNewTest(line: Line, { before, after }: Hunk, path: string): boolean {
   const language = languageOf(path);
   const previous = after[after.indexOf(line) - 1]?.text ?? "";
-  if (!language || !(CONDITIONAL.test(line.text) || /^\s*(if|except)\b.*[:{]$/.test(previous))) return false;
+  if (!language || !(isConditional(line) || /^\s*(if|except)\b.*[:{]$/.test(previous))) return false;
   if (before.length === 0) return true;
-  const isDecorator = line.text.trimStart().startsWith("@");
+  const isDecorator = /^\s*(@|#\[)/.test(line.text);
   const tests = parseTests(after, language);
   const test = tests.find(({ lines }) =>
     lines.some(({ number }) => (isDecorator ? number > line.number : number === line.number)),
   );
   return test?.lines[0]?.changed === true && !parseTests(before, language).some(({ name }) => name === test.name);
+}
+
+/** Ruby puts the condition after the reason, which may itself hold an "if". */
+function isConditional({ text }: Line): boolean {
+  return CONDITIONAL.test(withoutStrings(text));
 }
 
 function inTests(marker: "skip" | "focus"): Matcher {
@@ -64,6 +76,7 @@ function silences({ text }: Line, path: string): boolean {
   if (/(^|\/)tsconfig[^/]*\.json$/.test(path)) return LOOSER_TYPES.test(text);
   if (/(^|\/)\.eslintignore$/.test(path)) return /^[^#!\s]/.test(text);
   if (LINT_CONFIG.test(path)) return SWITCHED_OFF.test(text);
+  if (RULES_OFF.some(([files, lines]) => files.test(path) && lines.test(text))) return true;
   const silencer = languageOf(path)?.silencer;
   if (!silencer?.test(text) || !silencer.test(withoutStrings(text))) return false;
   // In a test this asserts that the types reject something.
