@@ -154,3 +154,11 @@ test("a Python project runs its tests in a virtual environment", async () => {
   await world.does(workspace, "python3 -m venv --without-pip .venv");
   expect(await world.does(workspace, "source .venv/bin/activate; python -m doctest -v sums.py")).toContain("1 passed");
 });
+
+test("pnpm is pointed at the repo's cache, which outlasts the command, and npm is not bothered with that", async () => {
+  const world = await testWorld({ "README.md": "\n" });
+  const workspace = await world.workspace();
+  expect(await world.does(workspace, "env; touch pnpm-lock.yaml")).not.toMatch(/^npm_config_store_dir/m);
+  await world.does(workspace, 'mkdir -p "$npm_config_store_dir" && echo kept > "$npm_config_store_dir/package"');
+  expect(await world.does(workspace, "cat ~/.cache/pnpm-store/package")).toContain("kept");
+});
