@@ -179,6 +179,20 @@ describe("the board", () => {
     expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/^Idle/);
   });
 
+  quickTest("a board whose repo is made public drops what is private", async ({ owner, agent, ralph }) => {
+    const site = await owner.createsRepo("acme/site", { private: true });
+    ralph.configureRepo(site);
+    ralph.configure({ digest: { repo: site } });
+    await owner.filesReadyIssue("Secret choice");
+    agent.asks("Secret question?", { recommending: "Yes" });
+    await ralph.runs();
+    await ralph.runs();
+    expect((await owner.logIssue(site)).body).toContain("Secret");
+    await owner.changesRepo(site, { private: false });
+    await ralph.runs();
+    expect((await owner.logIssue(site)).body).not.toContain("Secret");
+  });
+
   quickTest("a public log shows nothing from a private repo", async ({ owner, agent, ralph }) => {
     const site = await owner.createsRepo("acme/site", { private: false });
     ralph.configureRepo(site);
