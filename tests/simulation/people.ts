@@ -67,8 +67,14 @@ function issueDeeds(story: Story, ticket: Ticket): Deeds {
   };
 }
 
-function rewriteShared({ scene }: Story, repo: string, branch: string) {
-  return scene.owner.pushes(repo, branch, { [SHARED]: `The owner's, ${scene.github.refMoves.length}\n` });
+/** The push of a ralph that was killed can still land first. The owner then pulls and pushes again. */
+function pushOnTop({ scene }: Story, repo: string, branch: string, changes) {
+  const push = () => scene.owner.pushes(repo, branch, changes);
+  return push().catch(push);
+}
+
+function rewriteShared(story: Story, repo: string, branch: string) {
+  return pushOnTop(story, repo, branch, { [SHARED]: `The owner's, ${story.scene.github.refMoves.length}\n` });
 }
 
 function pullDeeds(story: Story, ticket: Ticket, dice: Dice): Deeds {
@@ -105,7 +111,7 @@ function pullDeeds(story: Story, ticket: Ticket, dice: Dice): Deeds {
     "Copilot reviews": [when(path, 3), () => copilot.reviews(ref, { ...inline("A typo."), body: "One finding." })],
     "CI fails": [3, redCi],
     "the owner pushes to main": [4, () => rewriteShared(story, repo, "main")],
-    "the owner pushes to the branch": [2, () => owner.pushes(repo, branch, ownFile())],
+    "the owner pushes to the branch": [2, () => pushOnTop(story, repo, branch, ownFile())],
     "the owner pushes a rival change": [1, overtaking(() => rewriteShared(story, repo, branch))],
     "the owner force-pushes": [2, overtaking(forcePush)],
     "the owner merges": [

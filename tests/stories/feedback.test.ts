@@ -143,6 +143,22 @@ test("the agent asks on the pull request, and a 👍 resumes it with the feedbac
   expect([await owner.labelsOn(pull), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
 });
 
+test("what was answered along with a question is not answered again in the same words", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+}) => {
+  const { comments } = await owner.reviews(pull, { comments: [inline("Why a?", 1)] });
+  const replies = [{ id: `thread-${comments[0].id}`, text: "It is short." }];
+  agent.does(report({ outcome: "question", summary: "", question: "Rename it?", recommendation: "No", replies }));
+  await ralph.runs();
+  await owner.comments(pull, "No");
+  agent.does(report({ outcome: "no_change", summary: "Left as it is.", replies }));
+  await ralph.runs();
+  expect([agent.sessions(), own(await owner.inlineCommentsOn(pull)).length]).toEqual([2, 1]);
+});
+
 test("a revision that fails pushes nothing and says so once; the next comment brings back its work and its feedback", async ({
   pull,
   owner,

@@ -13,6 +13,7 @@ import { renderParking, renderSummary } from "../publish/render-comments.ts";
 import type { Feedback, FeedbackItem } from "./feedback.ts";
 import {
   answerTo,
+  hasNothingNew,
   hasPushed,
   renderAnswers,
   renderPushed,
@@ -46,7 +47,8 @@ export async function announceRevision(
     await poster.ensureCurrent(pull, outcome, renderRevisionLine(job, feedback));
   }
 
-  const answers = feedback.items.map((item) => ({ item, answer: answerTo(item, job, outcome) }));
+  const items = feedback.items.filter((item) => !hasNothingNew(item, job, pull, place.viewer));
+  const answers = items.map((item) => ({ item, answer: answerTo(item, job, outcome) }));
   const unanswered = answers.filter(({ answer }) => answer === null).map(({ item }) => item);
   const forConversation: { item: FeedbackItem; answer: string }[] = [];
   for (const { item, answer } of answers) {

@@ -30,9 +30,12 @@ export function renderFeedback(pull: PullView, { items, failures }: Feedback, pl
   );
 }
 
-function renderItem({ id, kind, author, text, thread }: FeedbackItem, room: number): string {
+function renderItem({ id, kind, author, text, thread, isNew }: FeedbackItem, room: number): string {
   const heading = `## Feedback \`${id}\`: ${kind === "thread" ? "an inline comment" : `a ${kind}`} by ${author}`;
-  const words = fenced(truncate(text, room, TRIMMED));
+  const words = paragraphs(
+    fenced(truncate(text, room, TRIMMED)),
+    !isNew && "An earlier attempt had this too. If it was answered then, reply only with what is new.",
+  );
   if (!thread) return paragraphs(heading, words);
   const line = thread.line === null ? "" : `, line ${thread.line}`;
   return paragraphs(

@@ -1,7 +1,10 @@
+import type { Pull } from "../../github/pulls.ts";
 import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../../markdown/escape.ts";
 import { count } from "../../markdown/plain-text.ts";
 import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.ts";
+import { parseKey } from "../publish/parse-post.ts";
 import { NO_VERIFY, renderVerdict } from "../publish/render-outcome.ts";
+import { writtenOn } from "../trust/people.ts";
 import type { Feedback, FeedbackItem } from "./feedback.ts";
 
 const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
@@ -13,6 +16,18 @@ export function answerTo(item: FeedbackItem, { report, feedback }: Job, outcome:
   if (reply || outcome.kind === "asked") return reply;
   // The summary can stand for an answer only when there is no other item that it could be about.
   return (feedback?.items.length === 1 && report?.summary.trim()) || NO_ANSWER;
+}
+
+/** An item that led to a question comes back with the answer. If it was replied to then, the same is not said again. */
+export function hasNothingNew(item: FeedbackItem, job: Job, pull: Pull, viewer: string): boolean {
+  if (item.isNew) return false;
+  const reply = replyTo(item, job.report);
+  return writtenOn(pull).some((post) => {
+    const key = parseKey(post, viewer)?.key;
+    const answersIt =
+      key && !key.startsWith(job.id) && (key.endsWith(`/${item.id}`) || post.body.includes(`(${item.url})`));
+    return answersIt && (reply === null || post.body.includes(safeMarkdown(reply, 20_000)));
+  });
 }
 
 function replyTo(item: FeedbackItem, report: Job["report"]): string | null {
@@ -45,7 +60,7 @@ export function renderWhatWasDone(job: Job, { items, conflict, failures }: Feedb
     job.conflicts.length > 0
       ? `resolved conflicts with ${inlineCode(job.base.name)}`
       : `merged ${inlineCode(job.base.name)}`;
-  const skipped = items.length > 1 ? items.filter((item) => !replyTo(item, job.report)).length : 0;
+  const skipped = items.length > 1 ? items.filter((item) => item.isNew && !replyTo(item, job.report)).length : 0;
   const parts = [
     items.length > copilot &&
       `${hasPushed(job) ? "addressed" : "answered"} ${count(items.length - copilot, "comment")}`,
