@@ -17,7 +17,7 @@ export function renderBar(state: State): Bar {
   const { now, running, pause, poll, reading } = state;
   const mode = modeOf(state);
   const { queued = 0, questions = 0, attention = 0 } = poll ?? {};
-  const subject = running.map(({ number }) => `#${number}`).join(" ") || "ralph";
+  const subject = running.length > 1 ? `${running.length} jobs` : running[0] ? `#${running[0].number}` : "ralph";
   const isFinishing = mode === "running" && pause !== null;
   const isOverdue = mode !== "paused" && silenceOf(state) !== null;
   const week = reading && now < (reading.week.resetsAt ?? Infinity) ? Math.round(reading.week.percent) : null;

@@ -1,9 +1,12 @@
 import * as z from "zod";
 import { readChecks, readJobLog } from "../../github/checks.ts";
 import { type GitHub, repoVariables } from "../../github/connection.ts";
+import { readReplacedTips } from "../../github/force-pushes.ts";
 import { readIssues } from "../../github/issues.ts";
+import { readLabeller } from "../../github/label-state.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
 import { canWrite } from "../../github/permission.ts";
+import { readPullHistory } from "../../github/pull-history.ts";
 import { readPullStatuses, readPulls } from "../../github/pulls.ts";
 import { readThumbsUp } from "../../github/reactions.ts";
 import { readLinked, readTargets } from "../../github/references.ts";
@@ -66,6 +69,10 @@ function listQueries(
     "who may steer": () => canWrite(github, repo.name, viewer),
     "own issues": () => listIssuesBy(github, repo.id, viewer, "OPEN"),
     "the log issue": () => readIssueSummary(github, issue?.id ?? NO_NODE),
+    "the paused label": () => readLabeller(github, issue?.id ?? NO_NODE, "paused"),
+    // Only the first page: nothing is newer than this.
+    stats: () => readPullHistory(github, repo.name, Number.MAX_SAFE_INTEGER),
+    ...(pull && { "force-pushes": () => readReplacedTips(github, pull.id) }),
     ...(issue && { comments: () => findLastComment(github, issue.id, () => true) }),
     ...(sha && { CI: () => readCi(github, repo.name, sha) }),
   };
