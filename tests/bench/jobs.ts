@@ -1,26 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { mergeInOrder } from "../../src/morning/order/collisions.ts";
-import { planCompatible } from "../../src/morning/order/plan-order.ts";
-import { surveyBranches } from "../../src/morning/review/survey.ts";
-import { fetchMirror, openMirror } from "../../src/workspace/mirror.ts";
-import { withTrialMerges } from "../../src/workspace/trial-merges.ts";
 import { FAKE_CLAUDE } from "../support/model/model.ts";
 import { commit, misbehave } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import {
-  COMMIT,
-  checkPulls,
-  median,
-  onStage,
-  preload,
-  ratio,
-  run,
-  sideBySide,
-  time,
-  usageIn,
-  withRepos,
-} from "./stage.ts";
+import { COMMIT, checkPulls, onStage, preload, usageIn, withRepos } from "./stage.ts";
+import { median, ratio, run, time } from "./timing.ts";
 
 const FILES = Object.fromEntries(
   Array.from({ length: 4000 }, (_, index) => [
@@ -97,33 +81,9 @@ export const reviewPlan = () =>
           [`new-${number}.ts`]: "\n",
         });
       }
-      const remote = { url: github.cloneUrl(APP), auth: { kind: "token", token: "token-owner" } };
-      const mirror = await openMirror({ dir: join(dir, "mirror.git"), remote, env: ralph.env });
-      const { baseSha, branches } = await fetchMirror(mirror, { base: "main" });
-      const pulls = Array.from({ length: 20 }, (_, index) => ({
-        number: index + 1,
-        head: branches.get(`ralph/${index + 1}`),
-      }));
-      const plan = async () => {
-        const { collisions } = await surveyBranches(mirror, baseSha, pulls);
-        const chosen = planCompatible(
-          pulls.map(({ number }) => number),
-          collisions.pairs,
-        );
-        if (collisions.pairs.length !== 4) throw new Error("The planted collisions were not found.");
-        await withTrialMerges(mirror, (tryMerges) =>
-          mergeInOrder(
-            tryMerges,
-            baseSha,
-            pulls.filter(({ number }) => chosen.includes(number)),
-          ),
-        );
-      };
-      const pairs = pulls.flatMap((a, index) =>
-        pulls.slice(index + 1).map((b) => `git merge-tree --write-tree ${a.head} ${b.head}`),
-      );
-      const oneByOne = () => run("bash", ["-c", `${pairs.join("; ")}; true`], { cwd: mirror.dir, env: ralph.env });
-      return ratio(...(await sideBySide(5, plan, oneByOne)), 0.5);
+      const script = ["--import", import.meta.resolve("tsx"), join(import.meta.dirname, "review-plan.ts")];
+      const args = [...script, github.cloneUrl(APP), join(dir, "mirror.git")];
+      return ratio(...JSON.parse((await run(process.execPath, args, { env: ralph.env })).stdout), 0.5);
     },
     { files: FILES },
   );

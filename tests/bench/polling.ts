@@ -3,7 +3,8 @@ import { addLabels, createIssue } from "../support/github/world/issues.ts";
 import { REAL_CLAUDE } from "../support/model/model.ts";
 import { hang } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
-import { checkPulls, median, onStage, preload, usageIn, withRepos } from "./stage.ts";
+import { checkPulls, onStage, preload, usageIn, withRepos } from "./stage.ts";
+import { median } from "./timing.ts";
 
 const isPoll = ({ body }) => body?.query?.includes("viewer {") === true;
 const afterPolls = (github, count, run = () => {}) =>

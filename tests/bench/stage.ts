@@ -1,11 +1,8 @@
-import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { type Scene, startScene } from "../support/scene.ts";
 
 export const INSTANT_CLAUDE = join(import.meta.dirname, "instant-claude");
 export const COMMIT = 'echo $RANDOM > "work-$RANDOM$RANDOM.txt" && git add -A && git commit -qm Work';
-export const run = promisify(execFile);
 
 /** Plays `measure` in a scene with the instant agent, which needs no usage reading. */
 export async function onStage<T>(
@@ -14,6 +11,8 @@ export async function onStage<T>(
 ): Promise<T> {
   const scene = await startScene(claude, { files });
   if (claude === INSTANT_CLAUDE) {
+    // With this set, every Node process starts by parsing all root certificates, which would flatter the ratios.
+    delete scene.ralph.env.NODE_EXTRA_CA_CERTS;
     scene.ralph.configure({
       agent: { env: { BENCH_WORK: COMMIT } },
       usage: { command: `echo '{"week":{"percent":1}}'` },
@@ -40,30 +39,6 @@ export function preload({ ralph }: Scene, file: string): void {
 }
 
 export const usageIn = ({ stderr }) => JSON.parse(/^BENCH (.*)$/m.exec(stderr)[1]);
-
-export async function time(action: () => unknown): Promise<number> {
-  const start = performance.now();
-  await action();
-  return performance.now() - start;
-}
-
-export const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-/** The median time of each action. They take turns, so that a busy moment costs all of them alike. */
-export async function sideBySide(rounds: number, ...actions: (() => unknown)[]): Promise<number[]> {
-  const times = actions.map(() => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, action] of actions.entries()) times[index].push(await time(action));
-  }
-  return times.map(median);
-}
-
-export function ratio(ours: number, theirs: number, most: number) {
-  return {
-    figure: `${(ours / theirs).toFixed(2)}× (${Math.round(ours)} ms against ${Math.round(theirs)} ms)`,
-    met: ours / theirs <= most,
-  };
-}
 
 /** A quick run proves nothing unless it did the work. */
 export async function checkPulls(owner: Scene["owner"], repos: string[], each: number): Promise<void> {

@@ -3,15 +3,19 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { writeAtomically } from "../../src/process/files.ts";
 import { LAUNCHER } from "../support/ralph-command.ts";
-import { INSTANT_CLAUDE, onStage, ratio, run, sideBySide } from "./stage.ts";
+import { INSTANT_CLAUDE, onStage } from "./stage.ts";
+import { ratio, run, sideBySide } from "./timing.ts";
 
 const PEER = "ralphy-cli@4.7.2";
 const STATE = `---\nactive: true\niteration: 1\nsession_id: bench\nmax_iterations: 0\ncompletion_promise: "DONE"\nstarted_at: "2026-01-01T00:00:00Z"\n---\n\nGo on.\n`;
 
+/** Timed by a shell, because forking this large process would add to both sides and flatter the ratio. */
 function node(args, options, expected = 0) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8", ...options });
+  const script = 'TIMEFORMAT=%R; time "$@"';
+  const all = { encoding: "utf8", ...options };
+  const { status, stdout, stderr } = spawnSync("bash", ["--norc", "-c", script, "-", process.execPath, ...args], all);
   if (status !== expected) throw new Error(`node ${args.join(" ")} ended with ${status}:\n${stdout}${stderr}`);
-  return stdout;
+  return { stdout, ms: Number(/[\d.]+\n$/.exec(stderr)[0]) * 1000 };
 }
 
 export const statusBar = () =>
@@ -19,8 +23,9 @@ export const statusBar = () =>
     await owner.filesReadyIssue("Issue");
     await runs();
     const bar = () => {
-      const line = node([LAUNCHER, "status", "--bar"], { env });
-      if (/not run yet|error/.test(line)) throw new Error(`The bar did not read the state: ${line}`);
+      const result = node([LAUNCHER, "status", "--bar"], { env });
+      if (/not run yet|error/.test(result.stdout)) throw new Error(`The bar did not read the state: ${result.stdout}`);
+      return result;
     };
     return ratio(...(await sideBySide(41, bar, () => node(["-e", "0"], { env }))), 2);
   });
@@ -36,8 +41,9 @@ export const stopHook = () =>
     });
     writeAtomically(join(cwd, ".claude/ralph-loop.local.md"), STATE);
     const hook = () => {
-      if (!node([LAUNCHER, "hook", "stop"], { env, cwd, input }).includes('"block"'))
-        throw new Error("The hook did not block.");
+      const result = node([LAUNCHER, "hook", "stop"], { env, cwd, input });
+      if (!result.stdout.includes('"block"')) throw new Error("The hook did not block.");
+      return result;
     };
     return ratio(...(await sideBySide(41, hook, () => node(["-e", "0"], { env }))), 2);
   });
@@ -62,9 +68,10 @@ export const loopAgainstPeer = (peerFolder?: string) =>
     const twentyTimes = (args, code) => () => {
       writeFileSync(join(cwd, "PRD.md"), Array.from({ length: 20 }, (_, index) => `- [ ] Task ${index}\n`).join(""));
       writeFileSync(join(cwd, "work.txt"), "");
-      node(args, options, code);
+      const result = node(args, options, code);
       if (readFileSync(join(cwd, "work.txt"), "utf8") !== "x\n".repeat(20))
         throw new Error(`${args[0]} did not iterate 20 times.`);
+      return result;
     };
     const ours = twentyTimes(
       [
