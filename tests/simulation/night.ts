@@ -49,8 +49,6 @@ async function arrange(story: Story, dice: Dice, { isLauncher }: Runner): Promis
     sandbox: { mode: isLauncher ? "required" : "off" },
     usage: { command: `echo '{"week":{"percent":20}}'` },
   });
-  // The fake agent uses no TLS, and with this set every Node process first loads all root certificates.
-  delete ralph.env.NODE_EXTRA_CA_CERTS;
   story.note(`concurrency ${concurrency}, over ${story.repos.join(", ")}`);
   for (let filed = 0; filed < (concurrency === 1 ? 1 : 3); filed++) await fileIssue(story, dice);
 }

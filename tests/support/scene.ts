@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseDuration } from "../../src/config/duration.ts";
 import { person } from "./github/person.ts";
 import { startStandIn } from "./github/standin.ts";
-import { startModel } from "./model/model.ts";
+import { FAKE_CLAUDE, startModel } from "./model/model.ts";
 import { commit, report, type Turn } from "./model/turns.ts";
 import { ralphCommand } from "./ralph-command.ts";
 
@@ -28,6 +28,8 @@ export async function startScene(claude: string, { files = undefined } = {}) {
     config: { repos: [{ name: APP }], github: { api_url: github.apiUrl, write_gap: 0 }, agent: { command: claude } },
     variables: { ...model.environment(), GH_TOKEN: "token-owner" },
   });
+  // The fake agent uses no TLS, and with this set every Node process first loads all root certificates.
+  if (claude === FAKE_CLAUDE) delete ralph.env.NODE_EXTRA_CA_CERTS;
   const owner = ownerOf(github);
   await owner.createsRepo(APP, { private: true, files });
   return {
