@@ -124,7 +124,12 @@ function* feedbackMet(story: Story, ticket: Ticket, holds: Holds) {
   if (!open) return;
   const reasons = reasonsFor(holds, ticket.repo, open.number).join();
   const posts = postsOn(open).filter(isRalphs);
-  const isOwed = posts.some((post) => keyOf(post).open?.length > 0);
+  // Closing the issue drops the revision in hand, which the digest then has to say.
+  const dropped = new RegExp(`⏸ ${ticket.repo}#${open.number} .*\\nDropped, because the issue was closed`);
+  const digests = story.repos.flatMap((repo) =>
+    story.scene.github.repo(repo).issues.flatMap(({ comments }) => comments),
+  );
+  const isOwed = posts.some((post) => keyOf(post).open?.length > 0) || digests.some(({ body }) => dropped.test(body));
   for (const { word } of ticket.requests.filter(({ pull }) => pull === open.number)) {
     if (!isOwed && !posts.some(({ body }) => body.includes(`Answered ${word}`))) yield `${word} was never answered`;
   }
