@@ -118,12 +118,6 @@ export async function keepCommit(mirror: Mirror, ref: string, sha: string): Prom
   await inTurn(mirror, () => mirror.git(["update-ref", ref, `${sha}^{commit}`]));
 }
 
-/** Lets go of a kept commit. It stays until garbage is collected, two weeks later at the earliest. */
-export async function dropKept(mirror: Mirror, ref: string): Promise<void> {
-  checkKeptRef(ref);
-  await inTurn(mirror, () => mirror.git(["update-ref", "-d", ref]));
-}
-
 /** The refs at or below `prefix`, which ends at a slash or a whole name. Numbers sort as numbers. */
 export async function listKept(mirror: Mirror, prefix: string): Promise<{ ref: string; sha: string }[]> {
   const format = "--format=%(objectname) %(refname)";
