@@ -58,7 +58,7 @@ test("a public log shows nothing of a private repo, which gets a log of its own,
   expect(await owner.digest(APP)).toContain("Private title");
 });
 
-test("a run on one of the configured repos keeps to the usual log, and to what the others hold", async ({
+test("a run on one of the configured repos keeps to the usual log, and leaves standing what the others showed", async ({
   owner,
   agent,
   ralph,
@@ -66,10 +66,17 @@ test("a run on one of the configured repos keeps to the usual log, and to what t
   const site = await owner.createsRepo("acme/site", { private: true });
   ralph.configureRepo(site);
   await owner.filesReadyIssue("Waiting", "After #99");
+  await owner.filesReadyIssue("Unclear");
+  await owner.filesReadyIssue("Done");
+  agent.asks("Red or blue?", { recommending: "Red" });
+  agent.finishesEverything();
   await ralph.runs();
   await owner.filesReadyIssue("Quick", "", site);
-  agent.finishesEverything();
   await ralph.runs(site);
   expect(await owner.logIssue(site)).toBeUndefined();
   expect(await owner.digest()).toMatch(/✅ acme\/site#1[\s\S]*Waiting: Waits for acme\/app#99/);
+  const [plan] = (await owner.digest()).split("What happened");
+  expect(plan).toMatch(/Red or blue[\s\S]*Quick[\s\S]*Done/);
+  expect((await owner.logIssue()).body).toMatch(/Red or blue[\s\S]*Waiting/);
+  expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/Unclear[\s\S]*Waiting|Waiting[\s\S]*Unclear/);
 });

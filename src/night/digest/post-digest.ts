@@ -13,6 +13,7 @@ import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { withholdSecrets } from "../../workspace/secret-text.ts";
 import type { Sources } from "../observe/observe.ts";
 import type { Hold } from "../plan/plan.ts";
+import { withUnnamed } from "../plan/plan-unnamed.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
 import { readApprover, renderMention } from "../publish/mention.ts";
 import { parseKey } from "../publish/parse-post.ts";
@@ -32,6 +33,7 @@ export interface RunReport {
 
 const HOME = "log-home";
 const TOLD_HOLDS = "told-holds";
+const TOLD_REVIEW = "told-review";
 
 /** Brings tonight's comment up to date on each log that has news. Returns the comments' addresses. */
 export async function postDigests(
@@ -42,8 +44,7 @@ export async function postDigests(
   const { config, store, connections } = sources;
   const events = listUntoldEvents<NightEvent>(store, "digested");
   const told = readRecord<Hold[]>(store, TOLD_HOLDS) ?? [];
-  // A run on some of the repos says nothing new about the others.
-  const holds = [...polled, ...told.filter(({ repo }) => config.unnamed.some((name) => sameName(name, repo)))];
+  const { holds } = withUnnamed({ holds: polled }, { holds: told }, config);
   if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(told)) return [];
   const home = await findHome(sources, snapshot);
   if (!home) return [];
@@ -52,7 +53,8 @@ export async function postDigests(
   const shownHolds = planShownHolds(holds, home, places);
   const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
   const urls: string[] = [];
-  const { questions, repos, failures } = await readReview();
+  const review = withUnnamed(await readReview(), readRecord<Review>(store, TOLD_REVIEW), config);
+  const { questions, repos, failures } = review;
   for (const place of listLogPlaces(home, places)) {
     const belongs = (about: { repo: string; isPrivate: boolean }): boolean => logFor(about, home, places) === place;
     const covered = places.filter(({ repo }) => belongs({ ...repo, repo: repo.name }));
@@ -74,6 +76,7 @@ export async function postDigests(
     if (url) urls.push(url);
   }
   writeRecord(store, TOLD_HOLDS, holds);
+  writeRecord(store, TOLD_REVIEW, review);
   return urls;
 }
 

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { bullets, collapsed, literal, paragraphs } from "../../markdown/escape.ts";
 import { count } from "../../markdown/plain-text.ts";
 import { renderReview } from "../../morning/review/render-review.ts";
 import type { Review } from "../../morning/review/review.ts";
+import { fingerprint } from "../../process/fingerprint.ts";
 import type { StoredEvent } from "../../store/events.ts";
 import type { Hold, HoldReason } from "../plan/plan.ts";
 import { renderPost } from "../publish/render-post.ts";
@@ -25,7 +25,7 @@ export interface Digest {
   mention?: string | null;
 }
 
-const ENTRY_MARK = /<!-- ralph:entry (\w+) -->$/;
+const ENTRY_MARK = /<!-- ralph:entry \w+ -->$/;
 const ROOM = 56_000;
 const PLAN_ROOM = 28_000;
 const HOLDS_ROOM = 10_000;
@@ -39,8 +39,8 @@ export function isPassing({ reason }: Hold): boolean {
   return PASSING.includes(reason);
 }
 
-function fingerprint(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 10);
+function entryMark(key: string): string {
+  return `<!-- ralph:entry ${fingerprint(key, 10)} -->`;
 }
 
 export function digestKey(night: string): string {
@@ -49,7 +49,7 @@ export function digestKey(night: string): string {
 
 /** Whether a digest has the entry for the event with this key. */
 export function hasEntry(body: string, key: string): boolean {
-  return body.includes(`<!-- ralph:entry ${fingerprint(key)} -->`);
+  return body.includes(entryMark(key));
 }
 
 /** Changes only when something else is held, or for another reason. */
@@ -58,7 +58,7 @@ export function heldFingerprint(holds: readonly Hold[]): string {
   const essence = lasting.map(
     ({ repo, number, reason, detail }) => `${repo}#${number} ${reason} ${reason === "gate" ? detail : ""}`,
   );
-  return fingerprint(essence.sort().join("\n"));
+  return fingerprint(essence.sort().join("\n"), 10);
 }
 
 export function renderDigest(digest: Digest): string {
@@ -67,12 +67,9 @@ export function renderDigest(digest: Digest): string {
     .split("\n\n")
     .map((block) => block.trim())
     .filter((block) => ENTRY_MARK.test(block));
-  const known = new Set(kept.map((block) => ENTRY_MARK.exec(block)?.[1]));
-  const added = events.filter(({ key }) => !known.has(fingerprint(key)));
-  const entries = [
-    ...kept,
-    ...added.map(({ key, event }) => `${renderEntry(event)} <!-- ralph:entry ${fingerprint(key)} -->`),
-  ];
+  const known = new Set(kept.map((block) => ENTRY_MARK.exec(block)?.[0]));
+  const added = events.filter(({ key }) => !known.has(entryMark(key)));
+  const entries = [...kept, ...added.map(({ key, event }) => `${renderEntry(event)} ${entryMark(key)}`)];
   const plan = renderReview(review, PLAN_ROOM);
   const shown = fitting(withoutStaleCalls(entries).toReversed(), ROOM - HOLDS_ROOM - (plan?.length ?? 0)).reverse();
   const date = new Date(night).toLocaleDateString("en-GB", {

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
 import { inlineCode, paragraphs, safeInline } from "../../markdown/escape.ts";
 import { renderFlags } from "../../morning/flags/render-flags.ts";
+import { fingerprint } from "../../process/fingerprint.ts";
 import { addSpent, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import { parseHidden } from "./parse-post.ts";
 import { renderRepair, renderSummary } from "./render-comments.ts";
@@ -54,9 +54,7 @@ export function renderUpdatedBody(body: string, job: Job, outcome: Outcome, revi
   if (facts.job === job.id) return body;
   const drafted = facts.drafted && verificationOf(job)?.kind !== "passed";
   const section = renderSection(job, outcome, { ...facts, drafted }, revision);
-  const edits = (match?.[2] ?? "")
-    .split("\n")
-    .filter((line) => line.trim() && !facts.lines.includes(fingerprint(line)));
+  const edits = (match?.[2] ?? "").split("\n").filter((line) => line.trim() && !facts.lines.includes(markOf(line)));
   const updated = match
     ? body.slice(0, match.index) + paragraphs(section, edits.join("\n")) + body.slice(match.index + match[0].length)
     : paragraphs(body.trimEnd(), section);
@@ -97,7 +95,7 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
     renderList("Revisions", facts.revisions),
     `<sub>${renderSpent(facts.spent)}</sub>`,
   );
-  const lines = [...new Set(text.split("\n").map(fingerprint))];
+  const lines = [...new Set(text.split("\n").map(markOf))];
   return `<!-- ralph:facts ${renderHidden({ ...facts, lines })} -->\n\n${text}\n\n<!-- /ralph:facts -->`;
 }
 
@@ -105,6 +103,6 @@ function flagsOf({ change, head, url }: Job): string[] {
   return change?.head === head ? renderFlags(change, url.replace(/\/(issues|pull)\/\d+$/, "")) : [];
 }
 
-function fingerprint(line: string): string {
-  return createHash("sha256").update(line.trim()).digest("hex").slice(0, 6);
+function markOf(line: string): string {
+  return fingerprint(line.trim(), 6);
 }

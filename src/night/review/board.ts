@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { wallClock } from "../../config/wall-clock.ts";
 import { RateLimitError } from "../../github/errors.ts";
 import { updateIssue } from "../../github/issue-writes.ts";
 import { offerLabel } from "../../github/label-state.ts";
 import { paragraphs } from "../../markdown/escape.ts";
 import { type Board, renderBoard } from "../../morning/board/render-board.ts";
+import { fingerprint } from "../../process/fingerprint.ts";
 import { describeError } from "../../process/user-error.ts";
 import { readRecord, writeRecord } from "../../store/records.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
@@ -13,15 +13,17 @@ import { findLogIssue, INTRODUCTION, LOG_KEY, readLogId } from "../digest/log-is
 import { type LogPlace, listLogPlaces, logFor, planShownHolds } from "../digest/plan-logs.ts";
 import { findHome } from "../digest/post-digest.ts";
 import type { Sources } from "../observe/observe.ts";
+import { withUnnamed } from "../plan/plan-unnamed.ts";
 import { nightOf } from "../plan/plan-window.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
 import { parseKey } from "../publish/parse-post.ts";
 import { renderPost } from "../publish/render-post.ts";
 import type { RunOptions } from "../run-options.ts";
 import { PAUSED_LABEL } from "./paused-label.ts";
-import { type Activity, planBoard } from "./plan-board.ts";
+import { type Activity, planBoard, planWholeBoard, type WholeBoard } from "./plan-board.ts";
 
 const SHOWN = "boards";
+const LAST_WHOLE = "boards-content";
 const HOW_TO_PAUSE = "To pause ralph, add the `paused` label here.";
 
 /** Keeps the body of each log issue in step with one run. The work never waits on its failure. */
@@ -47,27 +49,31 @@ export class Boards {
   }
 
   async #showAll(snapshot: Snapshot, activity: Activity): Promise<void> {
-    const { store } = this.#sources;
+    const { config, store } = this.#sources;
     const places = snapshot.repos;
     // A log whose repo has been made public must lose what it shows of the private ones.
     const logs = places.map(({ repo }) => `${readLogId(store, repo.id)} ${repo.isPrivate}`);
-    const everything = renderBoard({ ...planBoard(snapshot, activity, () => true), usage: null });
-    const state = fingerprint(`${logs} ${everything}`);
+    const earlier = config.unnamed.length > 0 ? readRecord<WholeBoard>(store, LAST_WHOLE) : null;
+    // A job that a killed run left on the board is not running now.
+    const whole = withUnnamed(planWholeBoard(snapshot, activity), earlier && { ...earlier, running: [] }, config);
+    const everything = renderBoard({ ...planBoard(whole, () => true), usage: null });
+    const state = fingerprint(`${logs} ${everything}`, 10);
     if (readRecord<string>(store, SHOWN) === state) return;
     const home = await findHome(this.#sources, snapshot);
     if (!home) return;
-    const holds = planShownHolds(activity.holds, home, places);
+    const holds = planShownHolds(whole.holds, home, places);
     for (const place of listLogPlaces(home, places)) {
-      const board = planBoard(snapshot, { ...activity, holds }, (about) => logFor(about, home, places) === place);
+      const board = planBoard({ ...whole, holds }, (about) => logFor(about, home, places) === place);
       await this.#ensureBoard(place, board, place === home);
     }
+    writeRecord(store, LAST_WHOLE, whole);
     writeRecord(store, SHOWN, state);
   }
 
   async #ensureBoard(place: LogPlace, board: Omit<Board, "usage">, isHome: boolean): Promise<void> {
     const { config, connections, store, now } = this.#sources;
     // Usage moves only with a job, which changes the rest too. The turn of a night is no reason to write.
-    const content = fingerprint(renderBoard({ ...board, usage: null }));
+    const content = fingerprint(renderBoard({ ...board, usage: null }), 10);
     const [record, state] = [`board:${place.repo.id}`, `${readLogId(store, place.repo.id)} ${content}`];
     if (readRecord<string>(store, record) === state) return;
     const { github } = connections(place.config.name);
@@ -87,8 +93,4 @@ export class Boards {
     }
     writeRecord(store, record, state);
   }
-}
-
-function fingerprint(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 10);
 }

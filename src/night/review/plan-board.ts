@@ -1,4 +1,5 @@
 import type { Board, BoardEntry } from "../../morning/board/render-board.ts";
+import type { Question } from "../../morning/review/review.ts";
 import { isPassing } from "../digest/render-digest.ts";
 import type { Hold, Plan, Task } from "../plan/plan.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
@@ -10,24 +11,37 @@ export interface Activity extends Plan {
 
 type About = { repo: string; isPrivate: boolean };
 
-/** What one log's board shows: only what `belongs` lets in. */
-export function planBoard(
-  snapshot: Snapshot,
-  { running, queue, holds }: Activity,
-  belongs: (about: About) => boolean,
-): Omit<Board, "usage"> {
-  const [active, next] = [running.map(entryOf), queue.map(entryOf)];
-  const questions = planQuestions(snapshot, holds).filter(belongs);
+/** What all the boards show between them. */
+export interface WholeBoard {
+  running: (BoardEntry & About)[];
+  queue: (BoardEntry & About)[];
+  holds: Hold[];
+  questions: Question[];
+}
+
+export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Activity): WholeBoard {
+  const active = running.map(entryOf);
+  const questions = planQuestions(snapshot, holds);
   const nameOf = ({ repo, number }: Pick<Hold, "repo" | "number">): string => `${repo}#${number}`;
   const gated = holds.filter(({ reason }) => reason === "gate");
   const [notNext, asked] = [new Set([...active, ...gated].map(nameOf)), new Set(questions.map(nameOf))];
   return {
-    running: active.filter(belongs),
-    queue: next.filter((entry) => belongs(entry) && !notNext.has(nameOf(entry))),
-    holds: holds
-      .filter((hold) => belongs(hold) && !isPassing(hold) && !asked.has(nameOf(hold)))
-      .sort((a, b) => a.repo.localeCompare(b.repo) || (a.number ?? 0) - (b.number ?? 0)),
+    running: active,
+    queue: queue.map(entryOf).filter((entry) => !notNext.has(nameOf(entry))),
+    holds: holds.filter((hold) => !isPassing(hold) && !asked.has(nameOf(hold))),
     questions,
+  };
+}
+
+/** What one log's board shows: only what `belongs` lets in. */
+export function planBoard(whole: WholeBoard, belongs: (about: About) => boolean): Omit<Board, "usage"> {
+  return {
+    running: whole.running.filter(belongs),
+    queue: whole.queue.filter(belongs),
+    holds: whole.holds
+      .filter(belongs)
+      .sort((a, b) => a.repo.localeCompare(b.repo) || (a.number ?? 0) - (b.number ?? 0)),
+    questions: whole.questions.filter(belongs),
   };
 }
 

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { tail } from "../../markdown/plain-text.ts";
 import { withoutInvisible } from "../../markdown/visible-text.ts";
+import { fingerprint } from "../../process/fingerprint.ts";
 import type { CiFailure } from "../plan/snapshot.ts";
 
 const LOG_TAIL = 8000;
@@ -30,5 +30,5 @@ export function failureSignature(failures: readonly CiFailure[]): string {
     const text = (telling.length > 1 ? telling : lines).slice(-30).join("\n");
     return `${name}\n${text.replace(/\b[\da-f-]{7,}\b|\d+(\.\d+)?\s*(ms|s|m|secs?|seconds)\b|(:\d+)+/gi, "")}`;
   });
-  return createHash("sha256").update(essence.sort().join("\0")).digest("hex").slice(0, 12);
+  return fingerprint(essence.sort().join("\0"), 12);
 }
