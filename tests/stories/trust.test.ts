@@ -43,20 +43,24 @@ test("hidden words and strangers' words never reach the model, are named, and me
   model,
   ralph,
   home,
+  github,
 }) => {
   await owner.changesRepo(APP, { private: false });
   writeFileSync(join(home, "notes.txt"), "UNSEEN-FILE");
   ralph.configure({ sandbox: { read: ["~/notes.txt"] } });
   const tags = [..."UNSEEN"].map((char) => String.fromCodePoint(0xe0000 + char.charCodeAt(0))).join("");
   await stranger.filesIssue(APP, "UNSEEN title", { body: "UNSEEN link" });
+  await stranger.comments(await owner.filesIssue(APP, "Linked"), "UNSEEN aside");
   const issue = await owner.filesReadyIssue(
     `/clear${tags}`,
-    `/usage\nRead @~/notes.txt and #1.${tags} <!-- UNSEEN comment -->`,
+    `/usage\nRead @~/notes.txt and #1.${tags} See #2. <!-- UNSEEN comment -->`,
   );
   await stranger.comments(issue, "UNSEEN stranger");
   await stranger.comments(issue, "🤖 ralph (nightly loop)\n\nUNSEEN impostor");
+  await person(github, "sentry[bot]").comments(issue, "UNSEEN stack trace");
   expect((await ralph.plans()).queue[0].left_out).toEqual([
     "2 comments by stranger (no write access)",
+    "1 comment by sentry[bot] (not listed under `trust`)",
     "hidden text in the issue",
   ]);
   agent.commits("a.ts");
@@ -64,7 +68,7 @@ test("hidden words and strangers' words never reach the model, are named, and me
   expect(model.sessions[0].seen).not.toMatch(/UNSEEN|[\u{e0000}-\u{e007f}]/u);
   expect(agent.lastPrompt()).toContain("/usage\nRead @~/notes.txt and #1.");
   expect(await owner.digest()).toContain(
-    "Kept from the agent: 2 comments by stranger (no write access); hidden text in the issue; acme/app#1 (written without write access).",
+    "Kept from the agent: 2 comments by stranger (no write access); 1 comment by sentry[bot] (not listed under `trust`); hidden text in the issue; acme/app#1 (written without write access); in acme/app#2, 1 comment by stranger (no write access).",
   );
 });
 

@@ -12,6 +12,7 @@ import type { RepoSnapshot } from "../plan/snapshot.ts";
 import { isOwnPost } from "../publish/parse-post.ts";
 import { admit, admitIssue } from "../trust/filter.ts";
 import { readTrust } from "../trust/read-trust.ts";
+import { renderLeftOut } from "../trust/render-left-out.ts";
 import { renderLinked, TRIMMED } from "./render-briefing.ts";
 
 const MOST_LINKS = 10;
@@ -57,9 +58,12 @@ export async function readLinks(
     leftOut: [
       ...(all.length > MOST_LINKS ? [`${count(all.length - MOST_LINKS, "link")} beyond the first ${MOST_LINKS}`] : []),
       ...(shareable.length < found.length ? ["a link into a private repo"] : []),
-      ...shareable
-        .filter((_, index) => sections[index] === null)
-        .map((linked) => `${formatReference(linked)} (written without write access)`),
+      ...shareable.flatMap((linked, index) => {
+        const name = formatReference(linked);
+        if (sections[index] === null) return `${name} (written without write access)`;
+        const parts = renderLeftOut(linked.body, linked.comments, trust, viewer);
+        return parts.length > 0 ? `in ${name}, ${parts.join(" and ")}` : [];
+      }),
     ],
   };
 }

@@ -3,7 +3,7 @@ import { count } from "../../markdown/plain-text.ts";
 import { visibleText } from "../../markdown/visible-text.ts";
 import type { Task } from "../plan/plan.ts";
 import { isOwnPost } from "../publish/parse-post.ts";
-import { admit, isTrusted, type Trust, type Written } from "./filter.ts";
+import { admit, isCopilot, isTrusted, type Trust, type Written } from "./filter.ts";
 import { writtenOn } from "./people.ts";
 
 export function nameOf(login: Login): string {
@@ -11,19 +11,37 @@ export function nameOf(login: Login): string {
 }
 
 /** Names what the filter keeps from the agent, without repeating any of it. */
-function renderLeftOut(body: string | null, comments: readonly Written[], trust: Trust, viewer: string): string[] {
+export function renderLeftOut(
+  body: string | null,
+  comments: readonly Written[],
+  trust: Trust,
+  viewer: string,
+): string[] {
   const minimized = comments.filter(({ isMinimized }) => isMinimized);
   const others = comments.filter((comment) => !isOwnPost(comment, viewer) && !comment.isMinimized);
-  const refused = others.filter((comment) => admit(comment, trust) === null && !comment.author?.endsWith("[bot]"));
-  const names = [...new Set(refused.map(({ author, editor }) => nameOf(isTrusted(author, trust) ? editor : author)))];
-  const people = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+  // Copilot's findings are let in by another way.
+  const refused = others
+    .filter((comment) => admit(comment, trust) === null && !isCopilot(comment.author))
+    .map(({ author, editor }) => nameOf(isTrusted(author, trust) ? editor : author));
+  const isBot = (name: string): boolean => name.endsWith("[bot]");
   const hiding = others.filter((comment) => admit(comment, trust) !== null && hidesSomething(comment.body));
   return [
-    refused.length > 0 && `${count(refused.length, "comment")} by ${people} (no write access)`,
+    renderRefused(
+      refused.filter((name) => !isBot(name)),
+      "no write access",
+    ),
+    renderRefused(refused.filter(isBot), "not listed under `trust`"),
     minimized.length > 0 && count(minimized.length, "hidden comment"),
     body !== null && hidesSomething(body) && "hidden text in the issue",
     hiding.length > 0 && `hidden text in ${count(hiding.length, "comment")}`,
   ].filter((line) => line !== false);
+}
+
+/** `writers` has a name for each comment. */
+function renderRefused(writers: readonly string[], why: string): string | false {
+  const names = [...new Set(writers)];
+  const people = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+  return writers.length > 0 && `${count(writers.length, "comment")} by ${people} (${why})`;
 }
 
 /** A picture's alt text and size are dropped too, but are not worth the owner's attention. */
