@@ -33,10 +33,6 @@ export async function readStatus(git: Git): Promise<{ head: string | null; chang
 }
 
 /** Remembers what is uncommitted now, so that it is not later taken for the agent's work. */
-export async function snapshotDirty(git: Git, tree: string): Promise<DirtySnapshot> {
-  return snapshotOf(tree, (await readStatus(git)).changes);
-}
-
 export function snapshotOf(tree: string, changes: Change[]): DirtySnapshot {
   return Object.fromEntries(changes.map((change) => [change.path, fingerprint(tree, change)]));
 }

@@ -59,11 +59,6 @@ export async function listCommits(mirror: Mirror, { head, not }: { head: string;
   });
 }
 
-/** When `sha` was committed, in milliseconds since the epoch. */
-export async function commitTime(mirror: Mirror, sha: string): Promise<number> {
-  return Number((await mirror.git(["log", "-1", "--format=%ct", "--end-of-options", sha, "--"])).stdout) * 1000;
-}
-
 /** The size of the change as a pull request shows it: against the merge base. */
 export async function diffStat(mirror: Mirror, baseSha: string, head: string): Promise<DiffStat> {
   // simple-git waits 50 ms after a command that prints nothing.

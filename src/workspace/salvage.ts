@@ -1,5 +1,5 @@
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
-import { type Change, type DirtySnapshot, fingerprint, readStatus } from "./changes.ts";
+import { type Change, type DirtySnapshot, fingerprint } from "./changes.ts";
 import { generatedFolder, LARGEST_SALVAGED_BYTES, reasonFromName } from "./salvage-rules.ts";
 import { addedItems, listConflictMarkers, listPrivateKeys } from "./secret-text.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
@@ -22,16 +22,6 @@ export interface SalvageRules {
 }
 
 export const HOLDS_MARKERS = "it holds conflict markers";
-
-/** Commits the uncommitted work that is safe to commit, and nothing else that is staged. `sha` is null if none is. */
-export async function commitSafeChanges(
-  git: Git,
-  rules: SalvageRules & { message: string | ((paths: string[]) => string) },
-): Promise<{ sha: string | null; salvaged: string[]; left: Left[] }> {
-  const { head, changes } = await readStatus(git);
-  const { safe, left } = await sortChanges(git, changes, rules);
-  return { ...(await commitChanges(git, { head, changes: safe, message: rules.message })), left };
-}
 
 /** Sorts changes into what may be committed and what is left, with the reason. What was there before is in neither. */
 export async function sortChanges(
@@ -63,18 +53,14 @@ export async function sortChanges(
 /** Commits just these changes on `head`, with the repository's hooks if `git` runs them. Throws unless HEAD moved. */
 export async function commitChanges(
   git: Git,
-  {
-    head,
-    changes,
-    message,
-  }: { head: string | null; changes: Change[]; message: string | ((paths: string[]) => string) },
+  { head, changes, message }: { head: string | null; changes: Change[]; message: string },
 ): Promise<{ sha: string | null; salvaged: string[] }> {
   if (changes.length === 0) return { sha: null, salvaged: [] };
   await stageChanges(git, changes);
   const staged = new Set(await listStaged(git));
   const salvaged = changes.map(({ path }) => path).filter((path) => staged.has(path));
   if (salvaged.length === 0) return { sha: null, salvaged };
-  const text = (typeof message === "string" ? message : message(salvaged)).replaceAll("\0", "");
+  const text = message.replaceAll("\0", "");
   await git(["commit", "--quiet", "--only", `--message=${text}`, ...PATHS_FROM_INPUT], pathInput(salvaged));
   return { sha: await readNewHead(git, head), salvaged };
 }

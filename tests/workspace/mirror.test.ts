@@ -66,7 +66,6 @@ test("history is read against the merge base, and a link is not a file", async (
   expect(await history.listCommits(mirror, { head, not: [moved] })).toEqual([
     { sha: head, subject: "Count on", body: "Because.", committedAt },
   ]);
-  expect(await history.commitTime(mirror, head)).toBe(committedAt);
   const read = (path) => history.readFileAt(mirror, head, path);
   expect(await Promise.all(["docs/é.md", "docs/link", "docs", "none"].map(read))).toEqual(["hi", null, null, null]);
   expect(await history.listFilesAt(mirror, head, "docs")).toEqual(["docs/é.md"]);

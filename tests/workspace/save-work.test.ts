@@ -1,10 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { gitRunner } from "../../src/git/run-git.ts";
-import { snapshotDirty } from "../../src/workspace/changes.ts";
 import { copyFiles } from "../../src/workspace/copy-files.ts";
-import { commitSafeChanges } from "../../src/workspace/salvage.ts";
 import { saveWork } from "../../src/workspace/save-work.ts";
 import { beginMerge, markReady, removeWorkspace, reopenWorkspace } from "../../src/workspace/workspace.ts";
 import { testWorld } from "./fixture.ts";
@@ -172,21 +169,6 @@ test("LFS files and a submodule out of reach are named as the cause", async () =
     `git rm -qr art; git add .; git update-index --add --cacheinfo 160000,${world.main},lib; git commit -qm Lib`,
   );
   await expect(world.workspace()).rejects.toThrow("A submodule cannot be fetched");
-});
-
-test("in a person's own checkout, their edits stay theirs, and a silent hook is an error", async () => {
-  const { origin: tree, owner, env } = await testWorld({ staged: "", shared: "" });
-  owner("git config user.name owner; git config user.email owner@example.com; echo 1 | tee staged shared draft");
-  owner("git add staged");
-  const git = gitRunner((args, extra) => ({ command: "git", args, cwd: tree, env: { ...env, ...extra } }));
-  const rules = { tree, before: await snapshotDirty(git, tree), changedAgain: "leave", message: "Iterate" };
-  owner("echo 2 >>shared; echo 2 >new.ts");
-  expect(await commitSafeChanges(git, rules)).toMatchObject({ salvaged: ["new.ts"], left: [{ path: "shared" }] });
-  expect(owner("git status --porcelain")).toBe("M shared\nM  staged\n?? draft");
-
-  write(tree, { ".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n", "more.ts": "kept" }, 0o755);
-  await expect(commitSafeChanges(git, rules)).rejects.toThrow("git commit failed: it exited with 1");
-  expect(readFileSync(join(tree, "more.ts"), "utf8")).toBe("kept");
 });
 
 test("`git add` just after the checkout stores only what changed, even if its size did not", async () => {
