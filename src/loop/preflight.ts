@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { checkClaudeVersion, locateClaude, readClaudeVersion } from "../claude/locate.ts";
 import { findLogin, type Login, loginSecrets } from "../claude/login.ts";
 import { confirmPermissions, loadPermissions, type Permissions } from "../claude/permissions.ts";
 import { pathsFor } from "../config/paths.ts";
+import { fingerprint } from "../process/fingerprint.ts";
 import { type Lock, tryLock } from "../process/lock.ts";
 import type { Environment } from "../process/program.ts";
 import { describeError, UserError } from "../process/user-error.ts";
@@ -50,8 +50,7 @@ export async function checkClaude(claude: string, env: Environment): Promise<str
 }
 
 export function lockCheckout(tree: string, env: Environment): Lock {
-  const name = createHash("sha256").update(tree).digest("hex").slice(0, 16);
-  const lock = tryLock(join(loopFolders(env).locks, `${name}.lock`));
+  const lock = tryLock(join(loopFolders(env).locks, `${fingerprint(tree, 16)}.lock`));
   if (lock) return lock;
   throw new UserError(`Another loop is running in ${tree}.`, {
     hint: "Wait for it, stop it, or add --worktree to run beside it.",

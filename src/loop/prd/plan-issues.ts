@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { sameName } from "../../config/repo-name.ts";
 import { plainTitle } from "../../markdown/escape.ts";
+import { fingerprint } from "../../process/fingerprint.ts";
 import { UserError } from "../../process/user-error.ts";
 import { dependenciesOf, planOrder } from "./plan-order.ts";
 import { planCycleWarning } from "./plan-warnings.ts";
@@ -62,8 +62,5 @@ function keyOf(story: Story, { branchName, name, stories }: Prd): string {
   const identity = ({ id, title }: Story): string =>
     JSON.stringify(branchName && id ? [branchName, id] : [branchName ?? name, id, title]);
   const occurrence = stories.filter((other) => identity(other) === identity(story)).indexOf(story);
-  return `${STORY_KEY}${createHash("sha256")
-    .update(`${identity(story)}${occurrence}`)
-    .digest("hex")
-    .slice(0, 20)}`;
+  return STORY_KEY + fingerprint(`${identity(story)}${occurrence}`, 20);
 }

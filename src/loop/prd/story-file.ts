@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { oneLine } from "../../markdown/plain-text.ts";
 import { writeAtomically } from "../../process/files.ts";
+import { fingerprint } from "../../process/fingerprint.ts";
 import { UserError } from "../../process/user-error.ts";
 import type { Story as ShownStory, Verdict } from "../task.ts";
 import { applyEdits, parsePrd } from "./parse-prd.ts";
@@ -24,7 +24,7 @@ export class StoryFile {
   constructor(named: string, copies: string) {
     const path = existsSync(named) ? realpathSync(named) : named;
     this.path = path;
-    this.#savedPath = join(copies, createHash("sha256").update(path).digest("hex").slice(0, 16), basename(path));
+    this.#savedPath = join(copies, fingerprint(path, 16), basename(path));
     try {
       this.#good = readPrd(path);
     } catch (error) {
@@ -125,7 +125,7 @@ export class StoryFile {
   }
 
   #keep(bytes: Buffer, kind: "earlier" | "rejected"): string {
-    const file = `${this.#savedPath}.${kind}-${createHash("sha256").update(bytes).digest("hex").slice(0, 8)}`;
+    const file = `${this.#savedPath}.${kind}-${fingerprint(bytes, 8)}`;
     writeAtomically(file, bytes, 0o600);
     return file;
   }
