@@ -10,6 +10,7 @@ import { withholdSecrets } from "../workspace/secret-text.ts";
 import { readRegularFile, statInside } from "../workspace/untrusted-files.ts";
 import type { Emit } from "./events.ts";
 import { renderCommitMessage } from "./render-commit-message.ts";
+import { renderByproducts } from "./render-lines.ts";
 import type { Checkout } from "./task.ts";
 
 export type AutoCommit =
@@ -21,6 +22,8 @@ export type AutoCommit =
 interface Request {
   /** The person's uncommitted edits. */
   theirs: DirtySnapshot;
+  /** What `--verify` wrote. */
+  byproducts: DirtySnapshot;
   finalText: string;
   secrets: Secrets;
   emit: Emit;
@@ -74,7 +77,7 @@ async function commitSafe(git: Git, tree: string, request: Request, retries: num
 
 /** Warns of each change that it leaves out. */
 async function chooseSafe(git: Git, tree: string, changes: Change[], request: Request): Promise<Change[]> {
-  const { theirs, secrets, emit } = request;
+  const { theirs, byproducts, secrets, emit } = request;
   const { safe, left } = await sortChanges(git, changes, { tree, before: theirs, changedAgain: "leave" });
   const gone = Object.entries(theirs).filter(([path, print]) => print !== "absent" && !statInside(tree, path));
   const reasonToLeave = (change: Change): string | null => {
@@ -85,7 +88,14 @@ async function chooseSafe(git: Git, tree: string, changes: Change[], request: Re
     const text = readRegularFile(tree, change.path, LARGEST_SALVAGED_BYTES)?.toString("latin1") ?? "";
     return secrets.foundIn(text) ? "it holds one of your tokens" : null;
   };
-  const judged = safe.map((change) => ({ change, path: change.path, reason: reasonToLeave(change) }));
+  // A new file stays out for good, since the agent rewrites a report whenever it runs the same checks.
+  const isByproduct = (change: Change): boolean =>
+    Object.hasOwn(byproducts, change.path) && (change.isNew || byproducts[change.path] === fingerprint(tree, change));
+  const written = safe.filter(isByproduct).map(({ path }) => path);
+  if (written.length > 0) emit({ kind: "warning", text: renderByproducts(written) });
+  const judged = safe
+    .filter((change) => !isByproduct(change))
+    .map((change) => ({ change, path: change.path, reason: reasonToLeave(change) }));
   for (const { path, reason } of [...left, ...judged]) {
     if (reason) emit({ kind: "warning", text: `Not committed: ${path} (${reason}).` });
   }

@@ -42,7 +42,7 @@ export interface Worktree {
   source: TaskSource;
 }
 
-/** Adds a worktree under `parent`, with the task's file as it is now, committed or not. It is never removed. */
+/** Adds a worktree under `parent`, with the task's file as it is now, committed or not. */
 export async function addWorktree(from: Checkout, source: TaskSource, parent: string, id: string): Promise<Worktree> {
   const git = await checkWorktreeBase(from);
   const tree = join(parent, `${basename(from.tree)}-${id}`);
@@ -58,6 +58,12 @@ export async function addWorktree(from: Checkout, source: TaskSource, parent: st
   rmSync(moved(file), { force: true });
   copyFileSync(file, moved(file));
   return { cwd, branch, source: { kind: "file", path: moved(file) } };
+}
+
+/** Undoes `addWorktree`, and loses whatever is uncommitted there. */
+export async function removeWorktree(from: Checkout, tree: string, branch: string): Promise<void> {
+  await from.git?.(["worktree", "remove", "--force", tree]);
+  await from.git?.(["branch", "--quiet", "-D", branch]);
 }
 
 function personsGit(command: string, cwd: string, env: Environment, signal: AbortSignal): Git {

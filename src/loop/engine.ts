@@ -130,12 +130,12 @@ class Loop {
     const error = describeFailure(session.ending);
     const signal = error ? null : await parseSignal(output, options.signal);
     const doneBefore = countDone(task);
-    const changed = await this.#madeProgress();
+    const changed = await this.#unlessQuit(this.#work.madeProgress());
     const { complete, verified } = await this.#judge(signal);
     const commits = options.autoCommit && !error && !controls.signal.aborted;
     const { commit, commitError } = commits ? await this.#commit(output) : NO_COMMIT;
     // What `--verify` and git's hooks wrote is nobody's progress. A report with a date in it would hide every stall.
-    if (verified !== null || commits || task.stories().length > 0) await this.#madeProgress();
+    if (verified !== null || commits || task.stories().length > 0) await this.#unlessQuit(this.#work.madeProgress());
     // Ticking off a task is progress, also in a file that git does not see.
     const progress = changed || countDone(task) > doneBefore || hasChanged(task, prompt);
     const { idle, failures } = this.#standing;
@@ -145,11 +145,11 @@ class Loop {
   }
 
   /** Quitting ends git too, but the iteration still has to be judged and recorded. */
-  async #madeProgress(): Promise<boolean> {
+  async #unlessQuit<T>(look: Promise<T>): Promise<T | null> {
     try {
-      return await this.#work.madeProgress();
+      return await look;
     } catch (error) {
-      if (this.#parts.controls.signal.aborted) return false;
+      if (this.#parts.controls.signal.aborted) return null;
       throw error;
     }
   }
@@ -175,9 +175,11 @@ class Loop {
     const { task, launcher, options, controls, secrets, emit } = this.#parts;
     const { verify: command, timeoutMs } = options;
     if (command === null) return null;
-    if (controls.signal.aborted) return false;
+    const noteByproducts = await this.#unlessQuit(this.#work.watchVerify());
+    if (!noteByproducts || controls.signal.aborted) return false;
     emit({ kind: "verifying", command });
     const { passed, output } = await runVerify(command, launcher, { timeoutMs, secrets, signal: controls.signal });
+    await this.#unlessQuit(noteByproducts());
     if (controls.signal.aborted) return false;
     emit({ kind: "verified", passed, output });
     this.#news.verify = passed ? undefined : { command, output };

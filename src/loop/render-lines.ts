@@ -56,8 +56,15 @@ export function renderLines(event: LoopEvent, detail: Detail): Line[] {
 
 /** Said before the agent builds on them, while there is still time to commit. */
 export function renderTheirEdits(paths: string[]): string {
-  const more = paths.length > 3 ? ` and ${paths.length - 3} more` : "";
-  return `Files with uncommitted edits stay out of the loop's commits: ${oneLine(paths.slice(0, 3).join(", "))}${more}.`;
+  return `Files with uncommitted edits stay out of the loop's commits: ${renderPaths(paths)}.`;
+}
+
+export function renderByproducts(paths: string[]): string {
+  return `Not committed, because --verify wrote them: ${renderPaths(paths)}.`;
+}
+
+function renderPaths(paths: string[]): string {
+  return `${oneLine(paths.slice(0, 3).join(", "))}${paths.length > 3 ? ` and ${paths.length - 3} more` : ""}`;
 }
 
 function renderSetting({ model, maxIterations, budgetUsd, sandbox, cwd }: Setting): string {

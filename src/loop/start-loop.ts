@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { join, relative } from "node:path";
 import { loopAgent } from "./agent.ts";
-import { addWorktree, findCheckout } from "./checkout.ts";
+import { addWorktree, findCheckout, removeWorktree } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
 import type { Controls } from "./controls.ts";
 import { runLoop } from "./engine.ts";
@@ -34,41 +34,54 @@ type Place = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource;
 
 /** Puts a loop together from what the pre-flight cleared, and runs it to its end. */
 export async function startLoop(request: LoopRequest): Promise<LoopResult> {
-  const { options, host, cleared, sandbox, controls } = request;
-  const { env, clock, secrets } = host;
-  const id = makeId(clock.now());
-  const { checkout, task, lock, source, branch } = await choosePlace(request, id);
+  const { host, cleared, controls } = request;
+  const id = makeId(host.clock.now());
+  const place = await choosePlace(request, id);
+  let agentStarted = false;
+  const emit = withoutRepeats((event) => {
+    agentStarted ||= event.kind === "iteration-started";
+    request.emit(event);
+  });
+  // Left behind, it would hold the PRD's branch against the next try. Someone who quits a wait may have worked in it.
+  const isUnused = (): boolean => !agentStarted && !controls.signal.aborted;
   try {
-    const folders = loopFolders(env);
-    const launcher = await chooseLauncher({ ...cleared, checkout }, sandbox, host, controls.signal);
-    const emit = withoutRepeats(request.emit);
-    const promptFile = source.kind === "file" ? source.path : null;
-    const prompt = secrets.redact(task.prompt());
-    const { model, maxIterations, budgetUsd } = options;
-    const label = promptFile ? relative(checkout.cwd, promptFile) : prompt;
-    const setting = {
-      id,
-      label,
-      model,
-      maxIterations,
-      budgetUsd,
-      branch,
-      cwd: checkout.cwd,
-      sandbox: sandbox?.kind ?? null,
-    };
-    const about = { id, projectRoot: checkout.tree, prompt, promptFile, model };
-    const history = new HistoryWriter(folders.history, about, clock.now, emit);
-    emit({ kind: "started", setting, at: clock.now() });
-    const logs = options.debug ? join(folders.logs, id) : null;
-    const agent = loopAgent({ options, launcher, permissions: cleared.permissions, secrets, logs, emit });
-    const guard = await openUsageGuard({ ...cleared, options, host, controls, emit });
-    const outcome = await runLoop({ options, task, launcher, agent, guard, history, controls, secrets, clock, emit });
-    const record = history.finish(outcome);
-    emit({ kind: "ended", outcome });
-    return { outcome, setting, history: record };
+    const result = await runIn(place, id, { ...request, emit });
+    return isUnused() ? { ...result, setting: { ...result.setting, branch: null } } : result;
   } finally {
-    lock?.release();
+    place.lock?.release();
+    if (place.branch && isUnused()) await removeWorktree(cleared.checkout, place.checkout.tree, place.branch);
   }
+}
+
+async function runIn({ checkout, task, source, branch }: Place, id: string, request: LoopRequest): Promise<LoopResult> {
+  const { options, host, cleared, sandbox, controls, emit } = request;
+  const { env, clock, secrets } = host;
+  const folders = loopFolders(env);
+  const launcher = await chooseLauncher({ ...cleared, checkout }, sandbox, host, controls.signal);
+  const promptFile = source.kind === "file" ? source.path : null;
+  const prompt = secrets.redact(task.prompt());
+  const { model, maxIterations, budgetUsd } = options;
+  const label = promptFile ? relative(checkout.cwd, promptFile) : prompt;
+  const setting = {
+    id,
+    label,
+    model,
+    maxIterations,
+    budgetUsd,
+    branch,
+    cwd: checkout.cwd,
+    sandbox: sandbox?.kind ?? null,
+  };
+  const about = { id, projectRoot: checkout.tree, prompt, promptFile, model };
+  const history = new HistoryWriter(folders.history, about, clock.now, emit);
+  emit({ kind: "started", setting, at: clock.now() });
+  const logs = options.debug ? join(folders.logs, id) : null;
+  const agent = loopAgent({ options, launcher, permissions: cleared.permissions, secrets, logs, emit });
+  const guard = await openUsageGuard({ ...cleared, options, host, controls, emit });
+  const outcome = await runLoop({ options, task, launcher, agent, guard, history, controls, secrets, clock, emit });
+  const record = history.finish(outcome);
+  emit({ kind: "ended", outcome });
+  return { outcome, setting, history: record };
 }
 
 async function choosePlace({ options, host, cleared, controls }: LoopRequest, id: string): Promise<Place> {

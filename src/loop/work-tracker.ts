@@ -12,6 +12,8 @@ export class WorkTracker {
   readonly #task: Task;
   /** The person's uncommitted edits. */
   readonly #theirs: DirtySnapshot = {};
+  /** What `--verify` wrote, in files that nobody else had changed. */
+  readonly #byproducts: DirtySnapshot = {};
   #last: Survey = { head: null, dirty: {}, litter: new Set() };
 
   constructor(checkout: Checkout, task: Task) {
@@ -25,10 +27,23 @@ export class WorkTracker {
     const own = this.#task.ownFiles?.() ?? [];
     for (const path of listTouched(this.#last, now)) {
       const print = now.dirty[path];
-      if (print === undefined) delete this.#theirs[path];
+      if (print === undefined || print === this.#byproducts[path]) delete this.#theirs[path];
       else if (!own.includes(join(this.#checkout.tree, path))) this.#theirs[path] = print;
     }
     this.#last = now;
+  }
+
+  /** For just before `--verify`. Returns the function that puts what has changed since down to that command. */
+  async watchVerify(): Promise<() => Promise<void>> {
+    const before = await readSurvey(this.#checkout);
+    return async () => {
+      const after = await readSurvey(this.#checkout);
+      for (const [path, print] of Object.entries(after.dirty)) {
+        // A file that the agent changed first stays the agent's: the command may be a formatter.
+        const wasUnclaimed = !Object.hasOwn(before.dirty, path) || before.dirty[path] === this.#byproducts[path];
+        if (wasUnclaimed) this.#byproducts[path] = print;
+      }
+    };
   }
 
   /** The person's uncommitted files, without logs, build output and the like. */
@@ -46,8 +61,8 @@ export class WorkTracker {
     return [...committed, ...touched].some((path) => !this.#task.isBookkeeping(join(this.#checkout.tree, path)));
   }
 
-  /** Commits what the agent left, and nothing of the person's. */
+  /** Commits what the agent left, and nothing of the person's or of `--verify`. */
   commit(finalText: string, secrets: Secrets, emit: Emit): Promise<AutoCommit> {
-    return autoCommit(this.#checkout, { theirs: this.#theirs, finalText, secrets, emit });
+    return autoCommit(this.#checkout, { theirs: this.#theirs, byproducts: this.#byproducts, finalText, secrets, emit });
   }
 }

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { renderCommitMessage } from "../../src/loop/render-commit-message.ts";
 import { renderSummary } from "../../src/loop/render-outcome.ts";
+import { prdOf, story } from "../prd/checkout.ts";
 import { TOKEN } from "../support/model/model.ts";
 import { bash, say, together, write } from "../support/model/turns.ts";
 import { done, test } from "./project.ts";
@@ -94,6 +95,18 @@ test("a report that --verify writes does not hide a stall", async ({ project, mo
   expect([outcome.kind, history.iterations.length]).toEqual(["stalled", 3]);
 });
 
+test("what only --verify wrote is not committed, but the agent's files are, formatted", async ({ project, model }) => {
+  project.commit("stamp.txt", "old");
+  model.queue(write("a.txt", "untidy"), done());
+  model.queue(together(write("b.txt", "b"), bash("echo mine > report.xml")), say("I ran the tests too."));
+  model.queue(write("stamp.txt", "the agent's"), say("One more."));
+  const verify = "echo run > report.xml; echo new > stamp.txt; echo neat > a.txt; exit 1";
+  const { warnings } = await project.loop({ verify, maxIterations: 3 });
+  expect(project.subjects()).toEqual(["Add a.txt", "Add b.txt", "Update stamp.txt"]);
+  expect([project.git("show", "HEAD:a.txt"), project.git("status", "--porcelain")]).toEqual(["neat", "?? report.xml"]);
+  expect(warnings[0]).toBe("Not committed, because --verify wrote them: stamp.txt, report.xml.");
+});
+
 test("the first commit of a new repository works too", async ({ project, model }) => {
   project.git("switch", "-q", "--orphan", "fresh");
   model.queue(write("a.txt", "a"), done());
@@ -115,6 +128,18 @@ test("--worktree takes the uncommitted task along and leaves the checkout alone"
   expect(model.sessions.map(({ prompt }) => prompt)).toEqual(["todo: a", "done: a"]);
   expect([project.read("task.md"), project.git("status", "--porcelain")]).toEqual(["todo: a", "?? task.md"]);
   expect(project.git("log", "--format=%s", `main..${setting.branch}`)).toBe("Add a.txt");
+});
+
+test("a worktree in which no agent started is removed, with its branch", async ({ project, model }) => {
+  project.commit("prd.json", prdOf([story("A")]));
+  const places = () => [project.git("worktree", "list"), project.git("branch", "--list")];
+  model.queue(say("Half way."));
+  await project.loop({ file: "prd.json", worktree: true, maxIterations: 1 });
+  const before = places();
+  const { outcome, history, setting } = await project.loop({ file: "prd.json", worktree: true });
+  expect(outcome).toEqual({ kind: "failed", message: expect.stringContaining("ralph/cart is checked out in") });
+  expect([before[0].split("\n").length, places()]).toEqual([2, before]);
+  expect(renderSummary(outcome, history, setting.branch)).not.toContain("The work is in");
 });
 
 test("a message is the agent's last, or else is made from the changes", () => {
