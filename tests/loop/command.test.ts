@@ -72,6 +72,7 @@ test("headless, a block exits with 4 and notifies, and a decision exits with 5",
 
 test.for([
   [["looop"], "Did you mean: ralph loop"],
+  [["stauts"], "Did you mean: ralph status"],
   [["refactor"], "Did you mean to start a loop?"],
   [["--config", "./ralph.yaml", "rnu"], "Did you mean: ralph run"],
   [["./tsak.md"], "tsak.md does not exist"],
