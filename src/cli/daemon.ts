@@ -16,14 +16,15 @@ export async function main(argv: string[]): Promise<number> {
   // Only now, because loading them is enough to make the heap grow for good.
   const { loadConfig } = await import("../config/load-config.ts");
   const { runDaemon } = await import("../night/daemon.ts");
+  const { alertingOnFailure } = await import("./unattended.ts");
   const { env } = process;
-  const source = { repos: command.args, env, cwd: process.cwd() };
-  const config = loadConfig({ ...source, file: command.opts<{ config?: string }>().config });
+  const source = { file: command.opts<{ config?: string }>().config, repos: command.args, env, cwd: process.cwd() };
   const log = stderrLog();
-  await runDaemon(
-    { config, paths: pathsFor(env), env, secrets, log, now: Date.now, skipWaits: false, ...watchForShutdown(log) },
+  const base = { paths: pathsFor(env), env, secrets, log, now: Date.now, skipWaits: false, ...watchForShutdown(log) };
+  await alertingOnFailure(source, base, () => {
+    const config = loadConfig(source);
     // By name, so that a file which has gone is an error, and not a config of defaults.
-    () => loadConfig({ ...source, file: config.file ?? undefined }),
-  );
+    return runDaemon({ ...base, config }, () => loadConfig({ ...source, file: config.file ?? undefined }));
+  });
   return 130;
 }

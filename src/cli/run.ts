@@ -9,6 +9,7 @@ import { commandLine } from "./arguments.ts";
 import { stderrLog } from "./logging.ts";
 import { watchForShutdown } from "./shutdown.ts";
 import { print, printJson, secrets } from "./terminal.ts";
+import { alertingOnFailure } from "./unattended.ts";
 
 interface Flags {
   config?: string;
@@ -26,10 +27,9 @@ export async function main(argv: string[]): Promise<number> {
     .parse(argv, { from: "user" });
   const flags = command.opts<Flags>();
   const { env } = process;
-  const config = loadConfig({ file: flags.config, repos: command.args, env, cwd: process.cwd() });
+  const source = { file: flags.config, repos: command.args, env, cwd: process.cwd() };
   const log = stderrLog();
-  const options: RunOptions = {
-    config,
+  const base = {
     paths: pathsFor(env),
     env,
     secrets,
@@ -38,6 +38,8 @@ export async function main(argv: string[]): Promise<number> {
     skipWaits: flags.now === true,
     ...watchForShutdown(log),
   };
+  const config = flags.dryRun ? loadConfig(source) : await alertingOnFailure(source, base, () => loadConfig(source));
+  const options: RunOptions = { ...base, config };
   try {
     const code = flags.dryRun ? await preview(options, flags) : await run(options, flags);
     return options.signal.aborted ? 130 : code;

@@ -1,3 +1,4 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { commit, hang, loginExpired, report } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
@@ -117,6 +118,36 @@ test("a refused GitHub token is said once, and again only after it had worked", 
   }
   const refusal = { body: expect.stringContaining("GitHub refused the token from GH_TOKEN") };
   expect(phone.alerts()).toMatchObject([refusal, refusal]);
+});
+
+test("a broken config is said once through the last good one, and again only after it had worked", async ({
+  ralph,
+  clock,
+}) => {
+  const phone = await phoneOf(ralph);
+  await ralph.runs();
+  await ralph.exitsWith(2, "run", "--config", "mistyped.yaml");
+  await ralph.exitsWith(2, "run", "no repo");
+  writeFileSync(ralph.configFile, "repos: [");
+  await ralph.exitsWith(2, "run", "--dry-run");
+  expect(phone.alerts()).toEqual([]);
+
+  clock.advance("3h");
+  await ralph.exitsWith(2, "run");
+  expect(phone.alerts()).toEqual([]);
+  clock.advance("9h");
+  await ralph.exitsWith(2, "run");
+  await ralph.exitsWith(2, "run");
+  const broken = { body: expect.stringContaining("config.yaml:1"), url: expect.stringMatching(/\/acme\/app$/) };
+  expect(phone.alerts()).toMatchObject([broken]);
+  const { stdout } = await ralph.exitsWith(0, "status", "--json");
+  expect(JSON.parse(stdout)).toMatchObject({ state: "error", detail: broken.body });
+
+  ralph.configure({});
+  await ralph.runs();
+  rmSync(ralph.configFile);
+  await ralph.exitsWith(2, "daemon", "--config", ralph.configFile);
+  expect(phone.alerts()).toMatchObject([broken, { body: expect.stringContaining("does not exist") }]);
 });
 
 test("on a second account's token, the question and the digest mention the owner", async ({ owner, agent, ralph }) => {

@@ -11,6 +11,7 @@ import { TOKEN_REFUSED } from "../observe/list-repos.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
 import { type AlertOptions, emptyOutboxes, queueAlert } from "./outbox.ts";
 import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from "./render-alerts.ts";
+import { saveAlertSettings } from "./settings.ts";
 
 /** One run's alerts. They are stored before they are sent, and sending never holds up or fails the work. */
 export class Alerts {
@@ -61,8 +62,15 @@ export class Alerts {
     this.#forget("run");
   }
 
-  /** What is wrong with a config that the daemon has turned down, or null. */
+  /** For what keeps a run or the daemon from starting, such as a broken config. It is said once, until one has started. */
+  noteFailedStart(message: string): void {
+    this.#sayOnce("start", "failed", renderTroubleAlert(message, this.#firstRepoUrl()));
+  }
+
+  /** A run has started with a good config. `error` is what is wrong with one that the daemon has turned down. */
   noteConfig(error: string | null): void {
+    saveAlertSettings(this.#store, this.#options.config);
+    this.#forget("start");
     const title = "⚠️ ralph keeps to its last good config";
     if (error === null) this.#forget("config");
     else this.#sayOnce("config", "wrong", { title, body: error, url: this.#firstRepoUrl() });

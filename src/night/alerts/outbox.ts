@@ -1,10 +1,10 @@
-import type { Config } from "../../config/config.ts";
 import { type Alert, type Channel, channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import type { Store } from "../../store/database.ts";
 import { readRecord, writeRecord } from "../../store/records.ts";
 import type { RunOptions } from "../run-options.ts";
 import { isQuiet, planDelivery, type Waiting } from "./plan-delivery.ts";
+import type { AlertSettings } from "./settings.ts";
 
 /** Each channel has its own, so that one which fails neither holds up the others nor makes them repeat. */
 export interface Outbox {
@@ -15,7 +15,9 @@ export interface Outbox {
   error?: string;
 }
 
-export type AlertOptions = Pick<RunOptions, "config" | "env" | "secrets" | "log" | "now" | "deadline">;
+export interface AlertOptions extends Pick<RunOptions, "env" | "secrets" | "log" | "now" | "deadline"> {
+  config: AlertSettings;
+}
 
 const MOST_WAITING = 100;
 const FIRST_RETRY_MS = 60_000;
@@ -57,7 +59,7 @@ async function emptyOutbox(store: Store, channel: Channel, options: AlertOptions
   }
 }
 
-function isQuietAt(now: number, { notify, schedule }: Config): boolean {
+function isQuietAt(now: number, { notify, schedule }: AlertSettings): boolean {
   return isQuiet(now, notify.quiet, schedule.timezone);
 }
 
