@@ -33,10 +33,16 @@ test.for([false, true])(
 
     runCi();
     expect(await reasonsOf(ralph)).toEqual(["ci-repeats"]);
+
+    await owner.comments(pull, "Why is it still red?");
+    agent.replies("An off-by-one");
+    await ralph.runs();
+    expect(agent.lastPrompt()).toMatch(/## Still failing: `test`[\s\S]*Error: expected 3/);
+    expect((await owner.lastCommentOn(pull)).body).not.toContain("failing");
   },
 );
 
-test("different failures get ci_rounds attempts, and one that only the base shares gets none", async ({
+test("a failure without a log gets ci_rounds attempts, and one that the base shares gets none", async ({
   pull,
   owner,
   agent,
@@ -46,12 +52,13 @@ test("different failures get ci_rounds attempts, and one that only the base shar
   agent.finishesEverything();
   for (const branch of ["main", pull.head]) await owner.setsStatus(APP, branch, "failure", { context: "audit" });
   expect(await reasonsOf(ralph)).toEqual(["ci-base-fails"]);
-  for (const description of ["lint error", "type error", "link error"]) {
-    await owner.setsStatus(APP, pull.head, "failure", { description });
+  for (let push = 0; push < 3; push++) {
+    await owner.setsStatus(APP, pull.head, "failure", { description: "The build failed" });
     clock.advance("2m");
     await ralph.runs();
   }
-  expect([agent.sessions(), agent.lastPrompt()]).toEqual([2, expect.stringContaining("type error")]);
+  expect(agent.sessions()).toBe(2);
+  expect(agent.lastPrompt()).toMatch(/Its log is not available[\s\S]*The build failed/);
   expect(await owner.digest()).toContain("has had its 2 rounds (`review.ci_rounds`)");
 });
 
@@ -84,8 +91,27 @@ test("a reply to a round that changed nothing gives the agent the log again", as
   agent.does(report({ outcome: "no_change", summary: "Flaky; run it again." }));
   await ralph.runs();
   expect((await owner.lastCommentOn(pull)).body).toMatch(/found nothing to change[\s\S]*Flaky/);
+  expect(await owner.digest()).toContain("CI is red (`test`), and ralph has had its try at this commit.");
   await owner.comments(pull, "It is not flaky");
   agent.replies("Right", commit("fix.ts"));
   await ralph.runs();
   expect(agent.lastPrompt()).toContain("Error: expected 3");
+});
+
+test("a check that never finishes is waited for two hours, and then named", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+  clock,
+}) => {
+  await owner.setsStatus(APP, pull.head, "failure", { context: "test" });
+  await owner.setsStatus(APP, pull.head, "pending", { context: "approval" });
+  expect((await ralph.runs()).stdout).toContain("CI is red (test). ralph waits up to 2h for approval.");
+  clock.advance("110m");
+  expect(await reasonsOf(ralph)).toEqual(["ci-pending"]);
+  clock.advance("11m");
+  agent.commits("fix.ts");
+  await ralph.runs();
+  expect(await owner.digest()).toContain("Worked on failing `test`, gave up waiting for `approval`.");
 });

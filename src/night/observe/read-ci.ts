@@ -15,6 +15,14 @@ const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
   "base-mended": 60_000,
 };
 const MOST_FAILURES = 5;
+/** A check may wait for a person, or for a runner that never comes. */
+const PATIENCE_MS = 2 * 60 * 60_000;
+
+/** Since when a commit with a failed check has waited for the others. */
+interface Wait {
+  head: string;
+  since: number;
+}
 
 /** What CI says about a pull request, apart from what it also says about the base. */
 export async function readCi(
@@ -24,12 +32,20 @@ export async function readCi(
   pull: PullStatus,
   now: number,
 ): Promise<CiState> {
-  if (pull.mergeable === "CONFLICTING" || !["FAILURE", "ERROR", "UNREADABLE"].includes(pull.checks ?? ""))
+  if (pull.mergeable === "CONFLICTING" || !["FAILURE", "ERROR", "UNREADABLE"].includes(pull.checks ?? "")) {
+    endWait(store, pull);
     return { kind: "fine" };
+  }
   const version = `${pull.head} ${pull.baseTip?.sha}`;
   const known = readRecord<{ version: string; at: number; state: CiState }>(store, keyOf(pull));
   if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
-  const state = (await bestEffort(judge(github, repo, pull))) ?? { kind: "unreadable" };
+  const wait = readRecord<Wait>(store, waitKeyOf(pull));
+  const since = wait?.head === pull.head ? wait.since : null;
+  const isPatient = since === null || now - since < PATIENCE_MS;
+  const state = (await bestEffort(judge(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
+  if (state.kind === "pending" && since === null)
+    writeRecord<Wait>(store, waitKeyOf(pull), { head: pull.head, since: now });
+  if (state.kind === "fine") endWait(store, pull);
   if (REMEMBER_MS[state.kind]) writeRecord(store, keyOf(pull), { version, at: now, state });
   return state;
 }
@@ -42,15 +58,35 @@ function keyOf(pull: PullStatus): string {
   return `ci:${pull.id}`;
 }
 
-async function judge(github: GitHub, repo: string, pull: PullStatus): Promise<CiState> {
+function waitKeyOf(pull: PullStatus): string {
+  return `ci-wait:${pull.id}`;
+}
+
+/** Looks first, so that an idle poll writes nothing. */
+function endWait(store: Store, pull: PullStatus): void {
+  if (readRecord<Wait>(store, waitKeyOf(pull))) deleteRecord(store, waitKeyOf(pull));
+}
+
+function namesOf(checks: readonly Check[]): string[] {
+  return checks.map(({ name }) => admitTitle(name));
+}
+
+async function judge(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
   const checks = await readChecks(github, repo, pull.head);
   const failed = checks.filter(({ state }) => state === "failed");
   if (failed.length === 0) return { kind: "fine" };
-  if (checks.some(({ state }) => state === "pending")) return { kind: "pending" };
+  const waitFor = (running: string[]): CiState => ({
+    kind: "pending",
+    names: namesOf(failed),
+    running,
+    patienceMs: PATIENCE_MS,
+  });
+  const unfinished = namesOf(checks.filter(({ state }) => state === "pending"));
+  if (isPatient && unfinished.length > 0) return waitFor(unfinished);
   const onBase = pull.baseTip ? await readChecks(github, repo, pull.baseTip.sha) : [];
   const baseIs = (state: Check["state"], { name }: Check): boolean =>
     onBase.some((check) => check.name === name && check.state === state);
-  if (failed.some((check) => baseIs("pending", check))) return { kind: "pending" };
+  if (isPatient && failed.some((check) => baseIs("pending", check))) return waitFor([]);
   const own = failed.filter((check) => !baseIs("failed", check)).sort((a, b) => a.name.localeCompare(b.name));
   if (own.length === 0) return { kind: "base-fails", names: failed.map(({ name }) => name) };
   const hasMoved = pull.baseTip !== null && pull.baseAtPush !== pull.baseTip.sha;
@@ -61,7 +97,7 @@ async function judge(github: GitHub, repo: string, pull: PullStatus): Promise<Ci
   const failures: CiFailure[] = [];
   for (const { name, jobId, summary } of own.slice(0, MOST_FAILURES)) {
     const log = jobId && (await readJobLog(github, repo, jobId));
-    failures.push({ name: admitTitle(name), output: parseCiLog(log || summary) });
+    failures.push({ name: admitTitle(name), output: parseCiLog(log || summary), ...(!log && { lacksLog: true }) });
   }
-  return { kind: "failed", failures, signature: failureSignature(failures) };
+  return { kind: "failed", failures, signature: failureSignature(failures), unfinished };
 }

@@ -64,16 +64,20 @@ export interface CiFailure {
   name: string;
   /** The end of its log, or its summary. */
   output: string;
+  /** Set when `output` is no log. A summary can read the same whatever went wrong. */
+  lacksLog?: true;
 }
 
 export type CiState =
   | { kind: "fine" }
-  | { kind: "pending" }
+  /** `names` have failed. The wait is for `running`, or else for the base's checks, and lasts `patienceMs` at most. */
+  | { kind: "pending"; names: string[]; running: string[]; patienceMs: number }
   | { kind: "unreadable" }
   | { kind: "base-fails"; names: string[] }
   /** It fails as the base did when CI ran, and the base no longer does. */
   | { kind: "base-mended"; names: string[] }
-  | { kind: "failed"; failures: CiFailure[]; signature: string };
+  /** `unfinished` are checks that are no longer waited for. */
+  | { kind: "failed"; failures: CiFailure[]; signature: string; unfinished?: string[] };
 
 export interface RepoTrouble {
   repo: string;

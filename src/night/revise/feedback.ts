@@ -30,6 +30,8 @@ export interface Feedback {
   /** Set when the base is to be merged in. */
   conflict: { mayUseAgent: boolean } | null;
   failures: CiFailure[];
+  /** Checks that had not finished when the wait for them ran out. */
+  unfinished?: string[];
   /** The comments and rounds that this attempt uses up. */
   settles: string[];
   /** Comments that an earlier attempt left open, and that this one does not get. */

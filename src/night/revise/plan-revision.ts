@@ -9,6 +9,7 @@ import { firstUnknown } from "../trust/filter.ts";
 import { peopleInPull, writtenOn } from "../trust/people.ts";
 import { ciRound, type Feedback, mergeRound, roundsOf } from "./feedback.ts";
 import { planComments } from "./plan-comments.ts";
+import { renderChecks } from "./render-revision.ts";
 
 /** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
 export function planRevision(pull: PullView, place: RepoSnapshot, now: number, policy: Policy): (Work | Reason)[] {
@@ -34,6 +35,7 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
     fromOwner: comments.fromOwner,
     conflict: conflict && "mayUseAgent" in conflict ? conflict : null,
     failures: ci && "round" in ci ? ci.failures : [],
+    unfinished: ci && "round" in ci && pull.ci.kind === "failed" ? (pull.ci.unfinished ?? []) : [],
     settles: [...comments.settles, ...(ci && "round" in ci ? [ci.round] : [])],
   };
   const holds = [conflict, ci, comments.copilotCapped ? copilotCap(place) : null].filter(
@@ -104,17 +106,19 @@ function planCi(
   resumes: boolean,
 ): (Pick<Feedback, "failures"> & { round: string }) | Reason | null {
   if (ci.kind === "fine") return null;
-  if (ci.kind === "pending")
-    return { reason: "ci-pending", detail: "A check has failed, and others are still running." };
   if (ci.kind === "unreadable")
     return {
       reason: "ci-unreadable",
       detail: "Its checks could not be read. The token needs read access to Actions and commit statuses.",
     };
-  const names = (ci.kind === "failed" ? ci.failures.map(({ name }) => name) : ci.names)
-    .slice(0, 5)
-    .map((name) => inlineCode(name, 60))
-    .join(", ");
+  const names = renderChecks(ci.kind === "failed" ? ci.failures.map(({ name }) => name) : ci.names);
+  if (ci.kind === "pending") {
+    const awaited = renderChecks(ci.running) || "the base's result";
+    return {
+      reason: "ci-pending",
+      detail: `CI is red (${names}). ralph waits up to ${prettyMs(ci.patienceMs)} for ${awaited}.`,
+    };
+  }
   if (ci.kind === "base-fails") return { reason: "ci-base-fails", detail: `CI is red (${names}), but so is the base.` };
   if (ci.kind === "base-mended")
     return {
@@ -124,7 +128,9 @@ function planCi(
   const rounds = roundsOf("ci", handled);
   const tried = rounds.find((id) => id.startsWith(ciRound(head, "")));
   if (resumes && tried) return { failures: ci.failures, round: tried };
-  if (tried || rounds.some((id) => id.endsWith(`:${ci.signature}`))) {
+  if (tried) return { reason: "ci-repeats", detail: `CI is red (${names}), and ralph has had its try at this commit.` };
+  // Only a log can show that it is the same failure.
+  if (ci.failures.some(({ lacksLog }) => !lacksLog) && rounds.some((id) => id.endsWith(`:${ci.signature}`))) {
     return {
       reason: "ci-repeats",
       detail: `CI is red (${names}) in the same way as before ralph's last try, so it has stopped.`,

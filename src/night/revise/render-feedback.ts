@@ -2,7 +2,7 @@ import { fenced, inlineCode, paragraphs } from "../../markdown/escape.ts";
 import { tail, truncate } from "../../markdown/plain-text.ts";
 import { withoutInvisible } from "../../markdown/visible-text.ts";
 import { renderThread, TRIMMED } from "../job/render-briefing.ts";
-import type { PullView, RepoSnapshot } from "../plan/snapshot.ts";
+import type { CiFailure, PullView, RepoSnapshot } from "../plan/snapshot.ts";
 import { admit, admitTitle } from "../trust/filter.ts";
 import type { Feedback, FeedbackItem } from "./feedback.ts";
 
@@ -10,10 +10,12 @@ import type { Feedback, FeedbackItem } from "./feedback.ts";
 const ITEMS_LIMIT = 150_000;
 
 /** The pull request and what is pending on it, for the agent. */
-export function renderFeedback(pull: PullView, { items, failures }: Feedback, place: RepoSnapshot): string {
+export function renderFeedback(pull: PullView, { items, failures, fromOwner }: Feedback, place: RepoSnapshot): string {
   const pending = new Set(items.flatMap(({ comments }) => comments));
   const body = admit({ ...pull, editor: null }, place.trust) ?? "";
   const room = Math.floor(ITEMS_LIMIT / Math.max(items.length, 3) / 2);
+  // When CI gets no more rounds, the owner may still ask about it, and the agent cannot fetch a log.
+  const leftAlone = failures.length === 0 && fromOwner && pull.ci.kind === "failed" ? pull.ci.failures : [];
   return paragraphs(
     `## The pull request, #${pull.number}`,
     fenced(`${admitTitle(pull.title)}\n\n${truncate(body, 10_000, TRIMMED)}`),
@@ -24,9 +26,22 @@ export function renderFeedback(pull: PullView, { items, failures }: Feedback, pl
       20_000,
     ),
     ...items.map((item) => renderItem(item, room)),
-    ...failures.map(({ name, output }) =>
-      paragraphs(`## Failed check ${inlineCode(name)}`, output ? fenced(output) : "Its log is not available."),
+    ...failures.map((failure) => paragraphs(`## Failed check ${inlineCode(failure.name)}`, renderLog(failure))),
+    ...leftAlone.map((failure) =>
+      paragraphs(
+        `## Still failing: ${inlineCode(failure.name)}`,
+        "This is background. Work on it only if the feedback asks for that.",
+        renderLog(failure),
+      ),
     ),
+  );
+}
+
+function renderLog({ output, lacksLog }: CiFailure): string {
+  return paragraphs(
+    (lacksLog || !output) &&
+      "Its log is not available. Find what it runs in the repository's CI configuration, and run that. If you cannot make it fail, do not guess.",
+    output && fenced(output),
   );
 }
 

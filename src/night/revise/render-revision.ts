@@ -53,8 +53,15 @@ export function renderAnswers(answered: readonly { item: FeedbackItem; answer: s
   );
 }
 
+export function renderChecks(names: readonly string[]): string {
+  return names
+    .slice(0, 5)
+    .map((name) => inlineCode(name, 60))
+    .join(", ");
+}
+
 /** Such as "answered 2 comments, merged `main`". */
-export function renderWhatWasDone(job: Job, { items, conflict, failures }: Feedback): string {
+export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinished = [] }: Feedback): string {
   const copilot = items.filter(({ author }) => /^copilot/i.test(author)).length;
   const merge =
     job.conflicts.length > 0
@@ -67,7 +74,8 @@ export function renderWhatWasDone(job: Job, { items, conflict, failures }: Feedb
     copilot > 0 && `went through ${count(copilot, "Copilot comment")}`,
     skipped > 0 && `left ${skipped} of them without an answer`,
     conflict && merge,
-    failures.length > 0 && `worked on failing ${failures.map(({ name }) => inlineCode(name, 60)).join(", ")}`,
+    failures.length > 0 && `worked on failing ${renderChecks(failures.map(({ name }) => name))}`,
+    unfinished.length > 0 && `gave up waiting for ${renderChecks(unfinished)}`,
   ];
   return parts.filter(Boolean).join(", ");
 }
