@@ -1,6 +1,9 @@
 // Pictures that people attach to issues. These requests go to GitHub's website and not its API, so the allow-list
 // does not see them: they are GETs, and the rules for where they and the token may go are here.
+import type { Readable } from "node:stream";
 import * as z from "zod";
+import type { Environment } from "../process/program.ts";
+import { sendRequest } from "../process/send-request.ts";
 import { type GitHub, parseReply } from "./connection.ts";
 import { bestEffort } from "./errors.ts";
 import { readNodes } from "./paging.ts";
@@ -60,7 +63,7 @@ export async function downloadAttachment(
   site: Site,
   signal: AbortSignal,
 ): Promise<Download> {
-  const direct = await downloadImage(url, site, signal);
+  const direct = await downloadImage(url, site, github.env, signal);
   if (direct.kind === "image" || !site.token || ![401, 403, 404].includes(direct.status ?? 0)) return direct;
   const [node] = (await bestEffort(readNodes(github, [source], 1, () => "... on Comment { bodyHTML }"))) ?? [];
   const html = node ? parseReply(z.object({ bodyHTML: z.string().default("") }), node).bodyHTML : "";
@@ -68,10 +71,15 @@ export async function downloadAttachment(
   const signed = findAttachmentUrls(html.replaceAll("&amp;", "&"), site.origin).find(
     (address) => address !== url && new URL(address).pathname.includes(id),
   );
-  return signed ? downloadImage(signed, { ...site, token: null }, signal) : direct;
+  return signed ? downloadImage(signed, { ...site, token: null }, github.env, signal) : direct;
 }
 
-async function downloadImage(address: string, { origin, token }: Site, stop: AbortSignal): Promise<Download> {
+async function downloadImage(
+  address: string,
+  { origin, token }: Site,
+  env: Environment,
+  stop: AbortSignal,
+): Promise<Download> {
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
   try {
     let url = new URL(address);
@@ -81,11 +89,12 @@ async function downloadImage(address: string, { origin, token }: Site, stop: Abo
         "user-agent": "ralph-nightly",
         ...(token && takesToken(url, origin) && { authorization: `token ${token}` }),
       };
-      const response = await fetch(url, { headers, redirect: "manual", signal });
-      if (response.ok) return await readImage(response);
-      await response.body?.cancel();
-      const location = response.headers.get("location");
-      if (!location) return { kind: "failed", why: `GitHub answered ${response.status}`, status: response.status };
+      const response = await sendRequest({ method: "GET", url: url.href, headers, body: undefined }, env, signal);
+      const { statusCode: status = 0 } = response;
+      if (status === 200) return await readImage(response);
+      response.destroy();
+      const { location } = response.headers;
+      if (!location) return { kind: "failed", why: `GitHub answered ${status}`, status };
       url = new URL(location, url);
     }
     return failed("it is redirected too often");
@@ -102,10 +111,10 @@ function mayVisit(url: URL, origin: string): boolean {
 }
 
 /** Its first bytes decide what it is, whatever the server says. */
-async function readImage({ body }: Response): Promise<Download> {
+async function readImage(body: Readable): Promise<Download> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of body ?? []) {
+  for await (const chunk of body) {
     size += chunk.length;
     if (size > MOST_BYTES) return failed("it is larger than 10 MB");
     chunks.push(chunk);

@@ -2,6 +2,7 @@ import { GraphqlResponseError, graphql } from "@octokit/graphql";
 import { Octokit } from "@octokit/rest";
 import * as z from "zod";
 import { oneLine, truncate } from "../markdown/plain-text.ts";
+import type { Environment } from "../process/program.ts";
 import { describeError } from "../process/user-error.ts";
 import { GitHubError, isUncertain } from "./errors.ts";
 import type { Spending } from "./spending.ts";
@@ -27,6 +28,7 @@ const ignore = (): void => {};
 export class GitHub {
   readonly token: () => string;
   readonly apiUrl: string;
+  readonly env: Environment;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
   readonly spending: Spending;
@@ -36,6 +38,7 @@ export class GitHub {
   constructor(options: TransportOptions) {
     this.token = options.token;
     this.apiUrl = options.apiUrl;
+    this.env = options.env;
     this.#transport = new Transport(options);
     this.spending = this.#transport.spending;
     this.#octokit = new Octokit({

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../process/log.ts";
+import type { Environment } from "../process/program.ts";
+import type { HttpRequest } from "../process/send-request.ts";
 import { describeError } from "../process/user-error.ts";
 import { classifyRequest, type Effect } from "./allow-list.ts";
 import { GitHubError, RateLimitError } from "./errors.ts";
-import { exchange, type HttpReply, type HttpRequest } from "./http.ts";
+import { exchange, type HttpReply } from "./http.ts";
 import { rateLimitWait } from "./rate-limit.ts";
 import { Spending } from "./spending.ts";
 
@@ -18,6 +20,8 @@ export interface TransportOptions {
   /** Asked for each request, because a token in a file may be replaced during a run. */
   token(): string;
   writeGapMs: number;
+  /** For its proxy variables. */
+  env: Environment;
   signal: AbortSignal;
   now(): number;
   log: Log;
@@ -114,14 +118,14 @@ export class Transport {
 
   async #send(request: HttpRequest): Promise<Reply> {
     const { method, url, body } = request;
-    const { signal, log } = this.#options;
+    const { env, signal, log } = this.#options;
     const stop = new AbortController();
     const abort = (): void => stop.abort(new Error(signal.aborted ? "ralph was stopped" : "no answer in 30 s"));
     const timer = setTimeout(abort, TIMEOUT_MS);
     signal.addEventListener("abort", abort);
     if (signal.aborted) abort();
     try {
-      const reply = await exchange(request, stop.signal);
+      const reply = await exchange(request, env, stop.signal);
       const { status, headers, isJson, text } = reply;
       this.spending.add(url, body, headers);
       // Octokit takes a reply that was cut off for an empty one, so it is parsed here first.

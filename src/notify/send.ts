@@ -43,9 +43,9 @@ async function send(
 ): Promise<void> {
   switch (channel) {
     case "ntfy":
-      return post(renderNtfy(notify.ntfy ?? "", alert), signal);
+      return post(renderNtfy(notify.ntfy ?? "", alert), env, signal);
     case "webhook":
-      return post(renderWebhook(notify.webhook ?? "", alert), signal);
+      return post(renderWebhook(notify.webhook ?? "", alert), env, signal);
     case "command":
       return runNotifyCommand(notify.command ?? "", alert, env, signal);
     case "desktop": {

@@ -12,7 +12,7 @@ async function answeredWith(status, headers, body) {
   onTestFinished(() => void server.close());
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}/`;
-  return exchange({ method: "GET", url, headers: {}, body: undefined }, new AbortController().signal);
+  return exchange({ method: "GET", url, headers: {}, body: undefined }, {}, new AbortController().signal);
 }
 
 test("a compressed reply is unpacked", async () => {

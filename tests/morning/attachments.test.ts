@@ -22,7 +22,15 @@ async function website(routes) {
   const origin = `http://127.0.0.1:${server.address().port}`;
   const { signal } = new AbortController();
   const log = createLog({ write() {}, readable: true, colour: false, level: "info", secrets: new Secrets() });
-  const github = new GitHub({ apiUrl: origin, token: () => "made-up", writeGapMs: 0, signal, now: Date.now, log });
+  const github = new GitHub({
+    apiUrl: origin,
+    token: () => "made-up",
+    writeGapMs: 0,
+    env: {},
+    signal,
+    now: Date.now,
+    log,
+  });
   const download = () =>
     downloadAttachment(github, { url: origin + ASSET, source: "I_1" }, { origin, token: "made-up" }, signal);
   return { origin, seen, download };

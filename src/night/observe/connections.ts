@@ -33,7 +33,7 @@ export async function connect({ config, env, secrets, log, now, signal }: Connec
   secrets.add(env.GH_TOKEN?.trim(), env.GITHUB_TOKEN?.trim());
   for (const file of new Set(files.length > 0 ? files : [shared])) {
     const { source, read } = await findToken(file, apiUrl, env, secrets);
-    byFile.set(file, { source, github: new GitHub({ apiUrl, token: read, writeGapMs, signal, now, log }) });
+    byFile.set(file, { source, github: new GitHub({ apiUrl, token: read, writeGapMs, env, signal, now, log }) });
   }
   const ownerOf = (name: string): string => name.split("/")[0] ?? "";
   return (name) => {

@@ -13,12 +13,12 @@ const sequence = (...parts: Buffer[]) => der(0x30, ...parts);
 const hex = (tag: number, digits: string) => der(tag, Buffer.from(digits, "hex"));
 const ascii = (tag: number, text: string) => der(tag, Buffer.from(text));
 
-/** A self-signed certificate for Anthropic's hosts, whose key never leaves this process. */
-export function makeCertificate(): { key: string; cert: string } {
+/** A self-signed certificate, by default for Anthropic's hosts, whose key never leaves this process. */
+export function makeCertificate(hosts = HOSTS): { key: string; cert: string } {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const ecdsaWithSha256 = sequence(hex(6, "2a8648ce3d040302"));
   const name = sequence(der(0x31, sequence(hex(6, "550403"), ascii(12, "scripted model"))));
-  const alternativeNames = sequence(hex(6, "551d11"), der(4, sequence(...HOSTS.map((host) => ascii(0x82, host)))));
+  const alternativeNames = sequence(hex(6, "551d11"), der(4, sequence(...hosts.map((host) => ascii(0x82, host)))));
   const isAuthority = sequence(hex(6, "551d13"), der(4, sequence(hex(1, "ff"))));
   const signed = sequence(
     der(0xa0, hex(2, "02")),
