@@ -91,7 +91,7 @@ test("a repo whose setup fails is held with a growing delay, changes no label, a
   agent,
   clock,
 }) => {
-  ralph.configureRepo(APP, { setup: "echo Error: no such registry; seq 500; exit 3" });
+  ralph.configureRepo(APP, { setup: "echo Error: no such registry; seq 500; exit 3", setup_env: ["NPM_TOKEN"] });
   ralph.configureRepo(await owner.createsRepo("acme/site"));
   const issues = [await owner.filesReadyIssue("One"), await owner.filesReadyIssue("Two")];
   await owner.filesReadyIssue("Elsewhere", "", "acme/site");
@@ -104,9 +104,11 @@ test("a repo whose setup fails is held with a growing delay, changes no label, a
   clock.advance("6m");
   expect(reasons(await ralph.plans())).toEqual({ 1: "repo-failing", 2: "repo-failing" });
   expect(await Promise.all(issues.map(owner.labelsOn))).toEqual([["ready"], ["ready"]]);
-  expect((await owner.digest()).match(/⏸ acme\/app\n.*exit code 3.*: `Error: no such registry 1 2 3`/g)).toHaveLength(
-    1,
-  );
+  expect(
+    (await owner.digest()).match(
+      /⏸ acme\/app\n.*exit code 3; NPM_TOKEN is not set.*: `Error: no such registry 1 2 3`/g,
+    ),
+  ).toHaveLength(1);
 
   ralph.configureRepo(APP, { setup: "true" });
   await ralph.runs("--now");

@@ -84,6 +84,8 @@ export interface Checkout {
 
 export interface Failure extends CommandResult {
   command: string;
+  /** The names under `setup_env` that ralph's environment lacks, which may be why setup failed. */
+  unset?: string[];
 }
 
 /** A fresh workspace, with the repo's `copy` and `setup` done. `failure` is set if setup did not pass. */
@@ -95,7 +97,9 @@ export async function prepareWorkspace(
   const workspace = await createWorkspace({ ...workshop, ...checkout, dir: join(workshop.workspaces, checkout.name) });
   await copyFiles(workspace, config.copy);
   const extras = { env: workshop.setupVariables, read: config.setup_read };
-  return { workspace, failure: await run(workshop, workspace, checkout.name, config.setup, extras) };
+  const failure = await run(workshop, workspace, checkout.name, config.setup, extras);
+  const unset = config.setup_env.filter((name) => !workshop.setupVariables[name]);
+  return { workspace, failure: failure && { ...failure, unset } };
 }
 
 /** Runs setup and then `command` in a workspace that is thrown away. Null if both pass. */
@@ -112,8 +116,9 @@ export async function tryCommit(
   }
 }
 
-export function describeFailure({ kind, exitCode }: CommandResult): string {
-  return kind === "timeout" ? "timed out" : `exit code ${exitCode ?? "unknown"}`;
+export function describeFailure({ kind, exitCode, unset = [] }: Failure): string {
+  const how = kind === "timeout" ? "timed out" : `exit code ${exitCode ?? "unknown"}`;
+  return [how, ...unset.map((name) => `${name} is not set`)].join("; ");
 }
 
 async function run(
