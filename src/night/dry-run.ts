@@ -1,34 +1,26 @@
-import { openStore } from "../store/database.ts";
 import { type Gate, peekGate } from "../usage/gate.ts";
 import { inspectUsage } from "../usage/inspect.ts";
 import type { Agent } from "./job/agent.ts";
-import { connect } from "./observe/connections.ts";
-import { observe, type Sources } from "./observe/observe.ts";
+import type { Sources } from "./observe/observe.ts";
 import { applyPause, readPauseHold } from "./pause.ts";
 import { type Plan, purposeOf } from "./plan/plan.ts";
 import { planPolicy } from "./plan/plan-policy.ts";
 import { planWork } from "./plan/plan-work.ts";
 import { type Agents, checkMachine, confirmAgent } from "./preflight.ts";
 import { previewHolds } from "./review/preview.ts";
-import { gateQuestion, type RunOptions, requireSomeRepo } from "./run-options.ts";
+import { gateQuestion, type RunOptions } from "./run-options.ts";
+import { withSnapshot } from "./with-snapshot.ts";
 import { gateHold } from "./work-queue.ts";
 
 /** The plan that a run would start from. It takes no lock, starts no attempt and writes nothing to GitHub. */
 export async function previewRun(options: RunOptions): Promise<Plan> {
-  const { config, paths, now, skipWaits } = options;
+  const { config, skipWaits } = options;
   const agents = await checkMachine(config, { ...options, usage: config.usage });
-  const connections = await connect(options);
-  const store = openStore(paths, now());
-  try {
-    const sources = { config, connections, store, now };
-    const snapshot = await observe(sources);
-    requireSomeRepo(snapshot);
+  return withSnapshot(options, async (snapshot, sources) => {
     const planned = planWork(snapshot, planPolicy(config.schedule, snapshot.now, skipWaits ? snapshot.now : null));
     const plan = await previewHolds(planned, snapshot, sources, options);
     return await applyGate(applyPause(plan, readPauseHold(sources)), sources, agents, options);
-  } finally {
-    store.close();
-  }
+  });
 }
 
 async function applyGate(

@@ -3,36 +3,27 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { markdownToText } from "../../markdown/parse.ts";
 import type { Review } from "../../morning/review/review.ts";
-import { openStore } from "../../store/database.ts";
 import { folderName } from "../job/workshop.ts";
-import { connect } from "../observe/connections.ts";
-import { observe, type Sources } from "../observe/observe.ts";
+import type { Sources } from "../observe/observe.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planPolicy } from "../plan/plan-policy.ts";
 import { planWork } from "../plan/plan-work.ts";
 import type { RepoSnapshot, Snapshot } from "../plan/snapshot.ts";
-import { type RunOptions, requireSomeRepo } from "../run-options.ts";
+import type { RunOptions } from "../run-options.ts";
+import { withSnapshot } from "../with-snapshot.ts";
 import { holdBack, type Surroundings } from "./hold-back.ts";
 import { readReview } from "./read-review.ts";
 
 /** The plan as of now. It takes no lock, runs no `verify`, and writes nothing to GitHub. */
-export async function previewReview(options: RunOptions): Promise<Review> {
-  const { config, paths, now } = options;
-  const connections = await connect(options);
-  const store = openStore(paths, now());
-  try {
-    const sources = { config, connections, store, now };
-    const snapshot = await observe(sources);
-    requireSomeRepo(snapshot);
-    const { holds } = planWork(snapshot, planPolicy(config.schedule, snapshot.now, null));
+export function previewReview(options: RunOptions): Promise<Review> {
+  return withSnapshot(options, async (snapshot, sources) => {
+    const { holds } = planWork(snapshot, planPolicy(options.config.schedule, snapshot.now, null));
     const review = await withBorrowedMirrors(options, snapshot.repos, (borrowing) =>
       readReview(sources, borrowing, { snapshot, holds, verifyIn: [] }),
     );
     const unread = snapshot.troubles.map((trouble) => ({ ...trouble, error: markdownToText(trouble.detail) }));
     return { ...review, failures: [...review.failures, ...unread] };
-  } finally {
-    store.close();
-  }
+  });
 }
 
 /** `holdBack` for a command that does not hold the lock. */
