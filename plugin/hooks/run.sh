@@ -1,9 +1,10 @@
 #!/bin/sh
 # Runs `ralph hook EVENT` for Claude Code.
 event=$1
+case $event in start | cancel) typed=yes ;; *) typed= ;; esac
 
 # Nearly every stop is outside a loop, and need not wait for Node to start.
-if [ "$event" = stop ] && [ ! -e "$CLAUDE_PROJECT_DIR/.claude/ralph-loop.local.md" ]; then exit 0; fi
+if [ -z "$typed" ] && [ ! -e "$CLAUDE_PROJECT_DIR/.claude/ralph-loop.local.md" ]; then exit 0; fi
 
 # Loaded from ralph's own folder, the plugin uses that ralph. An installed plugin is a copy, and looks on PATH.
 # Other tools are called ralph too, and would take "hook start" for a prompt: ours has the plugin beside it.
@@ -17,5 +18,5 @@ done
 [ -n "$ran" ] || echo "The ralph plugin needs the ralph command, from the package ralph-nightly, first on PATH." >&2
 
 # 2 means "refuse". That is right for a command that could not run, but would keep a session from ever stopping.
-if [ "$event" = stop ]; then exit 1; fi
+if [ -z "$typed" ]; then exit 1; fi
 exit 2

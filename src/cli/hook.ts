@@ -6,10 +6,13 @@ import { onStop } from "../loop/hook/stop.ts";
 import { describeError } from "../process/user-error.ts";
 import { printDirectly } from "./terminal.ts";
 
-const HELP = `Usage: ralph hook <stop | start | cancel>
+const HELP = `Usage: ralph hook <stop | start | cancel | compact | clear>
 
 The Claude Code plugin runs these, with the hook's JSON on stdin. See docs/plugin.md.
 `;
+
+/** The events of the plugin's own commands, which are refused if they fail. */
+const TYPED = ["start", "cancel"];
 
 /** Never returns 2, which Claude Code takes for "do not stop". */
 export async function main([event = ""]: string[]): Promise<number> {
@@ -17,13 +20,13 @@ export async function main([event = ""]: string[]): Promise<number> {
     process.stdout.write(HELP);
     return 0;
   }
-  if (!["stop", "start", "cancel"].includes(event) || fstatSync(0).isCharacterDevice()) {
+  if (!["stop", "compact", "clear", ...TYPED].includes(event) || fstatSync(0).isCharacterDevice()) {
     process.stderr.write(HELP);
     return 1;
   }
   const output = await answer(event).catch((error: unknown): HookOutput => {
     const message = `ralph: ${describeError(error)}`;
-    return event === "stop" ? { systemMessage: message } : { decision: "block", reason: message };
+    return TYPED.includes(event) ? { decision: "block", reason: message } : { systemMessage: message };
   });
   if (output) printDirectly(JSON.stringify(output));
   return 0;
@@ -33,6 +36,8 @@ async function answer(event: string): Promise<HookOutput | null> {
   const input = parseHookInput(readFileSync(0, "utf8"));
   const file = findStateFile(process.env.CLAUDE_PROJECT_DIR, input.cwd || process.cwd());
   if (event === "stop") return onStop(input, file, process.env.CLAUDE_CODE_STOP_HOOK_BLOCK_CAP);
-  const { onStart, onCancel } = await import("../loop/hook/commands.ts");
+  const { onStart, onCancel, onCompact, onClear } = await import("../loop/hook/commands.ts");
+  if (event === "compact") return onCompact(input, file);
+  if (event === "clear") return onClear(input, file);
   return event === "start" ? onStart(input, file, Date.now()) : onCancel(input, file);
 }

@@ -58,6 +58,18 @@ test("a loop that only talks ends with a reason, before Claude Code overrides it
   expect(hasLoop(bench)).toBe(false);
 });
 
+test("the promise is taught again after /compact, and /clear ends the loop", async ({ bench, model }) => {
+  model.answer(() => Array(3).fill(say("<promise>BLOCKED: I need you</promise>")));
+  const input = ["/ralph-loop Fix it --completion-promise FIXED", "/compact", "Go on", "/clear"]
+    .map((content) => `${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`)
+    .join("");
+  const formats = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+  await run(bench, REAL_CLAUDE, ["-p", ...formats, "--plugin-dir", PLUGIN], { input });
+  const { seen } = model.sessions.at(-1);
+  expect(seen).toContain("ran out of context");
+  expect([seen.includes("<promise>FIXED</promise>"), hasLoop(bench)]).toEqual([true, false]);
+});
+
 test("a misspelt option starts nothing", async ({ bench, model }) => {
   expect(await types(bench, "/ralph-loop Fix it --max-iteration 3")).toContain("Did you mean --max-iterations?");
   expect([model.sessions.length, hasLoop(bench)]).toEqual([0, false]);

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { writeAtomically } from "../../process/files.ts";
 import { UserError } from "../../process/user-error.ts";
 import { type LoopRequest, parseArguments } from "./parse-arguments.ts";
-import { parseOwner, renderState } from "./parse-state.ts";
+import { parseOwner, parseState, renderState } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
 import { readStateText } from "./state-file.ts";
 
@@ -31,6 +31,20 @@ export function onCancel({ session }: HookInput, file: string): HookOutput {
   const whose = owner === session ? "the loop" : "another session's loop";
   const message = owner ? `ralph: ${whose} is cancelled.` : "ralph: no loop is running in this project.";
   return tell(message, message);
+}
+
+/** The summary that replaces a long conversation need not say how the loop ends. */
+export function onCompact({ session }: HookInput, file: string): HookOutput | null {
+  const text = readStateText(file);
+  if (parseOwner(text) !== session) return null;
+  const additionalContext = renderRules(parseState(text, file));
+  return { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } };
+}
+
+/** `/clear` goes on under a new session id, to which the loop would be another session's. */
+export function onClear({ session }: HookInput, file: string): null {
+  if (parseOwner(readStateText(file)) === session) rmSync(file, { force: true });
+  return null;
 }
 
 function describeLimits({ maxIterations, promise }: LoopRequest): string {

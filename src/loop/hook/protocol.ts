@@ -17,7 +17,7 @@ export interface HookOutput {
   reason?: string;
   /** Shown to the person. */
   systemMessage?: string;
-  hookSpecificOutput?: { hookEventName: "UserPromptExpansion"; additionalContext: string };
+  hookSpecificOutput?: { hookEventName: "UserPromptExpansion" | "SessionStart"; additionalContext: string };
 }
 
 export function parseHookInput(json: string): HookInput {
