@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import leven from "leven";
+import { nearestName } from "../config/nearest-name.ts";
 import { looksLikePath } from "../loop/read-source.ts";
 import { packageVersion } from "../process/package-files.ts";
 import { UserError } from "../process/user-error.ts";
@@ -23,19 +23,12 @@ export async function main(argv: string[]): Promise<number> {
   const word = hasOptionsFirst ? (await import("./loop-flags.ts")).parseLoopFlags(argv).argument : first;
   if (word === undefined || (hasOptionsFirst && word === "-") || isTask(word))
     return (await import("./loop.ts")).main(argv);
-  const nearest = nearestCommand(word.toLowerCase());
+  const nearest = nearestName(word, COMMANDS.keys(), 2);
   throw new UserError(`${JSON.stringify(word)} is not a ralph command.`, {
     hint: nearest
       ? `Did you mean: ralph ${nearest}`
       : 'Did you mean to start a loop? Run: ralph loop "your prompt". For the commands, run: ralph --help',
   });
-}
-
-/** Two swapped letters are two edits, but a likelier slip than any single one. */
-function nearestCommand(word: string): string | undefined {
-  const letters = (text: string): string => [...text].sort().join("");
-  const distance = (name: string): number => (letters(name) === letters(word) ? 0 : leven(name, word));
-  return [...COMMANDS.keys()].filter((name) => distance(name) <= 2).sort((a, b) => distance(a) - distance(b))[0];
 }
 
 /** A single word is never a prompt here: a mistyped command would start an agent. */

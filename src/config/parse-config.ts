@@ -1,8 +1,8 @@
-import leven from "leven";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
 import { describeError, UserError } from "../process/user-error.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
+import { nearestName } from "./nearest-name.ts";
 import { parseRepoName } from "./repo-name.ts";
 import { type ConfigFile, configSchema } from "./schema.ts";
 
@@ -96,7 +96,7 @@ function explain(issues: z.core.$ZodIssue[], written: unknown): Mistake {
   const key = issue.path.findLast((part) => typeof part === "string");
   const example = issue.code === "custom" ? issue.params?.example : undefined;
   // These hold secrets, and errors reach the journal.
-  const isSecret = key === "webhook" || issue.path.includes("env");
+  const isSecret = key === "webhook" || key === "ntfy" || issue.path.includes("env");
   const shown = value === undefined ? "missing" : isSecret ? "set" : JSON.stringify(value).slice(0, 80);
   return {
     path: issue.path,
@@ -108,11 +108,7 @@ function explain(issues: z.core.$ZodIssue[], written: unknown): Mistake {
 
 function unknownKey(parent: Path, key: string): Mistake {
   const known = Object.keys(shapeAt(parent));
-  const spelling = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
-  const distance = (name: string): number => leven(spelling(name), spelling(key));
-  const [nearest] = known
-    .filter((name) => distance(name) <= Math.max(key.length > 4 ? 2 : 1, key.length / 3))
-    .sort((a, b) => distance(a) - distance(b));
+  const nearest = nearestName(key, known, Math.max(key.length > 4 ? 2 : 1, key.length / 3));
   return {
     path: [...parent, key],
     subject: `Unknown key ${nameOf([...parent, key])}`,

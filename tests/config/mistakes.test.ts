@@ -8,6 +8,7 @@ import { mistakeIn, read } from "./read.ts";
 test.for([
   ["usage:\n  week_precent: 70", 2, "Did you mean week_percent?"],
   ["usage:\n  Week-Percent: 70", 2, "Did you mean week_percent?"],
+  ["notify:\n  nfty: topic", 2, "Did you mean ntfy?"],
   ["concurrency: 1\nverify: make", 2, "It belongs under a repo in repos."],
   ["agent:\n  trust: [friend]", 2, "It belongs at the top level"],
   ["constructor: 1", 1, "The keys there are: repos, github"],
@@ -40,6 +41,7 @@ test.for([
   "github: { token_file: ghp_hushhushhushhushhushhush }",
   "github: { token: hush }",
   "notify: { webhook: hooks.example.com/hush }",
+  "notify: { ntfy: 'https://me:hush hush@ntfy.example.com/topic' }",
   "agent: { env: KEY=hush }",
 ])("the secret in %j is not repeated", (text) => {
   expect(mistakeIn(text)).not.toContain("hush");
