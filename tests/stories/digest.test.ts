@@ -80,3 +80,25 @@ test("a run on one of the configured repos keeps to the usual log, and leaves st
   expect((await owner.logIssue()).body).toMatch(/Red or blue[\s\S]*Waiting/);
   expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/Unclear[\s\S]*Waiting|Waiting[\s\S]*Unclear/);
 });
+
+test("a parked issue whose label is taken off is dropped, and the digest says so once", async ({
+  owner,
+  agent,
+  ralph,
+  github,
+}) => {
+  const [dropped, closed] = [await owner.filesReadyIssue("One"), await owner.filesReadyIssue("Two")];
+  for (let count = 0; count < 2; count++) agent.asks("Red or blue?", { recommending: "Red" });
+  await ralph.runs();
+  await owner.comments(dropped, "Blue");
+  for (const issue of [dropped, closed]) await owner.unlabels(issue, "needs-decision");
+  await owner.closes(closed);
+  await ralph.runs();
+  expect((await owner.digest()).match(/⏸.*\n.*\./g)).toEqual([
+    "⏸ acme/app#1 — One\nDropped, because `needs-decision` was taken off. Apply `ready` to have ralph go on.",
+  ]);
+
+  const writes = github.writes().length;
+  await ralph.runs();
+  expect([agent.sessions(), github.writes().length]).toEqual([2, writes]);
+});

@@ -81,6 +81,7 @@ test("a superseded failure starts nothing, and one that the base has since mende
 });
 
 test("a reply to a round that changed nothing gives the agent the log again", async ({
+  clock,
   pull,
   owner,
   agent,
@@ -92,6 +93,12 @@ test("a reply to a round that changed nothing gives the agent the log again", as
   await ralph.runs();
   expect((await owner.lastCommentOn(pull)).body).toMatch(/found nothing to change[\s\S]*Flaky/);
   expect(await owner.digest()).toContain("CI is red (`test`), and ralph has had its try at this commit.");
+  github.recordWorkflowRun(APP, pull.head, { jobs: [{ name: "test", conclusion: "success" }] });
+  clock.advance("11m");
+  expect((await ralph.plans()).holds).toMatchObject([
+    { detail: expect.stringContaining("take `needs-attention` off") },
+  ]);
+  github.recordWorkflowRun(APP, pull.head, { jobs: [failing("test", "expected 3")] });
   await owner.comments(pull, "It is not flaky");
   agent.replies("Right", commit("fix.ts"));
   await ralph.runs();

@@ -17,6 +17,7 @@ import { withUnnamed } from "../plan/plan-unnamed.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
 import { readApprover, renderMention } from "../publish/mention.ts";
 import { parseKey } from "../publish/parse-post.ts";
+import { noteDroppedIssues } from "./dropped-issues.ts";
 import type { NightEvent } from "./event.ts";
 import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
 import { type LogPlace, listLogPlaces, logFor, planHome, planShownHolds } from "./plan-logs.ts";
@@ -42,8 +43,9 @@ export async function postDigests(
   secrets: Secrets,
 ): Promise<string[]> {
   const { config, store, connections } = sources;
-  const events = listUntoldEvents<NightEvent>(store, "digested");
   const told = readRecord<Hold[]>(store, TOLD_HOLDS) ?? [];
+  await noteDroppedIssues(sources, snapshot, told);
+  const events = listUntoldEvents<NightEvent>(store, "digested");
   const { holds } = withUnnamed({ holds: polled }, { holds: told }, config);
   if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(told)) return [];
   const home = await findHome(sources, snapshot);

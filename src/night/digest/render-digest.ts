@@ -72,6 +72,7 @@ export function renderDigest(digest: Digest): string {
   const entries = [...kept, ...added.map(({ key, event }) => `${renderEntry(event)} ${entryMark(key)}`)];
   const plan = renderReview(review, PLAN_ROOM);
   const shown = fitting(withoutStaleCalls(entries).toReversed(), ROOM - HOLDS_ROOM - (plan?.length ?? 0)).reverse();
+  const latest = [...latestOf(shown)];
   const date = new Date(night).toLocaleDateString("en-GB", {
     weekday: "long",
     day: "numeric",
@@ -86,7 +87,7 @@ export function renderDigest(digest: Digest): string {
       plan && shown.length > 0 && "#### What happened",
       shown.length < entries.length && "Earlier entries no longer fit here.",
       ...foldRoutine(shown),
-      renderHolds(holds.filter((hold) => !isPassing(hold) && !isAsked(review, hold) && !isToldIn(shown, hold))),
+      renderHolds(holds.filter((hold) => !isPassing(hold) && !isAsked(review, hold) && !isToldIn(latest, hold))),
       "---",
       [`Run ended: ${ending}`, usage, unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`]
         .filter(Boolean)
@@ -107,12 +108,24 @@ function subjectOf(entry: string): string | undefined {
   return entry.split(/\s/, 2)[1];
 }
 
+/** The entries that no later one follows up, on their issue or on the pull request that they link to. */
+function latestOf(entries: readonly string[]): Set<string> {
+  const last = new Map(entries.map((entry, index) => [subjectOf(entry), index]));
+  return new Set(
+    entries.filter((entry, index) => {
+      const subject = subjectOf(entry);
+      const pull = /^.* → \[PR (#\d+)\]\(/.exec(entry)?.[1];
+      return last.get(subject) === index && !(pull && (last.get(subject?.replace(/#\d+$/, pull)) ?? 0) > index);
+    }),
+  );
+}
+
 /** A question or a warning that a later entry follows up no longer calls for the owner, and must not look as if it did. */
 function withoutStaleCalls(entries: readonly string[]): string[] {
-  const last = new Map(entries.map((entry, index) => [subjectOf(entry), index]));
-  return entries.map((entry, index) => {
+  const latest = latestOf(entries);
+  return entries.map((entry) => {
     const isCall = entry.startsWith(ICONS.asked) || entry.startsWith(ICONS.attention);
-    if (!isCall || last.get(subjectOf(entry)) === index) return entry;
+    if (!isCall || latest.has(entry)) return entry;
     return `${entry.split("\n", 1)[0]?.replace(ENTRY_MARK, "").trim()}\nFollowed up below. ${ENTRY_MARK.exec(entry)?.[0]}`;
   });
 }
@@ -126,8 +139,7 @@ function foldRoutine(entries: readonly string[]): string[] {
     const amount = routine.filter((entry) => kindOf(entry) === kind).length;
     return amount > 0 ? `${amount} ${kind}` : [];
   }).join(", ");
-  const last = new Map(entries.map((entry) => [subjectOf(entry), entry]));
-  const inSight = entries.filter((entry) => !kindOf(entry) && last.get(subjectOf(entry)) === entry);
+  const inSight = [...latestOf(entries)].filter((entry) => !kindOf(entry));
   return [collapsed(summary, paragraphs(...entries.filter((entry) => !inSight.includes(entry)))), ...inSight];
 }
 

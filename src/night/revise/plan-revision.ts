@@ -44,7 +44,8 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
   if (comments.isNew || feedback.conflict || feedback.failures.length > 0)
     return [{ kind: "revise", pull, feedback }, ...holds];
   if (holds.length > 0 || !carries(place.labels.needs_attention)) return holds;
-  return [{ reason: "needs-attention", detail: "Waits for your reply." }];
+  const label = inlineCode(place.labels.needs_attention);
+  return [{ reason: "needs-attention", detail: `Waits for your reply. If nothing is left to do, take ${label} off.` }];
 }
 
 /** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */
