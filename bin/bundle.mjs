@@ -46,6 +46,8 @@ function commandOptions(name) {
   return {
     entryPoints: ["src/cli/main.ts"],
     format: "cjs",
+    // A script has no `import()`, so one of Node's own modules has to become a `require`.
+    supported: { "dynamic-import": false },
     banner: { js: '(function(require,importScreen){"use strict";' },
     footer: { js: "})" },
     plugins: [ownAddress, screenApart, loadOnFirstCall, ...(name === "all" ? [] : [onlyCommand(name)])],

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { renderToString } from "ink";
 import { expect } from "vitest";
 import { renderLines } from "../../src/loop/render-lines.ts";
@@ -10,7 +11,7 @@ import { Colour } from "../../src/loop/tui/theme.tsx";
 import { findProgram } from "../../src/process/program.ts";
 import { hang, say } from "../support/model/turns.ts";
 import { LAUNCHER } from "../support/ralph-command.ts";
-import { test } from "./project.ts";
+import { done, test } from "./project.ts";
 
 const working = { kind: "working", since: 0 };
 const blocked = { kind: "asking", question: { kind: "blocked", text: "No Docker" } };
@@ -91,3 +92,14 @@ test.runIf(script)(
     expect(shown.split("\u001b[?1049l\u001b[?25h")[1]).toContain("3 iterations");
   },
 );
+
+test.runIf(script)("in a terminal, a missing sandbox is a question", async ({ project, model }) => {
+  project.remove("bwrap");
+  model.queue(done());
+  const env = { ...project.env, TERM: "xterm", SHELL: "/bin/sh", LAUNCHER };
+  const line = 'exec node "$LAUNCHER" "Build the API" --no-gate --sandbox';
+  const terminal = spawn(script, ["-qec", line, "/dev/null"], { cwd: project.cwd, env });
+  terminal.stdin.write("c\n");
+  const [shown, [code]] = await Promise.all([text(terminal.stdout), once(terminal, "close")]);
+  expect([code, shown]).toEqual([0, expect.stringMatching(/Continue without a sandbox.*Completed\./s)]);
+});
