@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync, realpathSync, rmSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { type Git, GitError, gitRunner } from "../git/run-git.ts";
 import { type Environment, findProgram, pickVariables } from "../process/program.ts";
 import { UserError } from "../process/user-error.ts";
@@ -38,32 +38,33 @@ export async function checkWorktreeBase({ git }: Checkout): Promise<Git> {
 
 export interface Worktree {
   cwd: string;
-  branch: string;
   source: TaskSource;
 }
 
-/** Adds a worktree under `parent`, with the task's file as it is now, committed or not. */
-export async function addWorktree(from: Checkout, source: TaskSource, parent: string, id: string): Promise<Worktree> {
+/** Adds a worktree on the new `branch` or on none, with the task's file as it is now, committed or not. */
+export async function addWorktree(
+  from: Checkout,
+  source: TaskSource,
+  tree: string,
+  branch: string | null,
+): Promise<Worktree> {
   const git = await checkWorktreeBase(from);
-  const tree = join(parent, `${basename(from.tree)}-${id}`);
-  // Not ralph/*: those branches belong to the night.
-  const branch = `ralph-loop/${id}`;
-  await git(["worktree", "add", "--quiet", "-b", branch, tree, "HEAD"]);
+  await git(["worktree", "add", "--quiet", ...(branch ? ["-b", branch] : ["--detach"]), tree, "HEAD"]);
   const moved = (path: string): string => join(realpathSync(tree), relative(from.tree, path));
   const cwd = moved(from.cwd);
   mkdirSync(cwd, { recursive: true });
   const file = source.kind === "file" ? realpathSync(source.path) : null;
-  if (!file || !isWithin(file, from.tree)) return { cwd, branch, source };
+  if (!file || !isWithin(file, from.tree)) return { cwd, source };
   mkdirSync(dirname(moved(file)), { recursive: true });
   rmSync(moved(file), { force: true });
   copyFileSync(file, moved(file));
-  return { cwd, branch, source: { kind: "file", path: moved(file) } };
+  return { cwd, source: { kind: "file", path: moved(file) } };
 }
 
 /** Undoes `addWorktree`, and loses whatever is uncommitted there. */
-export async function removeWorktree(from: Checkout, tree: string, branch: string): Promise<void> {
+export async function removeWorktree(from: Checkout, tree: string, branch: string | null): Promise<void> {
   await from.git?.(["worktree", "remove", "--force", tree]);
-  await from.git?.(["branch", "--quiet", "-D", branch]);
+  if (branch) await from.git?.(["branch", "--quiet", "-D", branch]);
 }
 
 function personsGit(command: string, cwd: string, env: Environment, signal: AbortSignal): Git {

@@ -45,7 +45,7 @@ export function renderSummary(
 ): string {
   const { id, projectRoot, iterations, totalDuration, costUsd } = history;
   const totals = `${count(iterations.length, "iteration")}, ${renderDuration(totalDuration)}, ${renderCost(costUsd)}`;
-  const place = branch ? [`The work is in the worktree ${projectRoot}, made on the branch ${branch}.`] : [];
+  const place = branch ? [`The work is in the worktree ${projectRoot}, on the branch ${branch}.`] : [];
   const refusal = iterations.at(-1)?.commitError;
   const uncommitted = refusal ? [`The last changes are not committed: ${refusal}`] : [];
   return terminalText(

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { loopAgent } from "./agent.ts";
 import { addWorktree, findCheckout, removeWorktree } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
@@ -30,11 +30,11 @@ export interface LoopResult {
   history: History;
 }
 
-type Place = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource; branch: string | null };
+type Place = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource; newBranch: string | null };
 
 /** Puts a loop together from what the pre-flight cleared, and runs it to its end. */
 export async function startLoop(request: LoopRequest): Promise<LoopResult> {
-  const { host, cleared, controls } = request;
+  const { options, host, cleared, controls } = request;
   const id = makeId(host.clock.now());
   const place = await choosePlace(request, id);
   let agentStarted = false;
@@ -49,11 +49,15 @@ export async function startLoop(request: LoopRequest): Promise<LoopResult> {
     return isUnused() ? { ...result, setting: { ...result.setting, branch: null } } : result;
   } finally {
     place.lock?.release();
-    if (place.branch && isUnused()) await removeWorktree(cleared.checkout, place.checkout.tree, place.branch);
+    if (options.worktree && isUnused()) await removeWorktree(cleared.checkout, place.checkout.tree, place.newBranch);
   }
 }
 
-async function runIn({ checkout, task, source, branch }: Place, id: string, request: LoopRequest): Promise<LoopResult> {
+async function runIn(
+  { checkout, task, source, newBranch }: Place,
+  id: string,
+  request: LoopRequest,
+): Promise<LoopResult> {
   const { options, host, cleared, sandbox, controls, emit } = request;
   const { env, clock, secrets } = host;
   const folders = loopFolders(env);
@@ -68,7 +72,7 @@ async function runIn({ checkout, task, source, branch }: Place, id: string, requ
     model,
     maxIterations,
     budgetUsd,
-    branch,
+    branch: options.worktree ? (task.branch ?? newBranch) : null,
     cwd: checkout.cwd,
     sandbox: sandbox?.kind ?? null,
   };
@@ -85,16 +89,14 @@ async function runIn({ checkout, task, source, branch }: Place, id: string, requ
 }
 
 async function choosePlace({ options, host, cleared, controls }: LoopRequest, id: string): Promise<Place> {
-  if (!options.worktree) return { ...cleared, source: options.source, branch: null };
-  const { cwd, branch, source } = await addWorktree(
-    cleared.checkout,
-    options.source,
-    loopFolders(host.env).worktrees,
-    id,
-  );
+  if (!options.worktree) return { ...cleared, source: options.source, newBranch: null };
+  const tree = join(loopFolders(host.env).worktrees, `${basename(cleared.checkout.tree)}-${id}`);
+  // Not ralph/*: those branches belong to the night.
+  const newBranch = cleared.task.branch ? null : `ralph-loop/${id}`;
+  const { cwd, source } = await addWorktree(cleared.checkout, options.source, tree, newBranch);
   const checkout = await findCheckout(cwd, host.env, controls.signal);
   const task = await chooseTask(source, options.signal, host);
-  return { checkout, task, source, branch, lock: lockCheckout(checkout.tree, host.env) };
+  return { checkout, task, source, newBranch, lock: lockCheckout(checkout.tree, host.env) };
 }
 
 async function chooseLauncher(

@@ -35,6 +35,8 @@ export interface Verdict {
  * `verifyFailed` if it did, and the auto-commit. It judges failed and interrupted iterations too, with no signal.
  */
 export interface Task {
+  /** The branch that `prepare` switches to, if the task names one. */
+  readonly branch?: string | null;
   /** Gets the checkout ready, and returns warnings for the person. What it leaves uncommitted counts as theirs. */
   prepare(checkout: Checkout): Promise<string[]>;
   /** The next iteration's prompt. */

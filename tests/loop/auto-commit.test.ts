@@ -130,11 +130,15 @@ test("--worktree takes the uncommitted task along and leaves the checkout alone"
   expect(project.git("log", "--format=%s", `main..${setting.branch}`)).toBe("Add a.txt");
 });
 
-test("a worktree in which no agent started is removed, with its branch", async ({ project, model }) => {
+test("a PRD's worktree is on the PRD's branch, and a second one, which is refused, is removed", async ({
+  project,
+  model,
+}) => {
   project.commit("prd.json", prdOf([story("A")]));
   const places = () => [project.git("worktree", "list"), project.git("branch", "--list")];
   model.queue(say("Half way."));
-  await project.loop({ file: "prd.json", worktree: true, maxIterations: 1 });
+  const first = await project.loop({ file: "prd.json", worktree: true, maxIterations: 1 });
+  expect([first.setting.branch, project.git("branch", "--list", "ralph-loop/*")]).toEqual(["ralph/cart", ""]);
   const before = places();
   const { outcome, history, setting } = await project.loop({ file: "prd.json", worktree: true });
   expect(outcome).toEqual({ kind: "failed", message: expect.stringContaining("ralph/cart is checked out in") });

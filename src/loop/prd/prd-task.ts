@@ -24,7 +24,7 @@ export interface PrdSetting {
 
 /** Works through a JSON PRD, with `progress.txt` beside it. The file decides when the work is done. */
 export class PrdTask implements Task {
-  readonly #branch: string | null;
+  readonly branch: string | null;
   readonly #file: StoryFile;
   readonly #setting: PrdSetting;
   #ownPrompt: Task | null;
@@ -33,7 +33,7 @@ export class PrdTask implements Task {
   #archived: string[] = [];
 
   constructor(file: StoryFile, setting: PrdSetting) {
-    this.#branch = file.prd.branchName;
+    this.branch = file.prd.branchName;
     this.#file = file;
     this.#setting = setting;
     // A prompt of the person's own that cannot be read is refused before anything changes.
@@ -43,7 +43,7 @@ export class PrdTask implements Task {
   async prepare(checkout: Checkout): Promise<string[]> {
     const { path } = this.#file;
     const { git } = checkout;
-    const branch = this.#branch;
+    const branch = this.branch;
     this.#cwd = checkout.cwd;
     this.#git = git;
     if (branch && git) {
@@ -92,7 +92,7 @@ export class PrdTask implements Task {
   }
 
   async judge(signal: Signal | null): Promise<Verdict> {
-    const strayed = this.#branch && this.#git ? await returnToBranch(this.#git, this.#branch) : [];
+    const strayed = this.branch && this.#git ? await returnToBranch(this.#git, this.branch) : [];
     const verdict = this.#file.judge(signal?.kind === "complete");
     return { ...verdict, warnings: [...strayed, ...(verdict.warnings ?? []), ...this.#tidyLog()] };
   }
@@ -121,7 +121,7 @@ export class PrdTask implements Task {
   }
 
   #tidyLog(): string[] {
-    return ensureLog(this.#file.path, this.#branch);
+    return ensureLog(this.#file.path, this.branch);
   }
 
   #shown(path: string): string {
