@@ -26,7 +26,7 @@ export interface Fetched {
   branches: Map<string, string>;
 }
 
-export const REMOTE_BRANCHES = "refs/remotes/origin/";
+const REMOTE_BRANCHES = "refs/remotes/origin/";
 /** Arguments that end a revision range, leaving out all that the remote is known to have. */
 export const NOT_ON_REMOTE: readonly string[] = ["--not", "--remotes=origin"];
 
@@ -118,20 +118,43 @@ export async function keepCommit(mirror: Mirror, ref: string, sha: string): Prom
   await inTurn(mirror, () => mirror.git(["update-ref", ref, `${sha}^{commit}`]));
 }
 
-/** The refs at or below `prefix`, which ends at a slash or a whole name. Numbers sort as numbers. */
-export async function listKept(mirror: Mirror, prefix: string): Promise<{ ref: string; sha: string }[]> {
+/** The refs at or below `prefix`, which ends at a slash or a whole name. */
+async function listKept(mirror: Mirror, prefix: string): Promise<{ ref: string; sha: string }[]> {
   const format = "--format=%(objectname) %(refname)";
-  const { stdout } = await mirror.git(["for-each-ref", "--sort=version:refname", format, "--", prefix]);
+  const { stdout } = await mirror.git(["for-each-ref", format, "--", prefix]);
   return splitLines(stdout).map((line) => {
     const [sha = "", ref = ""] = line.split(" ");
     return { ref, sha };
   });
 }
 
-/** Only for when no workspace of this mirror exists: they borrow its objects. Costs little when nothing is due. */
+/** Only for when no workspace of this mirror exists: they borrow its objects. */
 export async function collectGarbage(mirror: Mirror): Promise<void> {
+  await pruneKept(mirror);
   const due = configVariables({ ...QUIET_SETTINGS, "gc.auto": "2000", "gc.autoDetach": "false" });
   await inTurn(mirror, () => mirror.online(["gc", "--auto", "--quiet"], { env: due, timeoutMs: FETCH_TIMEOUT_MS }));
+}
+
+/** Drops the refs of attempts and side work whose commits the remote keeps for good. */
+async function pruneKept(mirror: Mirror): Promise<void> {
+  const kept = [...(await listKept(mirror, "refs/attempts/")), ...(await listKept(mirror, "refs/set-aside/"))];
+  if (kept.length === 0) return;
+  const lasting = await listLastingTips(mirror);
+  const input = [...kept.map(({ sha }) => `${sha}\n`), ...lasting.map((sha) => `^${sha}\n`)].join("");
+  // The mirror lacks the heads of other people's pull requests.
+  const { stdout } = await mirror.git(["rev-list", "--ignore-missing", "--stdin"], { input });
+  const onlyHere = new Set(splitLines(stdout));
+  const deletions = kept.filter(({ sha }) => !onlyHere.has(sha)).map(({ ref, sha }) => `delete ${ref} ${sha}\n`);
+  await inTurn(mirror, () => mirror.git(["update-ref", "--stdin"], { input: deletions.join("") }));
+}
+
+/** The default branch, and each pull request whose branch is gone. Until then, a force-push can take its commits away. */
+async function listLastingTips(mirror: Mirror): Promise<string[]> {
+  const { baseSha, branches } = await fetchMirror(mirror, { base: null });
+  const live = new Set(branches.values());
+  const pulls = splitLines(await listRemote(mirror, ["origin", "refs/pull/*/head"]));
+  const heads = pulls.flatMap((line) => /^(\w+)\trefs\/pull\/\d+\/head$/.exec(line)?.[1] ?? []);
+  return [baseSha, ...heads.filter((sha) => !live.has(sha))];
 }
 
 export function checkKeptRef(ref: string): void {

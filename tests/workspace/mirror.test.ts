@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as history from "../../src/workspace/history.ts";
 import { mergeCommits } from "../../src/workspace/merge.ts";
-import { collectGarbage, fetchMirror, keepCommit, listKept, openMirror } from "../../src/workspace/mirror.ts";
+import { collectGarbage, fetchMirror, keepCommit, openMirror } from "../../src/workspace/mirror.ts";
 import { pushBranch } from "../../src/workspace/push.ts";
 import { reconcile } from "../../src/workspace/reconcile.ts";
 import { testWorld } from "./fixture.ts";
@@ -40,17 +40,38 @@ test("an empty repo, a missing base and a branch named ralph are each named", as
 test("a mirror that a kill damaged is repaired, and its kept work survives", async () => {
   const { mirror, main, commit, inMirror } = await testWorld();
   await fetchMirror(mirror, { base: "main" });
-  for (const attempt of [10, 2]) await keepCommit(mirror, `refs/attempts/1/${attempt}`, main);
-  await keepCommit(mirror, "refs/attempts/12/1", main);
+  const work = inMirror(`git commit-tree -p ${main} -m Work ${main}^{tree}`);
+  await keepCommit(mirror, "refs/attempts/1/1", work);
   inMirror("touch refs/remotes/origin/main.lock packed-refs.lock refs/attempts/empty; rm HEAD");
   const next = commit({ "b.txt": "b" });
 
   const reopened = await openMirror(mirror);
   expect((await fetchMirror(reopened, { base: "main" })).baseSha).toBe(next);
   await collectGarbage(reopened);
-  expect((await listKept(reopened, "refs/attempts/1")).map(({ ref }) => ref)).toEqual([
-    "refs/attempts/1/2",
-    "refs/attempts/1/10",
+  expect(inMirror("git rev-parse refs/attempts/1/1")).toBe(work);
+});
+
+test("only the kept work that the remote has for good is pruned", async () => {
+  const { mirror, main, owner, commit, inMirror } = await testWorld();
+  const names = ["merged", "squashed", "open", "overwritten", "unpushed", "ahead"];
+  const shas = {};
+  for (const name of names) {
+    owner(`git checkout -qb ralph/${name} ${name === "ahead" ? shas.squashed : main}`);
+    shas[name] = commit({ [name]: "" }, name);
+  }
+  await fetchMirror(mirror, { base: "main" });
+  for (const name of names) await keepCommit(mirror, `refs/attempts/${name}/1`, shas[name]);
+  for (const name of ["merged", "unpushed"]) await keepCommit(mirror, `refs/set-aside/${name}`, shas[name]);
+  owner("git checkout -q --detach main");
+  const heads = [shas.squashed, shas.open, commit({ stranger: "" })];
+  for (const [index, sha] of heads.entries()) owner(`git update-ref refs/pull/${index + 1}/head ${sha}`);
+  owner("git branch -f main ralph/merged; git branch -f ralph/overwritten main; git checkout -q main");
+  owner("git branch -D ralph/squashed ralph/unpushed ralph/ahead");
+
+  await collectGarbage(mirror);
+  expect(inMirror("git for-each-ref --format='%(refname)' refs/attempts refs/set-aside").split("\n")).toEqual([
+    ...["ahead", "open", "overwritten", "unpushed"].map((name) => `refs/attempts/${name}/1`),
+    "refs/set-aside/unpushed",
   ]);
 });
 
@@ -97,7 +118,7 @@ test("a push goes to a ralph branch only, and is never forced", async () => {
   expect(await pushBranch(mirror, next, "ralph/1-add-b")).toEqual({ kind: "pushed" });
   expect(await pushBranch(mirror, main, "ralph/1-add-b")).toEqual({ kind: "behind" });
   expect(owner("git rev-parse ralph/1-add-b")).toBe(next);
-  expect(await listKept(mirror, "refs/remotes/origin/ralph")).toMatchObject([{ sha: next }]);
+  expect(await history.resolveRevision(mirror, "refs/remotes/origin/ralph/1-add-b")).toBe(next);
 });
 
 test("a refused push gives the remote's reason and the fix", async () => {
