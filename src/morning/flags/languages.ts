@@ -12,6 +12,8 @@ export interface Language {
   comment: RegExp;
   /** Whether tests live in the same files as the code. */
   hasInlineTests?: true;
+  /** Whether a function with a test's name always runs, so that an annotation on it is spare. */
+  runsByName?: true;
 }
 
 const SLASHES = /^\s*(\/\/|\/?\*)/;
@@ -62,40 +64,46 @@ const LANGUAGES: Language[] = [
   },
   {
     files: /\.php$/,
-    test: /\bfunction (?<name>test\w*)|^\s*(?:it|test)\((["'])(?<title>.*?)\2/,
-    annotation: /\* @test\b|#\[Test\]/,
-    assertion: /\b(assert\w+|expect\w*)\(/,
-    skip: /\bmarkTest(Skipped|Incomplete)\(|\)->skip\(\s*(["')]|true)/,
+    test: /\bfunction (?<name>(?:test|its?_)\w*|[a-z]\w*(?=\(\w+Tester \$I\b))|^\s*(?:it|test)\((["'])(?<title>.*?)\2/,
+    annotation: /\* @test\b|#\[(.*[\\ ])?Test[\],]/,
+    assertion:
+      /(?<!function )\b(assert\w+|expect([A-Z]\w*)?|expects(?!\(\$this->any))\(|->(fail|and|throws|once|twice|never|should(?!Receive)[A-Z]\w*)\(|\$I->(see|dontSee)/,
+    skip: /\bmarkTest(Skipped|Incomplete)\(|(\)|^\s*)->(skip\(\s*(["')]|true|fn\b|function\b)|(skip(On\w+|Locally)|todo)\()|^\s*\}\)->skip\(/,
     focus: /\)->only\(\)/,
-    silencer: /@(phpstan-ignore|psalm-suppress|codingStandardsIgnore)|phpcs:(ignore|disable)/,
+    silencer: /@(phpstan-ignore|(psalm|phan)-suppress|codingStandardsIgnore|SuppressWarnings\()|phpcs:(ignore|disable)/,
     comment: /^\s*(\/\/|\/?\*|#(?!\[))/,
+    runsByName: true,
   },
   {
     files: /\.rb$/,
-    test: /^\s*def (?<name>test_\w*)|^\s*[xf]?(?:it|test|specify|scenario)[ (]+(["'])(?<title>.*?)\2/,
+    test: /^\s*def (?<name>test_\w*)|^\s*(?:[xf]?(?:it|test|specify|scenario)|should|it_behaves_like|include_examples)[ (]+(["'])(?<title>.*?)\2/,
     annotation: null,
-    assertion: /\b(assert|refute)\w*[ (]|\bexpect\s*[({]|\.(should|must_|wont_)|\bis_expected\b/,
-    skip: /^\s*(skip|pending|(RSpec\.)?x(it|describe|context|specify|scenario))(\s*$|\(|\s+[^\s=])|, (:skip\b|skip: )/,
-    focus: /^\s*(RSpec\.)?f(it|describe|context)[ (]+["'A-Z]|, (:focus\b|focus: true)/,
+    assertion:
+      /(?<!def )\b(assert|refute)\w*[ (]|\bexpect(s|_any_instance_of)?\s*[({]|\.(must_|wont_)|(\.|\{ *|^\s*)should(_not)?(_receive)?\b(?! ["'])|\bis_expected\b/,
+    skip: /(^|^\s*before\b.*\{)\s*(skip|pending|(RSpec\.)?x(it|describe|context|specify|scenario|feature))(\s*$|\(|\s+[\w"'%{}:])|^\s*(RSpec\.)?(it|describe|context|specify|scenario|feature)\b(?! *\{).*, (:(skip|pending)\b|(skip|pending): )/,
+    focus:
+      /^\s*(focus\s*$|(RSpec\.)?(f(it|describe|context|scenario|feature)[ (]+["'A-Z]|(it|describe|context|specify|scenario|feature)\b(?! *\{).*, (:focus\b|focus: true)))/,
     silencer: /#\s*((rubocop|standard):\s*(disable|todo)|typed: ignore)/,
     comment: /^\s*#/,
   },
   {
     files: /\.(java|kt)$/,
     test: /\bpublic void (?<name>test\w*)\(/,
-    annotation: /@(\w+\.)*(Parameterized|Repeated)?Test\b/,
-    assertion: /\b(assert\w+|verify|fail|andExpect)\s*[({]/,
-    skip: /@(\w+\.)*(Disabled\w*|Ignore)\b|@Test\(.*enabled\s*=\s*false|\bassumeTrue\(false/,
+    annotation: /@(\w+\.)*(?!Before|After)(\w*Test|TestFactory|TestTemplate)\b/,
+    assertion:
+      /(?<!void )\b(assert\w+|verify(No\w+|Zero\w+|Complete|Error\w*)?|fail|andExpect\w*)\s*[({<]|\.(expect[A-Z]\w*|should)\(|\.statusCode\([^)]|^\s*assert |\sshould[A-Z]\w* |@Test\(.*\bexpected/,
+    skip: /@(\w+\.)*(Disabled\w*|Enabled(On|If|For)\w*|Ignore)\b|@Test\(.*enabled\s*=\s*false|\b(assume(True|False|That)|new SkipException)\(/,
     focus: null,
-    silencer: /@Suppress(Warnings|FBWarnings|Lint)?\(|\/\/\s*(NOPMD|NOSONAR|CHECKSTYLE:\s*OFF)/,
+    silencer: /@Suppress(Warnings|FBWarnings|Lint)?\(|\/\/\s*(NOPMD|NOSONAR|noinspection|CHECKSTYLE[:.]\s*OFF)/,
     comment: SLASHES,
   },
   {
     files: /\.cs$/,
     test: null,
     annotation: /^\s*\[(.*[[,]\s*)?(\w*(Fact|Theory)|Test(Case(Source)?)?|(Data)?TestMethod)\s*[\](,]/,
-    assertion: /\b\w*Assert\.\w+|\.Should\w*\(/,
-    skip: /\[(\w*(Fact|Theory)|InlineData)\(.*\bSkip\s*=|[[,]\s*(Ignore|Explicit)\s*[\](]|\bAssert\.(Ignore|Inconclusive|Skip)\(/,
+    assertion:
+      /\b(\w*Assert|Should)\.\w+|\.(Should\w*|Verify(All|NoOtherCalls)?|(Received|DidNotReceive|Must(Not)?HaveHappened)\w*)[(<]|\b(await|return) Verify\(/,
+    skip: /\[(\w*(Fact|Theory)|InlineData|TestCase)\(.*\b(Skip|Ignore)\s*=|^\s*Skip = "|[[,]\s*(Ignore|Explicit)\s*[\](]|\b(Assert\.(Ignore|Inconclusive|Skip\w*)|Skip\.If(Not)?)\(/,
     focus: null,
     silencer: /#pragma warning disable|#nullable disable|\bSuppressMessage\(|\/\/ ReSharper disable/,
     comment: SLASHES,
@@ -103,6 +111,7 @@ const LANGUAGES: Language[] = [
 ];
 
 const TEST_FOLDER = /(^|\/)(tests?|test_\w+|__tests__|specs?|e2e|cypress|[\w.]+\.\w*Tests?)\//i;
+const CAMEL_TEST_FOLDER = /[a-z]Tests?\//;
 const TEST_NAME = /(^|[/._-])(tests?|spec|cy|e2e)\.\w+$|(^|\/)(test[_-][^/]*|conftest\.py)$|(Tests?|IT|Spec)\.\w+$/;
 const SAMPLES = /(^|\/)_*(fixtures?|testdata|snapshots)_*\//;
 
@@ -111,7 +120,7 @@ export function languageOf(path: string): Language | undefined {
 }
 
 export function isNamedForTests(path: string): boolean {
-  return TEST_FOLDER.test(path) || TEST_NAME.test(path);
+  return TEST_FOLDER.test(path) || CAMEL_TEST_FOLDER.test(path) || TEST_NAME.test(path);
 }
 
 export function mayHoldTests(path: string): boolean {

@@ -6,9 +6,11 @@ export interface TestCase {
   name: string;
   /** From its declaration to its end, or to the end of the hunk. */
   lines: Line[];
+  isAnnotated: boolean;
 }
 
-const FUNCTION_NAME = /\b(?:fn|fun|function|void|(?:Value)?Task)\s+(\w+|`.*?`)/;
+const FUNCTION_NAME = /\b(?:fn|fun|function|void|(?:Value)?Task)\s+(\w+|`.*?`)|^\s*(?!new )\w[\w.<>[\],? ]* (\w+)\(/;
+const CLASS = /^[\w ]*\b(class|interface) /;
 const STRING = /"(?:\\.|[^"\\])*"|(?<!\w)'(?:\\.|[^'\\])*'|`[^`]*`/g;
 
 export function withoutStrings(text: string): string {
@@ -33,28 +35,38 @@ export function parseTests(lines: readonly Line[], language: Language): TestCase
   for (const [index, line] of lines.entries()) {
     const isCommentedOut = /^\s*\/\//.test(line.text);
     if (!isCommentedOut && language.annotation?.test(withoutStrings(line.text))) annotations.push(line);
+    // One such as @SpringBootTest belongs to the class, and not to its first method.
+    if (CLASS.test(line.text.trimStart())) annotations = [];
     const name = language.comment.test(line.text)
       ? null
       : nameIn(line, lines[index + 1], language, annotations.length > 0);
     const indent = line.text.search(/\S/);
     if (name !== null) {
       // Taking every annotation away ends a test as surely as deleting its function.
-      const isMarkChanged = annotations.length > 0 && annotations.every(({ changed }) => changed);
+      const isAnnotated = annotations.length > 0 && !(language.runsByName && name.startsWith("test"));
+      const isMarkChanged = isAnnotated && annotations.every(({ changed }) => changed);
       const declaration = { ...line, changed: line.changed || isMarkChanged };
-      open = { test: { name: simplified(name), lines: [declaration] }, indent };
+      open = { test: { name: simplified(name), lines: [declaration], isAnnotated }, indent };
       tests.push(open.test);
       annotations = [];
-    } else if (open && indent >= 0 && indent <= open.indent && !/^\s*(\{|\).*[:{])\s*$/.test(line.text)) open = null;
+    } else if (open && endsTest(line, open.indent)) open = null;
     else open?.test.lines.push(line);
   }
   return tests;
+}
+
+/** The lines of a long string can stand further left than the test that holds it. */
+function endsTest({ text }: Line, testIndent: number): boolean {
+  const indent = text.search(/\S/);
+  if (indent === testIndent) return !/^\s*(\{|\).*[:{])\s*$/.test(text);
+  return indent < testIndent && /^\s*(class |def |async |end$)/.test(text);
 }
 
 function nameIn({ text }: Line, next: Line | undefined, { test }: Language, isAnnotated: boolean): string | null {
   const match = test?.exec(text);
   // A formatter may have moved a long title to the next line.
   if (match) return match.groups?.name ?? match.groups?.title ?? next?.text ?? "";
-  return (isAnnotated && FUNCTION_NAME.exec(text)?.[1]) || null;
+  return (isAnnotated && FUNCTION_NAME.exec(text)?.slice(1).find(Boolean)) || null;
 }
 
 function simplified(name: string): string {

@@ -15,6 +15,10 @@ interface Edit {
   added: Line[];
 }
 
+/** The runners of Ruby and PHP pass over any other file, even in their own folder. */
+const FOUND_BY_SUFFIX = /_(spec|test)\.rb$|(^|\/)(test|spec)_[^/]*\.rb$|Test\.php$/;
+const SHARED_BY_TESTS = /support|shared|helper|trait|base|abstract|TestCase/i;
+
 /** Tests and assertions that the change takes away, less those that it moves, renames or rewrites in place. */
 export function planLostTests(files: readonly FileDiff[]): Flag[] {
   const edits = files.flatMap(editsOf);
@@ -52,7 +56,8 @@ function rewrittenInNewFiles(edits: readonly Edit[]): number {
 
 function isHiddenBy(oldPath: string, path: string): boolean {
   const wasFound = /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.(py|rb)$|Tests?\.(java|kt|cs|php)$/.test(oldPath);
-  return wasFound && mayHoldTests(oldPath) && !mayHoldTests(path);
+  const lostSuffix = FOUND_BY_SUFFIX.test(oldPath) && !FOUND_BY_SUFFIX.test(path) && !SHARED_BY_TESTS.test(path);
+  return wasFound && mayHoldTests(oldPath) && (!mayHoldTests(path) || lostSuffix);
 }
 
 function flag(kind: Flag["kind"], path: string, first: { number: number } | undefined, count: number): Flag[] {
@@ -62,17 +67,23 @@ function flag(kind: Flag["kind"], path: string, first: { number: number } | unde
 function editsOf({ oldPath, path, hunks }: FileDiff): Edit[] {
   const language = languageOf(oldPath);
   if (!language || !mayHoldTests(path)) return [];
-  const changedTests = (lines: Line[]): TestCase[] => parseTests(lines, language).filter((it) => it.lines[0]?.changed);
   const inTests = isNamedForTests(oldPath) ? hunks : hunks.filter((hunk) => !isBesideInlineTests(hunk));
   return inTests.map(({ before, after }) => ({
     path: oldPath,
     isWholeFile: before.length === 0 || after.length === 0,
-    gone: changedTests(before),
-    come: changedTests(after),
+    gone: changedTests(before, after, language),
+    come: changedTests(after, before, language),
     removedAssertions: changedAssertions(before, language),
     addedAssertions: changedAssertions(after, language),
     added: after.filter(({ changed }) => changed),
   }));
+}
+
+/** git may pair a test's annotation with its neighbour's, so one that the other side has untouched did not change. */
+function changedTests(lines: readonly Line[], otherSide: readonly Line[], language: Language): TestCase[] {
+  const untouched = parseTests(otherSide, language).filter((it) => it.isAnnotated && !it.lines[0]?.changed);
+  const names = new Set(untouched.map(({ name }) => name));
+  return parseTests(lines, language).filter((it) => it.lines[0]?.changed && !(it.isAnnotated && names.has(it.name)));
 }
 
 /** Rust has `assert!` in its ordinary code too, which shows by the item that it stands in. */
