@@ -75,6 +75,8 @@ test("markers and abandoned merges are never pushed; each pair of tips gets one 
   expect([agent.sessions(), (await owner.commentsOn(pull)).length]).toEqual([3, 3]);
   expect(await owner.pull(pull)).toMatchObject({ sha: pull.sha, labels: ["needs-attention"] });
   expect(await owner.digest()).toContain("has had its 3 rounds");
+  ralph.configure({ review: { conflict_rounds: 4 } });
+  expect(await ralph.plans()).toMatchObject({ queue: [{ kind: "revise" }], holds: [] });
 });
 
 test("an answer resumes the merge that asked, a limit does not undo it, and a later conflict gets its own round", async ({

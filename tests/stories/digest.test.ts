@@ -102,3 +102,16 @@ test("a parked issue whose label is taken off is dropped, and the digest says so
   await ralph.runs();
   expect([agent.sessions(), github.writes().length]).toEqual([2, writes]);
 });
+
+test("the morning's digest still says that the gate ended the night", async ({ owner, ralph, clock }) => {
+  ralph.configure({ usage: { command: `echo '{"week":{"percent":75}}'` } });
+  await owner.filesReadyIssue("One");
+  await ralph.runs();
+  clock.advance("12h");
+  await ralph.runs();
+  await owner.filesReadyIssue("Two");
+  await ralph.runs();
+  expect(await owner.digest()).toMatch(
+    /Two: Waits for the window.*\n\n---\n\nEarlier: the usage gate was closed. The week's usage is past 70%.*\nRun ended: nothing/,
+  );
+});

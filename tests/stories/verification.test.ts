@@ -29,10 +29,11 @@ quickTest(
     ralph.configureRepo(APP, { verify: VERIFY });
     const issue = await owner.filesReadyIssue("Issue");
     agent.commits("a.ts", "BUG\n");
-    agent.commits("a.ts", "BUG still\n");
+    agent.asks("May the word stay?", { recommending: "Delete it", after: [commit("a.ts", "BUG still\n")] });
     await ralph.runs();
     const [pull] = await owner.pulls(APP);
     expect(pull).toMatchObject({ draft: true, body: expect.stringMatching(/Verification failed[\s\S]*BUG still/) });
+    expect(pull.body).toContain("May the word stay? Recommended: Delete it");
     expect([agent.sessions(), await owner.labelsOn(issue)]).toEqual([2, ["needs-attention"]]);
     expect(await owner.digest()).toContain(`⚠️ acme/app#1 — Issue → [PR #2](${pull.url})\nVerification failed.`);
 

@@ -89,12 +89,25 @@ export function renderDigest(digest: Digest): string {
       ...foldRoutine(shown),
       renderHolds(holds.filter((hold) => !isPassing(hold) && !isAsked(review, hold) && !isToldIn(latest, hold))),
       "---",
-      [`Run ended: ${ending}`, usage, unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`]
+      [
+        renderEarlierGate(previous, holds),
+        `Run ended: ${ending}`,
+        usage,
+        unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`,
+      ]
         .filter(Boolean)
         .join("\n"),
       mention,
     ),
   );
+}
+
+/** Once the window closes, it is what holds the queue. The owner still wants to know what ended the night. */
+function renderEarlierGate(previous: string, holds: readonly Hold[]): string | null {
+  const isHeldBy = (wanted: HoldReason): boolean => holds.some(({ reason }) => reason === wanted);
+  const footer = previous.split("\n---\n").at(-1) ?? "";
+  const why = /^(?:Run ended: the usage gate is|Earlier: the usage gate was) closed\. (.*)/m.exec(footer)?.[1];
+  return why && isHeldBy("window") && !isHeldBy("gate") ? `Earlier: the usage gate was closed. ${why}` : null;
 }
 
 /** Entries are paragraphs, because in a list GitHub would print each issue's title a second time. */

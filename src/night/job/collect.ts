@@ -68,7 +68,7 @@ export async function collect(
   if (claimed.kind === "interrupted" || claimed.kind === "not-started")
     return afterInterruption(next, stage.repairOf, claimed, store, now);
   if (stage.repairOf)
-    return { ...next, repair: report?.summary ?? "", stage: { kind: "check", outcome: withheld ?? stage.repairOf } };
+    return { ...next, repair: wordsOf(report), stage: { kind: "check", outcome: withheld ?? stage.repairOf } };
   const reported = { job: { ...next, report }, outcome: withheld ?? claimed };
   const salvaged = Boolean(saved?.salvaged.length);
   const isIdle =
@@ -76,6 +76,13 @@ export async function collect(
     (salvaged && (await listCommits(workshop.mirror, { head: next.head, not: [job.head] })).length === 1);
   const concluded = isIdle ? planWithoutCommits(reported.job, job.head, reported.outcome) : reported;
   return { ...concluded.job, stage: { kind: "check", outcome: concluded.outcome } };
+}
+
+/** A repair cannot park the job with a question, so one that it asks is passed on with its summary. */
+function wordsOf(report: Job["report"]): string {
+  if (report?.outcome !== "question") return report?.summary ?? "";
+  const recommended = report.recommendation && `Recommended: ${report.recommendation}`;
+  return [report.question, recommended, report.summary].filter(Boolean).join("\n");
 }
 
 /** Not the issue's fault, unless it keeps happening to this one while others succeed. */

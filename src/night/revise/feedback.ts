@@ -42,8 +42,10 @@ export interface Feedback {
 export const copilotRound = (reviewId: string): string => `copilot:${reviewId}`;
 export const ciRound = (head: string, signature: string): string => `ci:${head.slice(0, 12)}:${signature}`;
 
-/** `conflict` rounds used the agent and are capped; `merge` rounds were git's alone. */
-export function mergeRound(kind: "conflict" | "merge", head: string, base: string): string {
+/** `conflict` used the agent and is capped. `merge` was git's alone. `unmerged` needed the agent, and could not have it. */
+export type MergeKind = "conflict" | "merge" | "unmerged";
+
+export function mergeRound(kind: MergeKind, head: string, base: string): string {
   return `${kind}:${head.slice(0, 12)}:${base.slice(0, 12)}`;
 }
 

@@ -7,7 +7,7 @@ import { unknownTrust } from "../plan/plan-issue.ts";
 import type { PullView, RepoSnapshot } from "../plan/snapshot.ts";
 import { firstUnknown } from "../trust/filter.ts";
 import { peopleInPull, writtenOn } from "../trust/people.ts";
-import { ciRound, type Feedback, mergeRound, roundsOf } from "./feedback.ts";
+import { ciRound, type Feedback, type MergeKind, mergeRound, roundsOf } from "./feedback.ts";
 import { planComments } from "./plan-comments.ts";
 import { renderChecks } from "./render-revision.ts";
 
@@ -76,12 +76,11 @@ function planConflict(
   const base = inlineCode(pull.base);
   const { settle, conflict_rounds: cap } = config.review;
   const mayUseAgent = roundsOf("conflict", pull.handled).length < cap;
-  const tried = (kind: "conflict" | "merge"): boolean =>
-    pull.handled.has(mergeRound(kind, pull.head, pull.baseTip?.sha ?? ""));
+  const tried = (kind: MergeKind): boolean => pull.handled.has(mergeRound(kind, pull.head, pull.baseTip?.sha ?? ""));
   const isSettling = policy.skipWaitsBefore === null && now < pull.baseQuietSince + settle;
-  if (isClean) return tried("merge") || isSettling ? null : { mayUseAgent: false };
+  if (isClean) return tried("merge") || tried("unmerged") || isSettling ? null : { mayUseAgent: false };
   if (resumes && tried("conflict")) return { mayUseAgent: true };
-  if (tried("conflict") || tried("merge")) {
+  if (tried("conflict") || tried("merge") || (tried("unmerged") && !mayUseAgent)) {
     return mayUseAgent
       ? {
           reason: "conflict-unresolved",
