@@ -12,8 +12,8 @@ if (major < 20 || (major === 20 && minor < 20)) {
   process.exit(2);
 }
 
-/** These start many times a minute, so each has a bundle without the other commands. */
-const QUICK_COMMANDS = ["hook", "status"];
+/** Starting is much of what these do, so each has a bundle without the other commands. */
+const QUICK_COMMANDS = ["hook", "status", "loop"];
 
 const root = dirname(__dirname);
 const { XDG_CACHE_HOME = "" } = process.env;

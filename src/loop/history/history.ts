@@ -1,9 +1,11 @@
-import { join } from "node:path";
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { tail } from "../../markdown/plain-text.ts";
 import { writeAtomically } from "../../process/files.ts";
 import { describeError } from "../../process/user-error.ts";
 import type { Emit, Iteration, Outcome } from "../events.ts";
 import { renderOutcome } from "../render-outcome.ts";
+import { replaceFile } from "../replace-file.ts";
 
 /** The file `~/.ralph/history/<id>.json`. Times are in milliseconds. */
 export interface History {
@@ -70,7 +72,10 @@ export class HistoryWriter {
   #save(): void {
     this.#history.totalDuration = this.#now() - this.#history.timestamp;
     try {
-      writeAtomically(this.#file, `${JSON.stringify(this.#history, null, 2)}\n`, 0o600);
+      mkdirSync(dirname(this.#file), { recursive: true });
+      // Only the last version is worth a wait for the disk.
+      const write = this.#history.result === "running" ? replaceFile : writeAtomically;
+      write(this.#file, `${JSON.stringify(this.#history, null, 2)}\n`, 0o600);
     } catch (error) {
       this.#emit({ kind: "warning", text: `The history could not be saved: ${describeError(error)}` });
     }

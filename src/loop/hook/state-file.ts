@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { decodeText } from "../../process/files.ts";
 import { errorCode } from "../../process/user-error.ts";
@@ -22,11 +22,4 @@ export function readStateText(file: string): string {
     if (errorCode(error) === "ENOENT") return "";
     throw error;
   }
-}
-
-/** Atomic, but with no wait for the disk: a session that loses power is over anyway. */
-export function writeStateText(file: string, text: string): void {
-  const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, text);
-  renameSync(draft, file);
 }

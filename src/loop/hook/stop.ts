@@ -1,9 +1,10 @@
 import { unlinkSync } from "node:fs";
 import { parseSignal, signalWords } from "../parse-signal.ts";
 import { type NextStep, planNextStep } from "../plan-next-step.ts";
+import { replaceFile } from "../replace-file.ts";
 import { type LoopState, parseOwner, parseState, withCounters } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
-import { readStateText, writeStateText } from "./state-file.ts";
+import { readStateText } from "./state-file.ts";
 import { readToolUse } from "./tool-use.ts";
 
 /** Claude Code allows this many blocks in a row with no tool call, and overrides the next in silence. */
@@ -26,7 +27,7 @@ export async function onStop(input: HookInput, file: string, blockCap: string | 
   const systemMessage = `ralph: ${describe(step, { ...state, idle })}`;
   if (step.kind === "continue") {
     const transcriptBytes = activity?.bytes ?? state.transcriptBytes;
-    writeStateText(file, withCounters(text, { iteration: state.iteration + 1, idle, transcriptBytes }));
+    replaceFile(file, withCounters(text, { iteration: state.iteration + 1, idle, transcriptBytes }));
     return { decision: "block", reason: state.prompt, systemMessage };
   }
   if (step.kind !== "blocked" && step.kind !== "decide") unlinkSync(file);
