@@ -24,6 +24,10 @@ const CHECKS: Record<string, OpenPull["checks"]> = {
   EXPECTED: "pending",
 };
 
+/** A question, up to what ralph writes below it. */
+const QUESTION =
+  /❓ \*\*Question\*\*\n\n(.+?)(?:\n\n(?:\*\*(?:Recommended|Denied commands|Not committed)\*\*|<details>|The work (?:is kept|so far)|Reply with your answer)|$)/s;
+
 export function planBases(place: RepoSnapshot): Base[] {
   const bases = new Map<string, Base>();
   for (const pull of place.pulls.toSorted((a, b) => a.number - b.number)) {
@@ -52,7 +56,8 @@ function blockerOf(pull: PullView, place: RepoSnapshot, now: number, policy: Pol
   if (hasFeedback || place.openJobs.some(({ issue }) => issue === pull.issue)) return "ralph is still to revise it";
   if (carries(place.labels.needs_decision)) return "waits for your answer";
   if (carries(place.labels.needs_attention)) return "ralph could not finish a revision";
-  return pull.isDraft ? "is a draft" : null;
+  if (!pull.isDraft) return null;
+  return parseFacts(pull.body)?.drafted ? "failed `verify`, and is a draft" : "is a draft";
 }
 
 /** The questions behind the holds that wait for an answer. */
@@ -62,8 +67,8 @@ export function planQuestions({ repos }: Pick<Snapshot, "repos">, holds: readonl
     const item = place && [...place.issues, ...place.pulls].find((it) => it.number === number);
     if (!place || !item) return [];
     const post = parkingPost(item, place.viewer)?.post;
-    const asked = /❓ \*\*Question\*\*\n\n(.{1,1000}?)(?:\n\n|$)/s.exec(post?.body ?? "")?.[1];
-    const text = markdownToText(asked ?? "");
+    const asked = QUESTION.exec(post?.body ?? "")?.[1];
+    const text = markdownToText(asked?.slice(0, 1000) ?? "");
     return [{ repo, isPrivate, number: item.number, title, text, url: (asked ? post?.url : url) ?? item.url }];
   });
 }
