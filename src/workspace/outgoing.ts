@@ -32,7 +32,7 @@ const SHORTEST_COPY_BYTES = 16;
 const WORDING: Record<Finding["kind"], string> = {
   token: "a token or password that ralph knows",
   "private-key": "a private key",
-  "copy-file": "a `copy` file, which must never be committed",
+  "copy-file": 'one of the config\'s "copy" files, which must never be committed',
   "conflict-markers": "conflict markers",
   "huge-file": `more than ${HUGE_BYTES / MEGABYTE} MB`,
   "lfs-pointer": "a Git LFS pointer, whose content ralph cannot upload",

@@ -52,6 +52,7 @@ test("each kind is found in messages, paths and contents, and never quoted", asy
     "token wide.txt true",
   ]);
   expect(findings.map(describeFinding).join()).not.toContain(TOKEN);
+  expect(findings.map(describeFinding).join()).not.toContain("`");
 });
 
 test("what the remote already has is not blamed on an edit, a rename or a merge, but what a merge adds is", async () => {
