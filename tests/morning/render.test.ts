@@ -67,6 +67,19 @@ test.each([
   expect(items.find(({ number }) => number === first.number)).toMatchObject({ group, reasons });
 });
 
+test("an order that has not been verified as a whole says so", () => {
+  const repo = { ...sampleRepo("acme/app", 6), together: { kind: "unknown", failures: [] } };
+  expect(digest({ repos: [repo] })).toContain("merge cleanly in order, but have not been verified together.");
+});
+
+test("a culprit is cleared when its partner changes, also if the base has moved", () => {
+  const [partner, culprit] = sampleRepo("acme/app", 6).items;
+  const survey = { base: "new", changes: [partner.change, culprit.change], collisions: { withBase: [], pairs: [] } };
+  const breakages = [{ culprit, partner: { ...partner, head: "earlier" }, suspects: [culprit.number], output: "" }];
+  const verdict = { base: "old", together: { kind: "checked", passed: [], breakages } };
+  expect(planReview({ pulls: [partner, culprit], survey, verdict, refused: [] }).together.failures).toEqual([]);
+});
+
 test("stats average over what was merged, and leave out what is not known", () => {
   const pull = { repo: "acme/app", openedIn: "2026-03-09", msToMerge: null, revisions: 0, spent: null, points: null };
   const merged = (hours, more) => ({ ...pull, state: "MERGED", msToMerge: hours * 3_600_000, ...more });

@@ -78,7 +78,12 @@ describe("the review plan", () => {
     await ralph.runs();
     expect(github.writes()).toHaveLength(writes);
 
-    for (const number of plan.order) await owner.merges({ repo: APP, number }, "squash");
+    await owner.closes(pulls[6]);
+    await owner.merges(pulls[0], "squash");
+    expect((await reviewOf(ralph)).repos[0].order).toContain(10);
+    await owner.reopens(pulls[6]);
+
+    for (const number of plan.order.slice(1)) await owner.merges({ repo: APP, number }, "squash");
     const { stdout } = await ralph.exitsWith(0, "review");
     expect(stdout).toMatch(/^Must wait:.*#2 .*conflicts with the base in routes.txt.*#10 .*together with #7/s);
     expect(stdout).toContain(pulls[9].url);
@@ -100,6 +105,15 @@ describe("the review plan", () => {
 
     await owner.merges(first);
     expect(await ralph.plans("--now")).toMatchObject({ queue: [{ number: second.number }], holds: [] });
+  });
+
+  quickTest("a pull request that is a draft for failing verify says so", async ({ owner, agent, ralph }) => {
+    ralph.configureRepo(APP, { verify: "test ! -e broken" });
+    await owner.filesReadyIssue("Break it");
+    agent.commits("broken");
+    agent.does(done());
+    await ralph.runs();
+    expect(await owner.digest()).toContain("1 file · failed `verify`, and is a draft");
   });
 
   quickTest("the flags are in the pull request, and go when a revision mends them", async ({ owner, agent, ralph }) => {
@@ -128,7 +142,7 @@ describe("the board", () => {
     const { owner, stranger, agent, ralph } = scene;
     const status = async () => JSON.parse((await ralph.exitsWith(0, "status", "--json")).stdout);
     await owner.filesReadyIssue("Add a paid plan");
-    agent.asks("Bill monthly or yearly?", { recommending: "Monthly" });
+    agent.asks(`Two things:\n\nBill monthly or yearly? ${"It matters. ".repeat(90)}`, { recommending: "Monthly" });
     await ralph.runs();
     const log = await owner.logIssue();
     expect(log.body).toMatch(/Nothing is running.*Questions \(1\).*Bill monthly or yearly\?.*Last changed Tue/s);
@@ -201,13 +215,13 @@ describe("the board", () => {
     await owner.filesReadyIssue("Secret choice");
     await owner.filesReadyIssue("Open feature", "", site);
     agent.commits("a.txt");
-    agent.asks("Secret question?", { recommending: "Yes" });
+    agent.asks("Secret question?", { recommending: undefined });
     agent.commits("b.txt");
     await ralph.runs();
     const shown = (await owner.logIssue(site)).body + (await owner.digest(site));
     expect(shown).toMatch(/Nothing is running.*Need care/s);
     expect(shown).not.toMatch(/secret|acme\/app/i);
-    expect((await owner.logIssue()).body).toContain("Secret question?");
+    expect((await owner.logIssue()).body).toContain("**Secret question?**");
     expect((await ralph.exitsWith(0, "stats")).stdout).toMatch(/Questions asked +1\n.*acme\/site +1 .*▒+ 2/s);
 
     await owner.filesReadyIssue("Second open feature", "", site);

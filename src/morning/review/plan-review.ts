@@ -87,14 +87,16 @@ function describeBreakage({ partner }: Breakage, link: (number: number) => strin
   return `fails \`verify\` together with ${partner ? link(partner.number) : "those before it"}`;
 }
 
-/** A culprit stays one after its partner is merged, and until either of the two changes or the partner is closed. */
+/** A culprit stays one after its partner is merged, and until either of the two changes. */
 function standingBreakages({ pulls, survey, verdict }: Evidence): Breakage[] {
   if (verdict?.together.kind !== "checked") return [];
   const isSameBase = verdict.base === survey.base;
   const isOpen = ({ number, head }: Branch): boolean => pulls.some((it) => it.number === number && it.head === head);
   return verdict.together.breakages.filter(({ culprit, partner, suspects }) => {
     if (!culprit) return pulls.some(({ number }) => suspects.includes(number));
-    return isOpen(culprit) && (!isSameBase || partner === null || partner === "base" || isOpen(partner));
+    if (!isOpen(culprit)) return false;
+    if (partner === null || partner === "base" || isOpen(partner)) return true;
+    return !isSameBase && !pulls.some(({ number }) => number === partner.number);
   });
 }
 

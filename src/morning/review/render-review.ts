@@ -99,7 +99,8 @@ export function renderNotes({ items, hotFiles, together, url }: RepoReview): str
       (left) => `${left} more`,
     ).join(", ");
   const ordered = items.filter(({ group }) => group !== "wait").length;
-  const outcome = { passed: ", and pass `verify` together ✅", unknown: ".", "base-fails": "." }[together.kind];
+  const outcome =
+    together.kind === "passed" ? ", and pass `verify` together ✅" : ", but have not been verified together.";
   return [
     ...together.failures.map(({ numbers }) => {
       if (numbers.length === 0) return "❌ `verify` fails on the base itself.";

@@ -23,6 +23,8 @@ export interface Survey {
 /** The last run of `verify` on a combination. It may be older than the survey. */
 export interface Verdict {
   base: string;
+  /** When the oldest of its pull requests was opened. Earlier versions did not store it. */
+  since?: number;
   together: Together;
 }
 

@@ -1,4 +1,7 @@
+import { bestEffort } from "../../github/errors.ts";
+import { readPullHistory } from "../../github/pull-history.ts";
 import type { Branch } from "../../morning/order/collisions.ts";
+import type { Breakage } from "../../morning/order/together.ts";
 import { orderOf, planReview, type ReviewPlan } from "../../morning/review/plan-review.ts";
 import type { OpenPull, Review, Verdict } from "../../morning/review/review.ts";
 import { describeError } from "../../process/user-error.ts";
@@ -59,7 +62,24 @@ async function reviewBase(
   // Earlier culprits are tried again, since what they failed with may have changed.
   if (verifies && base.place.config.verify)
     await ensureVerdict(base, orderOf(await merged(null)), surveyor, sources, options);
-  return merged(recall<Verdict>(sources.store, "verdict", base, null));
+  return merged(await readVerdict(base, sources));
+}
+
+/** The last verdict, less the culprits whose partner was closed. One that was merged still breaks them. */
+async function readVerdict(base: Base, { store, connections }: Sources): Promise<Verdict | null> {
+  const verdict = recall<Verdict>(store, "verdict", base, null);
+  if (verdict?.together.kind !== "checked" || verdict.since === undefined) return verdict;
+  const { breakages } = verdict.together;
+  const partnerOf = ({ partner }: Breakage): number | undefined => (partner === "base" ? undefined : partner?.number);
+  const partners = breakages
+    .filter(({ culprit }) => base.pulls.some(({ head }) => head === culprit?.head))
+    .flatMap((breakage) => partnerOf(breakage) ?? []);
+  if (partners.every((partner) => base.pulls.some(({ number }) => number === partner))) return verdict;
+  const { github } = connections(base.place.config.name);
+  const history = await bestEffort(readPullHistory(github, base.place.repo.name, verdict.since));
+  const closed = history?.pulls.filter(({ state }) => state === "CLOSED") ?? [];
+  const standing = breakages.filter((breakage) => !closed.some(({ number }) => number === partnerOf(breakage)));
+  return { ...verdict, together: { ...verdict.together, breakages: standing } };
 }
 
 async function ensureVerdict(
@@ -77,7 +97,8 @@ async function ensureVerdict(
     const workshop = await surveyor.workshop();
     const onto = { name: base.name, sha: base.sha };
     const together = await stayingAwake(env, log, () => verifyCombined(workshop, onto, order, now));
-    remember<Verdict>(store, "verdict", base, combination, { base: base.sha, together });
+    const since = Math.min(...base.pulls.map(({ createdAt }) => createdAt));
+    remember<Verdict>(store, "verdict", base, combination, { base: base.sha, since, together });
   } catch (error) {
     if (!signal.aborted)
       log.warn(`The pull requests of ${repo} could not be verified together: ${describeError(error)}`);
