@@ -143,6 +143,28 @@ test("the agent asks on the pull request, and a 👍 resumes it with the feedbac
   expect([await owner.labelsOn(pull), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
 });
 
+test("a question is asked even if the half-done work fails verification, which stays local until the answer", async ({
+  pull,
+  owner,
+  agent,
+  ralph,
+}) => {
+  ralph.configureRepo(APP, { verify: "test ! -e half.ts || test -e rest.ts" });
+  const { id } = await owner.comments(pull, "Add a plan");
+  const replies = [{ id: `comment-${id}`, text: "HALF-IS-THERE" }];
+  agent.does(commit("half.ts"), report({ outcome: "question", summary: "", question: "Which price?", replies }));
+  await ralph.runs();
+  const { body } = await owner.lastCommentOn(pull);
+  expect(body).toMatch(/Which price\?[\s\S]*Verification failed[\s\S]*kept on ralph's machine/);
+  expect(body).not.toContain("HALF-IS-THERE");
+  expect(await owner.pull(pull)).toMatchObject({ sha: pull.sha, labels: ["needs-decision"] });
+
+  await owner.comments(pull, "Ten");
+  agent.replies("Done", commit("rest.ts"));
+  await ralph.runs();
+  expect(await owner.files(APP, pull.head)).toEqual(["README.md", "half.ts", "map.ts", "rest.ts"]);
+});
+
 test("what was answered along with a question is not answered again in the same words", async ({
   pull,
   owner,

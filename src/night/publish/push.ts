@@ -48,7 +48,7 @@ export async function pushWork(
   if (why) return withdrawn(job, why);
   const known: Job = { ...job, pull: pull ? addressOf(pull) : null };
   if (!push) return announcing(known, outcome);
-  if (holdsBackFailure(job, pull)) return announcing(known, stopped("verify"));
+  if (holdsBackFailure(job, pull)) return announcing(known, outcome.kind === "asked" ? outcome : stopped("verify"));
 
   if (!(await wasPushed(job, subject, pull, to.github))) {
     if (pull?.autoMerge) return null;

@@ -52,6 +52,7 @@ function renderQuestion(job: Job, { question, recommendation }: Extract<Outcome,
     `❓ **Question**\n\n${safeMarkdown(question, 10_000)}`,
     recommendation && `**Recommended**\n\n${safeMarkdown(recommendation, 5000)}`,
     summary && collapsed("So far", summary),
+    hasUnpushed(job) && verificationOf(job)?.kind === "failed" && renderVerification(verificationOf(job)),
   );
 }
 

@@ -10,8 +10,11 @@ import type { Feedback, FeedbackItem } from "./feedback.ts";
 const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
 
 /** The agent's answer to an item, or null if it has none that can be posted. */
-export function answerTo(item: FeedbackItem, { report, feedback }: Job, outcome: Outcome): string | null {
+export function answerTo(item: FeedbackItem, job: Job, outcome: Outcome): string | null {
+  const { report, feedback } = job;
   if (outcome.kind !== "finished" && outcome.kind !== "asked") return null;
+  // It may tell of a change that the pull request does not have.
+  if (outcome.kind === "asked" && hasUnpushed(job) && verificationOf(job)?.kind === "failed") return null;
   const reply = replyTo(item, report);
   if (reply || outcome.kind === "asked") return reply;
   // The summary can stand for an answer only when there is no other item that it could be about.
