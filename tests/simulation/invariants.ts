@@ -76,9 +76,10 @@ function* nothingSaidTwice(story: Story, ticket: Ticket) {
 function* noCommitLost({ scene: { github, ralph } }: Story, ticket: Ticket) {
   const repo = github.repo(ticket.repo);
   const mirror = join(ralph.state, "mirrors", `${repo.nodeId}.git`);
-  const [pushed, kept] = [repo.dir, mirror].map((dir) => (existsSync(dir) ? git(dir, ["rev-list", "--all"]) : ""));
+  // Asked only about a commit: a mirror that a kill left half made stays so until a job needs it.
+  const holds = (dir: string, commit: string) => existsSync(dir) && git(dir, ["rev-list", "--all"]).includes(commit);
   for (const { name, commit, overtaken } of ticket.sessions.filter((session) => session.commit)) {
-    if (!pushed.includes(commit) && !kept.includes(commit)) yield `the commit of ${name} is lost`;
+    if (!holds(repo.dir, commit) && !holds(mirror, commit)) yield `the commit of ${name} is lost`;
     else if (!overtaken && !git(repo.dir, ["log", "--all", "-1", "--full-history", "--", `${name}.txt`]))
       yield `the work of ${name} never reached GitHub`;
   }
