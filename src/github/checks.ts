@@ -6,6 +6,8 @@ import { databaseId } from "./shapes.ts";
 /** A check run or a commit status. */
 export interface Check {
   name: string;
+  /** Set for GitHub Actions. */
+  workflow?: string;
   state: "pending" | "passed" | "failed";
   summary: string;
   /** Set for a GitHub Actions job, whose log can be read. */
@@ -34,6 +36,7 @@ const context: z.ZodType<Check & { series?: string; startedAt?: string | null }>
     })
     .transform((run) => ({
       name: run.name,
+      workflow: run.checkSuite.workflowRun?.workflow.name,
       series: JSON.stringify([run.checkSuite.workflowRun, run.name]),
       startedAt: run.startedAt,
       state: stateOf(run.conclusion),
@@ -93,12 +96,13 @@ async function readActionsJobs(github: GitHub, repo: string, sha: string): Promi
   const checks: Check[] = [];
   for (const run of new Map(oldestFirst.map((it) => [`${it.workflow_id} ${it.event}`, it])).values()) {
     const state = stateOf(run.conclusion);
+    const workflow = run.name ?? "workflow";
     const jobs =
       state !== "passed" ? await github.restPages(repo, "GET /actions/runs/{id}/jobs", { id: run.id }, jobPage) : [];
     if (jobs.length === 0 || state === "pending")
-      checks.push({ name: run.name ?? "workflow", state, summary: "", jobId: null });
+      checks.push({ name: workflow, workflow, state, summary: "", jobId: null });
     for (const job of jobs)
-      checks.push({ name: job.name ?? "job", state: stateOf(job.conclusion), summary: "", jobId: job.id });
+      checks.push({ name: job.name ?? "job", workflow, state: stateOf(job.conclusion), summary: "", jobId: job.id });
   }
   return checks;
 }

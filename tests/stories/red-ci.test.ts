@@ -19,6 +19,7 @@ test.for([false, true])(
         jobs: [failing("test", "expected 3"), failing("audit", "BASE-PROBLEM")],
       });
     github.recordWorkflowRun(APP, "main", { jobs: [failing("audit", "BASE-PROBLEM")] });
+    github.recordWorkflowRun(APP, "main", { name: "Nightly", jobs: [failing("test", "BASE-PROBLEM")] });
     runCi();
     await owner.setsStatus(APP, pull.head, "pending");
     expect(await reasonsOf(ralph)).toEqual(["ci-pending"]);

@@ -71,6 +71,12 @@ function namesOf(checks: readonly Check[]): string[] {
   return checks.map(({ name }) => admitTitle(name));
 }
 
+/** Job names repeat across workflows, so another workflow counts only if the check's own did not run among `others`. */
+function isAlso(state: Check["state"], { name, workflow }: Check, others: readonly Check[]): boolean {
+  const kin = others.filter((other) => other.workflow === workflow);
+  return (kin.length > 0 ? kin : others).some((other) => other.name === name && other.state === state);
+}
+
 async function judge(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
   const checks = await readChecks(github, repo, pull.head);
   const failed = checks.filter(({ state }) => state === "failed");
@@ -84,14 +90,12 @@ async function judge(github: GitHub, repo: string, pull: PullStatus, isPatient: 
   const unfinished = namesOf(checks.filter(({ state }) => state === "pending"));
   if (isPatient && unfinished.length > 0) return waitFor(unfinished);
   const onBase = pull.baseTip ? await readChecks(github, repo, pull.baseTip.sha) : [];
-  const baseIs = (state: Check["state"], { name }: Check): boolean =>
-    onBase.some((check) => check.name === name && check.state === state);
-  if (isPatient && failed.some((check) => baseIs("pending", check))) return waitFor([]);
-  const own = failed.filter((check) => !baseIs("failed", check)).sort((a, b) => a.name.localeCompare(b.name));
+  if (isPatient && failed.some((check) => isAlso("pending", check, onBase))) return waitFor([]);
+  const own = failed.filter((check) => !isAlso("failed", check, onBase)).sort((a, b) => a.name.localeCompare(b.name));
   if (own.length === 0) return { kind: "base-fails", names: failed.map(({ name }) => name) };
   const hasMoved = pull.baseTip !== null && pull.baseAtPush !== pull.baseTip.sha;
   const earlier = hasMoved ? await readChecks(github, repo, pull.baseAtPush) : [];
-  if (own.every(({ name }) => earlier.some((check) => check.name === name && check.state === "failed"))) {
+  if (own.every((check) => isAlso("failed", check, earlier))) {
     return { kind: "base-mended", names: own.map(({ name }) => name) };
   }
   const failures: CiFailure[] = [];
