@@ -39,7 +39,7 @@ const SIGNATURES: [extension: string, start: RegExp][] = [
 
 /** The addresses in `text` at which the GitHub at `origin` keeps uploads. */
 export function findAttachmentUrls(text: string, origin: string): string[] {
-  const addresses = (text.match(/https?:\/\/[^\s"'<>()[\]`]+/g) ?? []).map((it) => it.replace(/[.,;:!?]+$/, ""));
+  const addresses = (text.match(/https?:\/\/[^\s"'<>()[\]`*|]+/g) ?? []).map((it) => it.replace(/[.,;:!?]+$/, ""));
   return addresses.filter((address) => {
     const url = URL.canParse(address) ? new URL(address) : null;
     return url !== null && !url.username && !url.password && (takesToken(url, origin) || isOnImageHost(url, origin));

@@ -52,6 +52,7 @@ test("only GitHub's own upload addresses count", () => {
   ];
   const text = `![a](${uploads[0]}) <img src="${uploads[1]}"> see ${uploads[2]}.\n${others.join("\n")}`;
   expect(findAttachmentUrls(text, "https://github.com")).toEqual(uploads);
+  expect(findAttachmentUrls(`|**${uploads[0]}**|${uploads[1]}|`, "https://github.com")).toEqual(uploads.slice(0, 2));
 });
 
 test("with GitHub Enterprise its host counts, and github.com does not", () => {
