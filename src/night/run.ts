@@ -1,12 +1,14 @@
 import { RateLimitError } from "../github/errors.ts";
+import type { Review } from "../morning/review/review.ts";
 import { tryLock } from "../process/lock.ts";
 import { describeError } from "../process/user-error.ts";
 import { ensureStateFolder, openStore, type Store } from "../store/database.ts";
 import { listUntoldEvents } from "../store/events.ts";
 import { forgetReadingTrouble } from "../usage/gate.ts";
 import type { Alerts } from "./alerts/alerts.ts";
+import { noteDroppedIssues } from "./digest/dropped-issues.ts";
 import type { NightEvent } from "./digest/event.ts";
-import { findHome, postDigests, type RunReport } from "./digest/post-digest.ts";
+import { findHome, postDigests, type RunReport, readToldHolds } from "./digest/post-digest.ts";
 import { type Equipment, equipRun } from "./equipment.ts";
 import { observe, type Sources } from "./observe/observe.ts";
 import { nightOf } from "./plan/plan-window.ts";
@@ -68,8 +70,9 @@ async function workAndReport(
   const { holds } = end;
   const ending = endingOf(end, signal.aborted);
   const report = { snapshot: shift.snapshot, holds, night: nightOf(now(), config.schedule), ending: ending.detail };
-  const { events, digests } = await tellOwner(sources, report, options, alerts);
-  await shift.showBoard(holds);
+  const showBoard = (): Promise<void> => shift.showBoard(holds);
+  const { events, digests } = await tellOwner(sources, report, options, alerts, showBoard);
+  await showBoard();
   const failed = shift.failed || digests === null || shift.snapshot.troubles.length > 0 || end.gate?.failure === true;
   return { ...ending, failed, events, holds, digests: digests ?? [] };
 }
@@ -80,12 +83,18 @@ async function tellOwner(
   report: Omit<RunReport, "readReview">,
   options: RunOptions,
   alerts: Alerts,
+  showBoard: () => Promise<void>,
 ): Promise<{ events: NightEvent[]; digests: string[] | null }> {
+  await noteDroppedIssues(sources, report.snapshot, readToldHolds(sources.store));
   const events = listUntoldEvents<NightEvent>(sources.store, "digested").map(({ event }) => event);
   const verifyIn = events.filter(({ kind }) => kind === "opened" || kind === "revised").map(({ repo }) => repo);
+  const review = async (): Promise<Review> => {
+    // Verifying together can take long, and no job is running meanwhile.
+    await showBoard();
+    return readReview(sources, options, { ...report, verifyIn });
+  };
   try {
-    const reviewed: RunReport = { ...report, readReview: () => readReview(sources, options, { ...report, verifyIn }) };
-    const digests = await postDigests(sources, reviewed, options.secrets);
+    const digests = await postDigests(sources, { ...report, readReview: review }, options.secrets);
     alerts.noteDigest(events, digests);
     return { events, digests };
   } catch (error) {

@@ -169,6 +169,8 @@ describe("the board", () => {
     agent.commits("second.txt");
     await ralph.runs();
     expect(during).toMatch(/Running\n- .*First @\u200beveryone.*Next \(1\)\n1\. .*Second · new issue/s);
+    // The board does not wait for the digest, whose plan may run `verify`.
+    expect(scene.github.writes().at(-1).path).toMatch(/comments/);
 
     const { body } = await owner.logIssue();
     scene.clock.advance("1d");
@@ -177,6 +179,7 @@ describe("the board", () => {
     expect((await owner.logIssue()).body).toBe(body);
     const stats = JSON.parse((await ralph.exitsWith(0, "stats", "--json")).stdout);
     expect(stats).toMatchObject({ opened: 2, waiting: 2, nights: [{ opened: 2 }, { opened: 0 }] });
+    expect(stats).toMatchObject({ total: { usd: null }, questions: null });
   });
 
   quickTest("a pause by label ends with the label, even if nothing is left to start", async ({ scene }) => {

@@ -93,7 +93,7 @@ test("a parked issue whose label is taken off is dropped, and the digest says so
   await owner.comments(dropped, "Blue");
   for (const issue of [dropped, closed]) await owner.unlabels(issue, "needs-decision");
   await owner.closes(closed);
-  await ralph.runs();
+  expect((await ralph.runs("--json")).stdout).toContain("Dropped, because");
   expect((await owner.digest()).match(/⏸.*\n.*\./g)).toEqual([
     "⏸ acme/app#1 — One\nDropped, because `needs-decision` was taken off. Apply `ready` to have ralph go on.",
   ]);

@@ -28,8 +28,8 @@ export interface Figures {
   merged_without_revision: number | null;
   per_merged: Record<"revisions" | "agent_minutes" | "usd" | "points", number | null>;
   median_hours_to_merge: number | null;
-  total: Record<"agent_minutes" | "usd" | "points", number>;
-  questions: number;
+  total: Record<"agent_minutes" | "usd" | "points", number | null>;
+  questions: number | null;
   attention: { reason: string; count: number }[];
 }
 
@@ -62,6 +62,9 @@ function statesOf(pulls: readonly PullRecord[]): Pick<Figures, "opened" | "merge
 function figuresOf(pulls: readonly PullRecord[], jobs: readonly JobRecord[]): Figures {
   const merged = pulls.filter(({ state }) => state === "MERGED");
   const reasons = jobs.flatMap(({ attention }) => attention ?? []);
+  // Pull requests without a job mean that the database was lost.
+  const total = (of: (job: JobRecord) => number): number | null =>
+    jobs.length === 0 && pulls.length > 0 ? null : rounded(sum(jobs.map(of)));
   return {
     ...statesOf(pulls),
     merged_without_revision: mean(merged.map(({ revisions }) => Number(revisions === 0))),
@@ -73,11 +76,11 @@ function figuresOf(pulls: readonly PullRecord[], jobs: readonly JobRecord[]): Fi
     },
     median_hours_to_merge: median(merged.flatMap(({ msToMerge }) => (msToMerge === null ? [] : msToMerge / 3_600_000))),
     total: {
-      agent_minutes: rounded(sum(jobs.map(({ spent }) => spent.ms / 60_000))),
-      usd: rounded(sum(jobs.map(({ spent }) => spent.usd))),
-      points: rounded(sum(jobs.map(({ spent }) => spent.points))),
+      agent_minutes: total(({ spent }) => spent.ms / 60_000),
+      usd: total(({ spent }) => spent.usd),
+      points: total(({ spent }) => spent.points),
     },
-    questions: jobs.filter(({ asked }) => asked).length,
+    questions: total(({ asked }) => Number(asked)),
     attention: [...new Set(reasons)]
       .map((reason) => ({ reason, count: reasons.filter((it) => it === reason).length }))
       .sort((a, b) => b.count - a.count),

@@ -15,14 +15,14 @@ export function renderStats(stats: Stats, period: string): string {
     ["Per merged PR", `${counted(each.revisions, "revision")}, ${renderCost(each)}`],
     ["PR to merge", `${hours(stats.median_hours_to_merge)} (median)`],
     ["All jobs", renderCost(total)],
-    ["Questions asked", String(stats.questions)],
+    ["Questions asked", String(stats.questions ?? UNKNOWN)],
     ...stats.attention.slice(0, 5).map(({ reason, count }, i) => [i ? "" : "Needs attention", `${count} × ${reason}`]),
   ]);
   return [`The last ${period}\n${summary}`, renderRepos(stats), renderChart(stats)].filter(Boolean).join("\n\n");
 }
 
 function hasActivity({ opened, questions, attention, total }: Figures): boolean {
-  return opened + questions + attention.length + total.agent_minutes + total.usd > 0;
+  return [opened, questions, attention.length, total.agent_minutes, total.usd].some(Boolean);
 }
 
 function renderCost({ agent_minutes: minutes, usd, points }: Omit<Figures["per_merged"], "revisions">): string {

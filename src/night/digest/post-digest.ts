@@ -6,6 +6,7 @@ import type { Comment } from "../../github/shapes.ts";
 import type { Review } from "../../morning/review/review.ts";
 import type { Secrets } from "../../process/secrets.ts";
 import { UserError } from "../../process/user-error.ts";
+import type { Store } from "../../store/database.ts";
 import { listUntoldEvents, markTold } from "../../store/events.ts";
 import { readRecord, writeRecord } from "../../store/records.ts";
 import type { NightSpan } from "../../usage/night-span.ts";
@@ -17,7 +18,6 @@ import { withUnnamed } from "../plan/plan-unnamed.ts";
 import type { Snapshot } from "../plan/snapshot.ts";
 import { readApprover, renderMention } from "../publish/mention.ts";
 import { parseKey } from "../publish/parse-post.ts";
-import { noteDroppedIssues } from "./dropped-issues.ts";
 import type { NightEvent } from "./event.ts";
 import { ensureLogIssue, type LogDestination } from "./log-issue.ts";
 import { type LogPlace, listLogPlaces, logFor, planHome, planShownHolds } from "./plan-logs.ts";
@@ -43,8 +43,7 @@ export async function postDigests(
   secrets: Secrets,
 ): Promise<string[]> {
   const { config, store, connections } = sources;
-  const told = readRecord<Hold[]>(store, TOLD_HOLDS) ?? [];
-  await noteDroppedIssues(sources, snapshot, told);
+  const told = readToldHolds(store);
   const events = listUntoldEvents<NightEvent>(store, "digested");
   const { holds } = withUnnamed({ holds: polled }, { holds: told }, config);
   if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(told)) return [];
@@ -80,6 +79,11 @@ export async function postDigests(
   writeRecord(store, TOLD_HOLDS, holds);
   writeRecord(store, TOLD_REVIEW, review);
   return urls;
+}
+
+/** What was held when the last digest was written. */
+export function readToldHolds(store: Store): Hold[] {
+  return readRecord<Hold[]>(store, TOLD_HOLDS) ?? [];
 }
 
 /** Undefined while the log's repo cannot be read: a passing failure must not start a second log elsewhere. */
