@@ -41,9 +41,6 @@ test("install names what only the shell has, and lingering", async ({ scene, ral
   expect(stdout).toMatch(/fail +Service's Claude login: .*CLAUDE_CODE_OAUTH_TOKEN.*\n +Fix: Run: ralph login/);
   expect(stdout).toContain(`Add the line NPM_TOKEN=… to ${home}/.config/ralph/env`);
   expect(stdout).not.toContain("PIP_TOKEN");
-
-  addProgram(scene, "loginctl", "echo 'Failed to get user: User ID 1000 is not logged in or lingering' >&2; exit 1");
-  expect((await ralph.exitsWith(1, "install")).stdout).toContain("Lingering: off");
 });
 
 test("a gh that hangs on a locked keyring is given up on", async ({ scene, ralph }) => {

@@ -52,9 +52,7 @@ export async function checkLingering(env: Environment, signal: AbortSignal): Pro
   const args = ["show-user", String(userInfo().uid), "--property=Linger", "--value"];
   const answer = program ? await call(program, args, env, signal) : null;
   if (answer?.output.trim() === "yes") return ok("Lingering", "on, so ralph also runs while you are logged out");
-  // logind refuses to show a user who has no session and does not linger.
-  const isOff = answer && (answer.problem === null || answer.problem.includes("not logged in or lingering"));
-  const state = isOff ? "off, so" : "could not be read. Without it,";
+  const state = answer?.problem === null ? "off, so" : "could not be read. Without it,";
   return warn(
     "Lingering",
     `${state} ralph stops when you log out, and waits for your login after a reboot.`,
