@@ -33,16 +33,26 @@ const MOST_STEPS = 40;
  */
 export async function runJob(first: Job, tools: JobTools): Promise<Job> {
   let job = first;
-  for (let steps = 0; steps < MOST_STEPS; steps++) {
-    const next = await step(job, tools);
-    if (!next) return job;
-    const finished = job;
-    job = save({ ...next, setback: null }, tools);
-    // Only now are its commits both in the mirror and on record.
-    if (finished.stage.kind === "collect") await removeWorkspace(join(tools.workshop.workspaces, attemptId(finished)));
-    if (job.stage.kind === "ended" || job.stage.kind === "attempt") return job;
+  let removal: Promise<void> | undefined;
+  try {
+    for (let steps = 0; steps < MOST_STEPS; steps++) {
+      const next = await step(job, tools);
+      if (!next) return job;
+      const finished = job;
+      job = save({ ...next, setback: null }, tools);
+      // Only now are its commits both in the mirror and on record.
+      if (finished.stage.kind === "collect") removal = discardWorkspace(finished, tools.workshop);
+      if (job.stage.kind === "ended" || job.stage.kind === "attempt") return job;
+    }
+  } finally {
+    await removal;
   }
   throw new Error(`The branch ${job.branch} keeps changing on GitHub.`);
+}
+
+/** Runs beside the job's next steps. What cannot be removed is left to the next run's tidying, which reports it. */
+function discardWorkspace(job: Job, { workspaces }: Workshop): Promise<void> {
+  return removeWorkspace(join(workspaces, attemptId(job))).catch(() => {});
 }
 
 function save(job: Job, { store, now, to, workshop }: JobTools): Job {
