@@ -68,22 +68,25 @@ function editsOf({ oldPath, path, hunks }: FileDiff): Edit[] {
   const language = languageOf(oldPath);
   if (!language || !mayHoldTests(path)) return [];
   const inTests = isNamedForTests(oldPath) ? hunks : hunks.filter((hunk) => !isBesideInlineTests(hunk));
-  return inTests.map(({ before, after }) => ({
-    path: oldPath,
-    isWholeFile: before.length === 0 || after.length === 0,
-    gone: changedTests(before, after, language),
-    come: changedTests(after, before, language),
-    removedAssertions: changedAssertions(before, language),
-    addedAssertions: changedAssertions(after, language),
-    added: after.filter(({ changed }) => changed),
-  }));
+  return inTests.map(({ before, after }) => {
+    const [testsBefore, testsAfter] = [parseTests(before, language), parseTests(after, language)];
+    return {
+      path: oldPath,
+      isWholeFile: before.length === 0 || after.length === 0,
+      gone: changedTests(testsBefore, testsAfter),
+      come: changedTests(testsAfter, testsBefore),
+      removedAssertions: changedAssertions(before, language),
+      addedAssertions: changedAssertions(after, language),
+      added: after.filter(({ changed }) => changed),
+    };
+  });
 }
 
 /** git may pair a test's annotation with its neighbour's, so one that the other side has untouched did not change. */
-function changedTests(lines: readonly Line[], otherSide: readonly Line[], language: Language): TestCase[] {
-  const untouched = parseTests(otherSide, language).filter((it) => it.isAnnotated && !it.lines[0]?.changed);
+function changedTests(tests: readonly TestCase[], otherSide: readonly TestCase[]): TestCase[] {
+  const untouched = otherSide.filter((it) => it.isAnnotated && !it.lines[0]?.changed);
   const names = new Set(untouched.map(({ name }) => name));
-  return parseTests(lines, language).filter((it) => it.lines[0]?.changed && !(it.isAnnotated && names.has(it.name)));
+  return tests.filter((it) => it.lines[0]?.changed && !(it.isAnnotated && names.has(it.name)));
 }
 
 /** Rust has `assert!` in its ordinary code too, which shows by the item that it stands in. */
