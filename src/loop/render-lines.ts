@@ -1,5 +1,5 @@
 import type { SessionEvent } from "../claude/parse-events.ts";
-import { oneLine, terminalText, truncate } from "../markdown/plain-text.ts";
+import { listSome, oneLine, terminalText, truncate } from "../markdown/plain-text.ts";
 import type { Iteration, LoopEvent, Setting } from "./events.ts";
 import { renderCost, renderDuration } from "./render-figures.ts";
 import type { Story } from "./task.ts";
@@ -56,15 +56,11 @@ export function renderLines(event: LoopEvent, detail: Detail): Line[] {
 
 /** Said before the agent builds on them, while there is still time to commit. */
 export function renderTheirEdits(paths: string[]): string {
-  return `Files with uncommitted edits stay out of the loop's commits: ${renderPaths(paths)}.`;
+  return `Files with uncommitted edits stay out of the loop's commits: ${oneLine(listSome(paths))}.`;
 }
 
 export function renderByproducts(paths: string[]): string {
-  return `Not committed, because --verify wrote them: ${renderPaths(paths)}.`;
-}
-
-function renderPaths(paths: string[]): string {
-  return `${oneLine(paths.slice(0, 3).join(", "))}${paths.length > 3 ? ` and ${paths.length - 3} more` : ""}`;
+  return `Not committed, because --verify wrote them: ${oneLine(listSome(paths))}.`;
 }
 
 function renderSetting({ model, maxIterations, budgetUsd, sandbox, cwd }: Setting): string {

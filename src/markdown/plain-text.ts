@@ -32,6 +32,11 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
   return `${amount} ${amount === 1 ? singular : plural}`;
 }
 
+/** "a, b, c and 2 more". */
+export function listSome(items: readonly string[], most = 3): string {
+  return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+}
+
 /** The lines of a command's output that are most likely to name its failure. Tools end with boilerplate, not the cause. */
 export function gistOf(output: string): string {
   const lines = output.split("\n").filter((line) => line.trim());

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { oneLine } from "../../markdown/plain-text.ts";
+import { listSome, oneLine } from "../../markdown/plain-text.ts";
 import { writeAtomically } from "../../process/files.ts";
 import { fingerprint } from "../../process/fingerprint.ts";
 import { UserError } from "../../process/user-error.ts";
@@ -145,8 +145,8 @@ export class StoryFile {
 }
 
 export function listStories(stories: readonly Story[]): string {
-  const names = stories.slice(0, 5).map((story) => oneLine(story.id ?? storyName(story)).slice(0, 60));
-  return `${names.join(", ")}${stories.length > 5 ? ` and ${stories.length - 5} more` : ""}`;
+  const names = stories.map((story) => oneLine(story.id ?? storyName(story)).slice(0, 60));
+  return listSome(names, 5);
 }
 
 /** `folder` was a real path when the loop began. */

@@ -1,4 +1,5 @@
 import { bullets, collapsed, literal, paragraphs } from "../../markdown/escape.ts";
+import { listSome } from "../../markdown/plain-text.ts";
 import { renderQuestions } from "../review/render-review.ts";
 import type { Question } from "../review/review.ts";
 
@@ -50,8 +51,7 @@ function renderHolds(holds: readonly BoardEntry[]): string | null {
   const reasons = [...new Set(holds.map(({ detail }) => detail))];
   const lines = reasons.slice(0, MOST_REASONS).map((reason) => {
     const group = holds.filter(({ detail }) => detail === reason);
-    const others = group.length > MOST_NAMED ? ` and ${group.length - MOST_NAMED} more` : "";
-    const names = group.slice(0, MOST_NAMED).map(renderName).join(", ") + others;
+    const names = listSome(group.map(renderName), MOST_NAMED);
     return `${group.length === 1 ? renderEntry({ ...(group[0] as BoardEntry), detail: "" }) : names}\n  ${reason}`;
   });
   if (reasons.length > MOST_REASONS) lines.push("and more; see `ralph run --dry-run`");

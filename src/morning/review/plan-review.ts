@@ -1,4 +1,5 @@
 import { inlineCode } from "../../markdown/escape.ts";
+import { listSome } from "../../markdown/plain-text.ts";
 import type { Change } from "../flags/read-changes.ts";
 import type { Branch, Collisions } from "../order/collisions.ts";
 import { planCompatible, planHotFiles, rivalsOf } from "../order/plan-order.ts";
@@ -53,7 +54,7 @@ function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], evide
   const obstacles = [
     ownObstacle(pull, survey),
     ahead.length > 0 &&
-      `will conflict with ${some(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}`,
+      `will conflict with ${listSome(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}`,
     late && `will conflict with those before it${inFiles(late.files)}`,
     broken && describeBreakage(broken, link),
   ].filter((it) => typeof it === "string");
@@ -111,9 +112,5 @@ function planTogether(order: Branch[], breakages: Breakage[], verdict: Verdict |
 }
 
 function inFiles(files: readonly string[]): string {
-  return files.length > 0 ? ` in ${some([...new Set(files)].map((path) => inlineCode(path, 60)))}` : "";
-}
-
-function some(items: readonly string[]): string {
-  return items.slice(0, 3).join(", ") + (items.length > 3 ? ` and ${items.length - 3} more` : "");
+  return files.length > 0 ? ` in ${listSome([...new Set(files)].map((path) => inlineCode(path, 60)))}` : "";
 }

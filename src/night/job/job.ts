@@ -141,6 +141,10 @@ export function hasUnpushed(job: Job): boolean {
   return job.head !== (job.builtOn ?? job.base.sha);
 }
 
+export function hasUnpushedFailure(job: Job): boolean {
+  return hasUnpushed(job) && verificationOf(job)?.kind === "failed";
+}
+
 /** The verification of the job's head. One of an earlier commit says nothing. */
 export function verificationOf({ verification, head }: Job): Verification | null {
   return verification?.sha === head ? verification : null;

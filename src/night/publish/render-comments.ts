@@ -9,7 +9,7 @@ import {
   safeMarkdown,
 } from "../../markdown/escape.ts";
 import { tail } from "../../markdown/plain-text.ts";
-import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.ts";
+import { hasUnpushed, hasUnpushedFailure, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import {
   renderDenial,
   renderLeft,
@@ -52,7 +52,7 @@ function renderQuestion(job: Job, { question, recommendation }: Extract<Outcome,
     `❓ **Question**\n\n${safeMarkdown(question, 10_000)}`,
     recommendation && `**Recommended**\n\n${safeMarkdown(recommendation, 5000)}`,
     summary && collapsed("So far", summary),
-    hasUnpushed(job) && verificationOf(job)?.kind === "failed" && renderVerification(verificationOf(job)),
+    hasUnpushedFailure(job) && renderVerification(verificationOf(job)),
   );
 }
 

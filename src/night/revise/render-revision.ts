@@ -1,7 +1,7 @@
 import type { Pull } from "../../github/pulls.ts";
 import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../../markdown/escape.ts";
 import { count } from "../../markdown/plain-text.ts";
-import { hasUnpushed, type Job, type Outcome, verificationOf } from "../job/job.ts";
+import { hasUnpushed, hasUnpushedFailure, type Job, type Outcome, verificationOf } from "../job/job.ts";
 import { parseKey } from "../publish/parse-post.ts";
 import { NO_VERIFY, renderVerdict } from "../publish/render-outcome.ts";
 import { writtenOn } from "../trust/people.ts";
@@ -14,7 +14,7 @@ export function answerTo(item: FeedbackItem, job: Job, outcome: Outcome): string
   const { report, feedback } = job;
   if (outcome.kind !== "finished" && outcome.kind !== "asked") return null;
   // It may tell of a change that the pull request does not have.
-  if (outcome.kind === "asked" && hasUnpushed(job) && verificationOf(job)?.kind === "failed") return null;
+  if (outcome.kind === "asked" && hasUnpushedFailure(job)) return null;
   const reply = replyTo(item, report);
   if (reply || outcome.kind === "asked") return reply;
   // The summary can stand for an answer only when there is no other item that it could be about.

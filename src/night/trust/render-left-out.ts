@@ -1,5 +1,5 @@
 import type { Login } from "../../github/shapes.ts";
-import { count } from "../../markdown/plain-text.ts";
+import { count, listSome } from "../../markdown/plain-text.ts";
 import { visibleText } from "../../markdown/visible-text.ts";
 import type { Task } from "../plan/plan.ts";
 import { isOwnPost } from "../publish/parse-post.ts";
@@ -39,8 +39,7 @@ export function renderLeftOut(
 
 /** `writers` has a name for each comment. */
 function renderRefused(writers: readonly string[], why: string): string | false {
-  const names = [...new Set(writers)];
-  const people = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+  const people = listSome([...new Set(writers)]);
   return writers.length > 0 && `${count(writers.length, "comment")} by ${people} (${why})`;
 }
 
