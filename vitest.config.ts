@@ -5,7 +5,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 /** With no timings from an earlier run vitest goes by size, and would leave short but slow files to run alone at the end. */
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number => (/stories|steering|simulation/.test(moduleId) ? 0 : 1);
+    const rank = ({ moduleId }: TestSpecification): number => (/stories|simulation/.test(moduleId) ? 0 : 1);
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }

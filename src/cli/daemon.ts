@@ -1,8 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { pathsFor } from "../config/paths.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { secrets } from "./terminal.ts";
 
 /** V8 trades memory for speed, which a process that mostly waits has no use for. These halve its size. */
@@ -15,8 +14,8 @@ export async function main(argv: string[]): Promise<number> {
   for (const flag of FRUGAL_V8) setFlagsFromString(flag);
   // Only now, because loading them is enough to make the heap grow for good.
   const { loadConfig } = await import("../config/load-config.ts");
-  const { runDaemon } = await import("../night/daemon.ts");
-  const { alertingOnFailure } = await import("./unattended.ts");
+  const { runDaemon } = await import("../run/daemon/daemon.ts");
+  const { alertingOnFailure } = await import("./context.ts");
   const { env } = process;
   const source = { file: command.opts<{ config?: string }>().config, repos: command.args, env, cwd: process.cwd() };
   const log = stderrLog();

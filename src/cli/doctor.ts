@@ -1,8 +1,7 @@
 import { type Check, hasFailure, renderCheck } from "../setup/check.ts";
 import { CONFIG_CHECK, runDoctor } from "../setup/doctor/doctor.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { hasColour, print, printJson, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,7 +1,7 @@
 import { pathsFor } from "../config/paths.ts";
-import { terminalText } from "../markdown/plain-text.ts";
-import { errorCode, UserError } from "../process/user-error.ts";
 import { explainStorageError } from "../store/database.ts";
+import { errorCode, UserError } from "../system/user-error.ts";
+import { terminalText } from "../text/plain-text.ts";
 import { secrets } from "./terminal.ts";
 
 /** The one place where an error becomes a message, a next step and an exit code. */

@@ -1,7 +1,7 @@
-import { loopFolders } from "../loop/folders.ts";
+import { loopFolders } from "../loop/core/options.ts";
 import { listHistory, readHistory } from "../loop/history/read-history.ts";
 import { renderHistory, renderHistoryList } from "../loop/history/render-history.ts";
-import { oneLine } from "../markdown/plain-text.ts";
+import { oneLine } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
 import { print, printJson } from "./terminal.ts";
 

@@ -3,7 +3,7 @@ import { fstatSync, readFileSync } from "node:fs";
 import { type HookOutput, parseHookInput } from "../loop/hook/protocol.ts";
 import { findStateFile } from "../loop/hook/state-file.ts";
 import { onStop } from "../loop/hook/stop.ts";
-import { describeError } from "../process/user-error.ts";
+import { describeError } from "../system/user-error.ts";
 import { printDirectly } from "./terminal.ts";
 
 const HELP = `Usage: ralph hook <stop | start | cancel | compact | clear>

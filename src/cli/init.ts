@@ -1,13 +1,12 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
-import { terminalText } from "../markdown/plain-text.ts";
-import { errorCode, UserError } from "../process/user-error.ts";
 import { acceptingAll, type Dialogue } from "../setup/init/dialogue.ts";
 import { runInit } from "../setup/init/init.ts";
 import type { Additions } from "../setup/init/render-config.ts";
+import { errorCode, UserError } from "../system/user-error.ts";
+import { terminalText } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { print, secrets } from "./terminal.ts";
 
 interface Flags {

@@ -4,8 +4,7 @@ import { hasFailure, renderCheck } from "../setup/check.ts";
 import { ensureInstalled, writeUnits } from "../setup/units/install.ts";
 import { makeUnits } from "../setup/units/unit-files.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { hasColour, print, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,10 +1,9 @@
-import { locateClaude } from "../claude/locate.ts";
+import { locateClaude } from "../agent/claude/locate.ts";
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
 import { logIn } from "../setup/login.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { print } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,7 +1,6 @@
 import { pathsFor } from "../config/paths.ts";
 import { followLogs, showLog } from "../status/logs.ts";
-import { commandLine } from "./arguments.ts";
-import { requireReference } from "./reference.ts";
+import { commandLine, requireReference } from "./arguments.ts";
 import { print } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { parseDuration } from "../config/duration.ts";
-import type { SandboxKind } from "../loop/options.ts";
-import { DEFAULT_SIGNAL, signalWords } from "../loop/parse-signal.ts";
-import { UserError } from "../process/user-error.ts";
+import type { SandboxKind } from "../loop/core/options.ts";
+import { DEFAULT_SIGNAL, signalWords } from "../loop/core/parse-signal.ts";
+import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
 
 export interface LoopFlags {

@@ -1,25 +1,24 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { Descendants, sendSignal } from "../claude/descendants.ts";
 import { type Config, resolveConfig } from "../config/config.ts";
 import { pathsFor } from "../config/paths.ts";
-import { alertsFor } from "../loop/alerts.ts";
-import { systemClock } from "../loop/clock.ts";
-import { Controls } from "../loop/controls.ts";
-import type { Emit } from "../loop/events.ts";
-import { loopFolders } from "../loop/folders.ts";
-import { headlessOutput } from "../loop/headless.ts";
-import type { Host, LoopOptions } from "../loop/options.ts";
+import { Controls } from "../loop/core/controls.ts";
+import type { Emit } from "../loop/core/events.ts";
+import type { Host, LoopOptions } from "../loop/core/options.ts";
+import { loopFolders, systemClock } from "../loop/core/options.ts";
+import type { TaskSource } from "../loop/core/task.ts";
+import { alertsFor } from "../loop/output/alerts.ts";
+import { headlessOutput } from "../loop/output/headless.ts";
+import { EXIT_CODES, renderSummary } from "../loop/output/render-outcome.ts";
 import { parseModel } from "../loop/parse-model.ts";
 import { checkClaude, preflight } from "../loop/preflight.ts";
 import { findSource, noPrompt, readPipedSource } from "../loop/read-source.ts";
-import { EXIT_CODES, renderSummary } from "../loop/render-outcome.ts";
-import type { FoundSandbox } from "../loop/sandbox/find-sandbox.ts";
 import { type LoopRequest, startLoop } from "../loop/start-loop.ts";
-import type { TaskSource } from "../loop/task.ts";
 import type { Screen } from "../loop/tui/open-screen.tsx";
-import { terminalText } from "../markdown/plain-text.ts";
-import { UserError } from "../process/user-error.ts";
+import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
+import { Descendants, sendSignal } from "../system/process-tree.ts";
+import { UserError } from "../system/user-error.ts";
+import { terminalText } from "../text/plain-text.ts";
 import { type LoopFlags, parseLoopFlags } from "./loop-flags.ts";
 import { hasColour, print, printJson, secrets } from "./terminal.ts";
 
@@ -132,7 +131,7 @@ function hasTerminal(): boolean {
 
 async function chooseSandbox(flags: LoopFlags, attended: boolean): Promise<FoundSandbox | null> {
   if (!(flags.sandbox ?? flags.sandboxWith)) return null;
-  const { findSandbox } = await import("../loop/sandbox/find-sandbox.ts");
+  const { findSandbox } = await import("../sandbox/find-sandbox.ts");
   const found = await findSandbox(flags.sandboxWith ?? null, process.env);
   if (found.kind !== "unavailable") return found;
   if (attended && !flags.preflightOnly && (await wantsToGoWithout(found.reason))) return null;

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { nearestName } from "../config/nearest-name.ts";
 import { looksLikePath } from "../loop/read-source.ts";
-import { packageVersion } from "../process/package-files.ts";
-import { UserError } from "../process/user-error.ts";
+import { packageVersion } from "../system/package-files.ts";
+import { UserError } from "../system/user-error.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** `ralph` without one of its commands. */

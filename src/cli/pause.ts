@@ -1,8 +1,8 @@
 import { parseDuration } from "../config/duration.ts";
 import { pathsFor } from "../config/paths.ts";
-import { UserError } from "../process/user-error.ts";
 import { pause } from "../status/steer.ts";
 import { openStore } from "../store/database.ts";
+import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
 import { print } from "./terminal.ts";
 

@@ -1,19 +1,19 @@
 import { loadConfig } from "../config/load-config.ts";
-import { systemClock } from "../loop/clock.ts";
-import { Controls } from "../loop/controls.ts";
-import type { Outcome } from "../loop/events.ts";
-import { headlessOutput } from "../loop/headless.ts";
-import type { LoopOptions } from "../loop/options.ts";
+import { Controls } from "../loop/core/controls.ts";
+import type { Outcome } from "../loop/core/events.ts";
+import type { LoopOptions } from "../loop/core/options.ts";
+import { systemClock } from "../loop/core/options.ts";
+import { DEFAULT_SIGNAL } from "../loop/core/parse-signal.ts";
+import { headlessOutput } from "../loop/output/headless.ts";
+import { EXIT_CODES, renderOutcome } from "../loop/output/render-outcome.ts";
 import { parseModel } from "../loop/parse-model.ts";
-import { DEFAULT_SIGNAL } from "../loop/parse-signal.ts";
 import { DraftTask } from "../loop/prd/draft-task.ts";
 import { planWarnings } from "../loop/prd/plan-warnings.ts";
 import { renderCheck } from "../loop/prd/render-check.ts";
 import { preflight } from "../loop/preflight.ts";
-import { EXIT_CODES, renderOutcome } from "../loop/render-outcome.ts";
 import { startLoop } from "../loop/start-loop.ts";
-import { terminalText } from "../markdown/plain-text.ts";
-import { UserError } from "../process/user-error.ts";
+import { UserError } from "../system/user-error.ts";
+import { terminalText } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
 import { hasColour, print, secrets } from "./terminal.ts";
 

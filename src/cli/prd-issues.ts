@@ -1,5 +1,6 @@
 import { loadConfig } from "../config/load-config.ts";
-import type { GitHub } from "../github/connection.ts";
+import type { GitHub } from "../github/client.ts";
+import { connect } from "../github/connections.ts";
 import { GitHubError } from "../github/errors.ts";
 import type { Listing } from "../github/poll.ts";
 import { ensureIssues, readDestination, readFiledIssues } from "../loop/prd/file-issues.ts";
@@ -7,11 +8,10 @@ import { planIssues } from "../loop/prd/plan-issues.ts";
 import type { Prd } from "../loop/prd/prd.ts";
 import { readPrd } from "../loop/prd/prd-file.ts";
 import { renderOrderWarnings, renderStep } from "../loop/prd/render-issues.ts";
-import { connect } from "../night/observe/connections.ts";
-import { refusedToken } from "../night/observe/list-repos.ts";
-import { UserError } from "../process/user-error.ts";
+import { refusedToken } from "../observe/list-repos.ts";
+import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
+import { stderrLog } from "./context.ts";
 import { print, secrets } from "./terminal.ts";
 
 interface Flags {

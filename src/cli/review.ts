@@ -1,10 +1,9 @@
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
-import { renderReviewJson, renderReviewText } from "../morning/review/render-terminal.ts";
-import { previewReview } from "../night/review/preview.ts";
+import { renderReviewJson, renderReviewText } from "../report/merge-order/render-terminal.ts";
+import { previewReview } from "../run/preview.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { print, printJson, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

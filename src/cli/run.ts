@@ -1,15 +1,13 @@
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
-import { previewRun } from "../night/dry-run.ts";
-import { renderPlan, renderPlanJson } from "../night/plan/render-plan.ts";
-import { renderRun, renderRunJson } from "../night/render-run.ts";
-import { runNight } from "../night/run.ts";
-import type { RunOptions } from "../night/run-options.ts";
+import { renderPlan, renderPlanJson } from "../plan/render-plan.ts";
+import type { RunOptions } from "../run/build-plan.ts";
+import { previewRun } from "../run/preview.ts";
+import { renderRun, renderRunJson } from "../run/render-run.ts";
+import { runNight } from "../run/run.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { alertingOnFailure, stderrLog, watchForShutdown } from "./context.ts";
 import { print, printJson, secrets } from "./terminal.ts";
-import { alertingOnFailure } from "./unattended.ts";
 
 interface Flags {
   config?: string;

@@ -1,15 +1,14 @@
 import { parseDuration } from "../config/duration.ts";
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
-import { oneLine } from "../markdown/plain-text.ts";
-import { renderStats } from "../morning/stats/render-stats.ts";
-import { connect } from "../night/observe/connections.ts";
-import { readStats } from "../night/review/read-stats.ts";
-import { UserError } from "../process/user-error.ts";
+import { connect } from "../github/connections.ts";
+import { readStats } from "../report/stats/read-stats.ts";
+import { renderStats } from "../report/stats/render-stats.ts";
 import { openExistingStore } from "../store/database.ts";
+import { UserError } from "../system/user-error.ts";
+import { oneLine } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { print, printJson, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,8 +1,8 @@
 import { pathsFor } from "../config/paths.ts";
-import { describeError } from "../process/user-error.ts";
 import { readState } from "../status/read-state.ts";
 import { type Bar, renderBar, renderBrokenBar } from "../status/render-bar.ts";
 import { openExistingStore } from "../store/database.ts";
+import { describeError } from "../system/user-error.ts";
 import { print, printDirectly, printJson } from "./terminal.ts";
 
 /** A bar asks many times a minute, so `--bar` alone is answered without loading the parser or anything else. */

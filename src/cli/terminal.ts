@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { Secrets } from "../process/secrets.ts";
+import { Secrets } from "../system/secrets.ts";
 
 /** Every token this process has learnt. Whatever is printed passes through it. */
 export const secrets: Secrets = new Secrets("[secret withheld by ralph]");

@@ -1,8 +1,7 @@
 import { pathsFor } from "../config/paths.ts";
 import { ensureUninstalled } from "../setup/units/install.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { print } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,13 +1,12 @@
+import { loadAgent } from "../agent/agent.ts";
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
-import { loadAgent } from "../night/job/agent.ts";
-import { nightOf } from "../night/plan/plan-window.ts";
+import { nightOf } from "../plan/plan-window.ts";
 import { openExistingStore } from "../store/database.ts";
 import { inspectUsage } from "../usage/inspect.ts";
 import { renderUsage, renderUsageJson } from "../usage/summary.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { watchForShutdown } from "./shutdown.ts";
+import { stderrLog, watchForShutdown } from "./context.ts";
 import { print, printJson, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

@@ -1,13 +1,12 @@
 import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
 import { formatReference } from "../config/repo-name.ts";
-import { connect } from "../night/observe/connections.ts";
+import { connect } from "../github/connections.ts";
 import { renderName } from "../status/render-state.ts";
 import { explain } from "../status/why.ts";
 import { openStore } from "../store/database.ts";
-import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./logging.ts";
-import { requireReference } from "./reference.ts";
+import { commandLine, requireReference } from "./arguments.ts";
+import { stderrLog } from "./context.ts";
 import { print, printJson, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {

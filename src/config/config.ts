@@ -1,3 +1,4 @@
+import { sameName } from "./repo-name.ts";
 import type { ConfigFile, RepoEntry } from "./schema.ts";
 import type { Hours } from "./values.ts";
 
@@ -235,4 +236,15 @@ function apiUrl(written: string): string {
   if (/^(www\.|api\.)?github\.com$/.test(url.hostname)) return "https://api.github.com";
   if (path || isLoopback || url.hostname.startsWith("api.")) return url.origin + path;
   return url.hostname.endsWith(".ghe.com") ? `${url.protocol}//api.${url.host}` : `${url.origin}/api/v3`;
+}
+
+type Lists<T> = { [Key in keyof T]: readonly { repo: string }[] };
+
+/** A run on some of the repos says nothing new about the others, so each list keeps what it last had of those. */
+export function withUnnamed<T extends Lists<T>>(fresh: T, earlier: T | null, { unnamed }: Pick<Config, "unnamed">): T {
+  const isUnnamed = ({ repo }: { repo: string }): boolean => unnamed.some((name) => sameName(name, repo));
+  const joined = { ...fresh };
+  for (const key in fresh)
+    Object.assign(joined, { [key]: [...fresh[key], ...(earlier?.[key].filter(isUnnamed) ?? [])] });
+  return joined;
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { readTextFile } from "../process/files.ts";
-import type { Environment } from "../process/program.ts";
-import { UserError } from "../process/user-error.ts";
+import { readTextFile } from "../system/files.ts";
+import type { Environment } from "../system/program.ts";
+import { UserError } from "../system/user-error.ts";
 import { type Config, resolveConfig } from "./config.ts";
 import { parseConfig } from "./parse-config.ts";
 import { expandPath, pathsFor } from "./paths.ts";

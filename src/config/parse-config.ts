@@ -1,6 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
-import { describeError, UserError } from "../process/user-error.ts";
+import { describeError, UserError } from "../system/user-error.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
 import { nearestName } from "./nearest-name.ts";
 import { parseRepoName } from "./repo-name.ts";

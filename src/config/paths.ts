@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import type { Environment } from "../process/program.ts";
+import type { Environment } from "../system/program.ts";
 
 /** Where ralph keeps things. Everything but `home` and `configFile` is inside `state`. */
 export interface Paths {

@@ -1,4 +1,4 @@
-import { type Environment, pickVariables } from "../process/program.ts";
+import { type Environment, pickVariables } from "../system/program.ts";
 import type { Identity } from "./installation.ts";
 
 const PROXIES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"];

@@ -1,5 +1,5 @@
-import { type Environment, findProgram, pickVariables } from "../process/program.ts";
-import { UserError } from "../process/user-error.ts";
+import { type Environment, findProgram, pickVariables } from "../system/program.ts";
+import { UserError } from "../system/user-error.ts";
 import { type Git, gitRunner, splitNul } from "./run-git.ts";
 
 export interface Identity {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { type Environment, pickVariables } from "../process/program.ts";
+import { type Environment, pickVariables } from "../system/program.ts";
 import { CERTIFICATE_VARIABLES, configVariables, PROXY_VARIABLES, QUIET_SETTINGS } from "./environment.ts";
 import { GitError } from "./run-git.ts";
 

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { oneLine, truncate } from "../markdown/plain-text.ts";
-import type { Program } from "../process/program.ts";
-import { describeError } from "../process/user-error.ts";
+import type { Program } from "../system/program.ts";
+import { describeError } from "../system/user-error.ts";
+import { oneLine, truncate } from "../text/plain-text.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;

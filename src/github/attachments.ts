@@ -2,9 +2,9 @@
 // does not see them: they are GETs, and the rules for where they and the token may go are here.
 import type { Readable } from "node:stream";
 import * as z from "zod";
-import type { Environment } from "../process/program.ts";
-import { sendRequest } from "../process/send-request.ts";
-import { type GitHub, parseReply } from "./connection.ts";
+import { sendRequest } from "../system/http.ts";
+import type { Environment } from "../system/program.ts";
+import { type GitHub, parseReply } from "./client.ts";
 import { bestEffort } from "./errors.ts";
 import { readNodes } from "./paging.ts";
 

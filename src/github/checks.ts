@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type GitHub, parseReply, repoVariables } from "./connection.ts";
+import { type GitHub, parseReply, repoVariables } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
 import { databaseId } from "./shapes.ts";
 

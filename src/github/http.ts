@@ -1,7 +1,7 @@
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import type { Environment } from "../process/program.ts";
-import { type HttpRequest, sendRequest } from "../process/send-request.ts";
+import { type HttpRequest, sendRequest } from "../system/http.ts";
+import type { Environment } from "../system/program.ts";
 
 /** Job logs can be huge, and only their end is read. */
 const LOG_TAIL_BYTES = 256 * 1024;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Reference } from "../config/repo-name.ts";
-import { type GitHub, parseReply } from "./connection.ts";
+import { type GitHub, parseReply } from "./client.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, labelNames, nodes, text, time } from "./shapes.ts";
 

@@ -1,6 +1,8 @@
 import * as z from "zod";
-import { type GitHub, parseReply } from "./connection.ts";
-import type { IssueAddress } from "./issue-writes.ts";
+import { MUTATIONS } from "./allow-list.ts";
+import type { GitHub } from "./client.ts";
+import { parseReply } from "./client.ts";
+import { bestEffort } from "./errors.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
 
@@ -71,4 +73,37 @@ export async function findLastComment(
     before = comments.pageInfo.hasPreviousPage ? comments.pageInfo.startCursor : null;
   } while (before);
   return undefined;
+}
+
+export interface IssueAddress {
+  id: string;
+  number: number;
+  url: string;
+}
+
+const address: z.ZodType<IssueAddress> = z
+  .object({ node_id: z.string(), number: z.number(), html_url: z.string() })
+  .transform((it) => ({ id: it.node_id, number: it.number, url: it.html_url }));
+
+/** Not safe to repeat: send it through `GitHub.createOnce`. */
+export function createIssue(
+  github: GitHub,
+  repo: string,
+  issue: { title: string; body: string; labels?: string[] },
+): Promise<IssueAddress> {
+  return github.rest(repo, "POST /issues", issue, address);
+}
+
+export async function updateIssue(
+  github: GitHub,
+  repo: string,
+  number: number,
+  change: { body?: string; state?: "closed" },
+): Promise<void> {
+  await github.rest(repo, "PATCH /issues/{number}", { number, ...change }, z.unknown());
+}
+
+/** Best effort: a repo has room for three pins. */
+export async function setPinned(github: GitHub, id: string, pinned: boolean): Promise<void> {
+  await bestEffort(github.graphql(pinned ? MUTATIONS.pinIssue : MUTATIONS.unpinIssue, { id }, z.unknown()));
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type GitHub, type GraphqlError, graphqlFailure, parseReply } from "./connection.ts";
+import { type GitHub, type GraphqlError, graphqlFailure, parseReply } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 /** A GraphQL connection that is read to its end. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { GitHub } from "./connection.ts";
+import type { GitHub } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 /** `author_association` describes a relationship and depends on who asks, so the permission itself is read. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { type GitHub, repoVariables } from "./connection.ts";
-import { ACTOR, actor, type Login, text, time } from "./shapes.ts";
+import type { GitHub } from "./client.ts";
+import { repoVariables } from "./client.ts";
+import { ACTOR, actor, type Login, nodes, text, time } from "./shapes.ts";
 
 export interface PastPull {
   number: number;
@@ -63,4 +64,17 @@ export async function readPullHistory(github: GitHub, repo: string, since: numbe
     }
     after = pullRequests.pageInfo.endCursor;
   }
+}
+
+const FORCE_PUSHES = `query($id: ID!) { node(id: $id) { ... on PullRequest {
+  timelineItems(last: 50, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
+    nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid } } } } } } }`;
+
+const event = z.object({ beforeCommit: z.object({ oid: z.string() }).nullable() });
+const forcePushes = z.object({ node: z.object({ timelineItems: nodes(event) }) });
+
+/** The commits that a pull request's branch was at when someone force-pushed to it. */
+export async function readReplacedTips(github: GitHub, pullId: string): Promise<string[]> {
+  const { node } = await github.graphql(FORCE_PUSHES, { id: pullId }, forcePushes);
+  return node.timelineItems.flatMap(({ beforeCommit }) => beforeCommit?.oid ?? []);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
-import type { GitHub } from "./connection.ts";
+import type { GitHub } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 export interface PullAddress {

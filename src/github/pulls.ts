@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type GitHub, parseReply } from "./connection.ts";
+import { type GitHub, parseReply } from "./client.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
 import {
   ACTOR,

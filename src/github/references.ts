@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Reference } from "../config/repo-name.ts";
-import { type GitHub, parseReply, repoVariables } from "./connection.ts";
+import { type GitHub, parseReply, repoVariables } from "./client.ts";
 import { CLOSERS, MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
 import { inBatches, throwUnlessHidden } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";

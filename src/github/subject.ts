@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./connection.ts";
+import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./client.ts";
 import { completeIssue, type Issue, issueSelection } from "./issues.ts";
 import { throwUnlessHidden } from "./paging.ts";
 import { completePull, PULL_SELECTION, type Pull } from "./pulls.ts";

@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { readTextFile } from "../process/files.ts";
-import { type Environment, findProgram } from "../process/program.ts";
-import type { Secrets } from "../process/secrets.ts";
-import { UserError } from "../process/user-error.ts";
+import { readTextFile } from "../system/files.ts";
+import { type Environment, findProgram } from "../system/program.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { UserError } from "../system/user-error.ts";
 
 /** `gh` waits for ever on a locked keyring. */
 const GH_TIMEOUT_MS = 10_000;

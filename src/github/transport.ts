@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Log } from "../process/log.ts";
-import type { Environment } from "../process/program.ts";
-import type { HttpRequest } from "../process/send-request.ts";
-import { describeError } from "../process/user-error.ts";
+import type { HttpRequest } from "../system/http.ts";
+import type { Log } from "../system/log.ts";
+import type { Environment } from "../system/program.ts";
+import { describeError } from "../system/user-error.ts";
 import { classifyRequest, type Effect } from "./allow-list.ts";
 import { GitHubError, RateLimitError } from "./errors.ts";
 import { exchange, type HttpReply } from "./http.ts";
-import { rateLimitWait } from "./rate-limit.ts";
-import { Spending } from "./spending.ts";
+import { rateLimitWait, Spending } from "./rate-limit.ts";
 
 export const RETRY_DELAYS_MS: readonly number[] = [500, 2000, 5000];
 const TIMEOUT_MS = 30_000;

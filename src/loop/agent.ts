@@ -1,14 +1,16 @@
 import { join } from "node:path";
-import { explainDenials } from "../claude/denials.ts";
-import { permissionArgs } from "../claude/invocation.ts";
-import type { Permissions } from "../claude/permissions.ts";
-import { STREAM_ARGS } from "../claude/protocol.ts";
-import { runSession, type SessionEvent, type SessionResult } from "../claude/session.ts";
-import { oneLine, truncate } from "../markdown/plain-text.ts";
-import type { Secrets } from "../process/secrets.ts";
-import type { Emit } from "./events.ts";
+import { explainDenials } from "../agent/claude/denials.ts";
+import { permissionArgs } from "../agent/claude/invocation.ts";
+import type { SessionEvent } from "../agent/claude/parse-events.ts";
+import type { SessionResult } from "../agent/claude/parse-result.ts";
+import type { Permissions } from "../agent/claude/permissions.ts";
+import { STREAM_ARGS } from "../agent/claude/protocol.ts";
+import { runSession } from "../agent/claude/session.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { oneLine, truncate } from "../text/plain-text.ts";
+import type { Emit } from "./core/events.ts";
+import type { LoopOptions } from "./core/options.ts";
 import type { Launcher } from "./launcher.ts";
-import type { LoopOptions } from "./options.ts";
 
 export interface Pass {
   number: number;

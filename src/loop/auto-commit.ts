@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type Git, GitError, splitLines } from "../git/run-git.ts";
-import { tail, terminalText } from "../markdown/plain-text.ts";
-import type { Secrets } from "../process/secrets.ts";
-import { type Change, type DirtySnapshot, fingerprint, readStatus } from "../workspace/changes.ts";
+import { withholdSecrets } from "../system/secret-text.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { count, oneLine, tail, terminalText, truncate } from "../text/plain-text.ts";
+import type { Change, DirtySnapshot } from "../workspace/changes.ts";
+import { fingerprint, readStatus } from "../workspace/changes.ts";
 import { commitChanges, PATHS_FROM_INPUT, pathInput, sortChanges } from "../workspace/salvage.ts";
 import { LARGEST_SALVAGED_BYTES } from "../workspace/salvage-rules.ts";
-import { withholdSecrets } from "../workspace/secret-text.ts";
 import { readRegularFile, statInside } from "../workspace/untrusted-files.ts";
-import type { Emit } from "./events.ts";
-import { renderCommitMessage } from "./render-commit-message.ts";
-import { renderByproducts } from "./render-lines.ts";
-import type { Checkout } from "./task.ts";
+import type { Emit } from "./core/events.ts";
+import type { Checkout } from "./core/task.ts";
+import { renderByproducts } from "./output/render-lines.ts";
 
 export type AutoCommit =
   | { kind: "nothing" }
@@ -107,4 +107,20 @@ async function checkNothingUnfinished(git: Git, tree: string): Promise<void> {
   const { stdout } = await git(["rev-parse", ...UNFINISHED.flatMap(([name]) => ["--git-path", name])]);
   const found = UNFINISHED[splitLines(stdout).findIndex((path) => existsSync(resolve(tree, path)))];
   if (found) throw new GitError(`a ${found[1]} is in progress.`);
+}
+
+const TAG = /<commit_message>((?:(?!<commit_message>).)*?)<\/commit_message>/gis;
+const LONGEST_SUBJECT = 72;
+
+/** The agent's last `<commit_message>`, or else one that names what changed. */
+export function renderCommitMessage(finalText: string, changes: Pick<Change, "path" | "isNew" | "deleted">[]): string {
+  const written = terminalText([...finalText.matchAll(TAG)].at(-1)?.[1] ?? "").trim();
+  if (written) return truncate(written, 10_000);
+  const verbs = changes.map(({ isNew, deleted }) => (deleted ? "Remove" : isNew ? "Add" : "Update"));
+  const verb = new Set(verbs).size === 1 ? verbs[0] : "Update";
+  const paths = changes.map(({ path }) => oneLine(path));
+  const subject = `${verb} ${paths.join(", ")}`;
+  if (subject.length <= LONGEST_SUBJECT) return subject;
+  const body = paths.slice(0, 50).map((path, index) => `${verbs[index]} ${path}`);
+  return [`${verb} ${count(paths.length, "file")}`, "", ...body].join("\n");
 }

@@ -1,10 +1,10 @@
 import { copyFileSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { type Git, GitError, gitRunner } from "../git/run-git.ts";
-import { type Environment, findProgram, pickVariables } from "../process/program.ts";
-import { UserError } from "../process/user-error.ts";
-import { isWithin } from "../workspace/mounts.ts";
-import type { Checkout, TaskSource } from "./task.ts";
+import { isWithin } from "../sandbox/mounts.ts";
+import { type Environment, findProgram, pickVariables } from "../system/program.ts";
+import { UserError } from "../system/user-error.ts";
+import type { Checkout, TaskSource } from "./core/task.ts";
 
 /** The repository that `folder` is in, or just the folder. */
 export async function findCheckout(folder: string, env: Environment, signal: AbortSignal): Promise<Checkout> {

@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
-import { loopFolders } from "./folders.ts";
-import type { Host } from "./options.ts";
-import { promptTask } from "./prompt-task.ts";
-import type { Task, TaskSource } from "./task.ts";
+import type { Host } from "./core/options.ts";
+import { loopFolders } from "./core/options.ts";
+import { promptTask } from "./core/prompt-task.ts";
+import type { Task, TaskSource } from "./core/task.ts";
 
 const MAY_HOLD_STORIES = /\[\s*\S?\s*\]|\[\s*passes\s*:/i;
 

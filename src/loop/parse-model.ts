@@ -1,6 +1,6 @@
 import leven from "leven";
-import type { Environment } from "../process/program.ts";
-import { UserError } from "../process/user-error.ts";
+import type { Environment } from "../system/program.ts";
+import { UserError } from "../system/user-error.ts";
 
 const ALIASES = ["opus", "sonnet", "haiku", "fable", "opusplan", "best", "default"];
 

@@ -1,6 +1,6 @@
+import type { Reading } from "../agent/api/usage.ts";
 import type { UsageConfig } from "../config/config.ts";
 import { readingHold } from "../usage/plan-gate.ts";
-import type { Reading } from "../usage/reading.ts";
 
 export type UsageStep =
   | { kind: "go" }

@@ -1,18 +1,18 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { checkClaudeVersion, locateClaude, readClaudeVersion } from "../claude/locate.ts";
-import { findLogin, type Login, loginSecrets } from "../claude/login.ts";
-import { confirmPermissions, loadPermissions, type Permissions } from "../claude/permissions.ts";
+import { checkClaudeVersion, locateClaude, readClaudeVersion } from "../agent/claude/locate.ts";
+import { findLogin, type Login, loginSecrets } from "../agent/claude/login.ts";
+import { confirmPermissions, loadPermissions, type Permissions } from "../agent/claude/permissions.ts";
 import { pathsFor } from "../config/paths.ts";
-import { fingerprint } from "../process/fingerprint.ts";
-import { type Lock, tryLock } from "../process/lock.ts";
-import type { Environment } from "../process/program.ts";
-import { describeError, UserError } from "../process/user-error.ts";
+import { fingerprint } from "../system/fingerprint.ts";
+import { type Lock, tryLock } from "../system/lock.ts";
+import type { Environment } from "../system/program.ts";
+import { describeError, UserError } from "../system/user-error.ts";
 import { checkWorktreeBase, findCheckout } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
-import { loopFolders } from "./folders.ts";
-import type { Host, LoopOptions } from "./options.ts";
-import type { Checkout, Task } from "./task.ts";
+import type { Host, LoopOptions } from "./core/options.ts";
+import { loopFolders } from "./core/options.ts";
+import type { Checkout, Task } from "./core/task.ts";
 
 /** What the checks found. */
 export interface Cleared {

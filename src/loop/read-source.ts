@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { expandPath } from "../config/paths.ts";
-import { decodeText } from "../process/files.ts";
-import { UserError } from "../process/user-error.ts";
-import { LARGEST_PROMPT } from "./prompt-task.ts";
-import type { TaskSource } from "./task.ts";
+import { decodeText } from "../system/files.ts";
+import { UserError } from "../system/user-error.ts";
+import { LARGEST_PROMPT } from "./core/prompt-task.ts";
+import type { TaskSource } from "./core/task.ts";
 
 const TASK_FILE = /\.(md|markdown|txt|json|ya?ml|prompt)$/i;
 

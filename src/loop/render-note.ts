@@ -1,6 +1,6 @@
-import { truncate } from "../markdown/plain-text.ts";
-import type { Question } from "./events.ts";
-import { signalWords } from "./parse-signal.ts";
+import { truncate } from "../text/plain-text.ts";
+import type { Question } from "./core/events.ts";
+import { signalWords } from "./core/parse-signal.ts";
 
 /** What the next iteration must hear that is not in the files. */
 export interface News {

@@ -1,18 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { basename, join, relative } from "node:path";
+import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
 import { loopAgent } from "./agent.ts";
 import { addWorktree, findCheckout, removeWorktree } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
-import type { Controls } from "./controls.ts";
+import type { Controls } from "./core/controls.ts";
+import type { Emit, Outcome, Setting } from "./core/events.ts";
+import type { Host, LoopOptions } from "./core/options.ts";
+import { loopFolders } from "./core/options.ts";
+import type { TaskSource } from "./core/task.ts";
 import { runLoop } from "./engine.ts";
-import type { Emit, Outcome, Setting } from "./events.ts";
-import { loopFolders } from "./folders.ts";
 import { type History, HistoryWriter } from "./history/history.ts";
 import { type Launcher, plainLauncher } from "./launcher.ts";
-import type { Host, LoopOptions } from "./options.ts";
 import { type Cleared, lockCheckout } from "./preflight.ts";
-import type { FoundSandbox } from "./sandbox/find-sandbox.ts";
-import type { TaskSource } from "./task.ts";
 import { openUsageGuard } from "./usage-guard.ts";
 
 export interface LoopRequest {
@@ -106,7 +106,7 @@ async function chooseLauncher(
   signal: AbortSignal,
 ): Promise<Launcher> {
   if (sandbox?.kind === "bubblewrap") {
-    return (await import("./sandbox/bubblewrap.ts")).bubblewrapLauncher({ claude, login }, checkout, host, signal);
+    return (await import("./launcher.ts")).bubblewrapLauncher({ claude, login }, checkout, host, signal);
   }
   const plain = plainLauncher(sandbox?.command ?? claude, checkout, { ...host.env, ...host.config.agent.env });
   return { ...plain, agent: (args) => plain.agent([...(sandbox?.args ?? []), ...args]) };

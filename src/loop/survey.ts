@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { type Git, splitNul } from "../git/run-git.ts";
 import { type DirtySnapshot, fingerprint, readStatus } from "../workspace/changes.ts";
 import { generatedFolder, reasonFromName } from "../workspace/salvage-rules.ts";
-import type { Checkout } from "./task.ts";
+import type { Checkout } from "./core/task.ts";
 
 /** The state of a checkout: its commit, and a fingerprint of each file that differs from it. */
 export interface Survey {

@@ -1,10 +1,10 @@
-import type { Login } from "../claude/login.ts";
-import type { SessionEvent } from "../claude/parse-events.ts";
+import { type Reading, readingFromEvent, type UsageReader } from "../agent/api/usage.ts";
+import type { Login } from "../agent/claude/login.ts";
+import type { SessionEvent } from "../agent/claude/parse-events.ts";
 import type { UsageConfig } from "../config/config.ts";
-import { type Reading, readingFromEvent, type UsageReader } from "../usage/reading.ts";
-import type { Controls } from "./controls.ts";
-import type { Emit, Outcome } from "./events.ts";
-import type { Clock, Host, LoopOptions } from "./options.ts";
+import type { Controls } from "./core/controls.ts";
+import type { Emit, Outcome } from "./core/events.ts";
+import type { Clock, Host, LoopOptions } from "./core/options.ts";
 import { planRefusal, planUsage } from "./plan-usage.ts";
 
 /** Each reply brings fresh figures for free. A full reading costs a process, and adds the per-model windows. */

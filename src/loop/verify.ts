@@ -1,7 +1,7 @@
-import { startChild } from "../claude/child.ts";
-import { tail, terminalText } from "../markdown/plain-text.ts";
-import type { Secrets } from "../process/secrets.ts";
-import { withholdSecrets } from "../workspace/secret-text.ts";
+import { startChild } from "../agent/claude/child.ts";
+import { withholdSecrets } from "../system/secret-text.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { tail, terminalText } from "../text/plain-text.ts";
 import type { Launcher } from "./launcher.ts";
 
 export interface Verification {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Secrets } from "../process/secrets.ts";
+import type { Secrets } from "../system/secrets.ts";
 import type { DirtySnapshot } from "../workspace/changes.ts";
 import { type AutoCommit, autoCommit } from "./auto-commit.ts";
-import type { Emit } from "./events.ts";
+import type { Emit } from "./core/events.ts";
+import type { Checkout, Task } from "./core/task.ts";
 import { listCommitted, listTouched, readSurvey, type Survey } from "./survey.ts";
-import type { Checkout, Task } from "./task.ts";
 
 /** Tells the agent's changes from the person's: to see progress, and to commit only the former. */
 export class WorkTracker {

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { oneLine, truncate } from "../markdown/plain-text.ts";
-import { type Environment, findProgram } from "../process/program.ts";
+import { type Environment, findProgram } from "../system/program.ts";
+import { oneLine, truncate } from "../text/plain-text.ts";
 
 export interface DesktopNotice {
   title: string;

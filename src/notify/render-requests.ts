@@ -1,6 +1,6 @@
-import { truncate } from "../markdown/plain-text.ts";
+import { truncate } from "../text/plain-text.ts";
 import type { Alert } from "./alert.ts";
-import type { PostRequest } from "./post.ts";
+import type { PostRequest } from "./send.ts";
 
 /** ntfy turns more than 4,096 bytes into an attachment, and a character takes up to three. */
 const NTFY_ROOM = 1200;

@@ -1,10 +1,13 @@
-import { oneLine, terminalText, truncate } from "../markdown/plain-text.ts";
-import type { Environment } from "../process/program.ts";
-import { describeError } from "../process/user-error.ts";
-import { type Alert, type Channel, channelsOf, type NotifyConfig } from "./alert.ts";
-import { runNotifyCommand } from "./command.ts";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { killGroup } from "../git/run-git.ts";
+import { basicLogin, sendRequest } from "../system/http.ts";
+import type { Environment } from "../system/program.ts";
+import { describeError, errorCode } from "../system/user-error.ts";
+import { oneLine, terminalText, truncate } from "../text/plain-text.ts";
+import type { Alert, Channel, NotifyConfig } from "./alert.ts";
+import { channelsOf } from "./alert.ts";
 import { notifyDesktop } from "./desktop.ts";
-import { post } from "./post.ts";
 import { renderNtfy, renderWebhook } from "./render-requests.ts";
 
 export interface Delivery {
@@ -71,5 +74,59 @@ async function errorOf(action: (signal: AbortSignal) => Promise<void>, outer: Ab
   } finally {
     clearTimeout(timer);
     outer.removeEventListener("abort", abort);
+  }
+}
+
+export interface PostRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
+/** A `user:password@` in the address is sent as a login. Errors name the host alone: the rest is a secret. */
+export async function post(
+  { url: address, headers, body }: PostRequest,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!URL.canParse(address)) throw new Error("its address is not a URL");
+  const url = new URL(address);
+  const login = basicLogin(url);
+  url.username = "";
+  url.password = "";
+  const all = { "user-agent": "ralph-nightly", ...headers, ...(login && { authorization: login }) };
+  const response = await sendRequest({ method: "POST", url: url.href, headers: all, body }, env, signal).catch(
+    (error: unknown) => {
+      throw new Error(`${url.host} cannot be reached (${errorCode(error) ?? describeError(error)})`);
+    },
+  );
+  const { statusCode = 0 } = response.destroy();
+  if (statusCode < 200 || statusCode > 299) throw new Error(`${url.host} answered ${statusCode}`);
+}
+
+/** The alert goes in variables and, as JSON, on stdin. None of its text is ever part of the shell's command. */
+export async function runNotifyCommand(
+  command: string,
+  alert: Alert,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<void> {
+  const child = spawn("/bin/sh", ["-c", command], {
+    env: { ...env, RALPH_TITLE: alert.title, RALPH_BODY: truncate(alert.body, 20_000), RALPH_URL: alert.url ?? "" },
+    stdio: ["pipe", "ignore", "pipe"],
+    detached: true,
+  });
+  let complaint = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    complaint = (complaint + text).slice(-200);
+  });
+  // A command need not read its input.
+  child.stdin.on("error", () => {}).end(`${JSON.stringify(alert)}\n`);
+  try {
+    const [code, killedBy] = await once(child, "exit", { signal });
+    if (code !== 0) throw new Error(`it ended with ${killedBy ?? `exit code ${code}`}. ${complaint}`);
+  } finally {
+    if (signal.aborted) killGroup(child.pid);
+    child.stderr.destroy();
   }
 }

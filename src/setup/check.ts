@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { oneLine, terminalText } from "../markdown/plain-text.ts";
-import { describeError, UserError } from "../process/user-error.ts";
+import { describeError, UserError } from "../system/user-error.ts";
+import { oneLine, terminalText } from "../text/plain-text.ts";
 
 /** One finding about the set-up. A warning does not keep ralph from working; a failure does. */
 export type Check =

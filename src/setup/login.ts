@@ -1,11 +1,11 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { findLogin } from "../claude/login.ts";
+import { findLogin } from "../agent/claude/login.ts";
 import type { Paths } from "../config/paths.ts";
-import type { Environment } from "../process/program.ts";
-import { UserError } from "../process/user-error.ts";
 import { openExistingStore } from "../store/database.ts";
+import type { Environment } from "../system/program.ts";
+import { UserError } from "../system/user-error.ts";
 import { forgetTrouble } from "../usage/gate.ts";
 import { withScratch } from "./scratch.ts";
 

@@ -1,12 +1,12 @@
 import { createReadStream, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { LineSplitter } from "../claude/lines.ts";
-import { parseTranscriptLine } from "../claude/transcript.ts";
+import { parseTranscriptLine } from "../agent/claude/transcript.ts";
 import type { Paths } from "../config/paths.ts";
 import { formatReference, type Reference } from "../config/repo-name.ts";
-import { UserError } from "../process/user-error.ts";
 import { openExistingStore, type Store } from "../store/database.ts";
 import { listTranscripts, listUnendedTranscripts, readLastTranscript, type Transcript } from "../store/transcripts.ts";
+import { LineSplitter } from "../system/lines.ts";
+import { UserError } from "../system/user-error.ts";
 import { renderEvent, renderHeading } from "./render-transcript.ts";
 
 export interface LogRequest {

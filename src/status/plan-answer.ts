@@ -1,13 +1,13 @@
 import { type Reference, sameName } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Target } from "../github/references.ts";
-import { inlineCode } from "../markdown/escape.ts";
-import { markdownToText } from "../markdown/parse.ts";
-import { count } from "../markdown/plain-text.ts";
-import { LOG_KEY } from "../night/digest/log-issue.ts";
-import { issueOf, type Plan } from "../night/plan/plan.ts";
-import type { RepoSnapshot, RepoTrouble } from "../night/plan/snapshot.ts";
-import { parseKey } from "../night/publish/parse-post.ts";
+import type { RepoSnapshot, RepoTrouble } from "../model/snapshot.ts";
+import { issueOf, type Plan } from "../model/task.ts";
+import { parseKey } from "../posts/post.ts";
+import { LOG_KEY } from "../report/log/log-issue.ts";
+import { inlineCode } from "../text/escape.ts";
+import { markdownToText } from "../text/parse.ts";
+import { count } from "../text/plain-text.ts";
 import type { Running } from "./read-state.ts";
 
 /** What `ralph why` says. `detail` is plain text. */

@@ -1,19 +1,14 @@
 // The status bar runs this many times a minute: nothing here may import a library, read the config or use Intl.
+
+import type { Reading } from "../agent/api/usage.ts";
 import type { Paths } from "../config/paths.ts";
-import type { Job, Stage } from "../night/job/job.ts";
-import {
-  type Activity,
-  type DaemonState,
-  type LastPoll,
-  type LastRun,
-  readProgress,
-} from "../night/progress/records.ts";
-import { tryLock } from "../process/lock.ts";
+import type { Job, Stage } from "../model/job.ts";
 import type { Store } from "../store/database.ts";
 import { listOpenJobs } from "../store/jobs.ts";
+import { type Activity, type DaemonState, type LastPoll, type LastRun, readProgress } from "../store/progress.ts";
 import { readLatestReading } from "../store/readings.ts";
 import { isPausedByLabel, type Pause, readPause } from "../store/steering.ts";
-import type { Reading } from "../usage/reading.ts";
+import { tryLock } from "../system/lock.ts";
 
 export interface State {
   now: number;

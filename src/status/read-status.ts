@@ -1,8 +1,8 @@
 import type { Paths } from "../config/paths.ts";
-import type { Hold } from "../night/plan/plan.ts";
-import { nightOf, windowOpensAt } from "../night/plan/plan-window.ts";
-import { type Item, type LastPoll, readProgress } from "../night/progress/records.ts";
+import type { Hold } from "../model/task.ts";
+import { nightOf, windowOpensAt } from "../plan/plan-window.ts";
 import type { Store } from "../store/database.ts";
+import { type Item, type LastPoll, readProgress } from "../store/progress.ts";
 import { peekGate } from "../usage/gate.ts";
 import { readNightUsage, type UsageView } from "../usage/summary.ts";
 import { readState, type State } from "./read-state.ts";

@@ -1,4 +1,4 @@
-import { count } from "../markdown/plain-text.ts";
+import { count } from "../text/plain-text.ts";
 import type { State } from "./read-state.ts";
 import { type Mode, modeOf, renderHeadline, renderName, renderSpan, silenceOf } from "./render-state.ts";
 

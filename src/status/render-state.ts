@@ -1,4 +1,4 @@
-import { count, oneLine, truncate } from "../markdown/plain-text.ts";
+import { count, oneLine, truncate } from "../text/plain-text.ts";
 import type { State } from "./read-state.ts";
 
 export type Mode = "running" | "paused" | "error" | "gated" | "idle";

@@ -1,8 +1,8 @@
 import { formatTime } from "../config/wall-clock.ts";
-import { markdownToText } from "../markdown/parse.ts";
-import { oneLine } from "../markdown/plain-text.ts";
-import type { Hold } from "../night/plan/plan.ts";
-import type { Item, LastPoll } from "../night/progress/records.ts";
+import type { Hold } from "../model/task.ts";
+import type { Item, LastPoll } from "../store/progress.ts";
+import { markdownToText } from "../text/parse.ts";
+import { oneLine } from "../text/plain-text.ts";
 import { renderUsage, renderUsageJson, type UsageJson } from "../usage/summary.ts";
 import type { Status } from "./read-status.ts";
 import { type Mode, modeOf, renderHeadline, renderName, renderSpan } from "./render-state.ts";

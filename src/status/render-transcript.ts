@@ -1,6 +1,6 @@
-import type { SessionEvent } from "../claude/parse-events.ts";
-import { count, terminalText, truncate } from "../markdown/plain-text.ts";
+import type { SessionEvent } from "../agent/claude/parse-events.ts";
 import type { Transcript } from "../store/transcripts.ts";
+import { count, terminalText, truncate } from "../text/plain-text.ts";
 import { renderName } from "./render-state.ts";
 
 const RESULT_LINES = 6;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Paths } from "../config/paths.ts";
-import { UserError } from "../process/user-error.ts";
 import type { Store } from "../store/database.ts";
 import { clearPause, isPausedByLabel, readPause, requestStop, savePause } from "../store/steering.ts";
+import { UserError } from "../system/user-error.ts";
 import { listRunning } from "./read-state.ts";
 import { renderName, renderSpan, UNTIL_UNLABELLED } from "./render-state.ts";
 

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import type { Paths } from "../config/paths.ts";
-import { openSqlite, type Sqlite } from "../process/sqlite.ts";
-import { describeError, errorCode, UserError } from "../process/user-error.ts";
+import { openSqlite, type Sqlite } from "../system/sqlite.ts";
+import { describeError, errorCode, UserError } from "../system/user-error.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export type Store = Sqlite;

@@ -1,9 +1,10 @@
+import type { Reading, UsageReader } from "../agent/api/usage.ts";
 import type { AgentConfig, UsageConfig } from "../config/config.ts";
 import type { Store } from "../store/database.ts";
 import { readLatestReading } from "../store/readings.ts";
 import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
 import { hasRecentReading, readSpending, recordReading } from "./ledger.ts";
-import type { NightSpan } from "./night-span.ts";
+import type { NightSpan } from "./plan-gate.ts";
 import {
   backOff,
   type ClosedGate,
@@ -15,7 +16,6 @@ import {
   type TroubleCause,
   troubleGate,
 } from "./plan-gate.ts";
-import type { Reading, UsageReader } from "./reading.ts";
 
 export type { ClosedGate, Gate, GateCause, Purpose, TroubleCause } from "./plan-gate.ts";
 

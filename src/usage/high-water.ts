@@ -1,4 +1,4 @@
-import type { UsageWindow } from "./reading.ts";
+import type { UsageWindow } from "../agent/claude/parse-events.ts";
 
 /** The highest weekly figure seen in the current window. Only a rise above it is new use. */
 export interface Mark extends UsageWindow {

@@ -1,8 +1,10 @@
 import prettyMs from "pretty-ms";
+import type { UsageReader } from "../agent/api/usage.ts";
 import type { Store } from "../store/database.ts";
-import { type Gate, type GateQuestion, peekGate } from "./gate.ts";
+import type { GateQuestion } from "./gate.ts";
+import { peekGate } from "./gate.ts";
+import type { Gate } from "./plan-gate.ts";
 import { readingHold, troubleGate } from "./plan-gate.ts";
-import type { UsageReader } from "./reading.ts";
 import { readNightUsage, type UsageView } from "./summary.ts";
 
 export interface Inspection extends Omit<GateQuestion, "store" | "purpose"> {

@@ -1,9 +1,9 @@
+import type { Reading } from "../agent/api/usage.ts";
 import { LOST_AT_KEY, type Store } from "../store/database.ts";
 import { readLatestReading, saveReading } from "../store/readings.ts";
 import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
 import { hasPassed, type Mark, raiseMark, roundPoints } from "./high-water.ts";
-import type { NightSpan } from "./night-span.ts";
-import type { Reading } from "./reading.ts";
+import type { NightSpan } from "./plan-gate.ts";
 
 /** What one night has used. */
 export interface Ledger {

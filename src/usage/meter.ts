@@ -1,9 +1,9 @@
-import type { SessionEvent } from "../claude/parse-events.ts";
+import { readingFromEvent, type UsageReader } from "../agent/api/usage.ts";
+import type { SessionEvent } from "../agent/claude/parse-events.ts";
 import type { Store } from "../store/database.ts";
 import { roundPoints } from "./high-water.ts";
 import { beginAttempt, endAttempt, recordReading } from "./ledger.ts";
-import type { NightSpan } from "./night-span.ts";
-import { readingFromEvent, type UsageReader } from "./reading.ts";
+import type { NightSpan } from "./plan-gate.ts";
 
 export interface Meter {
   observe(event: SessionEvent): void;

@@ -1,5 +1,7 @@
 import * as z from "zod";
-import { type ModelWindow, type Reading, type ReadResult, type UsageWindow, unreadable } from "./reading.ts";
+import type { ModelWindow, Reading, ReadResult } from "../agent/api/usage.ts";
+import { unreadable } from "../agent/api/usage.ts";
+import type { UsageWindow } from "../agent/claude/parse-events.ts";
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse).nullish();
 

@@ -1,9 +1,9 @@
+import type { ModelWindow, Reading } from "../agent/api/usage.ts";
+import type { UsageWindow } from "../agent/claude/parse-events.ts";
 import type { UsageConfig } from "../config/config.ts";
-import { count } from "../markdown/plain-text.ts";
+import { count } from "../text/plain-text.ts";
 import { hasPassed } from "./high-water.ts";
 import type { Spending } from "./ledger.ts";
-import { allowanceFor, type NightSpan } from "./night-span.ts";
-import type { ModelWindow, Reading, UsageWindow } from "./reading.ts";
 
 export type TroubleCause = "unreadable" | "login" | "plan-limit" | "outage" | "extra-usage" | "crashes";
 export type GateCause = "night" | "week" | "five-hour" | "model" | "dollars" | TroubleCause;
@@ -121,4 +121,12 @@ function windowsFor({ models, defaultModel }: Reading, configured: string | null
 
 function limitGate(cause: GateCause, detail: string, until: number): ClosedGate {
   return { kind: "closed", cause, detail, until, failure: false };
+}
+
+/** The 24 hours whose runs share one allowance. Times are epoch milliseconds. */
+export type NightSpan = { id: string; start: number; end: number; weekend: boolean };
+
+/** The points of the weekly limit that this night may use. */
+export function allowanceFor(night: NightSpan, limits: UsageConfig): number {
+  return night.weekend ? (limits.weekend_points ?? limits.night_points) : limits.night_points;
 }

@@ -1,15 +1,3 @@
-import { type Aside, askClaude, withAside } from "../claude/aside.ts";
-import { fieldsOf, textOf } from "../claude/fields.ts";
-import { agentEnvironment } from "../claude/invocation.ts";
-import { isIntact, type Login, loginSecrets } from "../claude/login.ts";
-import { readOutput } from "../claude/read-output.ts";
-import { type Ending, runSession, type SessionEvent } from "../claude/session.ts";
-import type { AgentConfig, UsageConfig } from "../config/config.ts";
-import { oneLine, truncate } from "../markdown/plain-text.ts";
-import { type Environment, pickVariables } from "../process/program.ts";
-import { Secrets } from "../process/secrets.ts";
-import { describeError } from "../process/user-error.ts";
-import { parseClaudeUsage, parseCommandUsage } from "./parse-usage.ts";
 import {
   type ReadFailure,
   type Reading,
@@ -17,9 +5,23 @@ import {
   readingFromEvent,
   type UsageReader,
   unreadable,
-} from "./reading.ts";
+} from "../agent/api/usage.ts";
+import { type Aside, askClaude, withAside } from "../agent/claude/control-call.ts";
+import { agentEnvironment } from "../agent/claude/invocation.ts";
+import { isIntact, type Login, loginSecrets } from "../agent/claude/login.ts";
+import type { SessionEvent } from "../agent/claude/parse-events.ts";
+import type { Ending } from "../agent/claude/parse-result.ts";
+import { readOutput } from "../agent/claude/read-output.ts";
+import { runSession } from "../agent/claude/session.ts";
+import type { AgentConfig, UsageConfig } from "../config/config.ts";
+import { fieldsOf, textOf } from "../system/json-fields.ts";
+import { type Environment, pickVariables } from "../system/program.ts";
+import { Secrets } from "../system/secrets.ts";
+import { describeError } from "../system/user-error.ts";
+import { oneLine, truncate } from "../text/plain-text.ts";
+import { parseClaudeUsage, parseCommandUsage } from "./parse-usage.ts";
 
-export type { UsageReader } from "./reading.ts";
+export type { UsageReader } from "../agent/api/usage.ts";
 
 export interface UsageSources {
   /** The absolute path of Claude Code. */

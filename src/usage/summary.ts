@@ -1,11 +1,12 @@
 import prettyMs from "pretty-ms";
+import type { Reading } from "../agent/api/usage.ts";
+import type { UsageWindow } from "../agent/claude/parse-events.ts";
 import type { AgentConfig, UsageConfig } from "../config/config.ts";
-import { count, oneLine } from "../markdown/plain-text.ts";
 import type { Store } from "../store/database.ts";
+import { count, oneLine } from "../text/plain-text.ts";
 import { readSpending, type Spending } from "./ledger.ts";
-import { allowanceFor, type NightSpan } from "./night-span.ts";
 import type { Gate, GateCause } from "./plan-gate.ts";
-import type { Reading, UsageWindow } from "./reading.ts";
+import { allowanceFor, type NightSpan } from "./plan-gate.ts";
 
 export interface NightUsage extends Spending {
   billing: AgentConfig["billing"];

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { splitNul } from "../git/run-git.ts";
-import { describeError, errorCode, UserError } from "../process/user-error.ts";
+import { describeError, errorCode, UserError } from "../system/user-error.ts";
 import { requireRecord, updateRecord } from "./record.ts";
 import { workspaceGit } from "./repository.ts";
 import { replaceFile, statInside } from "./untrusted-files.ts";

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { simpleGit } from "simple-git";
 import { GitError, splitNul } from "../git/run-git.ts";
-import { truncate } from "../markdown/plain-text.ts";
-import { decodeText } from "../process/files.ts";
-import { pickVariables } from "../process/program.ts";
-import { describeError } from "../process/user-error.ts";
+import { decodeText } from "../system/files.ts";
+import { pickVariables } from "../system/program.ts";
+import { describeError } from "../system/user-error.ts";
+import { truncate } from "../text/plain-text.ts";
 import type { Mirror } from "./mirror.ts";
 
 export interface Commit {

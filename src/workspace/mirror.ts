@@ -4,8 +4,8 @@ import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/env
 import { findGit } from "../git/installation.ts";
 import { callRemote, type Remote, remoteVariables } from "../git/remote.ts";
 import { type Git, GitError, gitRunner, splitLines } from "../git/run-git.ts";
-import type { Environment } from "../process/program.ts";
-import { UserError } from "../process/user-error.ts";
+import type { Environment } from "../system/program.ts";
+import { UserError } from "../system/user-error.ts";
 
 /** ralph's own bare clone. The remote's branches are under refs/remotes/origin/, and kept work under other refs. */
 export interface Mirror {

@@ -3,12 +3,12 @@ import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import type { Identity } from "../git/installation.ts";
 import { splitLines, splitNul } from "../git/run-git.ts";
-import { oneLine } from "../markdown/plain-text.ts";
-import { decodeText } from "../process/files.ts";
-import type { Secrets } from "../process/secrets.ts";
+import { decodeText } from "../system/files.ts";
+import { addedItems, listConflictMarkers, listPrivateKeys, parseSecretValues } from "../system/secret-text.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { oneLine } from "../text/plain-text.ts";
 import { commitTree } from "./merge.ts";
 import { type Mirror, NOT_ON_REMOTE } from "./mirror.ts";
-import { addedItems, listConflictMarkers, listPrivateKeys, parseSecretValues } from "./secret-text.ts";
 import { type FileVersion, listUnpushed, readObjects, type StoredObject } from "./unpushed.ts";
 
 export interface Finding {

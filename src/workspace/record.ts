@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { writeAtomically } from "../process/files.ts";
-import { errorCode } from "../process/user-error.ts";
+import { writeAtomically } from "../system/files.ts";
+import { errorCode } from "../system/user-error.ts";
 
 const recordSchema = z.object({
   id: z.string(),

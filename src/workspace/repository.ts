@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { configVariables, identityVariables, QUIET_SETTINGS } from "../git/environment.ts";
 import type { Identity } from "../git/installation.ts";
 import { type Git, gitRunner } from "../git/run-git.ts";
+import { confine } from "../sandbox/sandbox.ts";
 import type { WorkspaceRecord } from "./record.ts";
-import { confine } from "./sandbox.ts";
 import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";
 import type { Workspace } from "./workspace.ts";
 

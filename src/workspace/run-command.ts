@@ -2,11 +2,11 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { execa } from "execa";
 import { killGroup } from "../git/run-git.ts";
-import { tail, terminalText } from "../markdown/plain-text.ts";
-import type { Program } from "../process/program.ts";
-import type { Secrets } from "../process/secrets.ts";
-import { confine } from "./sandbox.ts";
-import { withholdSecrets } from "./secret-text.ts";
+import { confine } from "../sandbox/sandbox.ts";
+import type { Program } from "../system/program.ts";
+import { withholdSecrets } from "../system/secret-text.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { tail, terminalText } from "../text/plain-text.ts";
 import { endStrays } from "./strays.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,7 +1,7 @@
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
+import { addedItems, listConflictMarkers, listPrivateKeys } from "../system/secret-text.ts";
 import { type Change, type DirtySnapshot, fingerprint } from "./changes.ts";
 import { generatedFolder, LARGEST_SALVAGED_BYTES, reasonFromName } from "./salvage-rules.ts";
-import { addedItems, listConflictMarkers, listPrivateKeys } from "./secret-text.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
 export interface Left {

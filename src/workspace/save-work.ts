@@ -1,4 +1,5 @@
 import { type Git, GitError, splitLines } from "../git/run-git.ts";
+import { confine } from "../sandbox/sandbox.ts";
 import { readStatus } from "./changes.ts";
 import { isAncestor, resolveRevision } from "./history.ts";
 import { mergeCommits } from "./merge.ts";
@@ -6,7 +7,6 @@ import { checkKeptRef, inTurn, keepCommit } from "./mirror.ts";
 import { requireRecord, updateRecord, type WorkspaceRecord } from "./record.ts";
 import { repairRepository, workspaceGit } from "./repository.ts";
 import { commitChanges, type Left, type SalvageRules, sortChanges } from "./salvage.ts";
-import { confine } from "./sandbox.ts";
 import { endStrays } from "./strays.ts";
 import { settleOperation } from "./unfinished.ts";
 import type { Workspace } from "./workspace.ts";

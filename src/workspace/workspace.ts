@@ -3,8 +3,9 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Identity } from "../git/installation.ts";
 import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
-import { oneLine } from "../markdown/plain-text.ts";
-import { UserError } from "../process/user-error.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { UserError } from "../system/user-error.ts";
+import { oneLine } from "../text/plain-text.ts";
 import { readStatus, snapshotOf } from "./changes.ts";
 import type { Mirror } from "./mirror.ts";
 import { readRecord, removeRecord, updateRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
@@ -16,7 +17,6 @@ import {
   repairRepository,
   workspaceGit,
 } from "./repository.ts";
-import type { Sandbox } from "./sandbox.ts";
 import { endStrays } from "./strays.ts";
 import { backdateFiles, ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
 

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../../src/process/files.ts";
+import { writeAtomically } from "../../src/system/files.ts";
 import { LAUNCHER } from "../support/ralph-command.ts";
 import { INSTANT_CLAUDE, onStage } from "./stage.ts";
 import { ratio, run, sideBySide } from "./timing.ts";

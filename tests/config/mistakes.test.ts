@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { UserError } from "../../src/process/user-error.ts";
+import { UserError } from "../../src/system/user-error.ts";
 import { listKeys } from "./json-schema.ts";
 import { mistakeIn, read } from "./read.ts";
 

@@ -1,5 +1,5 @@
 import { configFromText } from "../../src/config/load-config.ts";
-import { UserError } from "../../src/process/user-error.ts";
+import { UserError } from "../../src/system/user-error.ts";
 
 export const read = (text: string, repos: string[] = []) =>
   configFromText(text, "/etc/ralph/config.yaml", { env: { HOME: "/home/owner" }, cwd: "/", repos });

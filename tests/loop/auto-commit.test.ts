@@ -1,9 +1,9 @@
 import { expect } from "vitest";
-import { renderCommitMessage } from "../../src/loop/render-commit-message.ts";
-import { renderSummary } from "../../src/loop/render-outcome.ts";
-import { prdOf, story } from "../prd/checkout.ts";
+import { renderCommitMessage } from "../../src/loop/auto-commit.ts";
+import { renderSummary } from "../../src/loop/output/render-outcome.ts";
 import { TOKEN } from "../support/model/model.ts";
 import { bash, say, together, write } from "../support/model/turns.ts";
+import { prdOf, story } from "./prd/checkout.ts";
 import { done, test } from "./project.ts";
 
 test("only the agent's source is committed, and the rest is reported", async ({ project, model }) => {

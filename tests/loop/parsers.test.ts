@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseLoopFlags } from "../../src/cli/loop-flags.ts";
+import { renderCommitMessage } from "../../src/loop/auto-commit.ts";
+import { parseQuoted } from "../../src/loop/core/parse-quoted.ts";
+import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/core/parse-signal.ts";
 import { parseModel } from "../../src/loop/parse-model.ts";
-import { parseQuoted } from "../../src/loop/parse-quoted.ts";
-import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/parse-signal.ts";
 import { looksLikePath } from "../../src/loop/read-source.ts";
-import { renderCommitMessage } from "../../src/loop/render-commit-message.ts";
 import { planKey } from "../../src/loop/tui/plan-key.ts";
-import { UserError } from "../../src/process/user-error.ts";
+import { UserError } from "../../src/system/user-error.ts";
 
 const RUNS = { seed: 1, numRuns: 100 };
 const madeOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 8 }).map((all) => all.join(""));

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { findSandbox } from "../../src/loop/sandbox/find-sandbox.ts";
+import { findSandbox } from "../../src/sandbox/find-sandbox.ts";
 import { bash, together, write } from "../support/model/turns.ts";
 import { done, test } from "./project.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/parse-signal.ts";
-import { planNextStep } from "../../src/loop/plan-next-step.ts";
+import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/core/parse-signal.ts";
+import { planNextStep } from "../../src/loop/core/plan-next-step.ts";
 import samples from "./signals.json" with { type: "json" };
 
 const TAG = DEFAULT_SIGNAL;

@@ -1,7 +1,7 @@
 // What must hold once ralph has come to rest, judged by GitHub's state, the model's sessions and git.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { RunJson } from "../../src/night/render-run.ts";
+import type { RunJson } from "../../src/run/render-run.ts";
 import { git, readRef } from "../support/github/world/bare-repo.ts";
 import { isAncestor, mergedTree } from "../support/github/world/history.ts";
 import { baseTip } from "../support/github/world/pulls.ts";

@@ -5,10 +5,10 @@ import { syncBuiltinESMExports } from "node:module";
 import timers from "node:timers/promises";
 import { loadConfig } from "../../src/config/load-config.ts";
 import { pathsFor } from "../../src/config/paths.ts";
-import { renderRunJson } from "../../src/night/render-run.ts";
-import { runNight } from "../../src/night/run.ts";
-import { createLog } from "../../src/process/log.ts";
-import { Secrets } from "../../src/process/secrets.ts";
+import { renderRunJson } from "../../src/run/render-run.ts";
+import { runNight } from "../../src/run/run.ts";
+import { createLog } from "../../src/system/log.ts";
+import { Secrets } from "../../src/system/secrets.ts";
 
 // Back-offs and polls pass a hundred times as fast. Timeouts use other timers, and keep their length.
 const sleep = timers.setTimeout;

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import type { RunJson } from "../../src/night/render-run.ts";
+import type { RunJson } from "../../src/run/render-run.ts";
 import type { Scene } from "../support/scene.ts";
 
 export type Ending =
@@ -63,7 +63,7 @@ export async function startResident(): Promise<Runner & { close(): Promise<void>
 
 async function bundleResident(outfile: string): Promise<string> {
   // ralph finds its prompts and its SQLite addon from the address of this file.
-  const anchor = JSON.stringify(pathToFileURL(join(import.meta.dirname, "../../src/process/package-files.ts")));
+  const anchor = JSON.stringify(pathToFileURL(join(import.meta.dirname, "../../src/system/package-files.ts")));
   await build({
     ...{ outfile, bundle: true, format: "esm", platform: "node", mainFields: ["module", "main"] },
     entryPoints: [join(import.meta.dirname, "resident.ts")],

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { findProgram } from "../../src/process/program.ts";
+import { findProgram } from "../../src/system/program.ts";
 import { test } from "../support/world.ts";
 
 function withOnly({ ralph, home }, ...programs) {

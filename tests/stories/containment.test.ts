@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { writeAtomically } from "../../src/process/files.ts";
+import { writeAtomically } from "../../src/system/files.ts";
 import { bash, commit, together, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest, test } from "../support/world.ts";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { writeAtomically } from "../../src/process/files.ts";
+import { writeAtomically } from "../../src/system/files.ts";
 import { bash, commit, hang, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest as test } from "../support/world.ts";

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
+import { unreadable } from "../../src/agent/api/usage.ts";
 import { resolveConfig } from "../../src/config/config.ts";
-import { openSqlite } from "../../src/process/sqlite.ts";
 import { LOST_AT_KEY } from "../../src/store/database.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { writeRecord } from "../../src/store/records.ts";
+import { openSqlite } from "../../src/system/sqlite.ts";
 import { checkGate, closeGate, forgetTrouble, noteSuccess, peekGate } from "../../src/usage/gate.ts";
 import { inspectUsage } from "../../src/usage/inspect.ts";
 import { startMeter } from "../../src/usage/meter.ts";
-import { unreadable } from "../../src/usage/reading.ts";
 import { readNightUsage, renderUsage, renderUsageJson, renderUsageLine } from "../../src/usage/summary.ts";
 
 const MINUTE = 60_000;

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { findLogin } from "../../src/claude/login.ts";
+import { findLogin } from "../../src/agent/claude/login.ts";
 import { usageReader } from "../../src/usage/sources.ts";
-import { defaults, test } from "../claude/bench.ts";
+import { defaults, test } from "../agent/fixture.ts";
 import { FAKE_CLAUDE, REAL_CLAUDE } from "../support/model/model.ts";
 
 function readUsage(bench, env, { claude = REAL_CLAUDE, command = null, login = findLogin(env, bench.paths) } = {}) {

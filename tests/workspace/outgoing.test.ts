@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/process/secrets.ts";
+import { findSecretInText, parseSecretValues, withholdSecrets } from "../../src/system/secret-text.ts";
+import { Secrets } from "../../src/system/secrets.ts";
 import { fetchMirror } from "../../src/workspace/mirror.ts";
 import { checkOutgoing, copySecrets, describeFinding, squashUnpushed } from "../../src/workspace/outgoing.ts";
-import { findSecretInText, parseSecretValues, withholdSecrets } from "../../src/workspace/secret-text.ts";
 import { testWorld } from "./fixture.ts";
 import { identity, PRIVATE_KEY, TOKEN, write } from "./world.ts";
 

@@ -3,10 +3,10 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathsFor } from "../../src/config/paths.ts";
-import { Secrets } from "../../src/process/secrets.ts";
+import { describeSandbox } from "../../src/sandbox/sandbox.ts";
+import { Secrets } from "../../src/system/secrets.ts";
 import { fetchMirror, openMirror } from "../../src/workspace/mirror.ts";
 import { runCommand } from "../../src/workspace/run-command.ts";
-import { describeSandbox } from "../../src/workspace/sandbox.ts";
 import { removeFolder } from "../../src/workspace/untrusted-files.ts";
 import { createWorkspace } from "../../src/workspace/workspace.ts";
 

@@ -1,11 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { tail } from "../../markdown/plain-text.ts";
-import { writeAtomically } from "../../process/files.ts";
-import { describeError } from "../../process/user-error.ts";
-import type { Emit, Iteration, Outcome } from "../events.ts";
-import { renderOutcome } from "../render-outcome.ts";
-import { replaceFile } from "../replace-file.ts";
+import { replaceFile, writeAtomically } from "../../system/files.ts";
+import { describeError } from "../../system/user-error.ts";
+import { tail } from "../../text/plain-text.ts";
+import type { Emit, Iteration, Outcome } from "../core/events.ts";
+import { renderOutcome } from "../output/render-outcome.ts";
 
 /** The file `~/.ralph/history/<id>.json`. Times are in milliseconds. */
 export interface History {

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { count } from "../../markdown/plain-text.ts";
-import { decodeText } from "../../process/files.ts";
-import { errorCode, UserError } from "../../process/user-error.ts";
+import { decodeText } from "../../system/files.ts";
+import { errorCode, UserError } from "../../system/user-error.ts";
+import { count } from "../../text/plain-text.ts";
 
 // Loose, since other loop tools keep files of this shape in the same folder.
 const schema = z.looseObject({

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { count, oneLine, terminalText, truncate } from "../../markdown/plain-text.ts";
-import { renderCost, renderDuration } from "../render-figures.ts";
+import { count, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
+import { renderCost, renderDuration } from "../output/render-figures.ts";
 import type { PastLoop } from "./read-history.ts";
 
 export function renderHistoryList(loops: PastLoop[]): string {

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
-import { writeAtomically } from "../../process/files.ts";
-import { UserError } from "../../process/user-error.ts";
+import { writeAtomically } from "../../system/files.ts";
+import { UserError } from "../../system/user-error.ts";
 import { type LoopRequest, parseArguments } from "./parse-arguments.ts";
 import { parseOwner, parseState, renderState } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";

@@ -1,6 +1,6 @@
 import leven from "leven";
-import { UserError } from "../../process/user-error.ts";
-import { signalWords } from "../parse-signal.ts";
+import { UserError } from "../../system/user-error.ts";
+import { signalWords } from "../core/parse-signal.ts";
 import { DEFAULT_MAX_ITERATIONS, type LoopState } from "./parse-state.ts";
 
 export type LoopRequest = Pick<LoopState, "prompt" | "maxIterations" | "promise">;

@@ -1,4 +1,4 @@
-import { UserError } from "../../process/user-error.ts";
+import { UserError } from "../../system/user-error.ts";
 
 export const DEFAULT_MAX_ITERATIONS = 20;
 

@@ -1,4 +1,4 @@
-import { UserError } from "../../process/user-error.ts";
+import { UserError } from "../../system/user-error.ts";
 
 /** What ralph uses of the JSON that Claude Code sends a hook. A field that is missing is empty. */
 export interface HookInput {

@@ -1,7 +1,7 @@
 import { unlinkSync } from "node:fs";
-import { parseSignal, signalWords } from "../parse-signal.ts";
-import { type NextStep, planNextStep } from "../plan-next-step.ts";
-import { replaceFile } from "../replace-file.ts";
+import { replaceFile } from "../../system/files.ts";
+import { parseSignal, signalWords } from "../core/parse-signal.ts";
+import { type NextStep, planNextStep } from "../core/plan-next-step.ts";
 import { type LoopState, parseOwner, parseState, withCounters } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
 import { readStateText } from "./state-file.ts";

@@ -1,5 +1,5 @@
 import { type Git, GitError } from "../../git/run-git.ts";
-import { UserError } from "../../process/user-error.ts";
+import { UserError } from "../../system/user-error.ts";
 
 /** Puts the checkout on `branch`, making it from where the checkout stands if it is new. Uncommitted work comes along. */
 export async function ensureOnBranch(git: Git, branch: string): Promise<void> {

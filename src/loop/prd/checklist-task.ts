@@ -1,4 +1,4 @@
-import type { Task } from "../task.ts";
+import type { Task } from "../core/task.ts";
 import { parseMarkdownPrd } from "./parse-markdown-prd.ts";
 import { StoryFile } from "./story-file.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "../../workspace/mounts.ts";
-import type { Checkout } from "../task.ts";
+import { isWithin } from "../../sandbox/mounts.ts";
+import type { Checkout } from "../core/task.ts";
 import { rewriteFile } from "./prd-file.ts";
 import { logBeside } from "./progress-log.ts";
 import { findOwnPrompt } from "./prompts.ts";

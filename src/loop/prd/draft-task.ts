@@ -1,17 +1,16 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import slugify from "@sindresorhus/slugify";
-import { bullets, fenced } from "../../markdown/escape.ts";
-import { readTextFile } from "../../process/files.ts";
-import { describeError, UserError } from "../../process/user-error.ts";
-import type { Story, Task, Verdict } from "../task.ts";
+import { readTextFile } from "../../system/files.ts";
+import { describeError, UserError } from "../../system/user-error.ts";
+import { bullets, fenced } from "../../text/escape.ts";
+import type { Story, Task, Verdict } from "../core/task.ts";
 import { archiveRun } from "./archive.ts";
 import { isJsonFile } from "./parse-prd.ts";
 import { planWarnings } from "./plan-warnings.ts";
 import { isOpen, type Prd } from "./prd.ts";
 import { readPrd, readPrdBytes, readPrdIfValid } from "./prd-file.ts";
-import { readGuides, readShippedPrompt } from "./prompts.ts";
-import { renderTemplate } from "./render-template.ts";
+import { readGuides, readShippedPrompt, renderTemplate } from "./prompts.ts";
 
 const LARGEST_SPEC = 300_000;
 

@@ -1,12 +1,11 @@
 import type { LabelNames } from "../../config/config.ts";
-import type { GitHub } from "../../github/connection.ts";
-import { createIssue } from "../../github/issue-writes.ts";
+import type { GitHub } from "../../github/client.ts";
 import { readIssues } from "../../github/issues.ts";
 import { ensureLabelExists, ensureLabels } from "../../github/labels.ts";
-import { type IssueSummary, listIssuesBy } from "../../github/own-issues.ts";
+import { createIssue, type IssueSummary, listIssuesBy } from "../../github/own-issues.ts";
 import { type Listing, pollRepos } from "../../github/poll.ts";
-import { parseKey } from "../../night/publish/parse-post.ts";
-import { UserError } from "../../process/user-error.ts";
+import { parseKey } from "../../posts/post.ts";
+import { UserError } from "../../system/user-error.ts";
 import { type FiledIssue, type IssueStep, STORY_KEY } from "./plan-issues.ts";
 import type { Prd, Story } from "./prd.ts";
 import { renderStoryIssue } from "./render-issues.ts";

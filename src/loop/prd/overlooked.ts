@@ -3,8 +3,8 @@
 import type { Nodes, Root } from "mdast";
 import { toString as textOf } from "mdast-util-to-string";
 import { visit } from "unist-util-visit";
-import { oneLine } from "../../markdown/plain-text.ts";
-import { UserError } from "../../process/user-error.ts";
+import { UserError } from "../../system/user-error.ts";
+import { oneLine } from "../../text/plain-text.ts";
 import type { Story } from "./prd.ts";
 
 export const ID_AND_TITLE = /^([A-Z][A-Z\d]*(?:-[A-Z]+)*-?\d+(?:\.\d+)*[a-z]?)\s*[:.–—-]\s+(.+)$/;

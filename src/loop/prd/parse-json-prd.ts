@@ -1,6 +1,6 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { oneLine, truncate } from "../../markdown/plain-text.ts";
-import { UserError } from "../../process/user-error.ts";
+import { UserError } from "../../system/user-error.ts";
+import { oneLine, truncate } from "../../text/plain-text.ts";
 import { type Entry, findStories, hasFlag } from "./find-stories.ts";
 import { entriesOf, type Member, membersNamed, membersOf, scalarText, textNamed } from "./json-tree.ts";
 import type { Edit, Prd, Story } from "./prd.ts";

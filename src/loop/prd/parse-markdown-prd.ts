@@ -1,9 +1,9 @@
 import type { Heading, ListItem, Nodes, RootContent } from "mdast";
 import { toString as textOf } from "mdast-util-to-string";
 import { visit } from "unist-util-visit";
-import { parseMarkdown, spanOf } from "../../markdown/parse.ts";
-import { oneLine } from "../../markdown/plain-text.ts";
-import { UserError } from "../../process/user-error.ts";
+import { UserError } from "../../system/user-error.ts";
+import { parseMarkdown, spanOf } from "../../text/parse.ts";
+import { oneLine } from "../../text/plain-text.ts";
 import { ID_AND_TITLE, refuseStrayBoxes, refuseStrayFlags, refuseUnmarkedStories } from "./overlooked.ts";
 import type { Edit, Prd, Story } from "./prd.ts";
 import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";

@@ -1,5 +1,5 @@
-import { decodeText } from "../../process/files.ts";
-import { UserError } from "../../process/user-error.ts";
+import { decodeText } from "../../system/files.ts";
+import { UserError } from "../../system/user-error.ts";
 import { parseJsonPrd } from "./parse-json-prd.ts";
 import { parseMarkdownPrd } from "./parse-markdown-prd.ts";
 import type { Edit, Prd } from "./prd.ts";

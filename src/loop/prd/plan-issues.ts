@@ -1,7 +1,7 @@
 import { sameName } from "../../config/repo-name.ts";
-import { plainTitle } from "../../markdown/escape.ts";
-import { fingerprint } from "../../process/fingerprint.ts";
-import { UserError } from "../../process/user-error.ts";
+import { fingerprint } from "../../system/fingerprint.ts";
+import { UserError } from "../../system/user-error.ts";
+import { plainTitle } from "../../text/escape.ts";
 import { dependenciesOf, planOrder } from "./plan-order.ts";
 import { planCycleWarning } from "./plan-warnings.ts";
 import { isOpen, type Prd, type Story, storyName } from "./prd.ts";

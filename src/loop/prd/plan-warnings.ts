@@ -1,4 +1,4 @@
-import { oneLine, truncate } from "../../markdown/plain-text.ts";
+import { oneLine, truncate } from "../../text/plain-text.ts";
 import { findCycle, storiesCalled } from "./plan-order.ts";
 import { isOpen, type Prd, type Story } from "./prd.ts";
 

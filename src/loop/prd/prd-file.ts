@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
-import { writeAtomically } from "../../process/files.ts";
-import { describeError, errorCode, UserError } from "../../process/user-error.ts";
+import { writeAtomically } from "../../system/files.ts";
+import { describeError, errorCode, UserError } from "../../system/user-error.ts";
 import { parsePrd } from "./parse-prd.ts";
 import type { Prd } from "./prd.ts";
 

@@ -1,17 +1,16 @@
 import { dirname, relative } from "node:path";
 import type { Git } from "../../git/run-git.ts";
-import { fenced } from "../../markdown/escape.ts";
-import { tail, terminalText } from "../../markdown/plain-text.ts";
-import type { Signal } from "../parse-signal.ts";
-import { promptTask } from "../prompt-task.ts";
-import type { Checkout, Story, Task, Verdict } from "../task.ts";
+import { fenced } from "../../text/escape.ts";
+import { tail, terminalText } from "../../text/plain-text.ts";
+import type { Signal } from "../core/parse-signal.ts";
+import { promptTask } from "../core/prompt-task.ts";
+import type { Checkout, Story, Task, Verdict } from "../core/task.ts";
 import { ensureOnBranch, readDefaultBranchWarning, returnToBranch } from "./branch.ts";
 import { bringCompanions } from "./companions.ts";
 import { planWarnings } from "./plan-warnings.ts";
 import { ensurePreviousRunArchived, lastBranchBeside } from "./previous-run.ts";
 import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-log.ts";
-import { findOwnPrompt, readShippedPrompt } from "./prompts.ts";
-import { renderTemplate } from "./render-template.ts";
+import { findOwnPrompt, readShippedPrompt, renderTemplate } from "./prompts.ts";
 import { listStories, type StoryFile } from "./story-file.ts";
 
 export interface PrdSetting {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import type { Checkout } from "../task.ts";
+import type { Checkout } from "../core/task.ts";
 import { archiveRun } from "./archive.ts";
 import { parsePrd } from "./parse-prd.ts";
 import { parseLogBranch } from "./plan-trim.ts";

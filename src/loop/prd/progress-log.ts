@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodeText } from "../../process/files.ts";
-import { UserError } from "../../process/user-error.ts";
+import { decodeText } from "../../system/files.ts";
+import { UserError } from "../../system/user-error.ts";
 import { LARGEST_LOG, planTrim, renderNewLog, withPatterns } from "./plan-trim.ts";
 import { rewriteFile } from "./prd-file.ts";
 

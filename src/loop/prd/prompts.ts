@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readTextFile } from "../../process/files.ts";
-import { packageFile } from "../../process/package-files.ts";
+import { readTextFile } from "../../system/files.ts";
+import { packageFile } from "../../system/package-files.ts";
 
 const LARGEST = 100_000;
 
@@ -24,4 +24,9 @@ export function findOwnPrompt(prdFile: string): string | null {
     .sort()
     .at(-1);
   return name ? join(dirname(prdFile), name) : null;
+}
+
+/** Fills each `{{name}}` in one pass, so that a value which holds braces stays as it is. */
+export function renderTemplate(template: string, values: Readonly<Record<string, string>>): string {
+  return template.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => values[name] ?? whole);
 }

@@ -1,4 +1,4 @@
-import { count, oneLine, truncate } from "../../markdown/plain-text.ts";
+import { count, oneLine, truncate } from "../../text/plain-text.ts";
 import { planOrder } from "./plan-order.ts";
 import type { Warning } from "./plan-warnings.ts";
 import { isOpen, type Prd, storyName } from "./prd.ts";

@@ -1,14 +1,6 @@
-import {
-  bullets,
-  inlineCode,
-  outputBlock,
-  paragraphs,
-  quoted,
-  safeInline,
-  safeMarkdown,
-} from "../../markdown/escape.ts";
-import { oneLine, truncate } from "../../markdown/plain-text.ts";
-import { renderPost } from "../../night/publish/render-post.ts";
+import { renderPost } from "../../posts/post.ts";
+import { bullets, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../../text/escape.ts";
+import { oneLine, truncate } from "../../text/plain-text.ts";
 import type { IssueStep } from "./plan-issues.ts";
 import type { Prd, Story } from "./prd.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listSome, oneLine } from "../../markdown/plain-text.ts";
-import { writeAtomically } from "../../process/files.ts";
-import { fingerprint } from "../../process/fingerprint.ts";
-import { UserError } from "../../process/user-error.ts";
-import type { Story as ShownStory, Verdict } from "../task.ts";
+import { writeAtomically } from "../../system/files.ts";
+import { fingerprint } from "../../system/fingerprint.ts";
+import { UserError } from "../../system/user-error.ts";
+import { listSome, oneLine } from "../../text/plain-text.ts";
+import type { Story as ShownStory, Verdict } from "../core/task.ts";
 import { applyEdits, parsePrd } from "./parse-prd.ts";
 import { planChanges } from "./plan-changes.ts";
 import { planOrder } from "./plan-order.ts";

@@ -1,6 +1,6 @@
 import { Box, useInput, useStdout } from "ink";
 import { type ReactElement, useEffect, useReducer, useRef } from "react";
-import type { Controls } from "../controls.ts";
+import type { Controls } from "../core/controls.ts";
 import { Footer } from "./footer.tsx";
 import { Header, Preview, Splash, Stories, Times } from "./panels.tsx";
 import { planKey } from "./plan-key.ts";

@@ -1,9 +1,9 @@
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import { oneLine, truncate } from "../../markdown/plain-text.ts";
-import { QUESTION_TITLES } from "../alerts.ts";
-import { renderClock } from "../render-figures.ts";
-import type { Tone } from "../render-lines.ts";
+import { oneLine, truncate } from "../../text/plain-text.ts";
+import { QUESTION_TITLES } from "../output/alerts.ts";
+import { renderClock } from "../output/render-figures.ts";
+import type { Tone } from "../output/render-lines.ts";
 import type { Phase } from "./plan-view.ts";
 import { Toned } from "./theme.tsx";
 

@@ -1,7 +1,7 @@
 import { render } from "ink";
 import type { ReactElement } from "react";
-import type { Emit } from "../events.ts";
-import { type Detail, renderLines } from "../render-lines.ts";
+import type { Emit } from "../core/events.ts";
+import { type Detail, renderLines } from "../output/render-lines.ts";
 import { App, type AppProps } from "./app.tsx";
 import { EMPTY_VIEW, planView } from "./plan-view.ts";
 import { Colour } from "./theme.tsx";

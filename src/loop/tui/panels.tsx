@@ -1,9 +1,9 @@
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import { oneLine } from "../../markdown/plain-text.ts";
-import { renderClock, renderCost, renderDelta, renderDuration } from "../render-figures.ts";
-import { STORY_MARKS, type Tone } from "../render-lines.ts";
-import type { Story } from "../task.ts";
+import { oneLine } from "../../text/plain-text.ts";
+import type { Story } from "../core/task.ts";
+import { renderClock, renderCost, renderDelta, renderDuration } from "../output/render-figures.ts";
+import { STORY_MARKS, type Tone } from "../output/render-lines.ts";
 import type { View } from "./plan-view.ts";
 import { Toned } from "./theme.tsx";
 

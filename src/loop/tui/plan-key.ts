@@ -1,5 +1,5 @@
 import type { Key } from "ink";
-import { terminalText } from "../../markdown/plain-text.ts";
+import { terminalText } from "../../text/plain-text.ts";
 import type { Phase } from "./plan-view.ts";
 
 export type KeyAction =

@@ -1,6 +1,6 @@
-import type { LoopEvent, Question, Setting } from "../events.ts";
-import { type Detail, type Line, renderLines } from "../render-lines.ts";
-import type { Story } from "../task.ts";
+import type { LoopEvent, Question, Setting } from "../core/events.ts";
+import type { Story } from "../core/task.ts";
+import { type Detail, type Line, renderLines } from "../output/render-lines.ts";
 
 export type Phase =
   | { kind: "starting" }

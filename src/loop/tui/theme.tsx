@@ -1,6 +1,6 @@
 import { Text, type TextProps } from "ink";
 import { createContext, type ReactElement, type ReactNode, use } from "react";
-import type { Tone } from "../render-lines.ts";
+import type { Tone } from "../output/render-lines.ts";
 
 /** Ink does not look at NO_COLOR. */
 export const Colour = createContext(true);

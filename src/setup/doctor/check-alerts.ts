@@ -1,8 +1,8 @@
 import type { Paths } from "../../config/paths.ts";
-import { count } from "../../markdown/plain-text.ts";
-import { readOutbox } from "../../night/alerts/outbox.ts";
 import { channelsOf, type NotifyConfig } from "../../notify/alert.ts";
+import { readOutbox } from "../../run/alerts/outbox.ts";
 import { openExistingStore } from "../../store/database.ts";
+import { count } from "../../text/plain-text.ts";
 import { type Check, failure, ok, warn } from "../check.ts";
 
 const NAME = "Alerts";

@@ -1,14 +1,14 @@
-import { askClaude, withAside } from "../../claude/aside.ts";
-import { fieldsOf } from "../../claude/fields.ts";
-import { agentEnvironment } from "../../claude/invocation.ts";
-import { checkClaudeVersion, readClaudeVersion } from "../../claude/locate.ts";
-import type { Login } from "../../claude/login.ts";
-import { confirmPermissions } from "../../claude/permissions.ts";
+import { type Agent, type AgentSources, loadAgent } from "../../agent/agent.ts";
+import type { ReadFailure, Reading } from "../../agent/api/usage.ts";
+import { askClaude, withAside } from "../../agent/claude/control-call.ts";
+import { agentEnvironment } from "../../agent/claude/invocation.ts";
+import { checkClaudeVersion, readClaudeVersion } from "../../agent/claude/locate.ts";
+import type { Login } from "../../agent/claude/login.ts";
+import { confirmPermissions } from "../../agent/claude/permissions.ts";
 import type { AgentConfig, Config, UsageConfig } from "../../config/config.ts";
-import { count } from "../../markdown/plain-text.ts";
-import { type Agent, type AgentSources, loadAgent } from "../../night/job/agent.ts";
+import { fieldsOf } from "../../system/json-fields.ts";
+import { count } from "../../text/plain-text.ts";
 import { readingHold } from "../../usage/plan-gate.ts";
-import type { ReadFailure, Reading } from "../../usage/reading.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 
 const UPDATE = "Run: claude update";

@@ -1,13 +1,13 @@
 import { statfsSync, statSync } from "node:fs";
-import { readOutput } from "../../claude/read-output.ts";
+import { readOutput } from "../../agent/claude/read-output.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { checkGit, findGit, readIdentity } from "../../git/installation.ts";
-import { packageVersion } from "../../process/package-files.ts";
-import type { Environment } from "../../process/program.ts";
-import { openSqlite } from "../../process/sqlite.ts";
+import { probeSandbox } from "../../sandbox/sandbox.ts";
 import { ensureStateFolder, openExistingStore } from "../../store/database.ts";
-import { probeSandbox } from "../../workspace/sandbox.ts";
+import { packageVersion } from "../../system/package-files.ts";
+import type { Environment } from "../../system/program.ts";
+import { openSqlite } from "../../system/sqlite.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 import { environmentFile } from "../units/unit-files.ts";
 

@@ -1,14 +1,14 @@
 import { callRemote } from "../../git/remote.ts";
-import { markdownToText } from "../../markdown/parse.ts";
-import { tail } from "../../markdown/plain-text.ts";
-import { describeFailure, type Machine, openWorkshop, tryCommit, type Workshop } from "../../night/job/workshop.ts";
-import { connect } from "../../night/observe/connections.ts";
-import { listRepos, type RepoListing } from "../../night/observe/list-repos.ts";
-import type { RepoTrouble } from "../../night/plan/snapshot.ts";
-import type { Log } from "../../process/log.ts";
-import { UserError } from "../../process/user-error.ts";
+import { connect } from "../../github/connections.ts";
+import type { RepoTrouble } from "../../model/snapshot.ts";
+import { listRepos, type RepoListing } from "../../observe/list-repos.ts";
 import type { Store } from "../../store/database.ts";
+import type { Log } from "../../system/log.ts";
+import { UserError } from "../../system/user-error.ts";
+import { markdownToText } from "../../text/parse.ts";
+import { tail } from "../../text/plain-text.ts";
 import { fetchMirror, type Mirror } from "../../workspace/mirror.ts";
+import { describeFailure, type Machine, openWorkshop, tryCommit, type Workshop } from "../../workspace/repo-runtime.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 import { tryQueries } from "./try-queries.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { readOutput } from "../../claude/read-output.ts";
+import { readOutput } from "../../agent/claude/read-output.ts";
 import type { Config } from "../../config/config.ts";
 import { pathsFor } from "../../config/paths.ts";
-import { oneLine } from "../../markdown/plain-text.ts";
-import { type Environment, findProgram, pickVariables } from "../../process/program.ts";
-import type { Secrets } from "../../process/secrets.ts";
+import { type Environment, findProgram, pickVariables } from "../../system/program.ts";
+import type { Secrets } from "../../system/secrets.ts";
+import { oneLine } from "../../text/plain-text.ts";
 import { type Check, fail, failure, ok, warn } from "../check.ts";
 import { parseService } from "../units/parse-service.ts";
 import { DAEMON, RUN, TARGET, TIMERS, type Units } from "../units/render-units.ts";

@@ -1,9 +1,9 @@
 import { type Config, resolveConfig } from "../../config/config.ts";
 import { type ConfigSource, loadConfig } from "../../config/load-config.ts";
 import { pathsFor } from "../../config/paths.ts";
-import { count } from "../../markdown/plain-text.ts";
-import type { Log } from "../../process/log.ts";
-import type { Secrets } from "../../process/secrets.ts";
+import type { Log } from "../../system/log.ts";
+import type { Secrets } from "../../system/secrets.ts";
+import { count } from "../../text/plain-text.ts";
 import { type Check, fail, failure, ok } from "../check.ts";
 import { withScratch } from "../scratch.ts";
 import { checkAlerts } from "./check-alerts.ts";

@@ -1,19 +1,18 @@
 import * as z from "zod";
 import { readChecks, readJobLog } from "../../github/checks.ts";
-import { type GitHub, repoVariables } from "../../github/connection.ts";
-import { readReplacedTips } from "../../github/force-pushes.ts";
+import { type GitHub, repoVariables } from "../../github/client.ts";
+import { readThumbsUp } from "../../github/comments.ts";
 import { readIssues } from "../../github/issues.ts";
-import { readLabeller } from "../../github/label-state.ts";
+import { readLabeller } from "../../github/labels.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
 import { canWrite } from "../../github/permission.ts";
-import { readPullHistory } from "../../github/pull-history.ts";
+import { readPullHistory, readReplacedTips } from "../../github/pull-history.ts";
 import { readPullStatuses, readPulls } from "../../github/pulls.ts";
-import { readThumbsUp } from "../../github/reactions.ts";
 import { readLinked, readTargets } from "../../github/references.ts";
 import { nodes } from "../../github/shapes.ts";
 import { readSubject } from "../../github/subject.ts";
-import type { RepoListing } from "../../night/observe/list-repos.ts";
-import { describeError } from "../../process/user-error.ts";
+import type { RepoListing } from "../../observe/list-repos.ts";
+import { describeError } from "../../system/user-error.ts";
 import { type Check, fail, failure, ok } from "../check.ts";
 
 const FIX =

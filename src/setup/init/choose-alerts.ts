@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Config } from "../../config/config.ts";
 import { channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
-import type { Environment } from "../../process/program.ts";
+import type { Environment } from "../../system/program.ts";
 import type { Dialogue } from "./dialogue.ts";
 
 const WHY = "GitHub does not notify you of posts made with your own token, so you would miss ralph's questions.";

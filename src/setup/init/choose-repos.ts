@@ -1,12 +1,12 @@
-import { readOutput } from "../../claude/read-output.ts";
+import { readOutput } from "../../agent/claude/read-output.ts";
 import { parseRepoName } from "../../config/repo-name.ts";
 import { findGit } from "../../git/installation.ts";
 import { callRemote } from "../../git/remote.ts";
-import { type Machine, openWorkshop } from "../../night/job/workshop.ts";
-import type { RepoListing } from "../../night/observe/list-repos.ts";
-import { type Environment, pickVariables } from "../../process/program.ts";
-import { describeError, UserError } from "../../process/user-error.ts";
+import type { RepoListing } from "../../observe/list-repos.ts";
+import { type Environment, pickVariables } from "../../system/program.ts";
+import { describeError, UserError } from "../../system/user-error.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
+import { type Machine, openWorkshop } from "../../workspace/repo-runtime.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { type Commands, planCommands, READ, type TopFiles } from "./plan-commands.ts";
 

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { findToken } from "../../github/token.ts";
-import type { Environment } from "../../process/program.ts";
-import type { Secrets } from "../../process/secrets.ts";
+import type { Environment } from "../../system/program.ts";
+import type { Secrets } from "../../system/secrets.ts";
 import type { Dialogue } from "./dialogue.ts";
 
 export interface TokenChoice {

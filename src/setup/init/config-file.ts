@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from "nod
 import { dirname } from "node:path";
 import { readConfigText } from "../../config/load-config.ts";
 import { parseConfig } from "../../config/parse-config.ts";
-import { writeAtomically } from "../../process/files.ts";
-import { packageFile } from "../../process/package-files.ts";
-import { describeError, UserError } from "../../process/user-error.ts";
+import { writeAtomically } from "../../system/files.ts";
+import { packageFile } from "../../system/package-files.ts";
+import { describeError, UserError } from "../../system/user-error.ts";
 import { type Additions, renderExtendedConfig, renderNewConfig } from "./render-config.ts";
 
 /** The text that the file would have with the additions. It throws if that is no valid config. */

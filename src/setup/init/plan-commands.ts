@@ -1,4 +1,4 @@
-import { fieldsOf, parseFields, textOf } from "../../claude/fields.ts";
+import { fieldsOf, parseFields, textOf } from "../../system/json-fields.ts";
 
 export interface Commands {
   setup: string | null;

@@ -1,11 +1,11 @@
 import { ensureLabelExists } from "../../github/labels.ts";
 import { pollRepos } from "../../github/poll.ts";
-import { markdownToText } from "../../markdown/parse.ts";
-import { ensureLogIssue } from "../../night/digest/log-issue.ts";
-import { type LogPlace, planHome } from "../../night/digest/plan-logs.ts";
-import { listRepos, type RepoListing } from "../../night/observe/list-repos.ts";
-import type { Sources } from "../../night/observe/observe.ts";
-import { UserError } from "../../process/user-error.ts";
+import { listRepos, type RepoListing } from "../../observe/list-repos.ts";
+import type { Sources } from "../../observe/observe.ts";
+import { ensureLogIssue } from "../../report/log/log-issue.ts";
+import { type LogPlace, planHome } from "../../report/log/plan-logs.ts";
+import { UserError } from "../../system/user-error.ts";
+import { markdownToText } from "../../text/parse.ts";
 import type { Dialogue } from "./dialogue.ts";
 
 /** Throws unless every repo of the config can be worked on. */

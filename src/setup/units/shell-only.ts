@@ -1,11 +1,11 @@
-import { findLogin } from "../../claude/login.ts";
+import { findLogin } from "../../agent/claude/login.ts";
 import type { Config } from "../../config/config.ts";
 import { pathsFor } from "../../config/paths.ts";
 import { PROXY_VARIABLES } from "../../git/environment.ts";
 import { findToken } from "../../github/token.ts";
-import { type Environment, findProgram } from "../../process/program.ts";
-import type { Secrets } from "../../process/secrets.ts";
-import { describeError } from "../../process/user-error.ts";
+import { type Environment, findProgram } from "../../system/program.ts";
+import type { Secrets } from "../../system/secrets.ts";
+import { describeError } from "../../system/user-error.ts";
 import { type Check, fail, warn } from "../check.ts";
 import { environmentFile } from "./unit-files.ts";
 

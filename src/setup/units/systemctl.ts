@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
 import { execa } from "execa";
-import { oneLine } from "../../markdown/plain-text.ts";
-import { type Environment, findProgram } from "../../process/program.ts";
-import { UserError } from "../../process/user-error.ts";
+import { type Environment, findProgram } from "../../system/program.ts";
+import { UserError } from "../../system/user-error.ts";
+import { oneLine } from "../../text/plain-text.ts";
 import { type Check, ok, warn } from "../check.ts";
 import { parseEnvironmentFile } from "./parse-service.ts";
 

@@ -3,10 +3,10 @@ import { delimiter, dirname, join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { type Paths, pathsFor } from "../../config/paths.ts";
 import { CERTIFICATE_VARIABLES, PROXY_VARIABLES } from "../../git/environment.ts";
-import { packageFile } from "../../process/package-files.ts";
-import { type Environment, pickVariables } from "../../process/program.ts";
-import { UserError } from "../../process/user-error.ts";
-import { pathEntries, TOOLCHAIN_VARIABLES } from "../../workspace/toolchains.ts";
+import { pathEntries, TOOLCHAIN_VARIABLES } from "../../sandbox/toolchains.ts";
+import { packageFile } from "../../system/package-files.ts";
+import { type Environment, pickVariables } from "../../system/program.ts";
+import { UserError } from "../../system/user-error.ts";
 import { parseEnvironmentFile, parseService, type Service } from "./parse-service.ts";
 import { HEADER, renderUnits, UNITS, type UnitName, type Units } from "./render-units.ts";
 

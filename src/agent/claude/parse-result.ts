@@ -1,0 +1,116 @@
+import { type Fields, fieldsOf, listOf, numberOf, textOf } from "../../system/json-fields.ts";
+import { oneLine, truncate } from "../../text/plain-text.ts";
+import { toolSubject } from "./parse-events.ts";
+import type { StopReason, Tally } from "./tally.ts";
+
+export type AccountCause = "plan-limit" | "login" | "outage" | "extra-usage";
+
+export type Ending =
+  | { kind: "completed" }
+  | { kind: "budget" }
+  | { kind: "timeout" }
+  | { kind: "idle" }
+  | { kind: "interrupted" }
+  | { kind: "account"; cause: AccountCause; resetsAt: number | null; message: string }
+  | { kind: "not-started"; message: string }
+  | { kind: "crashed"; message: string };
+
+export interface Denial {
+  tool: string;
+  /** The command or path. */
+  input: string;
+}
+
+export interface SessionResult {
+  ending: Ending;
+  /** 0 if Claude Code died without saying. */
+  costUsd: number;
+  durationMs: number;
+  /** The model really answered at least once. */
+  replied: boolean;
+  model: string | null;
+  /** The main agent's last message. */
+  finalText: string;
+  structured: unknown;
+  denials: Denial[];
+}
+
+const API_KEY_MESSAGE =
+  "Claude Code was about to bill an API key instead of your subscription. Remove the key (look for env or " +
+  "apiKeyHelper in the repo's .claude/settings.json), or set agent.billing: api.";
+
+/** `exit` says how the process ended, for when it gave no result. */
+export function parseResult(tally: Tally, exit: string, durationMs: number): SessionResult {
+  const result = tally.result ?? {};
+  const structured = result.structured_output ?? null;
+  const statedText = succeeded(result) && structured === null ? textOf(result.result) : null;
+  return {
+    ending: parseEnding(tally, exit),
+    costUsd: numberOf(result.total_cost_usd) ?? 0,
+    durationMs,
+    replied: tally.replied,
+    model: tally.model,
+    finalText: statedText || tally.lastMessage.text,
+    structured,
+    denials: listOf(result.permission_denials)
+      .map(fieldsOf)
+      .map((denial) => ({ tool: textOf(denial.tool_name) ?? "unknown", input: toolSubject(denial.tool_input) })),
+  };
+}
+
+/** Only fields decide. Text is passed on as the message and never looked at: a tool can print anything. */
+function parseEnding(tally: Tally, exit: string): Ending {
+  const { result, stop } = tally;
+  // Work that was finished counts, even if a stop crossed with it.
+  if (result && succeeded(result) && tally.replied) return { kind: "completed" };
+  if (stop) return stoppedEnding(stop, tally);
+  if (!result) return failure(tally, exit);
+  if (result.subtype === "error_max_budget_usd") return { kind: "budget" };
+  const message = resultMessage(result);
+  const cause = result.is_error === true ? accountCause(result, tally) : null;
+  if (!cause) return failure(tally, message);
+  const resetsAt = cause === "plan-limit" && tally.rateLimit?.rejected ? tally.rateLimit.resetsAt : null;
+  return { kind: "account", cause, resetsAt, message: shorten(message) };
+}
+
+/** `subtype` alone says "success" for a refused login too. */
+function succeeded(result: Fields): boolean {
+  const reason = result.terminal_reason ?? "completed";
+  return result.subtype === "success" && result.is_error === false && reason === "completed";
+}
+
+function stoppedEnding(stop: StopReason, { retrying, rateLimit }: Tally): Ending {
+  if (stop === "api-key") return { kind: "not-started", message: API_KEY_MESSAGE };
+  if (stop === "extra-usage") {
+    const message = "The plan's limit is reached, and paid extra usage had taken over.";
+    return { kind: "account", cause: "extra-usage", resetsAt: rateLimit?.resetsAt ?? null, message };
+  }
+  if (stop === "interrupted" || !retrying) return { kind: stop };
+  return { kind: "account", cause: "outage", resetsAt: null, message: "Time ran out while Claude was not answering." };
+}
+
+function accountCause(result: Fields, { apiError, rateLimit }: Tally): AccountCause | null {
+  if ((result.terminal_reason ?? "api_error") !== "api_error") return null;
+  const status = numberOf(result.api_error_status);
+  if (status === 401 || status === 403) return "login";
+  if (apiError === "authentication_failed" || apiError === "oauth_org_not_allowed") return "login";
+  if (apiError === "billing_error" || status === 402) return "plan-limit";
+  if (status === 429 || apiError === "rate_limit") return rateLimit?.rejected ? "plan-limit" : "outage";
+  if (status !== null) return status >= 500 || status === 408 ? "outage" : null;
+  // With no status, the service was never reached.
+  return apiError === "server_error" || apiError === "overloaded" || apiError === "unknown" ? "outage" : null;
+}
+
+function resultMessage(result: Fields): string {
+  const errors = listOf(result.errors).flatMap((error) => textOf(error) ?? []);
+  const stated = result.is_error === true ? textOf(result.result) || errors.join(" ") : "";
+  return stated || `Claude Code ended with an unexpected result (${textOf(result.subtype) ?? "of unknown shape"}).`;
+}
+
+function failure({ replied }: Tally, message: string): Ending {
+  return { kind: replied ? "crashed" : "not-started", message: shorten(message) };
+}
+
+function shorten(message: string): string {
+  return truncate(oneLine(message.slice(0, 10_000)), 600);
+}

@@ -1,0 +1,151 @@
+import { type Fields, fieldsOf, parseFields } from "../../system/json-fields.ts";
+import type { Program } from "../../system/program.ts";
+import type { Secrets } from "../../system/secrets.ts";
+import { describeError } from "../../system/user-error.ts";
+import { type Child, startChild } from "./child.ts";
+import { parseEvents, type SessionEvent } from "./parse-events.ts";
+import { parseResult, type SessionResult } from "./parse-result.ts";
+import { controlRequest, parseControlAnswer, userMessage } from "./protocol.ts";
+import { addToTally, emptyTally, OWN_NOTE, type StopReason, type Tally } from "./tally.ts";
+import { TranscriptWriter } from "./transcript.ts";
+
+export type { SessionEvent } from "./parse-events.ts";
+export type { AccountCause, Denial, Ending, SessionResult } from "./parse-result.ts";
+
+export interface SessionRequest {
+  /** Claude Code with all its arguments, already inside the sandbox if there is one. */
+  program: Program;
+  prompt: string;
+  /** The file that the stream is written to, or null for none. */
+  transcript: string | null;
+  /** Redacted from the transcript, the events and the result. */
+  secrets: Secrets;
+  timeoutMs: number;
+  /** The longest silence. By default a little more than the longest shell command. */
+  idleMs?: number;
+  /** The time between the steps of stopping: the interrupt or the result, TERM, KILL. */
+  graceMs?: number;
+  signal: AbortSignal;
+  allowApiKey: boolean;
+  /** By default the session is interrupted as soon as paid extra usage is drawn. */
+  allowExtraUsage?: boolean;
+  onEvent?(event: SessionEvent): void;
+}
+
+const IDLE_MS = 65 * 60_000;
+const GRACE_MS = 5000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs one session to its end. However that goes, it resolves, and leaves no process behind. */
+export async function runSession(request: SessionRequest): Promise<SessionResult> {
+  if (request.signal.aborted) return parseResult({ ...emptyTally(), stop: "interrupted" }, "", 0);
+  return new Session(request).run();
+}
+
+class Session {
+  readonly #request: SessionRequest;
+  readonly #transcript: TranscriptWriter;
+  readonly #child: Child;
+  readonly #idle: NodeJS.Timeout;
+  readonly #graceMs: number;
+  #tally: Tally = emptyTally();
+  #prompted = false;
+
+  constructor(request: SessionRequest) {
+    this.#request = request;
+    this.#graceMs = request.graceMs ?? GRACE_MS;
+    this.#transcript = new TranscriptWriter(request.transcript);
+    this.#idle = this.#stopAfter(request.idleMs ?? IDLE_MS, "idle");
+    this.#child = startChild(request.program, {
+      onLine: (line) => this.#receive(request.secrets.redact(line)),
+      onErrorLine: (line) => this.#note({ stderr: request.secrets.redact(line) }),
+      onDropped: (bytes) => this.#note({ note: `A line of ${bytes} bytes was left out.` }),
+    });
+  }
+
+  async run(): Promise<SessionResult> {
+    const { signal, timeoutMs, allowApiKey, secrets } = this.#request;
+    const started = performance.now();
+    const deadline = this.#stopAfter(timeoutMs, "timeout");
+    const interrupt = (): void => this.#stop("interrupted");
+    signal.addEventListener("abort", interrupt);
+    // The `init` message names the key too, but only once the first request is on its way.
+    if (allowApiKey) this.#prompt();
+    else this.#child.send(controlRequest("initialize"));
+
+    const exit = await this.#child.exited;
+    signal.removeEventListener("abort", interrupt);
+    clearTimeout(deadline);
+    clearTimeout(this.#idle);
+    this.#transcript.close();
+    const durationMs = Math.round(performance.now() - started);
+    return parseResult(this.#tally, secrets.redact(`Claude Code ${exit.description}`), durationMs);
+  }
+
+  #receive(line: string): void {
+    this.#idle.refresh();
+    const message = parseFields(line) ?? {};
+    const control = parseControlAnswer(message);
+    if (control) {
+      if (control.subtype !== "initialize") return;
+      this.#refuseApiKey(fieldsOf(control.answer?.account));
+      this.#prompt();
+      return;
+    }
+    this.#transcript.write(
+      line,
+      message.type === "result" || message.type === "rate_limit_event" || "error" in message,
+    );
+    this.#tally = addToTally(this.#tally, message);
+    if (message.type === "system" && message.subtype === "init") this.#refuseApiKey(message);
+    if (message.type === "result") this.#windDown(this.#graceMs);
+    for (const event of parseEvents(message)) this.#announce(event);
+  }
+
+  #announce(event: SessionEvent): void {
+    if (event.kind === "rate-limit" && event.extraUsage && !this.#request.allowExtraUsage) this.#stop("extra-usage");
+    try {
+      this.#request.onEvent?.(event);
+    } catch (error) {
+      // Thrown from a stream handler, this would end ralph and leave the agent running.
+      this.#note({ note: this.#request.secrets.redact(`An event was not handled: ${describeError(error)}`) });
+    }
+  }
+
+  #prompt(): void {
+    if (this.#prompted || this.#tally.stop) return;
+    this.#prompted = true;
+    this.#child.send(userMessage(this.#request.prompt));
+  }
+
+  #refuseApiKey({ apiKeySource }: Fields): void {
+    if (!this.#request.allowApiKey && apiKeySource && apiKeySource !== "none") this.#stop("api-key");
+  }
+
+  #stopAfter(ms: number, reason: StopReason): NodeJS.Timeout {
+    return setTimeout(() => this.#stop(reason), Math.min(ms, LONGEST_TIMER_MS));
+  }
+
+  #stop(reason: StopReason): void {
+    if (this.#tally.result || this.#tally.stop) return;
+    this.#note({ stop: reason });
+    if (!this.#prompted || reason === "api-key") {
+      this.#windDown(0);
+      return;
+    }
+    // Unlike a signal, this passes through bubblewrap, and is answered with a result that holds the cost.
+    this.#child.send(controlRequest("interrupt"));
+    this.#child.end(this.#graceMs, this.#graceMs);
+  }
+
+  #windDown(waitMs: number): void {
+    this.#child.end(waitMs, this.#graceMs);
+    this.#child.closeInput();
+  }
+
+  #note(fields: Fields): void {
+    const note = { type: OWN_NOTE, ...fields };
+    this.#transcript.write(JSON.stringify(note), "stop" in fields);
+    this.#tally = addToTally(this.#tally, note);
+  }
+}

@@ -1,0 +1,161 @@
+import { GraphqlResponseError, graphql } from "@octokit/graphql";
+import { Octokit } from "@octokit/rest";
+import * as z from "zod";
+import type { Environment } from "../system/program.ts";
+import { describeError } from "../system/user-error.ts";
+import { oneLine, truncate } from "../text/plain-text.ts";
+import { GitHubError, isUncertain } from "./errors.ts";
+import type { Spending } from "./rate-limit.ts";
+import { RETRY_DELAYS_MS, Transport, type TransportOptions, type WholeResponse } from "./transport.ts";
+
+export type Variables = Record<string, unknown>;
+
+export interface GraphqlError {
+  type?: string;
+  message: string;
+  path?: (string | number)[];
+}
+
+export interface PartialAnswer {
+  data: Record<string, unknown>;
+  errors: GraphqlError[];
+}
+
+const HEADERS = { "user-agent": "ralph-nightly", "x-github-api-version": "2022-11-28" };
+const ignore = (): void => {};
+
+/** One token's connection to GitHub. The requests themselves are functions, by subject, in the files beside this. */
+export class GitHub {
+  readonly token: () => string;
+  readonly apiUrl: string;
+  readonly env: Environment;
+  /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
+  knowsDependencies = true;
+  readonly spending: Spending;
+  readonly #transport: Transport;
+  readonly #octokit: Octokit;
+
+  constructor(options: TransportOptions) {
+    this.token = options.token;
+    this.apiUrl = options.apiUrl;
+    this.env = options.env;
+    this.#transport = new Transport(options);
+    this.spending = this.#transport.spending;
+    this.#octokit = new Octokit({
+      baseUrl: options.apiUrl,
+      request: this.#requestOptions(true),
+      log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    });
+  }
+
+  /** `route` is relative to the repo, as in `POST /issues/{number}/comments`. */
+  async rest<T>(repo: string, route: string, parameters: Variables, shape: z.ZodType<T>): Promise<T> {
+    const reply = await this.#octokit
+      .request(repoRoute(repo, route), { ...parameters, headers: HEADERS })
+      .catch(rethrow);
+    return parseReply(shape, reply.data);
+  }
+
+  /** Every page of a REST list, each parsed by `page`. */
+  async restPages<T>(repo: string, route: string, parameters: Variables, page: z.ZodType<T[]>): Promise<T[]> {
+    const items: T[] = [];
+    let reply = await this.#octokit
+      .request(repoRoute(repo, route), { ...parameters, per_page: 100, headers: HEADERS })
+      .catch(rethrow);
+    for (;;) {
+      items.push(...parseReply(page, reply.data));
+      const next = /<([^<>]+)>;\s*rel="next"/.exec(reply.headers.link ?? "")?.[1];
+      if (!next) return items;
+      reply = await this.#octokit.request({ method: "GET", url: next, headers: HEADERS }).catch(rethrow);
+    }
+  }
+
+  /** A query or an allowed mutation that has to succeed whole. */
+  async graphql<T>(document: string, variables: Variables, shape: z.ZodType<T>): Promise<T> {
+    const { data, errors } = await this.partial(() => document, variables);
+    if (errors[0]) throw graphqlFailure(errors[0]);
+    return parseReply(shape, data);
+  }
+
+  /** A query whose parts may fail alone. `document` is called again if the server turns out to lack a field. */
+  async partial(document: () => string, variables: Variables, { retry = true } = {}): Promise<PartialAnswer> {
+    const options = { ...variables, baseUrl: this.apiUrl, headers: HEADERS, request: this.#requestOptions(retry) };
+    try {
+      return { data: parseReply(z.looseObject({}), await graphql(document(), options)), errors: [] };
+    } catch (error) {
+      if (!(error instanceof GraphqlResponseError)) return rethrow(error);
+      const errors = (error.errors ?? []) as GraphqlError[];
+      if (error.data) return { data: error.data as Variables, errors };
+      const lacksField = errors.some(({ message }) =>
+        /["'](blockedBy|duplicateOf|issueDependenciesSummary)["']/.test(message),
+      );
+      if (!lacksField || !this.knowsDependencies) throw graphqlFailure(errors[0] ?? { message: "no data" });
+      this.knowsDependencies = false;
+      return this.partial(document, variables, { retry });
+    }
+  }
+
+  /** GitHub has no idempotency keys, and may store a write that it answers with 502. So look before trying again. */
+  async createOnce<T>(create: () => Promise<T>, find: () => Promise<T | undefined>): Promise<T> {
+    for (const delay of RETRY_DELAYS_MS) {
+      try {
+        return await create();
+      } catch (error) {
+        if (!isUncertain(error)) throw error;
+      }
+      await this.pause(delay);
+      const stored = await find();
+      if (stored !== undefined) return stored;
+    }
+    return create();
+  }
+
+  pause(ms: number): Promise<void> {
+    return this.#transport.pause(ms);
+  }
+
+  #requestOptions(retry: boolean): { fetch: (url: string, init: RequestInit) => Promise<WholeResponse> } {
+    return { fetch: (url, init) => this.#transport.fetch(url, init, retry) };
+  }
+}
+
+export function parseReply<T>(shape: z.ZodType<T>, data: unknown): T {
+  const result = shape.safeParse(data);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  throw new GitHubError(`GitHub's answer has an unexpected shape (${issue?.path.join(".")}: ${issue?.message}).`, 0);
+}
+
+const STATUS_OF_ERROR: Record<string, number> = {
+  NOT_FOUND: 404,
+  FORBIDDEN: 403,
+  INSUFFICIENT_SCOPES: 403,
+  UNPROCESSABLE: 422,
+};
+
+export function graphqlFailure({ type, message }: GraphqlError): GitHubError {
+  return new GitHubError(`GitHub answered: ${truncate(oneLine(message), 300)}`, STATUS_OF_ERROR[type ?? ""] ?? 502);
+}
+
+/** The variables `owner` and `name` of a repo. */
+export function repoVariables(repo: string): { owner: string; name: string } {
+  const [owner = "", name = ""] = repo.split("/");
+  return { owner, name };
+}
+
+function repoRoute(repo: string, route: string): string {
+  return route.replace(" ", ` /repos/${repo}`);
+}
+
+/** Octokit wraps whatever the transport throws in an error of its own, with status 500. */
+function rethrow(error: unknown): never {
+  if (error instanceof GitHubError) throw error;
+  if (!(error instanceof Error) || !("status" in error)) throw error;
+  if (error.cause instanceof Error && !("response" in error && error.response)) throw error.cause;
+  const needs = (error as { response?: { headers: Record<string, string> } }).response?.headers[
+    "x-accepted-github-permissions"
+  ];
+  const message = truncate(oneLine(describeError(error).replace(/ - https?:\/\/\S+$/, "")), 400);
+  const fix = error.status === 403 && needs ? ` The token needs: ${needs}.` : "";
+  throw new GitHubError(`GitHub answered ${error.status}: ${message}${fix}`, Number(error.status), error);
+}

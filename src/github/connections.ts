@@ -1,0 +1,45 @@
+import type { Config } from "../config/config.ts";
+import { sameName } from "../config/repo-name.ts";
+import type { Log } from "../system/log.ts";
+import type { Environment } from "../system/program.ts";
+import type { Secrets } from "../system/secrets.ts";
+import { GitHub } from "./client.ts";
+import { findToken } from "./token.ts";
+
+export interface Connection {
+  github: GitHub;
+  /** Where its token came from. */
+  source: string;
+}
+
+/** The connection for a repo, by its name in the config. Any other repo gets that of a repo with the same owner. */
+export type Connections = (repo: string) => Connection;
+
+export interface ConnectOptions {
+  config: Config;
+  env: Environment;
+  secrets: Secrets;
+  log: Log;
+  now: () => number;
+  signal: AbortSignal;
+}
+
+/** One connection for each token. Nothing is sent yet. */
+export async function connect({ config, env, secrets, log, now, signal }: ConnectOptions): Promise<Connections> {
+  const { api_url: apiUrl, write_gap: writeGapMs, token_file: shared } = config.github;
+  const files = config.repos.map((repo) => repo.token_file ?? shared);
+  const byFile = new Map<string | null, Connection>();
+  // A token that is not used is a secret all the same.
+  secrets.add(env.GH_TOKEN?.trim(), env.GITHUB_TOKEN?.trim());
+  for (const file of new Set(files.length > 0 ? files : [shared])) {
+    const { source, read } = await findToken(file, apiUrl, env, secrets);
+    byFile.set(file, { source, github: new GitHub({ apiUrl, token: read, writeGapMs, env, signal, now, log }) });
+  }
+  const ownerOf = (name: string): string => name.split("/")[0] ?? "";
+  return (name) => {
+    const repo =
+      config.repos.find((it) => sameName(it.name, name)) ??
+      config.repos.find((it) => sameName(ownerOf(it.name), ownerOf(name)));
+    return (byFile.get(repo?.token_file ?? shared) ?? [...byFile.values()][0]) as Connection;
+  };
+}

@@ -1,0 +1,40 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentConfig } from "../../config/config.ts";
+import { readTextFile } from "../../system/files.ts";
+import { packageFile } from "../../system/package-files.ts";
+import { UserError } from "../../system/user-error.ts";
+
+const NAMES = ["implement", "revise", "repair", "unattended"] as const;
+const LARGEST_PROMPT = 100_000;
+
+/** One text for each kind of attempt, the rules that all of them share, and the owner's own instructions. */
+export type Prompts = Record<(typeof NAMES)[number], string> & { instructions: string | null };
+
+export function loadPrompts({ prompts, instructions }: Pick<AgentConfig, "prompts" | "instructions">): Prompts {
+  const own = prompts ? listOverrides(prompts) : [];
+  const read = (name: string): string => {
+    const override = own.find((file) => file.toLowerCase() === `${name}.md`);
+    const file = override ? join(prompts ?? "", override) : packageFile(`prompts/${name}.md`);
+    const text = readTextFile(file, "prompt", LARGEST_PROMPT).trim();
+    if (text) return text;
+    throw new UserError(`The prompt ${file} is empty.`, {
+      hint: "Write the prompt there, or remove the file to get ralph's own.",
+    });
+  };
+  return {
+    implement: read("implement"),
+    revise: read("revise"),
+    repair: read("repair"),
+    unattended: read("unattended"),
+    instructions: instructions && readTextFile(instructions, "instructions file", LARGEST_PROMPT).trim(),
+  };
+}
+
+function listOverrides(folder: string): string[] {
+  const files = existsSync(`${folder}/.`) ? readdirSync(folder) : [];
+  if (NAMES.some((name) => files.some((file) => file.toLowerCase() === `${name}.md`))) return files;
+  throw new UserError(`agent.prompts is ${folder}, which is not a folder with a prompt in it.`, {
+    hint: `Copy one of ${NAMES.map((name) => `${name}.md`).join(", ")} there from ${packageFile("prompts")}.`,
+  });
+}

@@ -1,0 +1,107 @@
+import { type Check, readChecks, readJobLog } from "../github/checks.ts";
+import type { GitHub } from "../github/client.ts";
+import { bestEffort } from "../github/errors.ts";
+import type { PullStatus } from "../github/pulls.ts";
+import type { CiFailure, CiState } from "../model/snapshot.ts";
+import { admitTitle } from "../model/trust.ts";
+import type { Store } from "../store/database.ts";
+import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
+import { failureSignature, parseCiLog } from "./parse-ci-log.ts";
+
+/** Logs are costly to read again. While only the base's failures show, one of the branch's own may still follow. */
+const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
+  failed: 10 * 60_000,
+  "base-fails": 60_000,
+  "base-mended": 60_000,
+};
+const MOST_FAILURES = 5;
+/** A check may wait for a person, or for a runner that never comes. */
+const PATIENCE_MS = 2 * 60 * 60_000;
+
+/** Since when a commit with a failed check has waited for the others. */
+interface Wait {
+  head: string;
+  since: number;
+}
+
+/** What CI says about a pull request, apart from what it also says about the base. */
+export async function readCi(
+  github: GitHub,
+  store: Store,
+  repo: string,
+  pull: PullStatus,
+  now: number,
+): Promise<CiState> {
+  if (pull.mergeable === "CONFLICTING" || !["FAILURE", "ERROR", "UNREADABLE"].includes(pull.checks ?? "")) {
+    endWait(store, pull);
+    return { kind: "fine" };
+  }
+  const version = `${pull.head} ${pull.baseTip?.sha}`;
+  const known = readRecord<{ version: string; at: number; state: CiState }>(store, keyOf(pull));
+  if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
+  const wait = readRecord<Wait>(store, waitKeyOf(pull));
+  const since = wait?.head === pull.head ? wait.since : null;
+  const isPatient = since === null || now - since < PATIENCE_MS;
+  const state = (await bestEffort(judge(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
+  if (state.kind === "pending" && since === null)
+    writeRecord<Wait>(store, waitKeyOf(pull), { head: pull.head, since: now });
+  if (state.kind === "fine") endWait(store, pull);
+  if (REMEMBER_MS[state.kind]) writeRecord(store, keyOf(pull), { version, at: now, state });
+  return state;
+}
+
+export function forgetCi(store: Store, pull: PullStatus): void {
+  deleteRecord(store, keyOf(pull));
+}
+
+function keyOf(pull: PullStatus): string {
+  return `ci:${pull.id}`;
+}
+
+function waitKeyOf(pull: PullStatus): string {
+  return `ci-wait:${pull.id}`;
+}
+
+/** Looks first, so that an idle poll writes nothing. */
+function endWait(store: Store, pull: PullStatus): void {
+  if (readRecord<Wait>(store, waitKeyOf(pull))) deleteRecord(store, waitKeyOf(pull));
+}
+
+function namesOf(checks: readonly Check[]): string[] {
+  return checks.map(({ name }) => admitTitle(name));
+}
+
+/** Job names repeat across workflows, so another workflow counts only if the check's own did not run among `others`. */
+function isAlso(state: Check["state"], { name, workflow }: Check, others: readonly Check[]): boolean {
+  const kin = others.filter((other) => other.workflow === workflow);
+  return (kin.length > 0 ? kin : others).some((other) => other.name === name && other.state === state);
+}
+
+async function judge(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
+  const checks = await readChecks(github, repo, pull.head);
+  const failed = checks.filter(({ state }) => state === "failed");
+  if (failed.length === 0) return { kind: "fine" };
+  const waitFor = (running: string[]): CiState => ({
+    kind: "pending",
+    names: namesOf(failed),
+    running,
+    patienceMs: PATIENCE_MS,
+  });
+  const unfinished = namesOf(checks.filter(({ state }) => state === "pending"));
+  if (isPatient && unfinished.length > 0) return waitFor(unfinished);
+  const onBase = pull.baseTip ? await readChecks(github, repo, pull.baseTip.sha) : [];
+  if (isPatient && failed.some((check) => isAlso("pending", check, onBase))) return waitFor([]);
+  const own = failed.filter((check) => !isAlso("failed", check, onBase)).sort((a, b) => a.name.localeCompare(b.name));
+  if (own.length === 0) return { kind: "base-fails", names: failed.map(({ name }) => name) };
+  const hasMoved = pull.baseTip !== null && pull.baseAtPush !== pull.baseTip.sha;
+  const earlier = hasMoved ? await readChecks(github, repo, pull.baseAtPush) : [];
+  if (own.every((check) => isAlso("failed", check, earlier))) {
+    return { kind: "base-mended", names: own.map(({ name }) => name) };
+  }
+  const failures: CiFailure[] = [];
+  for (const { name, jobId, summary } of own.slice(0, MOST_FAILURES)) {
+    const log = jobId && (await readJobLog(github, repo, jobId));
+    failures.push({ name: admitTitle(name), output: parseCiLog(log || summary), ...(!log && { lacksLog: true }) });
+  }
+  return { kind: "failed", failures, signature: failureSignature(failures), unfinished };
+}

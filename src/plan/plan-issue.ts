@@ -1,0 +1,168 @@
+import { sameName } from "../config/repo-name.ts";
+import type { Issue, IssueEvent } from "../github/issues.ts";
+import type { Comment } from "../github/shapes.ts";
+import { issueOfOwnPull } from "../model/branch-names.ts";
+import { type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
+import type { IssueView, RepoSnapshot } from "../model/snapshot.ts";
+import type { Reason, Work } from "../model/task.ts";
+import {
+  type Approval,
+  admit,
+  approvalOf,
+  firstUnknown,
+  isTrusted,
+  lastLabelled,
+  peopleInIssue,
+} from "../model/trust.ts";
+import { isOwnPost, type PostKey, parseKey } from "../posts/post.ts";
+import { inlineCode } from "../text/escape.ts";
+import { nameOf } from "./render-left-out.ts";
+
+type Implement = Extract<Work, { kind: "implement" }>;
+
+/** What the labels, the thread and the pull requests of an issue call for. Null if it is no candidate. */
+export function planIssue(issue: IssueView, place: RepoSnapshot): Work | Reason | null {
+  const label = winningLabel(issue, place.labels);
+  if (!issue.isOpen || label === null) return null;
+  if (label === "backlog")
+    return { reason: "backlog", detail: `${inlineCode(place.labels.backlog)} was applied last.` };
+  const unknown = firstUnknown(peopleInIssue(issue, place.labels.ready), place.trust);
+  if (unknown) return unknownTrust(unknown);
+  const approval = approvalOf(issue, place.labels.ready, place.trust);
+  if (approval.kind === "unlabelled" && label !== "ready") return parkedByHand(label, place);
+  if (approval.kind !== "approved") return approvalHold(approval, place);
+  const verdict = label === "ready" ? planReady(issue, approval.event, place) : planParked(issue, label, place);
+  if (!("trigger" in verdict)) return verdict;
+  return alreadyPosted(verdict, approval.event, place) ?? finishedPullHold(issue, approval.event, place) ?? verdict;
+}
+
+export function unknownTrust(login: string): Reason {
+  return {
+    reason: "trust-unknown",
+    detail: `GitHub did not say whether ${login} has write access. ralph will ask again.`,
+  };
+}
+
+function approvalHold(approval: Exclude<Approval, { kind: "approved" }>, { labels }: RepoSnapshot): Reason {
+  const ready = inlineCode(labels.ready);
+  switch (approval.kind) {
+    case "unlabelled":
+      return {
+        reason: "untrusted-labeller",
+        detail: `GitHub shows nobody who applied ${ready}. Apply it yourself to approve the issue.`,
+      };
+    case "untrusted-labeller":
+      return {
+        reason: "untrusted-labeller",
+        detail: `${ready} was applied by ${nameOf(approval.login)}, who has no write access. Apply it again yourself to approve the issue.`,
+      };
+    case "edited":
+      return {
+        reason: "untrusted-edit",
+        detail: `${nameOf(approval.login)} changed the ${approval.part} after it was approved. Read it, then apply ${ready} again.`,
+      };
+  }
+}
+
+function planReady(issue: IssueView, ready: IssueEvent, place: RepoSnapshot): Implement {
+  const { labels, viewer } = place;
+  const last = parkingPost(issue, viewer);
+  // The owner may have taken the parking label off. A pull request that ended since closed that round.
+  const isCurrent = last && !issue.pulls.some(({ closedAt }) => (closedAt ?? 0) > last.post.createdAt);
+  const parking = isCurrent && ready.at >= last.post.createdAt ? last : null;
+  const carries = issue.labels.some(
+    (label) => sameName(label, labels.needs_decision) || sameName(label, labels.needs_attention),
+  );
+  const accepts = parking?.key.parks === "needs_decision" && !lastReply(issue, parking, place);
+  return { kind: "implement", issue, trigger: ready.id, release: parking || carries ? "ready" : null, accepts };
+}
+
+function lastReply(
+  issue: Issue,
+  { post, key }: { post: Comment; key: PostKey },
+  { viewer, trust }: RepoSnapshot,
+): Comment | undefined {
+  const after = issue.comments.indexOf(post);
+  return issue.comments.findLast(
+    (comment, index) =>
+      (index > after || key.open?.includes(comment.id)) && !isOwnPost(comment, viewer) && admit(comment, trust),
+  );
+}
+
+/** ralph's last comment that parked the issue. */
+export function parkingPost(issue: Pick<Issue, "comments">, viewer: string): { post: Comment; key: PostKey } | null {
+  const post = issue.comments.findLast((comment) => parseKey(comment, viewer)?.parks);
+  const key = post && parseKey(post, viewer);
+  return post && key ? { post, key } : null;
+}
+
+function planParked(issue: IssueView, label: LabelRole, place: RepoSnapshot): Work | Reason {
+  const { viewer, trust, labels, thumbs } = place;
+  const reason = label === "needs_decision" ? "needs-decision" : "needs-attention";
+  const parking = parkingPost(issue, viewer);
+  const removed = issue.events.findLast(
+    (event) => event.kind === "unlabeled" && sameName(event.label ?? "", labels[label]),
+  );
+  const appliedAt = issue.events[lastLabelled(issue, labels[label])]?.at ?? 0;
+  if (parking?.key.parks && parking.key.parks !== label && appliedAt < parking.post.createdAt) {
+    return { kind: "relabel", issue, parks: parking.key.parks };
+  }
+  // A comment from before the label last came off belongs to an earlier round.
+  if (!parking || (removed && removed.at > parking.post.createdAt)) {
+    return parkedByHand(label, place);
+  }
+  if (parking.key.parks === label && keepsOlderLabel(issue, label, parking.post, place))
+    return { kind: "relabel", issue, parks: label };
+  const reply = lastReply(issue, parking, place);
+  if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply", accepts: false };
+  const approvers = thumbs.get(parking.post.id) ?? [];
+  if (approvers.some((login) => isTrusted(login, trust))) {
+    return { kind: "implement", issue, trigger: `+1:${parking.post.id}`, release: "thumbs-up", accepts: true };
+  }
+  const waiting = label === "needs_decision" ? "Waits for your answer." : "Waits for your reply.";
+  return { reason, detail: waiting };
+}
+
+function parkedByHand(label: LabelRole, { labels }: RepoSnapshot): Reason {
+  return {
+    reason: label === "needs_decision" ? "needs-decision" : "needs-attention",
+    detail: `${inlineCode(labels[label])} was applied by hand. Apply ${inlineCode(labels.ready)} to release it.`,
+  };
+}
+
+/** Whether a crash came between adding the label that goes with `post` and removing those that it replaces. */
+function keepsOlderLabel(issue: Issue, parks: Parking, post: Comment, { labels }: RepoSnapshot): boolean {
+  return labelChange(parks, labels).remove.some(
+    (name) =>
+      issue.labels.some((label) => sameName(label, name)) &&
+      (issue.events[lastLabelled(issue, name)]?.at ?? 0) <= post.createdAt,
+  );
+}
+
+/** The job for this trigger has said all it had to say, and only its labels are missing. */
+function alreadyPosted(
+  { issue, trigger, release }: Implement,
+  ready: IssueEvent,
+  { pulls, viewer }: RepoSnapshot,
+): Work | null {
+  const pull = pulls.find((it) => it.issue === issue.number);
+  const posts = [...issue.comments.toReversed(), ...(pull ? [...pull.comments.toReversed(), pull] : [])];
+  const key = posts.map((post) => parseKey(post, viewer)).find((it) => it?.trigger === trigger);
+  if (key) return { kind: "relabel", issue, parks: key.parks ?? null };
+  // Without a key, the times are all there is to go by.
+  const predates = pull && !parseKey(pull, viewer)?.trigger && release === null && ready.at < pull.createdAt;
+  return predates ? { kind: "relabel", issue, parks: null } : null;
+}
+
+function finishedPullHold(issue: Issue, ready: IssueEvent, { repo, viewer, labels }: RepoSnapshot): Reason | null {
+  const own = issue.pulls.filter((pull) => issueOfOwnPull(pull, viewer) === issue.number);
+  const finished = own.findLast(
+    (pull) => pull.state !== "OPEN" && (pull.closedAt ?? Number.POSITIVE_INFINITY) >= ready.at,
+  );
+  if (!finished) return null;
+  const ending = finished.state === "MERGED" ? "merged" : "closed";
+  return {
+    reason: `pull-${ending}`,
+    detail: `${repo.name}#${finished.number} was ${ending}. Close the issue, or apply ${inlineCode(labels.ready)} again to start afresh.`,
+  };
+}

@@ -1,0 +1,145 @@
+import prettyMs from "pretty-ms";
+import { sameName } from "../config/repo-name.ts";
+import { ciRound, type Feedback, type MergeKind, mergeRound, roundsOf } from "../model/feedback.ts";
+import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
+import type { Policy, Reason, Work } from "../model/task.ts";
+import { firstUnknown, peopleInPull, writtenOn } from "../model/trust.ts";
+import { renderChecks } from "../posts/render-revision.ts";
+import { inlineCode } from "../text/escape.ts";
+import { count } from "../text/plain-text.ts";
+import { planComments } from "./plan-comments.ts";
+import { unknownTrust } from "./plan-issue.ts";
+
+/** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
+export function planRevision(pull: PullView, place: RepoSnapshot, now: number, policy: Policy): (Work | Reason)[] {
+  const unknown = firstUnknown(peopleInPull(pull), place.trust);
+  if (unknown) return [unknownTrust(unknown)];
+  const comments = planComments(pull, place);
+  const carries = (label: string): boolean => pull.labels.some((it) => sameName(it, label));
+  if (!comments.fromOwner && carries(place.labels.needs_decision))
+    return [{ reason: "needs-decision", detail: "Waits for your answer." }];
+
+  if (comments.fromOwner && isStillReviewing(pull, comments.settles, now, policy)) {
+    return [{ reason: "more-comments", detail: "Waits a minute for more comments, to take them all at once." }];
+  }
+
+  // The owner's reply to a round that asked or failed takes that round up again.
+  const resumes = comments.fromOwner && (carries(place.labels.needs_decision) || carries(place.labels.needs_attention));
+  const conflict = planConflict(pull, place, now, policy, resumes);
+  // Checks do not run on a pull request that conflicts, so theirs would be old news.
+  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, place, resumes);
+  const feedback: Feedback = {
+    items: comments.isNew ? comments.items : [],
+    stillOpen: comments.isNew ? [] : comments.items.flatMap((item) => item.comments),
+    fromOwner: comments.fromOwner,
+    conflict: conflict && "mayUseAgent" in conflict ? conflict : null,
+    failures: ci && "round" in ci ? ci.failures : [],
+    unfinished: ci && "round" in ci && pull.ci.kind === "failed" ? (pull.ci.unfinished ?? []) : [],
+    settles: [...comments.settles, ...(ci && "round" in ci ? [ci.round] : [])],
+  };
+  const holds = [conflict, ci, comments.copilotCapped ? copilotCap(place) : null].filter(
+    (it): it is Reason => it !== null && "reason" in it,
+  );
+  if (comments.isNew || feedback.conflict || feedback.failures.length > 0)
+    return [{ kind: "revise", pull, feedback }, ...holds];
+  if (holds.length > 0 || !carries(place.labels.needs_attention)) return holds;
+  const label = inlineCode(place.labels.needs_attention);
+  return [{ reason: "needs-attention", detail: `Waits for your reply. If nothing is left to do, take ${label} off.` }];
+}
+
+/** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */
+function isStillReviewing(pull: PullView, pending: readonly string[], now: number, { burstMs }: Policy): boolean {
+  return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && Math.abs(now - createdAt) < burstMs);
+}
+
+function copilotCap({ config }: RepoSnapshot): Reason {
+  const rounds = count(config.review.copilot_rounds, "round");
+  return {
+    reason: "copilot-cap",
+    detail: `Copilot has had its ${rounds}, so its latest review is left to you. Your own comments still count.`,
+  };
+}
+
+function planConflict(
+  pull: PullView,
+  { config }: RepoSnapshot,
+  now: number,
+  policy: Policy,
+  resumes: boolean,
+): Feedback["conflict"] | Reason {
+  if (pull.mergeable === "UNKNOWN")
+    return { reason: "mergeable-unknown", detail: "GitHub is still working out whether it conflicts." };
+  // A base that has mended the failing check is merged in too, which makes CI run again.
+  const isClean = pull.mergeable === "MERGEABLE";
+  if ((isClean && pull.ci.kind !== "base-mended") || !pull.baseTip) return null;
+  const base = inlineCode(pull.base);
+  const { settle, conflict_rounds: cap } = config.review;
+  const mayUseAgent = roundsOf("conflict", pull.handled).length < cap;
+  const tried = (kind: MergeKind): boolean => pull.handled.has(mergeRound(kind, pull.head, pull.baseTip?.sha ?? ""));
+  const isSettling = policy.skipWaitsBefore === null && now < pull.baseQuietSince + settle;
+  if (isClean) return tried("merge") || tried("unmerged") || isSettling ? null : { mayUseAgent: false };
+  if (resumes && tried("conflict")) return { mayUseAgent: true };
+  if (tried("conflict") || tried("merge") || (tried("unmerged") && !mayUseAgent)) {
+    return mayUseAgent
+      ? {
+          reason: "conflict-unresolved",
+          detail: `Still conflicts with ${base}. ralph tries again when either side moves.`,
+        }
+      : {
+          reason: "conflict-cap",
+          detail: `Conflicts with ${base}, and has had its ${count(cap, "round")} (\`review.conflict_rounds\`). This one is yours to resolve.`,
+        };
+  }
+  if (isSettling) {
+    return {
+      reason: "base-settling",
+      detail: `Conflicts with ${base}, which is merged in once it has been quiet for ${prettyMs(settle)}.`,
+    };
+  }
+  return { mayUseAgent };
+}
+
+function planCi(
+  { ci, head, handled }: PullView,
+  { config }: RepoSnapshot,
+  resumes: boolean,
+): (Pick<Feedback, "failures"> & { round: string }) | Reason | null {
+  if (ci.kind === "fine") return null;
+  if (ci.kind === "unreadable")
+    return {
+      reason: "ci-unreadable",
+      detail: "Its checks could not be read. The token needs read access to Actions and commit statuses.",
+    };
+  const names = renderChecks(ci.kind === "failed" ? ci.failures.map(({ name }) => name) : ci.names);
+  if (ci.kind === "pending") {
+    const awaited = renderChecks(ci.running) || "the base's result";
+    return {
+      reason: "ci-pending",
+      detail: `CI is red (${names}). ralph waits up to ${prettyMs(ci.patienceMs)} for ${awaited}.`,
+    };
+  }
+  if (ci.kind === "base-fails") return { reason: "ci-base-fails", detail: `CI is red (${names}), but so is the base.` };
+  if (ci.kind === "base-mended")
+    return {
+      reason: "ci-base-fails",
+      detail: `CI is red (${names}), as the base was. The base has been mended since.`,
+    };
+  const rounds = roundsOf("ci", handled);
+  const tried = rounds.find((id) => id.startsWith(ciRound(head, "")));
+  if (resumes && tried) return { failures: ci.failures, round: tried };
+  if (tried) return { reason: "ci-repeats", detail: `CI is red (${names}), and ralph has had its try at this commit.` };
+  // Only a log can show that it is the same failure.
+  if (ci.failures.some(({ lacksLog }) => !lacksLog) && rounds.some((id) => id.endsWith(`:${ci.signature}`))) {
+    return {
+      reason: "ci-repeats",
+      detail: `CI is red (${names}) in the same way as before ralph's last try, so it has stopped.`,
+    };
+  }
+  if (rounds.length >= config.review.ci_rounds) {
+    return {
+      reason: "ci-cap",
+      detail: `CI is red (${names}), and has had its ${count(config.review.ci_rounds, "round")} (\`review.ci_rounds\`).`,
+    };
+  }
+  return { failures: ci.failures, round: ciRound(head, ci.signature) };
+}

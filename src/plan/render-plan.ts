@@ -1,0 +1,48 @@
+import type { Hold, HoldReason, Plan, Task } from "../model/task.ts";
+import { markdownToText } from "../text/parse.ts";
+import { oneLine, truncate } from "../text/plain-text.ts";
+import { renderTaskLeftOut } from "./render-left-out.ts";
+
+export interface PlanJson {
+  queue: { repo: string; number: number; kind: "implement" | "revise" | "relabel"; left_out?: string[] }[];
+  holds: { repo: string; number: number | null; reason: HoldReason; detail: string }[];
+}
+
+function kindOf(task: Task): PlanJson["queue"][number]["kind"] {
+  return task.kind === "resume" ? task.job.kind : task.kind;
+}
+
+export function renderPlanJson({ queue, holds }: Plan): PlanJson {
+  return {
+    queue: queue.map((task) => {
+      const leftOut = renderTaskLeftOut(task);
+      return {
+        repo: task.place.repo.name,
+        number: task.number,
+        kind: kindOf(task),
+        ...(leftOut.length > 0 && { left_out: leftOut }),
+      };
+    }),
+    holds: holds.map(({ repo, number, reason, detail }) => ({ repo, number, reason, detail })),
+  };
+}
+
+/** For a terminal. */
+export function renderPlan({ queue, holds }: Plan): string {
+  const queued = queue.flatMap((task, index) => {
+    const leftOut = renderTaskLeftOut(task);
+    const line = `  ${index + 1}. ${kindOf(task)} ${renderName({ ...task, repo: task.place.repo.name })}${task.kind === "resume" ? " (resumed)" : ""}`;
+    return leftOut.length > 0 ? [line, `     Kept from the agent: ${leftOut.join("; ")}.`] : [line];
+  });
+  return [queue.length > 0 ? "Queue:" : "Nothing is queued.", ...queued, ...renderHolds(holds)].join("\n");
+}
+
+export function renderHolds(holds: readonly Hold[]): string[] {
+  return holds.length > 0
+    ? ["Held:", ...holds.flatMap((hold) => [`  ${renderName(hold)}`, `     ${oneLine(markdownToText(hold.detail))}`])]
+    : [];
+}
+
+function renderName({ repo, number, title }: Pick<Hold, "repo" | "number" | "title">): string {
+  return number === null ? repo : `${repo}#${number} — ${truncate(oneLine(title), 80)}`;
+}

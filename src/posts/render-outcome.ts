@@ -1,0 +1,95 @@
+import prettyMs from "pretty-ms";
+import type { ExplainedDenial } from "../agent/claude/denials.ts";
+import type { Outcome, Spent, StopCause, Verification } from "../model/job.ts";
+import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../text/escape.ts";
+import { tail } from "../text/plain-text.ts";
+import type { Left } from "../workspace/salvage.ts";
+
+const STOPS: Record<StopCause, string> = {
+  "no-change": "The agent found nothing to change.",
+  blocked: "The agent is blocked.",
+  "no-commits": "The agent said it was done, but committed no change.",
+  uncommitted: "The agent said it was done, but made no commit. ralph saved the files that it left.",
+  timeout: "The agent ran out of time (`agent.timeout`).",
+  idle: "The agent went silent, and was stopped.",
+  budget: "The agent used up its budget (`agent.budget_usd`).",
+  crash: "Claude Code crashed.",
+  "no-report": "The agent ended without a report.",
+  interruptions: "The job was interrupted three times, while other jobs succeeded.",
+  conflict: "The conflict with the base was not resolved.",
+  diverged: "The branch was changed on GitHub meanwhile, and that conflicts with the agent's work.",
+  verify: "The changes fail verification, so they were not pushed.",
+};
+
+const INTERRUPTIONS: Record<Extract<Outcome, { kind: "interrupted" }>["cause"], string> = {
+  "plan-limit": "Interrupted by the Claude plan's limit.",
+  "extra-usage": "Interrupted so as not to draw paid extra usage.",
+  login: "Interrupted: Claude's login is missing or has expired.",
+  outage: "Interrupted: Claude is not answering.",
+  shutdown: "Interrupted: ralph was stopped.",
+};
+
+/** An outcome in a sentence or two of Markdown. */
+export function renderReason(outcome: Outcome): string {
+  switch (outcome.kind) {
+    case "finished":
+      return "Finished.";
+    case "asked":
+      return `Asked: ${safeInline(outcome.question, 300)}`;
+    case "stopped":
+      return STOPS[outcome.cause];
+    case "withheld":
+      return `Nothing was pushed, because of what ralph found in the work. ${outcome.findings
+        .slice(0, 5)
+        .map((it) => literal(it, 300))
+        .join(" ")}`;
+    case "refused":
+      return `GitHub refused the push. ${safeInline(outcome.cause)} ${safeInline(outcome.fix)}`;
+    case "withdrawn":
+      return `Dropped, because ${outcome.why}.`;
+    case "interrupted":
+      return INTERRUPTIONS[outcome.cause];
+    case "not-started":
+      return `The agent could not start. ${safeInline(outcome.detail)}`;
+  }
+}
+
+/** One line. `reason` says why there is no verification. */
+export function renderVerdict(verification: Verification | null, reason: string): string {
+  if (!verification) return `⚪ **Not verified:** ${reason}`;
+  const { kind, how, sha } = verification;
+  const command = inlineCode(verification.command);
+  if (kind === "passed") return `✅ **Verified:** ralph ran ${command} on ${sha.slice(0, 7)}, and it passed.`;
+  if (kind === "failed") return `❌ **Verification failed:** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
+  return `⚪ **Not verified: the base fails too.** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
+}
+
+export const NO_VERIFY = "the repo has no `verify` command in ralph's config.";
+
+export function renderVerification(verification: Verification | null, reason = NO_VERIFY): string {
+  const output = verification?.output.trim();
+  return paragraphs(
+    renderVerdict(verification, reason),
+    output && collapsed("Output", outputBlock(tail(output, 3000))),
+  );
+}
+
+export function renderDenial({ command, rule }: ExplainedDenial): string {
+  return rule
+    ? `${inlineCode(command, 100)}: to allow it, add ${inlineCode(rule)} to \`agent.allow\``
+    : `${inlineCode(command, 100)}: not allowed, by design`;
+}
+
+export function renderLeft({ path, reason }: Left): string {
+  return `${inlineCode(path)}: ${literal(reason)}`;
+}
+
+/** Null for an empty list. */
+export function renderList(heading: string, items: readonly string[], most = 10): string | null {
+  const more = items.length > most ? [`and ${items.length - most} more`] : [];
+  return items.length > 0 ? `**${heading}**\n${bullets([...items.slice(0, most), ...more])}` : null;
+}
+
+export function renderSpent({ ms, usd }: Spent): string {
+  return `${prettyMs(Math.max(1000, ms), { unitCount: 2, secondsDecimalDigits: 0 })} of agent time, $${usd.toFixed(2)}`;
+}

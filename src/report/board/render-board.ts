@@ -1,0 +1,60 @@
+import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";
+import { listSome } from "../../text/plain-text.ts";
+import { renderQuestions } from "../merge-order/render-review.ts";
+import type { Question } from "../merge-order/review.ts";
+
+export interface BoardEntry {
+  repo: string;
+  /** Null for a whole repo. */
+  number: number | null;
+  title: string;
+  url: string | null;
+  /** What is done to it, or why it waits. Markdown that is safe to post. */
+  detail: string;
+}
+
+export interface Board {
+  running: BoardEntry[];
+  queue: BoardEntry[];
+  holds: BoardEntry[];
+  questions: Question[];
+  usage: string | null;
+}
+
+const MOST_LISTED = 10;
+const MOST_REASONS = 25;
+const MOST_NAMED = 5;
+
+/** It has no time in it, so that equal boards read the same. */
+export function renderBoard({ running, queue, holds, questions, usage }: Board): string {
+  const next = queue.slice(0, MOST_LISTED).map((entry, index) => `${index + 1}. ${renderEntry(entry)}`);
+  return paragraphs(
+    running.length > 0 ? `#### 🔨 Running\n${bullets(running.map(renderEntry))}` : "#### 💤 Nothing is running",
+    renderQuestions(questions, MOST_REASONS),
+    queue.length > 0 && `#### Next (${queue.length})\n${next.join("\n")}`,
+    queue.length > MOST_LISTED && `and ${queue.length - MOST_LISTED} more`,
+    renderHolds(holds),
+    usage,
+  );
+}
+
+function renderEntry(entry: BoardEntry): string {
+  return `${renderName(entry)} ${literal(entry.title, 60)}`.trim() + (entry.detail && ` · ${entry.detail}`);
+}
+
+function renderName({ repo, number, url }: BoardEntry): string {
+  return number === null ? `**${repo}**` : `[${repo}#${number}](${url})`;
+}
+
+/** Many wait for the same reason, which is then given once. */
+function renderHolds(holds: readonly BoardEntry[]): string | null {
+  const reasons = [...new Set(holds.map(({ detail }) => detail))];
+  const lines = reasons.slice(0, MOST_REASONS).map((reason) => {
+    const group = holds.filter(({ detail }) => detail === reason);
+    const names = listSome(group.map(renderName), MOST_NAMED);
+    return `${group.length === 1 ? renderEntry({ ...(group[0] as BoardEntry), detail: "" }) : names}\n  ${reason}`;
+  });
+  if (reasons.length > MOST_REASONS) lines.push("and more; see `ralph run --dry-run`");
+  if (lines.length > MOST_LISTED) return collapsed(`<b>Held (${holds.length})</b>`, bullets(lines));
+  return lines.length > 0 ? `#### Held (${holds.length})\n${bullets(lines)}` : null;
+}

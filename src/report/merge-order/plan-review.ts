@@ -1,0 +1,116 @@
+import type { Change } from "../../evidence/read-changes.ts";
+import { inlineCode } from "../../text/escape.ts";
+import { listSome } from "../../text/plain-text.ts";
+import type { Branch, Collisions } from "./collisions.ts";
+import { planCompatible, planHotFiles, rivalsOf } from "./plan-order.ts";
+import type { OpenPull, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
+import type { Breakage } from "./together.ts";
+
+export interface Evidence {
+  pulls: readonly OpenPull[];
+  survey: Survey;
+  verdict: Verdict | null;
+  /** Those that conflicted when the order was really merged. */
+  refused: Collisions["withBase"];
+}
+
+export type ReviewPlan = Pick<RepoReview, "items" | "hotFiles" | "together">;
+
+const SMALL = { lines: 100, files: 5 };
+const GROUPS: ReviewItem["group"][] = ["quick", "care", "wait"];
+
+/** Every pull request lands in one group, and all but the quick ones say why. */
+export function planReview(evidence: Evidence): ReviewPlan {
+  const { pulls, survey, verdict } = evidence;
+  const candidates = pulls.filter((pull) => ownObstacle(pull, survey) === null).map(({ number }) => number);
+  const chosen = planCompatible(candidates, survey.collisions.pairs);
+  const breakages = standingBreakages(evidence);
+  const items = pulls
+    .map((pull) => planItem(pull, chosen, breakages, evidence))
+    .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || a.number - b.number);
+  return {
+    items,
+    hotFiles: planHotFiles(survey.collisions.pairs),
+    together: planTogether(orderOf({ items }), breakages, verdict?.base === survey.base ? verdict : null),
+  };
+}
+
+/** Those to merge, first to last. */
+export function orderOf({ items }: Pick<ReviewPlan, "items">): Branch[] {
+  return items.filter(({ group }) => group !== "wait").map(({ number, head }) => ({ number, head }));
+}
+
+function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], evidence: Evidence): ReviewItem {
+  const { pulls, survey, refused } = evidence;
+  const change = survey.changes.find(({ head }) => head === pull.head) as Change;
+  const collidesWith = rivalsOf(pull.number, survey.collisions.pairs);
+  const link = (number: number): string => {
+    const url = pulls.find((it) => it.number === number)?.url ?? pull.url.replace(/\d+$/, String(number));
+    return `[#${number}](${url})`;
+  };
+  const ahead = collidesWith.filter(({ number }) => chosen.includes(number));
+  const broken = breakages.find(({ culprit }) => culprit?.number === pull.number);
+  const late = refused.find(({ number }) => number === pull.number);
+  const obstacles = [
+    ownObstacle(pull, survey),
+    ahead.length > 0 &&
+      `will conflict with ${listSome(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}`,
+    late && `will conflict with those before it${inFiles(late.files)}`,
+    broken && describeBreakage(broken, link),
+  ].filter((it) => typeof it === "string");
+  if (obstacles.length > 0) return { ...pull, change, collidesWith, group: "wait", reasons: obstacles };
+
+  const isSuspect = breakages.some(({ culprit, suspects }) => !culprit && suspects.includes(pull.number));
+  const reasons = [...doubtsAbout(pull, change, pulls), ...(isSuspect ? ["may be what breaks `verify`"] : [])];
+  const group = reasons.length + change.flags.length > 0 ? "care" : "quick";
+  return { ...pull, change, collidesWith, group, reasons };
+}
+
+function ownObstacle({ number, blocker, checks }: OpenPull, { collisions }: Survey): string | null {
+  const conflict = collisions.withBase.find((it) => it.number === number);
+  if (conflict) return `conflicts with the base${inFiles(conflict.files)}`;
+  return blocker ?? (checks === "red" ? "CI is red" : null);
+}
+
+function doubtsAbout({ verified, checks }: OpenPull, { size }: Change, pulls: readonly OpenPull[]): string[] {
+  return [
+    (size.additions + size.deletions > SMALL.lines || size.files > SMALL.files) && "large",
+    !verified && "not verified",
+    checks === "pending" && "CI is running",
+    checks === "unreadable" && "CI cannot be read",
+    // In a repo that has no CI, `verify` is all the green there is.
+    checks === "none" && pulls.some((other) => other.checks !== "none") && "CI has not run",
+  ].filter((it) => it !== false);
+}
+
+function describeBreakage({ partner }: Breakage, link: (number: number) => string): string {
+  if (partner === "base") return "fails `verify` when merged into the base";
+  return `fails \`verify\` together with ${partner ? link(partner.number) : "those before it"}`;
+}
+
+/** A culprit stays one after its partner is merged, and until either of the two changes. */
+function standingBreakages({ pulls, survey, verdict }: Evidence): Breakage[] {
+  if (verdict?.together.kind !== "checked") return [];
+  const isSameBase = verdict.base === survey.base;
+  const isOpen = ({ number, head }: Branch): boolean => pulls.some((it) => it.number === number && it.head === head);
+  return verdict.together.breakages.filter(({ culprit, partner, suspects }) => {
+    if (!culprit) return pulls.some(({ number }) => suspects.includes(number));
+    if (!isOpen(culprit)) return false;
+    if (partner === null || partner === "base" || isOpen(partner)) return true;
+    return !isSameBase && !pulls.some(({ number }) => number === partner.number);
+  });
+}
+
+function planTogether(order: Branch[], breakages: Breakage[], verdict: Verdict | null): RepoReview["together"] {
+  const { together } = verdict ?? {};
+  if (together?.kind === "base-fails")
+    return { kind: "base-fails", failures: [{ numbers: [], output: together.output }] };
+  const failures = breakages.map(({ suspects, output }) => ({ numbers: suspects, output }));
+  const heads = (branches: Branch[]): string => String(branches.map(({ head }) => head).sort());
+  const passed = together !== undefined && order.length > 1 && heads(together.passed) === heads(order);
+  return { kind: passed ? "passed" : "unknown", failures };
+}
+
+function inFiles(files: readonly string[]): string {
+  return files.length > 0 ? ` in ${listSome([...new Set(files)].map((path) => inlineCode(path, 60)))}` : "";
+}

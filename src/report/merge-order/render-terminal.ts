@@ -1,0 +1,76 @@
+import { FLAG_NAMES, type Flag } from "../../evidence/flag.ts";
+import { markdownToText } from "../../text/parse.ts";
+import { oneLine, tail, terminalText, truncate } from "../../text/plain-text.ts";
+import { orderOf } from "./plan-review.ts";
+import { GROUPS, HEADINGS, nameOf, renderNotes, renderSize } from "./render-review.ts";
+import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
+
+export function renderReviewText({ questions, repos, failures }: Review): string {
+  const groups = GROUPS.map((group) =>
+    section(
+      HEADINGS[group].words,
+      repos.flatMap((repo) => repo.items.filter((it) => it.group === group).map((item) => renderItem(item, repo))),
+    ),
+  );
+  const sections = [
+    section("Questions", questions.map(renderQuestion)),
+    ...groups,
+    section("Merged together", repos.flatMap(renderTogether)),
+    section(
+      "No plan",
+      failures.map(({ repo, error }) => [`${repo}: ${oneLine(error)}`]),
+    ),
+  ];
+  return sections.filter(Boolean).join("\n\n") || "No question and no pull request is waiting for you.";
+}
+
+function section(heading: string, entries: string[][]): string {
+  const lines = entries.flatMap((entry) => entry.map((line, index) => `${index === 0 ? "  " : "      "}${line}`));
+  return entries.length > 0 ? [`${heading}:`, ...lines].join("\n") : "";
+}
+
+function renderQuestion({ repo, number, title, text, url }: Question): string[] {
+  return [`${repo}#${number} — ${truncate(oneLine(title), 80)}`, truncate(oneLine(text), 300), url].filter(Boolean);
+}
+
+function renderItem(item: ReviewItem, { repo, items }: RepoReview): string[] {
+  const place = item.group === "wait" ? "-" : `${items.indexOf(item) + 1}.`;
+  return [
+    `${place.padEnd(3)} ${repo}#${item.number} — ${truncate(oneLine(item.title), 80)}`,
+    [renderSize(item), ...item.reasons.map(markdownToText)].join(" · "),
+    ...item.change.flags.map(renderFlag),
+    item.url,
+  ];
+}
+
+function renderFlag({ kind, path, line, count }: Flag): string {
+  return `! ${FLAG_NAMES[kind]}${count > 1 ? ` (${count})` : ""}${path && `: ${oneLine(path)}:${line}`}`;
+}
+
+function renderTogether(repo: RepoReview): string[][] {
+  // The notes start with the failures, in their order.
+  return renderNotes(repo).map((note, index) => {
+    const output = terminalText(repo.together.failures[index]?.output ?? "").trim();
+    return [markdownToText(`${nameOf(repo)}: ${note}`), ...(output ? tail(output, 2000).split("\n") : [])];
+  });
+}
+
+export function renderReviewJson({ questions, repos, failures }: Review): object {
+  return {
+    questions: questions.map(({ repo, number, title, text, url }) => ({ repo, number, title, question: text, url })),
+    repos: repos.map((review) => ({
+      repo: review.repo,
+      into: review.into,
+      order: orderOf(review).map(({ number }) => number),
+      pulls: review.items.map(({ number, title, url, group, change, verified, checks, reasons, collidesWith }) => ({
+        ...{ number, title, url, group, ...change.size, verified, checks },
+        reasons: reasons.map(markdownToText),
+        flags: change.flags,
+        collides_with: collidesWith,
+      })),
+      hot_files: review.hotFiles,
+      together: review.together,
+    })),
+    failures: failures.map(({ repo, error }) => ({ repo, error })),
+  };
+}

@@ -1,0 +1,41 @@
+import { ICONS, type NightEvent } from "../../model/event.ts";
+import type { Alert } from "../../notify/alert.ts";
+import { markdownToText } from "../../text/parse.ts";
+import { count, oneLine, truncate } from "../../text/plain-text.ts";
+
+/** The address that people browse, from that of the API. */
+export function siteOf(apiUrl: string): string {
+  return apiUrl.endsWith("/api/v3") ? apiUrl.slice(0, -"/api/v3".length) : apiUrl.replace("//api.", "//");
+}
+
+export function renderEventAlert(event: NightEvent, site: string): Alert {
+  const { repo, number, link, text } = event;
+  return {
+    title: renderHeadline(event),
+    body: markdownToText(text),
+    url: link?.url ?? `${site}/${repo}${number === null ? "" : `/issues/${number}`}`,
+  };
+}
+
+export function renderTroubleAlert(body: string, url: string): Alert {
+  return { title: `${ICONS.paused} ralph cannot work`, body, url };
+}
+
+/** Null when no job came to an end: a change in what is held is not worth a phone's buzz. */
+export function renderDigestAlert(events: readonly NightEvent[], [url, ...otherLogs]: readonly string[]): Alert | null {
+  const amount = (kind: NightEvent["kind"]): number => events.filter((event) => event.kind === kind).length;
+  const totals = [
+    amount("opened") && `${count(amount("opened"), "PR")} opened`,
+    amount("revised") && `${count(amount("revised"), "PR")} revised`,
+    amount("asked") && count(amount("asked"), "question"),
+    amount("attention") && count(amount("attention"), "job needs attention", "jobs need attention"),
+  ].filter(Boolean);
+  if (!url || totals.length === 0) return null;
+  // The others had alerts of their own.
+  const results = events.filter(({ kind }) => kind === "opened" || kind === "revised").map(renderHeadline);
+  return { title: `ralph's digest: ${totals.join(", ")}`, body: [...results, ...otherLogs].join("\n"), url };
+}
+
+function renderHeadline({ kind, repo, number, title }: NightEvent): string {
+  return `${ICONS[kind]} ${number === null ? repo : `${repo}#${number} — ${truncate(oneLine(title), 100)}`}`;
+}

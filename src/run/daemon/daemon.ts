@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { Cron } from "croner";
+import prettyMs from "pretty-ms";
+import type { Config } from "../../config/config.ts";
+import { openStore } from "../../store/database.ts";
+import { type DaemonState, saveProgress } from "../../store/progress.ts";
+import { describeError } from "../../system/user-error.ts";
+import { count } from "../../text/plain-text.ts";
+import type { RunOptions } from "../build-plan.ts";
+import { checkMachine } from "../preflight.ts";
+import { LiveConfig } from "./live-config.ts";
+import { Poller } from "./poller.ts";
+
+/** Each tick compares the wall clock with the next poll's time, so a machine that wakes from sleep polls at once. */
+const EVERY_SECOND = "* * * * * *";
+
+/** Runs again and again until `signal` aborts. Only a set-up that is wrong from the start makes it throw. */
+export async function runDaemon(options: RunOptions, readConfig: () => Config): Promise<void> {
+  const { config: first, log, now, signal } = options;
+  const checked = async (config: Config): Promise<Config> => {
+    await checkMachine(config, { ...options, usage: config.usage });
+    return config;
+  };
+  const config = new LiveConfig(first, () => checked(readConfig()), log);
+  await checked(first);
+  openStore(options.paths, now()).close();
+  log.info(`Watching ${count(first.repos.length, "repo")}, every ${prettyMs(first.schedule.daemon_poll)}`);
+
+  const poller = new Poller(options);
+  let state: DaemonState = { nextPollAt: now(), intervalMs: 0, isStretched: false, configError: null };
+  const tick = async (): Promise<void> => {
+    // The second test is for a clock that was set back.
+    const isDue = now() >= state.nextPollAt || state.nextPollAt - now() > state.intervalMs;
+    const hasChanged = config.hasChanged();
+    if (!isDue && !hasChanged) return;
+    // A config can also be mended without touching it, as by creating a file that it names.
+    if (hasChanged || config.error) await config.reload();
+    if (config.error !== state.configError) publish({ ...state, configError: config.error }, options);
+    const pace = await poller.poll(config.current);
+    const wholeSecond = Math.floor(now() / 1000) * 1000;
+    state = { ...pace, nextPollAt: wholeSecond + pace.intervalMs, configError: config.error };
+    publish(state, options);
+  };
+  await repeatUntil(signal, tick);
+  publish(null, options);
+}
+
+/** Never two ticks at a time. The one in hand is let finish. */
+async function repeatUntil(signal: AbortSignal, tick: () => Promise<void>): Promise<void> {
+  if (signal.aborted) return;
+  let inHand = Promise.resolve();
+  const cron = new Cron(EVERY_SECOND, { protect: true, utcOffset: 0 }, () => {
+    inHand = tick();
+    return inHand;
+  });
+  void cron.trigger();
+  await once(signal, "abort");
+  cron.stop();
+  await inHand;
+}
+
+/** For `ralph status`. The store is not kept open, so the owner can move a damaged one aside. */
+function publish(state: DaemonState | null, { paths, now, log }: RunOptions): void {
+  try {
+    const store = openStore(paths, now());
+    try {
+      saveProgress(store, "daemon", state);
+    } finally {
+      store.close();
+    }
+  } catch (error) {
+    // The run has met the same failure, and reported it.
+    log.debug(`The daemon's state could not be saved: ${describeError(error)}`);
+  }
+}

@@ -1,0 +1,62 @@
+import { ICONS, type NightEvent } from "../model/event.ts";
+import { type PlanJson, renderHolds, renderPlanJson } from "../plan/render-plan.ts";
+import { markdownToText } from "../text/parse.ts";
+import { oneLine } from "../text/plain-text.ts";
+import type { RunResult } from "./run-result.ts";
+
+export interface RunJson {
+  ended: RunResult["ended"];
+  detail: string;
+  events: {
+    kind: NightEvent["kind"];
+    repo: string;
+    number: number | null;
+    title: string;
+    url: string | null;
+    detail: string;
+  }[];
+  holds: PlanJson["holds"];
+  digests: string[];
+}
+
+/** For a terminal. */
+export function renderRun({ events, holds, detail, digests }: RunResult): string {
+  return [
+    ...renderEvents(events),
+    ...renderHolds(holds),
+    `Run ended: ${markdownToText(detail)}`,
+    ...digests.map((url) => `Digest: ${url}`),
+  ].join("\n");
+}
+
+/** Why a run ended or, if it failed with the gate open, what failed. Plain text. */
+export function renderCause({ ended, detail, failed, events, holds }: RunResult): string {
+  if (!failed || ended === "gate") return markdownToText(detail);
+  const event = events.findLast(({ kind }) => kind === "paused");
+  const hold = holds.find(({ number }) => number === null);
+  if (event) return `${event.repo}: ${markdownToText(event.text)}`;
+  return hold ? `${hold.repo}: ${markdownToText(hold.detail)}` : "its log has the details.";
+}
+
+export function renderEvents(events: readonly NightEvent[]): string[] {
+  return events.flatMap(({ kind, repo, number, title, link, text, notes }) => [
+    `${ICONS[kind]} ${number === null ? repo : `${repo}#${number} — ${oneLine(title)}`}${link ? ` → ${link.url}` : ""}`,
+    ...[text, ...notes].filter(Boolean).map((line) => `     ${markdownToText(line)}`),
+  ]);
+}
+
+export function renderRunJson({ ended, detail, events, holds, digests }: RunResult): RunJson {
+  return {
+    ...{ ended, detail },
+    events: events.map(({ kind, repo, number, title, link, text }) => ({
+      kind,
+      repo,
+      number,
+      title,
+      url: link?.url ?? null,
+      detail: text,
+    })),
+    holds: renderPlanJson({ queue: [], holds }).holds,
+    digests,
+  };
+}

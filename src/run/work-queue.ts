@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Hold, holdOf, issueOf, type Plan, type Task } from "../model/task.ts";
+import { safeInline } from "../text/escape.ts";
+import type { ClosedGate, Gate } from "../usage/plan-gate.ts";
+
+export interface QueueSteps {
+  /** Observes and plans afresh. */
+  replan(): Promise<Plan>;
+  /** The gate as it is remembered, without reading usage. */
+  peek(task: Task): Gate;
+  gate(task: Task): Promise<Gate>;
+  perform(task: Task): Promise<void>;
+}
+
+export interface QueueEnd {
+  /** What the last plan held, and what the gate held of its queue. */
+  holds: Hold[];
+  gate: ClosedGate | null;
+}
+
+export function gateHold(task: Task, gate: ClosedGate): Hold {
+  return holdOf(task, { reason: "gate", detail: safeInline(gate.detail) });
+}
+
+/** Works until nothing can start, with up to `slots` tasks side by side. It plans again whenever a task ends. */
+export async function workQueue(
+  first: Plan,
+  steps: QueueSteps,
+  { slots, pollMs, signal }: { slots: number; pollMs: number; signal: AbortSignal },
+): Promise<QueueEnd> {
+  const running = new Map<Task, Promise<void>>();
+  // Whatever goes wrong, no task is started twice in one run.
+  const started = new Set<string>();
+  const errors: unknown[] = [];
+  let end: QueueEnd = { holds: [], gate: null };
+  try {
+    for (let round = 0; !signal.aborted && errors.length === 0; round++) {
+      // A task that ends while the plan is made leaves that plan out of date.
+      const before = [...running.keys()];
+      const { queue, holds } = round === 0 ? first : await steps.replan();
+      end = { holds: [...holds], gate: null };
+      for (const task of queue) {
+        if (running.size >= slots || signal.aborted) break;
+        if (!hasRoom(task, [...new Set([...before, ...running.keys()])])) continue;
+        // A task that account trouble interrupted is back in the queue, and the gate is why it waits.
+        const isRepeat = started.has(identityOf(task));
+        const gate = isRepeat ? steps.peek(task) : await steps.gate(task);
+        if (gate.kind === "closed") {
+          end.holds.push(gateHold(task, gate));
+          end.gate ??= gate;
+        } else if (!isRepeat && !signal.aborted) {
+          started.add(identityOf(task));
+          before.push(task);
+          running.set(
+            task,
+            steps
+              .perform(task)
+              .catch((error: unknown) => void errors.push(error))
+              .finally(() => running.delete(task)),
+          );
+        }
+      }
+      if (before.length === 0) break;
+      if (before.length === running.size) await nextChange([...running.values()], running.size < slots ? pollMs : null);
+    }
+  } finally {
+    await Promise.all(running.values());
+  }
+  if (errors.length > 0) throw errors[0];
+  return end;
+}
+
+/** Parallel work in one repo collides, so a repo has one job at a time unless its config allows more. */
+function hasRoom(task: Task, running: readonly Task[]): boolean {
+  const neighbours = running.filter(({ place }) => place.repo.id === task.place.repo.id);
+  return (
+    neighbours.length < task.place.config.concurrency && !neighbours.some((other) => issueOf(other) === issueOf(task))
+  );
+}
+
+/** Until a task ends or, with a slot free, until it is time to look for more work. */
+async function nextChange(running: Promise<void>[], pollMs: number | null): Promise<void> {
+  const timer = new AbortController();
+  const poll = pollMs === null ? [] : [sleep(pollMs, undefined, timer).catch(() => {})];
+  await Promise.race([...running, ...poll]);
+  timer.abort();
+}
+
+function identityOf(task: Task): string {
+  const subject = `${task.kind} ${task.place.repo.id} ${task.number}`;
+  switch (task.kind) {
+    case "implement":
+      return `${subject} ${task.trigger}`;
+    case "revise":
+      return `${subject} ${task.pull.head} ${task.feedback.conflict && task.pull.baseTip?.sha} ${task.feedback.settles}`;
+    case "relabel":
+      return subject;
+    case "resume":
+      return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.attempts}`;
+  }
+}

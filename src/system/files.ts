@@ -1,0 +1,56 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { describeError, errorCode, UserError } from "./user-error.ts";
+
+/** Reads a file that a person wrote, whatever their editor did: a BOM, UTF-16, CRLF. `what` names it in errors. */
+export function readTextFile(file: string, what: string, maxBytes: number): string {
+  let bytes: Buffer;
+  try {
+    const { size } = statSync(file);
+    if (size > maxBytes) {
+      throw new UserError(`The ${what} ${file} is ${size} bytes, and the limit is ${maxBytes}.`, {
+        hint: "Check that it is the right file, or shorten it.",
+      });
+    }
+    bytes = readFileSync(file);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const cause = errorCode(error) === "ENOENT" ? "does not exist" : `cannot be read (${describeError(error)})`;
+    throw new UserError(`The ${what} ${file} ${cause}.`, {
+      hint: "Correct the path, or create the file.",
+      cause: error,
+    });
+  }
+  return decodeText(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** Text from bytes, without its BOM. What is not valid UTF-8 is taken for the Windows code page. */
+export function decodeText(bytes: Uint8Array): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    // Node's one-shot decoder treats this encoding as Latin-1, which loses dashes and quotes.
+    return new TextDecoder("windows-1252").decode(bytes, { stream: true });
+  }
+}
+
+/** A reader sees the old contents or the new, never a part. */
+export function writeAtomically(file: string, contents: string | Uint8Array, mode = 0o644): void {
+  mkdirSync(dirname(file), { recursive: true });
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, contents, { mode, flush: true });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Atomic for a reader and across a kill, but with no wait for the disk. For a file that is soon written again. */
+export function replaceFile(file: string, text: string, mode = 0o644): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  writeFileSync(draft, text, { mode });
+  renameSync(draft, file);
+}

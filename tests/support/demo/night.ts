@@ -1,0 +1,153 @@
+import { bash, commit, costing, report } from "../model/turns.ts";
+import { APP, done, type Scene } from "../scene.ts";
+
+const SITE = "acme/site";
+
+export const APP_FILES = {
+  "README.md": "# app\n\nKeeps notes.\n",
+  "CLAUDE.md": "Run `node --test` before you commit.\n",
+  "notes.test.mjs": 'import test from "node:test";\n\ntest("loads", () => import("../../demo/notes.mjs"));\n',
+  "notes.mjs": "export const notes = [];\n",
+};
+
+/** Two repos, from the evening's labels to the morning's review. */
+export async function playNight(scene: Scene, audience): Promise<void> {
+  const run = async (...flags: string[]) =>
+    audience.command(["ralph run", ...flags].join(" "), (await scene.ralph.runs(...flags)).stdout);
+  const question = await evening(scene, audience, run);
+  await answer(scene, audience, run, question);
+  await morning(scene, audience, run);
+  audience.chapter("The digest");
+  audience.post(`${APP}: Nightly log`, await scene.owner.digest());
+  const moves = scene.github.refMoves.filter(
+    ({ ref, byPerson }) => !ref.startsWith("refs/heads/ralph/") && ref.startsWith("refs/heads/") && !byPerson,
+  );
+  audience.say(`\nTimes that ralph moved a branch outside ralph/*: ${moves.length}.`);
+}
+
+/** A turn in which the week's usage goes up. */
+const using =
+  ({ model }: Scene, points: number) =>
+  () =>
+    Object.assign(model.usage, { week: model.usage.week + points });
+const priced = (turn) => costing({ input: 20_000, output: 30_000 }, turn);
+
+async function evening(scene: Scene, audience, run) {
+  const { owner, agent, ralph } = scene;
+  audience.chapter("20:00. The owner labels three issues in two repos");
+  await owner.createsRepo(SITE, { private: true });
+  ralph.configureRepo(APP, { verify: "node --test" });
+  ralph.configureRepo(SITE);
+  await owner.filesReadyIssue("Export a bundle", "Save all notes as one JSON file.");
+  const question = await owner.filesReadyIssue("Add a paid plan", "A pricing page with one paid plan.", SITE);
+  await owner.filesReadyIssue("Document the export", "After acme/app#1", SITE);
+  await run("--dry-run");
+
+  agent.does(
+    commit(
+      "export.mjs",
+      'import { notes } from "../../demo/notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes);\n',
+      "Export a bundle",
+    ),
+    commit("README.md", "# app\n\nKeeps notes, and exports them.\n", "Mention the export"),
+    priced(bash("node --test")),
+    using(scene, 2),
+    done({
+      title: "Export all notes as one JSON bundle",
+      summary: "Adds `bundle()` in `export.mjs`, which returns every note as JSON, so that people can keep a backup.",
+      unchecked: ["A bundle of more than a few thousand notes"],
+    }),
+  );
+  agent.does(
+    priced(commit("pricing.html", "<h1>Pro</h1>\n", "Add the pricing page")),
+    using(scene, 1),
+    report({
+      outcome: "question",
+      summary: "The page is in place, without a price.",
+      question: "Should the plan be billed monthly or yearly?",
+      recommendation: "Monthly, at $5. It is the easier one to try, and a yearly plan can be added later.",
+    }),
+  );
+  await run();
+  const [pull] = await owner.pulls(APP);
+  audience.post(`${APP}#${pull.number}: ${pull.title}`, pull.body);
+  audience.post(`A comment on ${SITE}#${question.number}`, (await owner.lastCommentOn(question)).body);
+  return question;
+}
+
+async function answer(scene: Scene, audience, run, question): Promise<void> {
+  audience.chapter('22:30. The owner replies "yes" from bed');
+  scene.clock.advance("150m");
+  await scene.owner.comments(question, "yes");
+  scene.agent.does(
+    priced(commit("pricing.html", "<h1>Pro</h1>\n<p>$5 a month\n", "Set the price")),
+    using(scene, 1),
+    done({
+      title: "Add a paid plan at $5 a month",
+      summary: "Adds `pricing.html` with one plan, billed monthly as you chose.",
+    }),
+  );
+  await run();
+}
+
+async function morning(scene: Scene, audience, run): Promise<void> {
+  const { owner, agent, github, clock } = scene;
+  const [[exported], [pricing]] = [await owner.pulls(APP), await owner.pulls(SITE)];
+  audience.chapter("05:00. A review comment, and red CI");
+  clock.advance("390m");
+  await owner.reviews(exported, {
+    comments: [{ path: "export.mjs", line: 3, body: "Indent it, so that people can read the file." }],
+  });
+  github.recordWorkflowRun(SITE, pricing.head, {
+    jobs: [{ name: "html", conclusion: "failure", log: "pricing.html:2: <p> is not closed\n##[error]1 problem\n" }],
+  });
+  agent.does(
+    priced(
+      commit(
+        "export.mjs",
+        'import { notes } from "../../demo/notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes, null, 2);\n',
+        "Indent the bundle",
+      ),
+    ),
+    ({ prompt }) =>
+      done({
+        summary: "The bundle is now indented.",
+        replies: [{ id: /^## Feedback `(.+?)`/m.exec(prompt)[1], text: "It is indented by two spaces now." }],
+      }),
+  );
+  agent.does(
+    priced(commit("pricing.html", "<h1>Pro</h1>\n<p>$5 a month</p>\n", "Close the paragraph")),
+    using(scene, 1),
+    done({ summary: "A `<p>` was left open." }),
+  );
+  await run();
+  audience.post(
+    `A reply in the thread on ${APP}#${exported.number}`,
+    (await owner.inlineCommentsOn(exported)).at(-1).body,
+  );
+
+  audience.chapter("05:10. A push to main makes a conflict; ralph waits until main has been quiet");
+  await owner.pushes(
+    APP,
+    "main",
+    { "README.md": "# app\n\nKeeps your notes safe.\n" },
+    { message: "Reword the tagline" },
+  );
+  await run();
+  clock.advance("16m");
+  agent.does(
+    priced(commit("README.md", "# app\n\nKeeps your notes safe, and exports them.\n", "Merge main")),
+    done({ summary: "Kept the new tagline, with the export added to it." }),
+  );
+  await run();
+  audience.post(`A comment on ${APP}#${exported.number}`, (await owner.lastCommentOn(exported)).body);
+
+  audience.chapter("05:30. The owner merges, which releases the issue that waited");
+  await owner.merges(exported);
+  agent.does(
+    priced(commit("export.md", "# Export\n", "Document the export")),
+    using(scene, 1),
+    done({ summary: "Adds a page on exporting a bundle." }),
+  );
+  await run();
+}
