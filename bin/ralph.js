@@ -12,8 +12,7 @@ if (major < 20 || (major === 20 && minor < 20)) {
   process.exit(2);
 }
 
-/** Starting is much of what these do, so each has a bundle without the other commands. */
-const QUICK_COMMANDS = ["hook", "status", "loop"];
+
 
 const root = dirname(__dirname);
 const { XDG_CACHE_HOME = "" } = process.env;
@@ -95,8 +94,11 @@ async function importScreen() {
   return import(`data:text/javascript;base64,${Buffer.from(text).toString("base64")}`);
 }
 
-const word = /^[a-z]{1,12}$/.test(process.argv[2] ?? "") ? process.argv[2] : "other";
-loadBundle(QUICK_COMMANDS.includes(word) ? word : "all").then((bundle) => {
+const args = process.argv.slice(2);
+const word = /^[a-z]{1,12}$/.test(args[0] ?? "") ? args[0] : "other";
+// Starting is most of what these two do, so each has a bundle without the other commands.
+const alone = word === "hook" ? "hook" : args.join(" ") === "status --bar" ? "bar" : null;
+loadBundle(alone ?? "all").then((bundle) => {
   const isCommand = statSync(`${root}/src/cli/${word}.ts`, { throwIfNoEntry: false }) !== undefined;
-  compile(bundle, join(folder, `${isCommand ? word : "other"}.v8`))(require, importScreen);
+  compile(bundle, join(folder, `${alone ?? (isCommand ? word : "other")}.v8`))(require, importScreen);
 });

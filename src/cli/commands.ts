@@ -1,8 +1,12 @@
-export interface CommandEntry {
+import type { CommandModule } from "./run-command.ts";
+
+interface CommandEntry {
   summary: string;
-  /** `main` takes the arguments after the command's name, and returns the exit code. */
-  load(): Promise<{ main(argv: string[]): Promise<number> }>;
+  load(): Promise<CommandModule>;
 }
+
+const steering = (name: "resume" | "toggle" | "stop") => async (): Promise<CommandModule> =>
+  (await import("./pause.ts")).commandWithoutFlags(name);
 
 /** Each command is loaded only when it runs, so that a quick one does not pay for the others' libraries. */
 export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, CommandEntry>([
@@ -18,9 +22,9 @@ export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, Comma
   ["why", { summary: "Say why an issue is, or is not, being worked on", load: () => import("./why.ts") }],
   ["logs", { summary: "Show what the agent did, or follow it live", load: () => import("./logs.ts") }],
   ["pause", { summary: "Start nothing new; the running job finishes", load: () => import("./pause.ts") }],
-  ["resume", { summary: "End a pause", load: () => import("./resume.ts") }],
-  ["toggle", { summary: "Pause or resume, for a click on a status bar", load: () => import("./toggle.ts") }],
-  ["stop", { summary: "Interrupt the running job, keep its work, and pause", load: () => import("./stop.ts") }],
+  ["resume", { summary: "End a pause", load: steering("resume") }],
+  ["toggle", { summary: "Pause or resume, for a click on a status bar", load: steering("toggle") }],
+  ["stop", { summary: "Interrupt the running job, keep its work, and pause", load: steering("stop") }],
   ["review", { summary: "Show what to answer and merge, in what order", load: () => import("./review.ts") }],
   ["stats", { summary: "Show what ralph's pull requests came to, and cost", load: () => import("./stats.ts") }],
   ["usage", { summary: "Show Claude usage against ralph's limits", load: () => import("./usage.ts") }],

@@ -1,8 +1,5 @@
 import { setFlagsFromString } from "node:v8";
-import { pathsFor } from "../config/paths.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog, watchForShutdown } from "./context.ts";
-import { secrets } from "./terminal.ts";
 
 /** V8 trades memory for speed, which a process that mostly waits has no use for. These halve its size. */
 const FRUGAL_V8 = ["--semi-space-growth-factor=1", "--heap-growing-percent=20", "--liftoff-only"];
@@ -13,17 +10,14 @@ export async function main(argv: string[]): Promise<number> {
     .parse(argv, { from: "user" });
   for (const flag of FRUGAL_V8) setFlagsFromString(flag);
   // Only now, because loading them is enough to make the heap grow for good.
-  const { loadConfig } = await import("../config/load-config.ts");
+
   const { runDaemon } = await import("../run/daemon/daemon.ts");
-  const { alertingOnFailure } = await import("./context.ts");
-  const { env } = process;
-  const source = { file: command.opts<{ config?: string }>().config, repos: command.args, env, cwd: process.cwd() };
-  const log = stderrLog();
-  const base = { paths: pathsFor(env), env, secrets, log, now: Date.now, skipWaits: false, ...watchForShutdown(log) };
+  const { alertingOnFailure, configSource, startProcess, withConfig } = await import("./context.ts");
+  const [base, source] = [startProcess(), configSource(command, command.args)];
   await alertingOnFailure(source, base, () => {
-    const config = loadConfig(source);
+    const context = withConfig(base, source);
     // By name, so that a file which has gone is an error, and not a config of defaults.
-    return runDaemon({ ...base, config }, () => loadConfig({ ...source, file: config.file ?? undefined }));
+    return runDaemon(context, () => withConfig(base, { ...source, file: context.config.file ?? undefined }).config);
   });
   return 130;
 }

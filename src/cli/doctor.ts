@@ -1,8 +1,8 @@
 import { type Check, hasFailure, renderCheck } from "../setup/check.ts";
 import { CONFIG_CHECK, runDoctor } from "../setup/doctor/doctor.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog, watchForShutdown } from "./context.ts";
-import { hasColour, print, printJson, secrets } from "./terminal.ts";
+import { configSource, startProcess, unlessStopped } from "./context.ts";
+import { hasColour, print, printJson } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {
   const command = commandLine("doctor")
@@ -11,21 +11,16 @@ export async function main(argv: string[]): Promise<number> {
     .option("--json", "print the checks as JSON")
     .parse(argv, { from: "user" });
   const flags = command.opts<{ config?: string; deep?: boolean; json?: boolean }>();
-  const source = { file: flags.config, repos: command.args, env: process.env, cwd: process.cwd() };
-  const log = stderrLog();
-  const { signal } = watchForShutdown(log);
+  const base = startProcess();
   const checks: Check[] = [];
   const report = (check: Check): void => {
     checks.push(check);
     if (!flags.json) print(renderCheck(check, hasColour(process.stdout)));
   };
-  try {
-    await runDoctor({ source, deep: flags.deep === true, secrets, log, now: Date.now, signal, report });
-  } catch (error) {
-    if (signal.aborted) return 130;
-    throw error;
-  }
-  if (flags.json) printJson({ ok: !hasFailure(checks), checks });
-  if (hasFailure(checks.filter(({ name }) => name === CONFIG_CHECK))) return 2;
-  return hasFailure(checks) ? 1 : 0;
+  return unlessStopped(base, async () => {
+    await runDoctor(base, { source: configSource(command, command.args), deep: flags.deep === true, report });
+    if (flags.json) printJson({ ok: !hasFailure(checks), checks });
+    if (hasFailure(checks.filter(({ name }) => name === CONFIG_CHECK))) return 2;
+    return hasFailure(checks) ? 1 : 0;
+  });
 }

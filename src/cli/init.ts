@@ -1,13 +1,12 @@
-import { createInterface } from "node:readline/promises";
-import { Writable } from "node:stream";
+import * as prompts from "@clack/prompts";
 import { acceptingAll, type Dialogue } from "../setup/init/dialogue.ts";
 import { runInit } from "../setup/init/init.ts";
 import type { Additions } from "../setup/init/render-config.ts";
-import { errorCode, UserError } from "../system/user-error.ts";
+import { UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog, watchForShutdown } from "./context.ts";
-import { print, secrets } from "./terminal.ts";
+import { configSource, startProcess } from "./context.ts";
+import { print } from "./terminal.ts";
 
 interface Flags {
   config?: string;
@@ -31,16 +30,15 @@ export async function main(argv: string[]): Promise<number> {
       hint: "To accept every proposal, run: ralph init owner/repo --yes",
     });
   }
-  const log = stderrLog();
-  const { signal } = watchForShutdown(log);
-  const source = { file: flags.config, repos: command.args, env: process.env, cwd: process.cwd() };
+  const base = startProcess();
+  const source = configSource(command, command.args);
   const say = (text: string): void => print(terminalText(text));
-  const dialogue = flags.yes ? acceptingAll(say) : terminalDialogue(say, signal);
+  const dialogue = flags.yes ? acceptingAll(say) : terminalDialogue(say, base.signal);
   try {
-    await runInit({ source, settings: settingsOf(flags), dialogue, secrets, log, now: Date.now, signal });
+    await runInit(base, { source, settings: settingsOf(flags), dialogue });
     return 0;
   } catch (error) {
-    if (signal.aborted || errorCode(error) === "ABORT_ERR") return 130;
+    if (base.signal.aborted || error instanceof Cancelled) return 130;
     throw error;
   }
 }
@@ -53,35 +51,21 @@ function settingsOf({ apiUrl, ssh, ntfy }: Flags): Additions["settings"] {
   return settings;
 }
 
+/** The owner pressed Ctrl-C at a question. */
+class Cancelled extends Error {}
+
 function terminalDialogue(say: Dialogue["say"], signal: AbortSignal): Dialogue {
-  const confirm: Dialogue["confirm"] = async (question, proposal) => {
-    const answer = await readLine(`${question} [${proposal ? "Y/n" : "y/N"}] `, "", process.stderr, signal);
-    if (!/^(y|yes|n|no|)$/i.test(answer)) return confirm(question, proposal);
-    return answer === "" ? proposal : /^y/i.test(answer);
+  const terminal = { output: process.stderr, signal };
+  const answered = <T>(answer: T | symbol): T => {
+    if (prompts.isCancel(answer)) throw new Cancelled();
+    return answer as T;
   };
   return {
     say,
-    confirm,
-    edit: (question, proposal) => readLine(`${question}: `, proposal, process.stderr, signal),
-    async askSecret(question) {
-      const answer = readLine("", "", new Writable({ write: (_chunk, _encoding, done) => done() }), signal);
-      // Asked once the terminal no longer echoes.
-      process.stderr.write(`${question}: `);
-      return answer.finally(() => process.stderr.write("\n"));
-    },
+    confirm: async (message, initialValue) =>
+      answered<boolean>(await prompts.confirm({ ...terminal, message, initialValue })),
+    edit: async (message, initialValue) =>
+      answered<string>(await prompts.text({ ...terminal, message, initialValue })).trim(),
+    askSecret: async (message) => answered<string>(await prompts.password({ ...terminal, message })).trim(),
   };
-}
-
-/** Ctrl-C and Ctrl-D abort. */
-async function readLine(prompt: string, typed: string, output: Writable, signal: AbortSignal): Promise<string> {
-  const lines = createInterface({ input: process.stdin, output, terminal: true });
-  const closed = new AbortController();
-  lines.on("close", () => closed.abort());
-  try {
-    const answer = lines.question(prompt, { signal: AbortSignal.any([signal, closed.signal]) });
-    lines.write(typed);
-    return (await answer).trim();
-  } finally {
-    lines.close();
-  }
 }

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { parseDuration } from "../config/duration.ts";
-import type { SandboxKind } from "../loop/core/options.ts";
 import { DEFAULT_SIGNAL, signalWords } from "../loop/core/parse-signal.ts";
+import type { SandboxKind } from "../sandbox/find-sandbox.ts";
 import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
 

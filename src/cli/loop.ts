@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { type Config, resolveConfig } from "../config/config.ts";
 import { pathsFor } from "../config/paths.ts";
@@ -11,12 +10,12 @@ import { alertsFor } from "../loop/output/alerts.ts";
 import { headlessOutput } from "../loop/output/headless.ts";
 import { EXIT_CODES, renderSummary } from "../loop/output/render-outcome.ts";
 import { parseModel } from "../loop/parse-model.ts";
-import { checkClaude, preflight } from "../loop/preflight.ts";
+import { preflight } from "../loop/preflight.ts";
 import { findSource, noPrompt, readPipedSource } from "../loop/read-source.ts";
 import { type LoopRequest, startLoop } from "../loop/start-loop.ts";
 import type { Screen } from "../loop/tui/open-screen.tsx";
 import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
-import { Descendants, sendSignal } from "../system/process-tree.ts";
+import { markProcessTree } from "../system/run-program.ts";
 import { UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
 import { type LoopFlags, parseLoopFlags } from "./loop-flags.ts";
@@ -68,8 +67,9 @@ async function openOutput(flags: LoopFlags, host: Host, controls: Controls, inte
 
 /** The agent has a process group of its own, so it would outlive a plain exit. */
 function forceQuit(): never {
-  const family = new Descendants(process.pid, randomUUID()).survey();
-  for (const pid of family) if (pid !== process.pid) sendSignal(pid, "SIGKILL");
+  const { tree } = markProcessTree();
+  tree.survey(process.pid);
+  tree.kill();
   process.exit(EXIT_CODES.interrupted);
 }
 
@@ -77,7 +77,7 @@ async function reportChecks(request: Omit<LoopRequest, "emit">, { json }: LoopFl
   const { options, host, cleared, sandbox } = request;
   const { source, model, maxIterations } = options;
   const checks = {
-    claude: `${cleared.claude} (${await checkClaude(cleared.claude, host.env)})`,
+    claude: `${cleared.agent.path} (${await cleared.agent.readVersion()})`,
     prompt: source.kind === "file" ? source.path : "given as text",
     model,
     history: loopFolders(host.env).history,

@@ -1,9 +1,14 @@
+// `ralph pause`, and the commands that end or sharpen a pause: `resume`, `toggle` and `stop`.
+
 import { parseDuration } from "../config/duration.ts";
+import type { Paths } from "../config/paths.ts";
 import { pathsFor } from "../config/paths.ts";
-import { pause } from "../status/steer.ts";
+import { pause, resume, stop, toggle } from "../status/steer.ts";
 import { openStore } from "../store/database.ts";
+import type { Store } from "../store/records.ts";
 import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
+import type { CommandModule } from "./run-command.ts";
 import { print } from "./terminal.ts";
 
 const LONGEST_MS = 365 * 86_400_000;
@@ -14,8 +19,21 @@ export async function main(argv: string[]): Promise<number> {
     .parse(argv, { from: "user" })
     .opts<{ for?: string }>();
   const forMs = flags.for === undefined ? null : lengthOf(flags.for);
+  return steer((store, paths, now) => pause(store, paths, now, forMs));
+}
+
+export function commandWithoutFlags(name: "resume" | "toggle" | "stop"): CommandModule {
+  return {
+    main(argv) {
+      commandLine(name).parse(argv, { from: "user" });
+      return steer({ resume, toggle, stop }[name]);
+    },
+  };
+}
+
+async function steer(action: (store: Store, paths: Paths, now: number) => string | Promise<string>): Promise<number> {
   const [paths, now] = [pathsFor(process.env), Date.now()];
-  print(pause(openStore(paths, now), paths, now, forMs));
+  print(await action(openStore(paths, now), paths, now));
   return 0;
 }
 

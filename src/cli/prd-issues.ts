@@ -1,18 +1,18 @@
-import { loadConfig } from "../config/load-config.ts";
 import type { GitHub } from "../github/client.ts";
 import { connect } from "../github/connections.ts";
 import { GitHubError } from "../github/errors.ts";
 import type { Listing } from "../github/poll.ts";
+import { refusedToken } from "../github/token.ts";
 import { ensureIssues, readDestination, readFiledIssues } from "../loop/prd/file-issues.ts";
 import { planIssues } from "../loop/prd/plan-issues.ts";
+import { planEncodingWarnings } from "../loop/prd/plan-warnings.ts";
 import type { Prd } from "../loop/prd/prd.ts";
 import { readPrd } from "../loop/prd/prd-file.ts";
 import { renderOrderWarnings, renderStep } from "../loop/prd/render-issues.ts";
-import { refusedToken } from "../observe/list-repos.ts";
 import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog } from "./context.ts";
-import { print, secrets } from "./terminal.ts";
+import { configSource, startProcess, withConfig } from "./context.ts";
+import { print } from "./terminal.ts";
 
 interface Flags {
   config?: string;
@@ -33,12 +33,12 @@ export async function main(argv: string[]): Promise<number> {
   const flags = command.opts<Flags>();
   const [file, typed] = command.processedArgs as [string, string];
   const { prd } = readPrd(file);
-  const { env } = process;
-  const config = loadConfig({ file: flags.config, repos: [typed], env, cwd: process.cwd() });
-  const repo = config.repos[0]?.name ?? typed;
   // Ctrl+C may end this at any point: the next call finds what was filed.
-  const { signal } = new AbortController();
-  const connection = (await connect({ config, env, secrets, log: stderrLog(), now: Date.now, signal }))(repo);
+  const context = withConfig(startProcess("exit"), configSource(command, [typed]));
+  const { config, log } = context;
+  for (const { message } of planEncodingWarnings(prd)) log.warn(message);
+  const repo = config.repos[0]?.name ?? typed;
+  const connection = (await connect(context))(repo);
   try {
     await handOver(prd, connection.github, await readDestination(connection.github, repo, config.labels), flags);
     return 0;
@@ -67,7 +67,7 @@ async function handOver(
   if (dryRun) {
     const numbers = new Map(steps.flatMap(({ story, filed }) => (filed ? [[story, filed.number] as const] : [])));
     for (const step of steps) print(renderStep(step, numbers, "planned"));
-    return print(`Nothing was changed. New issues in ${to.repo.name} would be labelled ${to.labels[label]}.`);
+    return print(`Nothing was changed. New issues in ${to.name} would be labelled ${to.labels[label]}.`);
   }
   const numbers = await ensureIssues(github, to, {
     prd,
@@ -77,6 +77,6 @@ async function handOver(
   });
   for (const warning of renderOrderWarnings(steps, numbers)) print(warning);
   if (!ready && steps.some(({ action }) => action === "file")) {
-    print(`To release them, label them ${to.labels.ready} at ${to.repo.url}/issues, or repeat this with --ready.`);
+    print(`To release them, label them ${to.labels.ready} at ${to.url}/issues, or repeat this with --ready.`);
   }
 }

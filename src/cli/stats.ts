@@ -1,6 +1,4 @@
 import { parseDuration } from "../config/duration.ts";
-import { loadConfig } from "../config/load-config.ts";
-import { pathsFor } from "../config/paths.ts";
 import { connect } from "../github/connections.ts";
 import { readStats } from "../report/stats/read-stats.ts";
 import { renderStats } from "../report/stats/render-stats.ts";
@@ -8,8 +6,8 @@ import { openExistingStore } from "../store/database.ts";
 import { UserError } from "../system/user-error.ts";
 import { oneLine } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
-import { stderrLog, watchForShutdown } from "./context.ts";
-import { print, printJson, secrets } from "./terminal.ts";
+import { configSource, startProcess, unlessStopped, withConfig } from "./context.ts";
+import { print, printJson } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {
   const command = commandLine("stats")
@@ -24,22 +22,15 @@ export async function main(argv: string[]): Promise<number> {
       hint: "For the last 30 days, write: --since 30d",
     });
   }
-  const { env } = process;
-  const config = loadConfig({ file: flags.config, repos: command.args, env, cwd: process.cwd() });
-  const log = stderrLog();
-  const { signal } = watchForShutdown(log);
-  const connections = await connect({ config, env, secrets, log, now: Date.now, signal });
-  const now = Date.now();
+  const context = withConfig(startProcess(), configSource(command, command.args));
+  const [{ config, paths, log }, connections, now] = [context, await connect(context), context.now()];
   const since = Math.max(0, now - period);
-  const store = openExistingStore(pathsFor(env), now);
-  try {
+  const store = openExistingStore(paths, now);
+  return unlessStopped(context, async () => {
     const { stats, failures } = await readStats({ config, connections, store }, { since, now });
     for (const { repo, error } of failures) log.error(`${repo} is not counted. ${error}`);
     if (flags.json) printJson({ since: new Date(since).toISOString(), ...stats, failures });
     else if (stats.repos.length > 0) print(renderStats(stats, oneLine(flags.since)));
     return failures.length > 0 ? 1 : 0;
-  } catch (error) {
-    if (signal.aborted) return 130;
-    throw error;
-  }
+  });
 }

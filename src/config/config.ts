@@ -1,6 +1,6 @@
 import { sameName } from "./repo-name.ts";
 import type { ConfigFile, RepoEntry } from "./schema.ts";
-import type { Hours } from "./values.ts";
+import type { NotifyConfig, ScheduleConfig, UsageConfig } from "./stored-settings.ts";
 
 // Keys are spelled as in the file. Durations are milliseconds, and paths are absolute.
 
@@ -25,7 +25,7 @@ export interface SandboxConfig {
   write: string[];
 }
 
-export type ReviewConfig = Required<NonNullable<ConfigFile["review"]>>;
+type ReviewConfig = Required<NonNullable<ConfigFile["review"]>>;
 export type LabelNames = Required<NonNullable<ConfigFile["labels"]>>;
 
 export interface RepoConfig {
@@ -46,29 +46,12 @@ export interface RepoConfig {
   sandbox: SandboxConfig;
 }
 
-export interface ScheduleConfig {
-  timezone: string;
-  weekdays: Hours;
-  weekends: Hours;
-  feedback: "anytime" | "window";
-  poll: number;
-  daemon_poll: number;
-}
-
-export interface UsageConfig {
-  night_points: number;
-  weekend_points: number | null;
-  feedback_points: number;
-  week_percent: number;
-  five_hour_percent: number;
-  night_usd: number | null;
-  command: string | null;
-}
-
 export interface Config {
   /** Null when there is no config file. */
   file: string | null;
   repos: RepoConfig[];
+  /** What is doubtful about the file, without being a mistake. */
+  warnings: string[];
   /** Repos of the file that the command line left out. */
   unnamed: string[];
   github: { api_url: string; token_file: string | null; git_protocol: "https" | "ssh"; write_gap: number };
@@ -81,11 +64,11 @@ export interface Config {
   trust: string[];
   labels: LabelNames;
   digest: { repo: string | null; title: string };
-  notify: { ntfy: string | null; webhook: string | null; command: string | null; desktop: boolean; quiet: Hours };
+  notify: NotifyConfig;
 }
 
 /** What a config depends on besides its text. */
-export interface Surroundings {
+interface ConfigOrigin {
   file: string | null;
   timezone: string;
   expand(path: string): string;
@@ -109,7 +92,7 @@ const AGENT: AgentConfig = {
 };
 
 /** Fills in the defaults, and gives each repo its complete settings. */
-export function resolveConfig(written: ConfigFile, { file, timezone, expand }: Surroundings): Config {
+export function resolveConfig(written: ConfigFile, { file, timezone, expand }: ConfigOrigin): Config {
   const shared = {
     agent: mergeAgent(AGENT, written.agent, expand),
     sandbox: mergeSandbox({ mode: "required", read: [], write: [] }, written.sandbox, expand),
@@ -124,6 +107,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: S
   };
   return {
     file,
+    warnings: [],
     unnamed: [],
     repos: (written.repos ?? []).map((entry) => resolveRepo(entry, shared, expand)),
     github: {
@@ -174,7 +158,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: S
   };
 }
 
-type Expand = Surroundings["expand"];
+type Expand = ConfigOrigin["expand"];
 
 function resolveRepo(
   entry: RepoEntry,

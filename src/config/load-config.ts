@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { readTextFile } from "../system/files.ts";
 import type { Environment } from "../system/program.ts";
 import { UserError } from "../system/user-error.ts";
+import { BAD_BYTE } from "../text/encoding.ts";
 import { type Config, resolveConfig } from "./config.ts";
-import { parseConfig } from "./parse-config.ts";
+import { listBadBytes, parseConfig } from "./parse-config.ts";
 import { expandPath, pathsFor } from "./paths.ts";
 import { foreignHost, parseRepoName, sameName } from "./repo-name.ts";
 import type { ConfigFile, RepoEntry } from "./schema.ts";
@@ -26,7 +27,7 @@ export function loadConfig(source: ConfigSource): Config {
   const file = locateConfig(source);
   const isAskedFor = source.file !== undefined || Boolean(source.env.RALPH_CONFIG);
   return isAskedFor || existsSync(file)
-    ? configFromText(readConfigText(file), file, source)
+    ? configFromText(withPlainSpaces(readConfigFile(file)), file, source)
     : configFromText("", null, source);
 }
 
@@ -36,9 +37,17 @@ export function locateConfig({ file, env, cwd }: ConfigSource): string {
   return expandPath(file ?? (env.RALPH_CONFIG || configFile), home, cwd);
 }
 
-/** Text copied from a web page has no-break spaces, which YAML does not take for spaces. */
-export function readConfigText(file: string): string {
-  return readTextFile(file, "config file", MAX_CONFIG_BYTES).replaceAll("\u00a0", " ");
+export function readConfigFile(file: string): string {
+  return readTextFile(file, "config file", MAX_CONFIG_BYTES);
+}
+
+/**
+ * Text copied from a web page has no-break spaces, which YAML does not take for spaces. In a file that was not saved as
+ * UTF-8 they are bad bytes, and are known by where they stand: in the indentation, after a key or before a comment.
+ */
+export function withPlainSpaces(text: string): string {
+  const spaces = /^[ \ufffd]*(?:-\ufffd+)?|(?<=:)\ufffd+|\ufffd+(?=#)/gm;
+  return text.replaceAll("\u00a0", " ").replace(spaces, (found) => found.replaceAll(BAD_BYTE, " "));
 }
 
 export function configFromText(text: string, file: string | null, { repos = [], env, cwd }: ConfigSource): Config {
@@ -50,7 +59,11 @@ export function configFromText(text: string, file: string | null, { repos = [], 
     expand: (path) => expandPath(path, home, file ? dirname(file) : cwd),
   });
   const listed = (written.repos ?? []).map(({ name }) => name);
-  return { ...config, unnamed: listed.filter((name) => !config.repos.some((repo) => repo.name === name)) };
+  return {
+    ...config,
+    warnings: file ? listBadBytes(text, file) : [],
+    unnamed: listed.filter((name) => !config.repos.some((repo) => repo.name === name)),
+  };
 }
 
 /** With an empty or unknown TZ, Node reports no zone, or one that it then refuses. */

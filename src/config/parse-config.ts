@@ -1,6 +1,7 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
 import { describeError, UserError } from "../system/user-error.ts";
+import { BAD_BYTE } from "../text/encoding.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
 import { nearestName } from "./nearest-name.ts";
 import { parseRepoName } from "./repo-name.ts";
@@ -27,6 +28,21 @@ export function parseConfig(text: string, file: string): ConfigFile {
     : explain(result.error.issues, written);
   if (!mistake) return result.data ?? {};
   throw new UserError(`${mistake.subject} in ${place(offsetOf(document, mistake.path))}${mistake.problem}.`, mistake);
+}
+
+/** A warning for each value that has lost a character. A bad byte in a comment does no harm. */
+export function listBadBytes(text: string, file: string): string[] {
+  const [warnings, lines] = [new Set<string>(), new LineCounter()];
+  if (!text.includes(BAD_BYTE)) return [];
+  visit(parseDocument(text, { lineCounter: lines, logLevel: "silent" }), {
+    Scalar(_key, { value, range }) {
+      // The value is not quoted, as it may be a secret.
+      const place = `${file}:${lines.linePos(range?.[0] ?? 0).line}`;
+      if (String(value).includes(BAD_BYTE))
+        warnings.add(`The value in ${place} has a character that is not UTF-8. Save the file as UTF-8.`);
+    },
+  });
+  return [...warnings];
 }
 
 /** YAML would quietly make 1.1 of the branch `1.10`, and `grep x` of the command `! grep x`. */

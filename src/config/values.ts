@@ -1,9 +1,8 @@
 import * as z from "zod";
+import { BAD_BYTE } from "../text/encoding.ts";
 import { parseDuration } from "./duration.ts";
 import { parseRepoName } from "./repo-name.ts";
-
-/** Minutes after midnight. A range whose end is not after its start ends on the next day. */
-export type Hours = { kind: "range"; start: number; end: number } | { kind: "always" } | { kind: "never" };
+import type { Hours } from "./stored-settings.ts";
 
 type Scalar = string | number | boolean;
 export type Value<T> = z.ZodType<T, Scalar>;
@@ -11,7 +10,9 @@ export type Value<T> = z.ZodType<T, Scalar>;
 /** A setting with its own reader. `expected` completes "must be …", and `example` is a valid value. */
 function value<T>(read: (text: string) => T | null, expected: string, example: string): Value<T> {
   return z.union([z.string(), z.number(), z.boolean()], { error: expected }).transform((input, context) => {
-    const result = read(String(input).trim());
+    const written = String(input).trim();
+    // A number or a name holds no letters beyond ASCII, so a bad byte in one was a no-break space.
+    const result = read(written) ?? read(written.replaceAll(BAD_BYTE, " ").trim());
     if (result === null) context.addIssue({ code: "custom", message: expected, params: { example } });
     return result ?? z.NEVER;
   });
@@ -113,10 +114,15 @@ export const timezone: Value<string> = value(
 
 export const hours: Value<Hours> = value(parseHours, "a range of times, always or never", '"18:00-06:00"');
 
+/** Any dash, or "to". In a file that was not saved as UTF-8, a dash is a bad byte between two times. */
+const RANGE_MARK = /[-‐‑‒–—−]|\bto\b|(?<=[\dm])[\s\ufffd]*\ufffd[\s\ufffd]*(?=\d)/;
+
 function parseHours(input: string): Hours | null {
   const word = input.toLowerCase();
   if (word === "always" || word === "never") return { kind: word };
-  const [start = null, end = null, ...more] = word.split(/\s*(?:[-‐‑‒–—−]|\bto\b)\s*/).map(parseTime);
+  const [start = null, end = null, ...more] = word
+    .split(RANGE_MARK)
+    .map((time) => parseTime(time.replaceAll(BAD_BYTE, " ").trim()));
   if (start === null || end === null || more.length > 0) return null;
   return start < 1440 && end <= 1440 && start !== end ? { kind: "range", start, end: end % 1440 } : null;
 }

@@ -1,16 +1,7 @@
 import { type Git, splitLines } from "../git/run-git.ts";
-import type { DiffStat } from "../workspace/history.ts";
-import type { Flag } from "./flag.ts";
+import type { Change, DiffStat, Flag } from "./flag.ts";
 import { type FileDiff, type Line, parseDiff } from "./parse-diff.ts";
 import { planFlags } from "./plan-flags.ts";
-
-/** A branch as its pull request shows it: against the commit at which it left the base. */
-export interface Change {
-  head: string;
-  fork: string;
-  size: DiffStat;
-  flags: Flag[];
-}
 
 const MOST_PATCH_BYTES = 16 * 1024 * 1024;
 const TOO_LARGE: Flag = { kind: "too-large", path: "", line: 0, side: "new", count: 1 };

@@ -1,10 +1,6 @@
 import { type Environment, pickVariables } from "../system/program.ts";
 import type { Identity } from "./installation.ts";
 
-const PROXIES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"];
-
-export const PROXY_VARIABLES: readonly string[] = [...PROXIES, ...PROXIES.map((name) => name.toUpperCase())];
-
 /** Each names a file or folder of certificates. */
 export const CERTIFICATE_VARIABLES: readonly string[] = [
   "SSL_CERT_FILE",

@@ -10,13 +10,14 @@ export interface Identity {
 const INSTALL_HINT = "Install git 2.39 or later (https://git-scm.com/downloads), and put it on PATH.";
 const CONFIG_LOCATORS = ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
-/** 2.39 brought `merge-tree --stdin`, with which ralph tries many merges at once, without a checkout. */
-export async function checkGit(env: Environment): Promise<void> {
+/** Returns git's version, or throws if it is too old. 2.39 brought `merge-tree --stdin`, with which ralph tries many merges at once, without a checkout. */
+export async function checkGit(env: Environment): Promise<string> {
   const { stdout } = await ownersGit(env)(["version"], { timeoutMs: 30_000 });
   const [major = 0, minor = 0] = (/(\d+)\.(\d+)/.exec(stdout) ?? []).slice(1).map(Number);
   if (major * 1000 + minor < 2039) {
     throw new UserError(`ralph needs git 2.39 or later, and found "${stdout.trim()}".`, { hint: INSTALL_HINT });
   }
+  return stdout.replace("git version", "").trim();
 }
 
 export function findGit(env: Environment): string {

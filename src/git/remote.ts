@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { type Environment, pickVariables } from "../system/program.ts";
-import { CERTIFICATE_VARIABLES, configVariables, PROXY_VARIABLES, QUIET_SETTINGS } from "./environment.ts";
+import { type Environment, PROXY_VARIABLES, pickVariables } from "../system/program.ts";
+import { CERTIFICATE_VARIABLES, configVariables, QUIET_SETTINGS } from "./environment.ts";
 import { GitError } from "./run-git.ts";
 
 export interface Remote {

@@ -1,6 +1,3 @@
-// Pictures that people attach to issues. These requests go to GitHub's website and not its API, so the allow-list
-// does not see them: they are GETs, and the rules for where they and the token may go are here.
-import type { Readable } from "node:stream";
 import * as z from "zod";
 import { sendRequest } from "../system/http.ts";
 import type { Environment } from "../system/program.ts";
@@ -8,16 +5,16 @@ import { type GitHub, parseReply } from "./client.ts";
 import { bestEffort } from "./errors.ts";
 import { readNodes } from "./paging.ts";
 
-export interface Attachment {
-  url: string;
+export const attachmentSchema = z.object({
+  url: z.string(),
   /** The id of the issue or comment that shows it. */
-  source: string;
-}
+  source: z.string(),
+});
+export type Attachment = z.infer<typeof attachmentSchema>;
 
-export type Download =
-  { kind: "image"; bytes: Buffer; extension: string } | { kind: "failed"; why: string; status?: number };
+type Download = { kind: "image"; bytes: Buffer; extension: string } | { kind: "failed"; why: string; status?: number };
 
-export interface Site {
+interface Site {
   /** Where the repo's pages are: https://github.com, or the GitHub Enterprise host. */
   origin: string;
   /** Null if the pictures are public. */
@@ -89,11 +86,11 @@ async function downloadImage(
         "user-agent": "ralph-nightly",
         ...(token && takesToken(url, origin) && { authorization: `token ${token}` }),
       };
-      const response = await sendRequest({ method: "GET", url: url.href, headers, body: undefined }, env, signal);
-      const { statusCode: status = 0 } = response;
-      if (status === 200) return await readImage(response);
-      response.destroy();
-      const { location } = response.headers;
+      const response = await sendRequest({ method: "GET", url: url.href, headers }, env, signal);
+      const { status, body } = response;
+      if (status === 200) return await readImage(body ?? []);
+      await body?.cancel();
+      const location = response.headers.get("location");
       if (!location) return { kind: "failed", why: `GitHub answered ${status}`, status };
       url = new URL(location, url);
     }
@@ -111,7 +108,7 @@ function mayVisit(url: URL, origin: string): boolean {
 }
 
 /** Its first bytes decide what it is, whatever the server says. */
-async function readImage(body: Readable): Promise<Download> {
+async function readImage(body: AsyncIterable<Uint8Array> | []): Promise<Download> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {

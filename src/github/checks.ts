@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type GitHub, parseReply, repoVariables } from "./client.ts";
+import { type GitHub, parseReply, repoParameters, repoVariables } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
 import { databaseId } from "./shapes.ts";
 
@@ -82,23 +82,20 @@ export async function readChecks(github: GitHub, repo: string, sha: string): Pro
 
 async function readActionsJobs(github: GitHub, repo: string, sha: string): Promise<Check[]> {
   const result = { id: databaseId, name: z.string().nullish(), conclusion: z.string().nullable() };
-  const runPage = z.object({
-    workflow_runs: z.array(z.object({ ...result, workflow_id: z.number(), event: z.string() })),
-  });
-  const jobPage = z.object({ jobs: z.array(z.object(result)) }).transform((page) => page.jobs);
-  const runs = await github.restPages(
-    repo,
-    "GET /actions/runs",
-    { head_sha: sha },
-    runPage.transform((page) => page.workflow_runs),
+  const { listWorkflowRunsForRepo, listJobsForWorkflowRun } = github.rest.actions;
+  const page = { ...repoParameters(repo), per_page: 100 };
+  const runs = parseReply(
+    z.array(z.object({ ...result, workflow_id: z.number(), event: z.string() })),
+    await github.paginate(listWorkflowRunsForRepo, { ...page, head_sha: sha }),
   );
   const oldestFirst = runs.sort((a, b) => Number(a.id) - Number(b.id));
   const checks: Check[] = [];
   for (const run of new Map(oldestFirst.map((it) => [`${it.workflow_id} ${it.event}`, it])).values()) {
     const state = stateOf(run.conclusion);
     const workflow = run.name ?? "workflow";
-    const jobs =
-      state !== "passed" ? await github.restPages(repo, "GET /actions/runs/{id}/jobs", { id: run.id }, jobPage) : [];
+    const listed =
+      state === "passed" ? [] : await github.paginate(listJobsForWorkflowRun, { ...page, run_id: Number(run.id) });
+    const jobs = parseReply(z.array(z.object(result)), listed);
     if (jobs.length === 0 || state === "pending")
       checks.push({ name: workflow, workflow, state, summary: "", jobId: null });
     for (const job of jobs)
@@ -109,14 +106,21 @@ async function readActionsJobs(github: GitHub, repo: string, sha: string): Promi
 
 async function readStatuses(github: GitHub, repo: string, sha: string): Promise<Check[]> {
   const page = z.object({ statuses: z.array(context) }).transform((it) => it.statuses);
-  return github.restPages(repo, "GET /commits/{sha}/status", { sha }, page).catch((error: unknown) => {
-    if (hasStatus(error, 403)) return [];
-    throw error;
-  });
+  const parameters = { ...repoParameters(repo), ref: sha, per_page: 100 };
+  return github
+    .paginate(github.rest.repos.getCombinedStatusForRef, parameters, ({ data }) => parseReply(page, data))
+    .catch((error: unknown) => {
+      if (hasStatus(error, 403)) return [];
+      throw error;
+    });
 }
 
 /** The end of a job's log, or null if it has expired or the token may not read it. */
 export async function readJobLog(github: GitHub, repo: string, jobId: string): Promise<string | null> {
   const log = z.union([z.string(), z.instanceof(ArrayBuffer).transform((bytes) => Buffer.from(bytes).toString())]);
-  return bestEffort(github.rest(repo, "GET /actions/jobs/{jobId}/logs", { jobId }, log));
+  const download = github.rest.actions.downloadJobLogsForWorkflowRun({
+    ...repoParameters(repo),
+    job_id: Number(jobId),
+  });
+  return bestEffort(download.then(({ data }) => parseReply(log, data)));
 }

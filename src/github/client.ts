@@ -1,4 +1,4 @@
-import { GraphqlResponseError, graphql } from "@octokit/graphql";
+import { GraphqlResponseError } from "@octokit/graphql";
 import { Octokit } from "@octokit/rest";
 import * as z from "zod";
 import type { Environment } from "../system/program.ts";
@@ -6,7 +6,8 @@ import { describeError } from "../system/user-error.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 import { GitHubError, isUncertain } from "./errors.ts";
 import type { Spending } from "./rate-limit.ts";
-import { RETRY_DELAYS_MS, Transport, type TransportOptions, type WholeResponse } from "./transport.ts";
+import type { TransportOptions } from "./transport.ts";
+import { RETRY_DELAYS_MS, Transport } from "./transport.ts";
 
 export type Variables = Record<string, unknown>;
 
@@ -16,12 +17,11 @@ export interface GraphqlError {
   path?: (string | number)[];
 }
 
-export interface PartialAnswer {
+interface PartialAnswer {
   data: Record<string, unknown>;
   errors: GraphqlError[];
 }
 
-const HEADERS = { "user-agent": "ralph-nightly", "x-github-api-version": "2022-11-28" };
 const ignore = (): void => {};
 
 /** One token's connection to GitHub. The requests themselves are functions, by subject, in the files beside this. */
@@ -32,6 +32,9 @@ export class GitHub {
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
   readonly spending: Spending;
+  /** Octokit's REST methods and their paging. They throw a `GitHubError`, also for what the allow-list lacks. */
+  readonly rest: Octokit["rest"];
+  readonly paginate: Octokit["paginate"];
   readonly #transport: Transport;
   readonly #octokit: Octokit;
 
@@ -43,31 +46,16 @@ export class GitHub {
     this.spending = this.#transport.spending;
     this.#octokit = new Octokit({
       baseUrl: options.apiUrl,
+      userAgent: "ralph-nightly",
       request: this.#requestOptions(true),
       log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     });
-  }
-
-  /** `route` is relative to the repo, as in `POST /issues/{number}/comments`. */
-  async rest<T>(repo: string, route: string, parameters: Variables, shape: z.ZodType<T>): Promise<T> {
-    const reply = await this.#octokit
-      .request(repoRoute(repo, route), { ...parameters, headers: HEADERS })
-      .catch(rethrow);
-    return parseReply(shape, reply.data);
-  }
-
-  /** Every page of a REST list, each parsed by `page`. */
-  async restPages<T>(repo: string, route: string, parameters: Variables, page: z.ZodType<T[]>): Promise<T[]> {
-    const items: T[] = [];
-    let reply = await this.#octokit
-      .request(repoRoute(repo, route), { ...parameters, per_page: 100, headers: HEADERS })
-      .catch(rethrow);
-    for (;;) {
-      items.push(...parseReply(page, reply.data));
-      const next = /<([^<>]+)>;\s*rel="next"/.exec(reply.headers.link ?? "")?.[1];
-      if (!next) return items;
-      reply = await this.#octokit.request({ method: "GET", url: next, headers: HEADERS }).catch(rethrow);
-    }
+    this.#octokit.hook.before("request", ({ headers }) => {
+      headers["x-github-api-version"] = "2022-11-28";
+    });
+    this.#octokit.hook.error("request", rethrow);
+    this.rest = this.#octokit.rest;
+    this.paginate = this.#octokit.paginate;
   }
 
   /** A query or an allowed mutation that has to succeed whole. */
@@ -79,11 +67,12 @@ export class GitHub {
 
   /** A query whose parts may fail alone. `document` is called again if the server turns out to lack a field. */
   async partial(document: () => string, variables: Variables, { retry = true } = {}): Promise<PartialAnswer> {
-    const options = { ...variables, baseUrl: this.apiUrl, headers: HEADERS, request: this.#requestOptions(retry) };
+    const query = document().replace(/^\s*query\b[^{]*\{/, "$& rateLimit { cost }");
     try {
-      return { data: parseReply(z.looseObject({}), await graphql(document(), options)), errors: [] };
+      const data = await this.#octokit.graphql(query, { ...variables, request: this.#requestOptions(retry) });
+      return { data: parseReply(z.looseObject({}), data), errors: [] };
     } catch (error) {
-      if (!(error instanceof GraphqlResponseError)) return rethrow(error);
+      if (!(error instanceof GraphqlResponseError)) throw error;
       const errors = (error.errors ?? []) as GraphqlError[];
       if (error.data) return { data: error.data as Variables, errors };
       const lacksField = errors.some(({ message }) =>
@@ -114,7 +103,7 @@ export class GitHub {
     return this.#transport.pause(ms);
   }
 
-  #requestOptions(retry: boolean): { fetch: (url: string, init: RequestInit) => Promise<WholeResponse> } {
+  #requestOptions(retry: boolean): { fetch: (url: string, init: RequestInit) => Promise<unknown> } {
     return { fetch: (url, init) => this.#transport.fetch(url, init, retry) };
   }
 }
@@ -143,8 +132,10 @@ export function repoVariables(repo: string): { owner: string; name: string } {
   return { owner, name };
 }
 
-function repoRoute(repo: string, route: string): string {
-  return route.replace(" ", ` /repos/${repo}`);
+/** The same for a REST method. */
+export function repoParameters(repo: string): { owner: string; repo: string } {
+  const { owner, name } = repoVariables(repo);
+  return { owner, repo: name };
 }
 
 /** Octokit wraps whatever the transport throws in an error of its own, with status 500. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
-import { type GitHub, parseReply } from "./client.ts";
+import { type GitHub, parseReply, repoParameters } from "./client.ts";
 import { bestEffort } from "./errors.ts";
 import { readNodes } from "./paging.ts";
 import { ACTOR, actor, type Login, nodes } from "./shapes.ts";
@@ -13,23 +13,26 @@ const posted: z.ZodType<Posted> = z.object({ html_url: z.string() }).transform((
 
 // Neither of these is safe to repeat: send them through `GitHub.createOnce`.
 
-export function createComment(github: GitHub, repo: string, number: number, body: string): Promise<Posted> {
-  return github.rest(repo, "POST /issues/{number}/comments", { number, body }, posted);
+export async function createComment(github: GitHub, repo: string, number: number, body: string): Promise<Posted> {
+  const { data } = await github.rest.issues.createComment({ ...repoParameters(repo), issue_number: number, body });
+  return parseReply(posted, data);
 }
 
 /** `first` is the REST id of the thread's first comment, the only one that GitHub takes a reply to. */
-export function createReply(
+export async function createReply(
   github: GitHub,
   repo: string,
   number: number,
   first: string,
   body: string,
 ): Promise<Posted> {
-  return github.rest(repo, "POST /pulls/{number}/comments/{first}/replies", { number, first, body }, posted);
+  const reply = { ...repoParameters(repo), pull_number: number, comment_id: Number(first), body };
+  return parseReply(posted, (await github.rest.pulls.createReplyForReviewComment(reply)).data);
 }
 
-export function updateComment(github: GitHub, repo: string, id: string, body: string): Promise<Posted> {
-  return github.rest(repo, "PATCH /issues/comments/{id}", { id, body }, posted);
+export async function updateComment(github: GitHub, repo: string, id: string, body: string): Promise<Posted> {
+  const { data } = await github.rest.issues.updateComment({ ...repoParameters(repo), comment_id: Number(id), body });
+  return parseReply(posted, data);
 }
 
 /** Who gave 👍 to each comment. A reaction changes nothing that a listing shows, so it has to be asked for. */

@@ -1,8 +1,5 @@
-import type { Config } from "../config/config.ts";
+import type { ProcessContext } from "../config/context.ts";
 import { sameName } from "../config/repo-name.ts";
-import type { Log } from "../system/log.ts";
-import type { Environment } from "../system/program.ts";
-import type { Secrets } from "../system/secrets.ts";
 import { GitHub } from "./client.ts";
 import { findToken } from "./token.ts";
 
@@ -15,17 +12,8 @@ export interface Connection {
 /** The connection for a repo, by its name in the config. Any other repo gets that of a repo with the same owner. */
 export type Connections = (repo: string) => Connection;
 
-export interface ConnectOptions {
-  config: Config;
-  env: Environment;
-  secrets: Secrets;
-  log: Log;
-  now: () => number;
-  signal: AbortSignal;
-}
-
-/** One connection for each token. Nothing is sent yet. */
-export async function connect({ config, env, secrets, log, now, signal }: ConnectOptions): Promise<Connections> {
+/** One connection for each token. Nothing is sent yet. Its requests end when `signal` aborts. */
+export async function connect({ config, env, secrets, log, now, signal }: ProcessContext): Promise<Connections> {
   const { api_url: apiUrl, write_gap: writeGapMs, token_file: shared } = config.github;
   const files = config.repos.map((repo) => repo.token_file ?? shared);
   const byFile = new Map<string | null, Connection>();

@@ -1,51 +1,65 @@
 import * as z from "zod";
-import type { Reference } from "../config/repo-name.ts";
 import { type GitHub, parseReply } from "./client.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
-import { ACTOR, actor, COMMENT, type Comment, comment, type Login, labelNames, nodes, text, time } from "./shapes.ts";
+import {
+  ACTOR,
+  actor,
+  COMMENT,
+  comment,
+  commentSchema,
+  labelNames,
+  loginSchema,
+  nodes,
+  pullStateSchema,
+  text,
+  time,
+} from "./shapes.ts";
 
-export interface IssueEvent {
-  kind: "labeled" | "unlabeled" | "renamed";
-  id: string;
-  at: number;
-  actor: Login;
-  label: string | null;
-}
+const eventSchema = z.object({
+  kind: z.enum(["labeled", "unlabeled", "renamed"]),
+  id: z.string(),
+  at: z.number(),
+  actor: loginSchema,
+  label: z.string().nullable(),
+});
+export type IssueEvent = z.infer<typeof eventSchema>;
 
 /** A pull request in the issue's own repo that mentions the issue. */
-export interface PullLink {
-  number: number;
-  branch: string;
-  state: "OPEN" | "CLOSED" | "MERGED";
-  author: Login;
-  isCrossRepository: boolean;
-  closedAt: number | null;
-}
+const pullLinkSchema = z.object({
+  number: z.number(),
+  branch: z.string(),
+  state: pullStateSchema,
+  author: loginSchema,
+  isCrossRepository: z.boolean(),
+  closedAt: z.number().nullable(),
+});
+export type PullLink = z.infer<typeof pullLinkSchema>;
 
-export interface Related extends Reference {
-  isPrivate: boolean;
-}
+/** Another issue or pull request, in any repo. */
+const relatedSchema = z.object({ repo: z.string(), number: z.number(), isPrivate: z.boolean() });
+export type Related = z.infer<typeof relatedSchema>;
 
-export interface Issue {
-  id: string;
-  number: number;
-  url: string;
-  title: string;
-  body: string;
-  isOpen: boolean;
-  createdAt: number;
-  author: Login;
-  labels: string[];
+export const issueSchema = z.object({
+  id: z.string(),
+  number: z.number(),
+  url: z.string(),
+  title: z.string(),
+  body: z.string(),
+  isOpen: z.boolean(),
+  createdAt: z.number(),
+  author: loginSchema,
+  labels: z.array(z.string()),
   /** Oldest first. */
-  events: IssueEvent[];
+  events: z.array(eventSchema),
   /** Changes to the body. */
-  edits: { editor: Login; at: number }[];
-  comments: Comment[];
+  edits: z.array(z.object({ editor: loginSchema, at: z.number() })),
+  comments: z.array(commentSchema),
   /** GitHub's own "blocked by", and how many of those the token cannot see. */
-  blockers: Related[];
-  hiddenBlockers: number;
-  pulls: PullLink[];
-}
+  blockers: z.array(relatedSchema),
+  hiddenBlockers: z.number(),
+  pulls: z.array(pullLinkSchema),
+});
+export type Issue = z.infer<typeof issueSchema>;
 
 export const RELATED = "number repository { nameWithOwner isPrivate }";
 export const related: z.ZodType<Related> = z
@@ -57,15 +71,9 @@ export const MENTION = `... on CrossReferencedEvent { isCrossRepository source {
 /** A second source, since fine-grained tokens have been reported to miss cross-references. It has only default-branch ones. */
 export const CLOSERS = `closedByPullRequestsReferences(first: 20, includeClosedPrs: true) { nodes { ${PULL_LINK} repository { nameWithOwner } } }`;
 
-const pullLink = z
-  .object({
-    number: z.number(),
-    headRefName: z.string(),
-    state: z.enum(["OPEN", "CLOSED", "MERGED"]),
-    author: actor,
-    isCrossRepository: z.boolean(),
-    closedAt: time.nullable(),
-  })
+const pullLink = pullLinkSchema
+  .omit({ branch: true })
+  .extend({ headRefName: z.string(), author: actor, closedAt: time.nullable() })
   .transform(({ headRefName, ...rest }): PullLink => ({ ...rest, branch: headRefName }));
 
 /** The pull requests of `repo` among a timeline's items and the answer to `CLOSERS`. */

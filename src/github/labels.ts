@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
-import { type GitHub, parseReply } from "./client.ts";
+import { type GitHub, parseReply, repoParameters } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
 import { readNodes } from "./paging.ts";
 import { ACTOR, actor, type Login, labelNames, nodes } from "./shapes.ts";
@@ -19,7 +19,7 @@ export async function ensureLabelExists(
   role: keyof LabelNames,
   name: string,
 ): Promise<void> {
-  await github.rest(repo, "POST /labels", { name, ...LOOKS[role] }, z.unknown()).catch((error: unknown) => {
+  await github.rest.issues.createLabel({ ...repoParameters(repo), name, ...LOOKS[role] }).catch((error: unknown) => {
     if (!hasStatus(error, 422) || !error.message.includes("already_exists")) throw error;
   });
 }
@@ -32,13 +32,12 @@ export async function ensureLabels(
   change: { add: readonly string[]; remove: readonly string[] },
 ): Promise<void> {
   const add = change.add.filter((name) => !labels.some((label) => sameName(label, name)));
-  if (add.length > 0) await github.rest(repo, "POST /issues/{number}/labels", { number, labels: add }, z.unknown());
+  const issue = { ...repoParameters(repo), issue_number: number };
+  if (add.length > 0) await github.rest.issues.addLabels({ ...issue, labels: add });
   for (const name of labels.filter((label) => change.remove.some((unwanted) => sameName(label, unwanted)))) {
-    await github
-      .rest(repo, "DELETE /issues/{number}/labels/{name}", { number, name }, z.unknown())
-      .catch((error: unknown) => {
-        if (!hasStatus(error, 404)) throw error;
-      });
+    await github.rest.issues.removeLabel({ ...issue, name }).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
   }
 }
 
@@ -72,5 +71,5 @@ export async function offerLabel(
   repo: string,
   label: { name: string; color: string; description: string },
 ): Promise<void> {
-  await bestEffort(github.rest(repo, "POST /labels", label, z.unknown()));
+  await bestEffort(github.rest.issues.createLabel({ ...repoParameters(repo), ...label }));
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
 import type { GitHub } from "./client.ts";
-import { parseReply } from "./client.ts";
+import { parseReply, repoParameters } from "./client.ts";
 import { bestEffort } from "./errors.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
@@ -86,12 +86,12 @@ const address: z.ZodType<IssueAddress> = z
   .transform((it) => ({ id: it.node_id, number: it.number, url: it.html_url }));
 
 /** Not safe to repeat: send it through `GitHub.createOnce`. */
-export function createIssue(
+export async function createIssue(
   github: GitHub,
   repo: string,
   issue: { title: string; body: string; labels?: string[] },
 ): Promise<IssueAddress> {
-  return github.rest(repo, "POST /issues", issue, address);
+  return parseReply(address, (await github.rest.issues.create({ ...repoParameters(repo), ...issue })).data);
 }
 
 export async function updateIssue(
@@ -100,7 +100,7 @@ export async function updateIssue(
   number: number,
   change: { body?: string; state?: "closed" },
 ): Promise<void> {
-  await github.rest(repo, "PATCH /issues/{number}", { number, ...change }, z.unknown());
+  await github.rest.issues.update({ ...repoParameters(repo), issue_number: number, ...change });
 }
 
 /** Best effort: a repo has room for three pins. */

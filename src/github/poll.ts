@@ -29,10 +29,9 @@ export interface Listed {
   version: string;
 }
 
-export interface Listing {
+export interface Listing extends Repo {
   kind: "listed";
   viewer: string;
-  repo: Repo;
   /** The spelling that the repo has for each label, or the configured one where it has none. */
   labels: LabelNames;
   missingLabels: (keyof LabelNames)[];
@@ -42,7 +41,7 @@ export interface Listing {
 
 export type Poll = Listing | { kind: "missing" } | { kind: "failed"; error: GitHubError };
 
-export interface PollRequest {
+interface PollRequest {
   name: string;
   labels: LabelNames;
 }
@@ -176,7 +175,8 @@ async function finishListing(
   return {
     kind: "listed",
     viewer,
-    repo: { ...repo, name: nameWithOwner },
+    ...repo,
+    name: nameWithOwner,
     labels,
     missingLabels,
     issues: parseReply(nodes(listedIssue), whole.issues),

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { GitHub } from "./client.ts";
 import { repoVariables } from "./client.ts";
-import { ACTOR, actor, type Login, nodes, text, time } from "./shapes.ts";
+import { ACTOR, actor, type Login, nodes, pullStateSchema, text, time } from "./shapes.ts";
 
-export interface PastPull {
+interface PastPull {
   number: number;
   branch: string;
   author: Login;
@@ -32,7 +32,7 @@ const pastPull: z.ZodType<PastPull> = z
     headRefName: z.string(),
     author: actor,
     isCrossRepository: z.boolean(),
-    state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+    state: pullStateSchema,
     body: text,
     createdAt: time,
     mergedAt: time.nullable(),

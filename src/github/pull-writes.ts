@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
 import type { GitHub } from "./client.ts";
+import { parseReply, repoParameters } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 export interface PullAddress {
@@ -8,7 +9,7 @@ export interface PullAddress {
   url: string;
 }
 
-export interface NewPull {
+interface NewPull {
   title: string;
   body: string;
   head: string;
@@ -27,8 +28,10 @@ export async function ensurePull(
   pull: NewPull,
   find: () => Promise<PullAddress | undefined>,
 ): Promise<PullAddress | null> {
+  const create = async (): Promise<PullAddress> =>
+    parseReply(address, (await github.rest.pulls.create({ ...repoParameters(repo), ...pull })).data);
   try {
-    return await github.createOnce(() => github.rest(repo, "POST /pulls", { ...pull }, address), find);
+    return await github.createOnce(create, find);
   } catch (error) {
     if (!hasStatus(error, 422)) throw error;
     if (error.message.includes("No commits between")) return null;
@@ -42,7 +45,7 @@ export async function ensurePull(
 }
 
 export async function updatePullBody(github: GitHub, repo: string, number: number, body: string): Promise<void> {
-  await github.rest(repo, "PATCH /pulls/{number}", { number, body }, z.unknown());
+  await github.rest.pulls.update({ ...repoParameters(repo), pull_number: number, body });
 }
 
 export async function markReadyForReview(github: GitHub, id: string): Promise<void> {

@@ -5,65 +5,64 @@ import {
   ACTOR,
   actor,
   COMMENT,
-  type Comment,
   comment,
   commentFields,
-  type Login,
+  commentSchema,
   labelNames,
+  loginSchema,
   nodes,
+  pullStateSchema,
   text,
   time,
 } from "./shapes.ts";
 
 /** The part of a pull request that can change without its `version` changing, and so is read on every poll. */
-export interface PullStatus {
-  id: string;
-  version: string;
-  number: number;
-  state: "OPEN" | "CLOSED" | "MERGED";
-  author: Login;
-  isCrossRepository: boolean;
-  branch: string;
-  head: string;
-  base: string;
+const statusSchema = z.object({
+  id: z.string(),
+  version: z.string(),
+  number: z.number(),
+  state: pullStateSchema,
+  author: loginSchema,
+  isCrossRepository: z.boolean(),
+  branch: z.string(),
+  head: z.string(),
+  base: z.string(),
   /** Null once the base branch is deleted. */
-  baseTip: { sha: string; committedAt: number } | null;
+  baseTip: z.object({ sha: z.string(), committedAt: z.number() }).nullable(),
   /** The tip of the base when the branch was last pushed to, which is what CI ran with. */
-  baseAtPush: string;
-  mergeable: "MERGEABLE" | "CONFLICTING" | "UNKNOWN";
+  baseAtPush: z.string(),
+  mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
   /** The state of all checks together; null when there are none. */
-  checks: string | null;
-  autoMerge: boolean;
-}
+  checks: z.string().nullable(),
+  autoMerge: z.boolean(),
+});
+export type PullStatus = z.infer<typeof statusSchema>;
 
-export interface Review extends Comment {
-  state: string;
-}
+const reviewOfComment = z.object({ id: z.string(), state: z.string() }).nullable();
+const inlineCommentSchema = commentSchema.extend({ diffHunk: z.string(), review: reviewOfComment });
+type InlineComment = z.infer<typeof inlineCommentSchema>;
 
-export interface InlineComment extends Comment {
-  diffHunk: string;
-  review: { id: string; state: string } | null;
-}
+const threadSchema = z.object({
+  isResolved: z.boolean(),
+  isOutdated: z.boolean(),
+  path: z.string(),
+  line: z.number().nullable(),
+  comments: z.array(inlineCommentSchema),
+});
+export type Thread = z.infer<typeof threadSchema>;
 
-export interface Thread {
-  isResolved: boolean;
-  isOutdated: boolean;
-  path: string;
-  line: number | null;
-  comments: InlineComment[];
-}
-
-export interface Pull extends PullStatus {
-  url: string;
-  title: string;
-  body: string;
-  isDraft: boolean;
-  createdAt: number;
-  labels: string[];
-  comments: Comment[];
-  reviews: Review[];
-  threads: Thread[];
-}
+export const pullSchema = statusSchema.extend({
+  url: z.string(),
+  title: z.string(),
+  body: z.string(),
+  isDraft: z.boolean(),
+  createdAt: z.number(),
+  labels: z.array(z.string()),
+  comments: z.array(commentSchema),
+  reviews: z.array(commentSchema.extend({ state: z.string() })),
+  threads: z.array(threadSchema),
+});
+export type Pull = z.infer<typeof pullSchema>;
 
 export const PULL_STATUS = `id updatedAt totalCommentsCount number state author ${ACTOR} isCrossRepository
   headRefName headRefOid baseRefName baseRefOid baseRef { target { oid ... on Commit { committedDate } } }
@@ -75,7 +74,7 @@ export const pullStatus: z.ZodType<PullStatus> = z
     updatedAt: z.string(),
     totalCommentsCount: z.number().nullable(),
     number: z.number(),
-    state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+    state: pullStateSchema,
     author: actor,
     isCrossRepository: z.boolean(),
     headRefName: z.string(),
@@ -127,27 +126,18 @@ const inlineComment = z
   .object({
     ...commentFields,
     diffHunk: z.string(),
-    pullRequestReview: z.object({ id: z.string(), state: z.string() }).nullable(),
+    pullRequestReview: reviewOfComment,
   })
   .transform(({ pullRequestReview, ...rest }): InlineComment => ({ ...rest, review: pullRequestReview }));
 
-const thread = z
-  .object({
-    isResolved: z.boolean(),
-    isOutdated: z.boolean(),
-    path: z.string(),
-    line: z.number().nullable(),
-    originalLine: z.number().nullable(),
-    comments: nodes(inlineComment),
-  })
-  .transform(
-    ({ line, originalLine, comments, ...rest }): Thread => ({
-      ...rest,
-      line: line ?? originalLine,
-      // On the owner's token, GitHub shows the owner's unsent drafts. They are dropped before anything can read them.
-      comments: comments.filter(({ review }) => review?.state !== "PENDING"),
-    }),
-  );
+const thread = threadSchema.extend({ originalLine: z.number().nullable(), comments: nodes(inlineComment) }).transform(
+  ({ line, originalLine, comments, ...rest }): Thread => ({
+    ...rest,
+    line: line ?? originalLine,
+    // On the owner's token, GitHub shows the owner's unsent drafts. They are dropped before anything can read them.
+    comments: comments.filter(({ review }) => review?.state !== "PENDING"),
+  }),
+);
 
 const details = z.object({
   url: z.string(),

@@ -1,4 +1,5 @@
-import type { ReplyHeaders } from "./http.ts";
+import type { Headers } from "undici";
+import { fieldsOf, numberOf } from "../system/json-fields.ts";
 
 const LIMIT_MESSAGE = /rate limit|abuse detection|submitted too quickly/i;
 
@@ -10,7 +11,7 @@ interface ErrorBody {
 /** How long GitHub asks us to wait, or null if this answer is not a rate limit. `earlier` counts limits in a row. */
 export function rateLimitWait(
   status: number,
-  headers: ReplyHeaders,
+  headers: Headers,
   json: unknown,
   now: number,
   earlier: number,
@@ -23,7 +24,7 @@ export function rateLimitWait(
   return 60_000 * 2 ** earlier;
 }
 
-function isLimited(status: number, headers: ReplyHeaders, { message = "", errors }: ErrorBody): boolean {
+function isLimited(status: number, headers: Headers, { message = "", errors }: ErrorBody): boolean {
   if (status === 429) return true;
   // GraphQL reports both kinds of limit with a 200.
   const listed = Array.isArray(errors) ? errors : [];
@@ -43,10 +44,11 @@ const USUAL_LIMIT = 5000;
 export class Spending {
   readonly #shares: Record<Resource, number> = { rest: 0, graphql: 0 };
 
-  add(url: string, body: string | undefined, replyHeaders: ReplyHeaders): void {
-    const limit = Number(replyHeaders.get("x-ratelimit-limit")) || USUAL_LIMIT;
-    if (url.endsWith("/graphql") && body) this.#shares.graphql += pointsOf(JSON.parse(body)) / limit;
-    else this.#shares.rest += 1 / limit;
+  /** A query reports its own cost. A mutation cannot, and costs one point. */
+  add(url: string, headers: Headers, json: unknown): void {
+    const limit = Number(headers.get("x-ratelimit-limit")) || USUAL_LIMIT;
+    const cost = numberOf(fieldsOf(fieldsOf(fieldsOf(json).data).rateLimit).cost) ?? 1;
+    this.#shares[url.endsWith("/graphql") ? "graphql" : "rest"] += cost / limit;
   }
 
   /** The share of an hour's limit that was used since the last call, for whichever limit is nearer. */
@@ -55,20 +57,4 @@ export class Spending {
     Object.assign(this.#shares, { rest: 0, graphql: 0 });
     return share;
   }
-}
-
-/** GitHub's formula: each connection counts once for every parent that it can have, and a hundred make a point. */
-function pointsOf({ query, variables = {} }: { query: string; variables?: { ids?: unknown[] } }): number {
-  const code = query.replace(/"(?:[^"\\]|\\.)*"/g, '""');
-  const parents = [1];
-  let connections = 0;
-  for (const [token, parameters = "", fragment] of code.matchAll(/\(([^()]*)\)\s*\{|fragment (\w+)[^{]*\{|[{}]/g)) {
-    const above = parents.at(-1) ?? 1;
-    const pageSize = Number(/\b(?:first|last): (\d+)/.exec(parameters)?.[1] ?? 0);
-    if (pageSize > 0) connections += above;
-    if (token === "}") parents.pop();
-    else if (fragment) parents.push(code.split(`...${fragment}`).length - 1);
-    else parents.push(above * (pageSize || (parameters.startsWith("ids:") ? (variables.ids?.length ?? 1) : 1)));
-  }
-  return Math.max(1, Math.round(connections / 100));
 }

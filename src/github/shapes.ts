@@ -1,7 +1,10 @@
 import * as z from "zod";
 
+// In this folder, a name that ends in `Schema` describes a value as ralph keeps it. The others parse GitHub's replies.
+
 /** A login, or null for a deleted account. A bot's ends in `[bot]`, which GraphQL leaves out. */
-export type Login = string | null;
+export const loginSchema = z.string().nullable();
+export type Login = z.infer<typeof loginSchema>;
 
 export const ACTOR = "{ __typename login }";
 export const actor: z.ZodType<Login> = z
@@ -27,29 +30,30 @@ export function nodes<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 export const labelNames: z.ZodType<string[]> = nodes(z.object({ name: z.string() }).transform((label) => label.name));
 
 /** Something a person wrote: a comment, a review's body, an inline comment. */
-export interface Comment {
+export const commentSchema = z.object({
   /** The GraphQL id. */
-  id: string;
+  id: z.string(),
   /** The REST id. */
-  fullDatabaseId: string;
-  url: string;
-  body: string;
-  createdAt: number;
-  author: Login;
+  fullDatabaseId: z.string(),
+  url: z.string(),
+  body: z.string(),
+  createdAt: z.number(),
+  author: loginSchema,
   /** Whoever changed it last, if anyone did. */
-  editor: Login;
-  isMinimized: boolean;
-}
+  editor: loginSchema,
+  isMinimized: z.boolean(),
+});
+export type Comment = z.infer<typeof commentSchema>;
+
+export const pullStateSchema = z.enum(["OPEN", "CLOSED", "MERGED"]);
 
 export const COMMENT = `id fullDatabaseId url body createdAt isMinimized author ${ACTOR} editor ${ACTOR}`;
 export const commentFields = {
-  id: z.string(),
+  ...commentSchema.shape,
   fullDatabaseId: databaseId,
-  url: z.string(),
   body: text,
   createdAt: time,
   author: actor,
   editor: actor,
-  isMinimized: z.boolean(),
 };
 export const comment: z.ZodType<Comment> = z.object(commentFields);

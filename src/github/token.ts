@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { readTextFile } from "../system/files.ts";
-import { type Environment, findProgram } from "../system/program.ts";
+import { type Environment, findProgram, pickVariables } from "../system/program.ts";
+import { runProgram } from "../system/run-program.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { UserError } from "../system/user-error.ts";
 
@@ -43,14 +42,19 @@ async function askGh(apiUrl: string, env: Environment): Promise<string> {
   const gh = findProgram("gh", env.PATH);
   if (!gh) throw new UserError("There is no GitHub token.", { hint });
   const host = new URL(apiUrl).host.replace(/^api\./, "");
-  try {
-    const options = { env, timeout: GH_TIMEOUT_MS, killSignal: "SIGKILL" } as const;
-    return (await promisify(execFile)(gh, ["auth", "token", "--hostname", host], options)).stdout;
-  } catch (error) {
-    const hung = (error as { killed?: boolean }).killed;
-    const cause = hung
-      ? "`gh auth token` did not answer, as happens when the keyring is locked"
-      : `gh is not logged in to ${host}`;
-    throw new UserError(`There is no GitHub token: ${cause}.`, { hint });
-  }
+  const program = { command: gh, args: ["auth", "token", "--hostname", host], cwd: "/", env: pickVariables(env) };
+  const { kind, code, stdout } = await runProgram(program, { timeoutMs: GH_TIMEOUT_MS, keepsOrphans: true });
+  if (code === 0) return stdout;
+  const hung = "`gh auth token` did not answer, as happens when the keyring is locked";
+  const cause = kind === "timeout" ? hung : `gh is not logged in to ${host}`;
+  throw new UserError(`There is no GitHub token: ${cause}.`, { hint });
+}
+
+export function refusedToken({ source }: Pick<Token, "source">): UserError {
+  return new UserError(`GitHub refused the token from ${source}: it is wrong, expired or revoked.`, {
+    hint: `Make a new one with write access to contents, issues and pull requests, ${
+      source.startsWith("/") ? "and put it in that file." : "or run: gh auth login"
+    }`,
+    exitCode: 1,
+  });
 }

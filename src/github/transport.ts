@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Headers, Response } from "undici";
+import { startDeadline } from "../system/deadline.ts";
 import type { HttpRequest } from "../system/http.ts";
+import { sendRequest } from "../system/http.ts";
 import type { Log } from "../system/log.ts";
 import type { Environment } from "../system/program.ts";
 import { describeError } from "../system/user-error.ts";
 import { classifyRequest, type Effect } from "./allow-list.ts";
 import { GitHubError, RateLimitError } from "./errors.ts";
-import { exchange, type HttpReply } from "./http.ts";
 import { rateLimitWait, Spending } from "./rate-limit.ts";
 
 export const RETRY_DELAYS_MS: readonly number[] = [500, 2000, 5000];
@@ -13,6 +15,8 @@ const TIMEOUT_MS = 30_000;
 /** A longer rate limit ends the run instead of holding it. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 const MOST_WAITS = 4;
+/** Job logs can be huge, and only their end is read. */
+const LOG_TAIL_BYTES = 256 * 1024;
 
 export interface TransportOptions {
   apiUrl: string;
@@ -26,16 +30,13 @@ export interface TransportOptions {
   log: Log;
 }
 
-interface Reply extends HttpReply {
+/** A reply that has been read to its end. */
+interface Reply {
+  status: number;
+  headers: Headers;
+  /** All of JSON, and the end of anything else. */
+  text: string;
   json: unknown;
-}
-
-/** As much of a `Response` as Octokit reads. */
-export interface WholeResponse extends Pick<HttpReply, "status" | "headers"> {
-  url: string;
-  statusText: string;
-  text(): Promise<string>;
-  arrayBuffer(): Promise<ArrayBufferLike>;
 }
 
 /** The one way out to GitHub's API: the allow-list, timeouts, whole replies, retries and rate limits. */
@@ -49,7 +50,7 @@ export class Transport {
   }
 
   /** A `fetch` for Octokit. Without `retry`, a failure is the caller's to deal with. */
-  async fetch(url: string, init: RequestInit, retry: boolean): Promise<WholeResponse> {
+  async fetch(url: string, init: RequestInit, retry: boolean): Promise<Response> {
     const request = {
       method: init.method ?? "GET",
       url,
@@ -63,7 +64,7 @@ export class Transport {
         if (error instanceof GitHubError && error.status === 0 && delays.length > 0) return null;
         throw error;
       });
-      if (reply && (reply.status < 500 || delays.length === 0)) return asResponse(url, reply);
+      if (reply && (reply.status < 500 || delays.length === 0)) return new Response(reply.text || null, reply);
       await this.pause(delays.shift() ?? 0);
     }
   }
@@ -116,35 +117,32 @@ export class Transport {
   }
 
   async #send(request: HttpRequest): Promise<Reply> {
-    const { method, url, body } = request;
+    const { method, url } = request;
     const { env, signal, log } = this.#options;
-    const stop = new AbortController();
-    const abort = (): void => stop.abort(new Error(signal.aborted ? "ralph was stopped" : "no answer in 30 s"));
-    const timer = setTimeout(abort, TIMEOUT_MS);
-    signal.addEventListener("abort", abort);
-    if (signal.aborted) abort();
+    const deadline = startDeadline(TIMEOUT_MS, signal);
     try {
-      const reply = await exchange(request, env, stop.signal);
-      const { status, headers, isJson, text } = reply;
-      this.spending.add(url, body, headers);
-      // Octokit takes a reply that was cut off for an empty one, so it is parsed here first.
-      const json: unknown = isJson && (text || status === 200) ? JSON.parse(text) : null;
-      log.debug({ method, path: new URL(url).pathname, status }, "GitHub request");
-      return { ...reply, json };
+      const reply = await readReply(await sendRequest(request, env, deadline.signal));
+      this.spending.add(url, reply.headers, reply.json);
+      log.debug({ method, path: new URL(url).pathname, status: reply.status }, "GitHub request");
+      return reply;
     } catch (error) {
-      const cause = describeError(stop.signal.aborted ? stop.signal.reason : error) || "no connection";
+      const stopped = signal.aborted ? "ralph was stopped" : "no answer in 30 s";
+      const cause = deadline.signal.aborted ? stopped : describeError(error) || "no connection";
       throw new GitHubError(`No whole answer came from ${new URL(url).host} (${cause}).`, 0, error);
     } finally {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", abort);
+      deadline.clear();
     }
   }
 }
 
-function asResponse(url: string, { status, headers, text }: Reply): WholeResponse {
-  return {
-    ...{ url, status, headers, statusText: "" },
-    text: async () => text,
-    arrayBuffer: async () => new TextEncoder().encode(text).buffer,
-  };
+/** Octokit takes JSON that was cut off for an empty reply, so it is parsed here first, and throws. */
+async function readReply(response: Response): Promise<Reply> {
+  const { status, headers } = response;
+  if (headers.get("content-type")?.includes("json")) {
+    const text = await response.text();
+    return { status, headers, text, json: text || status === 200 ? JSON.parse(text) : null };
+  }
+  let end = Buffer.alloc(0);
+  for await (const chunk of response.body ?? []) end = Buffer.concat([end, chunk]).subarray(-LOG_TAIL_BYTES);
+  return { status, headers, text: end.toString(), json: null };
 }

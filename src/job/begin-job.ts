@@ -1,101 +1,110 @@
 import { randomBytes } from "node:crypto";
+import type { Branch } from "../model/branch.ts";
 import { planBranch } from "../model/branch-names.ts";
-import type { Job } from "../model/job.ts";
-import { issueOf, purposeOf, type Task } from "../model/task.ts";
-import { admitTitle, approvalOf } from "../model/trust.ts";
-import type { Sources } from "../observe/observe.ts";
-import { renderTaskLeftOut } from "../plan/render-left-out.ts";
+import type { Job, JobSpec } from "../model/job.ts";
+import { NOTHING_SPENT, withBranch } from "../model/job.ts";
+import type { RepoSnapshot } from "../model/snapshot.ts";
+import type { NewTask } from "../model/task.ts";
+import type { RunContext } from "../observe/context.ts";
+import { planSpec } from "../plan/plan-spec.ts";
 import { listJobsOfIssue, saveHandled } from "../store/jobs.ts";
-import { paragraphs } from "../text/escape.ts";
+import { hasCommit } from "../workspace/history.ts";
 import { fetchMirror } from "../workspace/mirror.ts";
-import type { Workshop } from "../workspace/repo-runtime.ts";
-import { readLinks, readTemplate } from "./briefing/briefing.ts";
-import { renderIssue } from "./briefing/render-briefing.ts";
-import { renderFeedback } from "./briefing/render-feedback.ts";
-import { renderHandover } from "./briefing/render-prompt.ts";
-import { listScreenshots } from "./briefing/screenshots.ts";
-import { beginMerging, takeOver, withBase } from "./merge-base.ts";
-import { planPushRetry } from "./plan-succession.ts";
-
-export type NewTask = Extract<Task, { kind: "implement" | "revise" }>;
+import { reconcile } from "../workspace/reconcile.ts";
+import type { RepoRuntime } from "../workspace/repo-runtime.ts";
+import { buildBriefing } from "./briefing/briefing.ts";
+import { beginMerging, mergeTarget } from "./merge-target.ts";
+import { planCarried, planInheritance, planPushRetry } from "./plan-succession.ts";
 
 /** Fetches, finds where the work left off, and gathers what the agent will be told. Null if there is nothing to do. */
-export async function beginJob(task: NewTask, workshop: Workshop, sources: Sources): Promise<Job | null> {
-  const { place } = task;
-  const number = issueOf(task);
-  const history = listJobsOfIssue<Job>(sources.store, place.repo.id, number);
-  const job = await locate(task, history, workshop, sources.now());
-  const last = history.at(-1)?.branch === job.branch ? history.at(-1) : undefined;
-  const retry = last && planPushRetry(last, job, task);
+export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime): Promise<Job | null> {
+  const spec = planSpec(task);
+  const history = listJobsOfIssue(run.store, spec.repoId, spec.issue);
+  const fresh = newJob(spec, await findBranch(spec, task.repo, history, repo), run.now());
+  const last = history.at(-1)?.branch.name === fresh.branch.name ? history.at(-1) : undefined;
+  const retry = last && planPushRetry(last, fresh, task);
   if (retry) return retry;
-
-  const heir = last ? await takeOver(job, last, workshop) : job;
-  const issue = place.issues.find((it) => it.number === number);
-  const links = await readLinks(sources, place, issue);
-  const briefed: Job = {
-    ...heir,
-    screenshots: listScreenshots(issue, job.feedback, place),
-    leftOut: [...renderTaskLeftOut(task), ...links.leftOut],
-    briefing: paragraphs(
-      renderIssue(issue, place),
-      links.text,
-      task.kind === "implement" &&
-        task.accepts &&
-        "The owner released the issue with 👍 or its label, and no words: go with your recommendation.",
-      renderHandover(last, heir.head !== job.base.sha, heir.head !== job.head),
-      task.kind === "revise"
-        ? renderFeedback(task.pull, task.feedback, place)
-        : job.pull
-          ? null
-          : await readTemplate(workshop.mirror, job.base.sha),
-    ),
-  };
+  const heir = last ? await takeOver(fresh, last, repo) : fresh;
+  const job: Job = { ...heir, briefing: await buildBriefing(task, heir.branch, last, run, repo) };
+  const { pull, head, start } = job.branch;
   // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
-  if (task.kind === "implement") return job.pull || heir.head === job.base.sha ? briefed : withBase(briefed, workshop);
-  if (!task.feedback.conflict) return briefed;
-  const merging = await beginMerging(briefed, task.pull, task.feedback, workshop);
+  if (task.kind === "implement") return pull || head === start ? job : mergeTarget(job, repo);
+  if (!task.feedback.conflict) return job;
+  const merging = await beginMerging(job, task.pull, task.feedback, repo);
   if (merging.kind === "started") return merging.job;
-  saveHandled(sources.store, job.repoId, task.pull.number, [merging.round]);
+  saveHandled(run.store, spec.repoId, task.pull.number, [merging.round]);
   return null;
 }
 
-/** The job on its branch, at the tip that GitHub has for it, or else at the base. */
-async function locate(task: NewTask, history: Job[], { mirror, config }: Workshop, now: number): Promise<Job> {
-  const { place } = task;
-  const number = issueOf(task);
-  const issue = place.issues.find((it) => it.number === number);
-  const pull = place.pulls.find((it) => it.issue === number);
-  const { base, baseSha, branches } = await fetchMirror(mirror, { base: pull?.base ?? config.base });
-  const finished = [
-    ...(issue?.pulls ?? []).filter((it) => it.state !== "OPEN" && !it.isCrossRepository),
-    ...history.filter((job) => job.pull),
-  ].map(({ branch }) => branch);
-  const title = admitTitle(task.title);
-  const branch =
-    pull?.branch ??
-    planBranch({
-      issue: number,
-      title,
-      last: history.at(-1)?.branch ?? null,
-      onRemote: [...branches.keys()],
-      finished,
-    });
-  const tip = branches.get(branch) ?? null;
-  if (pull && !tip) throw new Error(`The branch ${branch} is not on the remote.`);
-  const approval = issue && approvalOf(issue, place.labels.ready, place.trust);
+function newJob(spec: JobSpec, branch: Branch, now: number): Job {
   return {
-    id: `${number}-${now.toString(36)}${randomBytes(2).toString("hex")}`,
-    kind: task.kind,
-    ...{ repoId: place.repo.id, repo: place.repo.name, issue: number, title, url: task.url },
-    pull: pull ? { number: pull.number, url: pull.url } : null,
-    trigger: task.kind === "implement" ? task.trigger : task.feedback.settles.join(" "),
-    approval: approval?.kind === "approved" ? approval.event.id : null,
-    purpose: purposeOf(task) ?? "new",
-    ...{ startedAt: now, endedAt: null, stage: { kind: "attempt", repairOf: null }, setback: null },
-    ...{ branch, base: { name: base, sha: baseSha }, startTip: tip, builtOn: tip, head: tip ?? baseSha, shelved: null },
-    ...{ briefing: "", leftOut: [], feedback: task.kind === "revise" ? task.feedback : null, conflicts: [] },
-    ...{ attempts: 0, report: null, repair: null, verification: null, denials: [], salvaged: [], leftFiles: [] },
-    ...{ resumesFailure: false, seenComments: issue?.isOpen ? issue.comments.map(({ id }) => id) : null },
-    ...{ spent: { ms: 0, usd: 0 }, spentBefore: { ms: 0, usd: 0 }, accounted: false },
+    version: 2,
+    id: `${spec.issue}-${now.toString(36)}${randomBytes(2).toString("hex")}`,
+    startedAt: now,
+    endedAt: null,
+    spec,
+    briefing: { text: "", screenshots: [], leftOut: [] },
+    branch,
+    sessions: [],
+    carried: { spent: NOTHING_SPENT, unshown: NOTHING_SPENT },
+    stage: { kind: "attempt", role: { kind: spec.kind } },
+    backoff: null,
   };
+}
+
+/** The issue's branch, at the tip that GitHub has for it, or else at the base. */
+async function findBranch(
+  spec: JobSpec,
+  { issues, pulls }: RepoSnapshot,
+  history: Job[],
+  repo: RepoRuntime,
+): Promise<Branch> {
+  const issue = issues.find(({ number }) => number === spec.issue);
+  const pull = pulls.find((it) => it.issue === spec.issue);
+  const { base, baseSha, branches } = await fetchMirror(repo.mirror, { base: pull?.base ?? repo.config.base });
+  const finished = [
+    ...(issue?.pulls ?? []).filter((it) => it.state !== "OPEN" && !it.isCrossRepository).map(({ branch }) => branch),
+    ...history.filter(({ branch }) => branch.pull).map(({ branch }) => branch.name),
+  ];
+  const last = history.at(-1)?.branch.name ?? null;
+  const name =
+    pull?.branch ??
+    planBranch({ issue: spec.issue, title: spec.title, last, onRemote: [...branches.keys()], finished });
+  const tip = branches.get(name) ?? null;
+  if (pull && !tip) throw new Error(`The branch ${name} is not on the remote.`);
+  return {
+    name,
+    pull: pull ? { number: pull.number, url: pull.url } : null,
+    target: { name: base, sha: baseSha },
+    start: baseSha,
+    diffBase: baseSha,
+    startTip: tip,
+    builtOn: tip,
+    head: tip ?? baseSha,
+    shelved: null,
+    resumesFailure: false,
+    conflicts: [],
+    salvaged: [],
+    leftFiles: [],
+    verification: null,
+    change: null,
+  };
+}
+
+/** The job with what the last one on its branch left unpushed. What no longer fits the branch stays in the mirror. */
+async function takeOver(job: Job, last: Job, { mirror, identity }: RepoRuntime): Promise<Job> {
+  const { resumed, ...rest } = planInheritance(last, job);
+  const heir: Job = { ...withBranch(job, rest), carried: planCarried(last, job) };
+  const { builtOn: remote, target } = job.branch;
+  // Deleting the branch on GitHub is how the owner asks for a fresh start.
+  const discarded = resumed?.builtOn && !remote;
+  if (!resumed || discarded || !(await hasCommit(mirror, resumed.head))) return heir;
+  const result = await reconcile(mirror, {
+    ours: resumed.head,
+    builtOn: resumed.builtOn,
+    remote,
+    base: target.sha,
+    identity,
+  });
+  return result.kind === "ready" ? withBranch(heir, { head: result.sha }) : heir;
 }

@@ -1,99 +1,91 @@
-import type { Agent } from "../agent/agent.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
 import { GitError } from "../git/run-git.ts";
 import { ensureEyes } from "../github/comments.ts";
 import { GitHubError, isIsolatedFailure } from "../github/errors.ts";
 import { ensureLabels } from "../github/labels.ts";
 import type { Job } from "../model/job.ts";
+import { outcomeOf } from "../model/job.ts";
 import { labelChange } from "../model/labels.ts";
-import { issueOf, type Policy, purposeOf, type Task } from "../model/task.ts";
-import { observeIssue, type Sources } from "../observe/observe.ts";
-import { nightOf } from "../plan/plan-window.ts";
+import type { NewTask, Task } from "../model/task.ts";
+import { issueOf, purposeOf } from "../model/task.ts";
+import type { RunContext } from "../observe/context.ts";
+import { githubOf } from "../observe/context.ts";
+import { observeIssue } from "../observe/observe.ts";
+import type { Policy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
 import { explainStorageError } from "../store/database.ts";
 import { readJob } from "../store/jobs.ts";
-import type { Log } from "../system/log.ts";
+import type { Store } from "../store/records.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
-import { type Machine, openWorkshop } from "../workspace/repo-runtime.ts";
-import { beginJob, type NewTask } from "./begin-job.ts";
+import type { RepoRuntime } from "../workspace/repo-runtime.ts";
+import { openRepo } from "../workspace/repo-runtime.ts";
+import { beginJob } from "./begin-job.ts";
 import { reportJobFailure, reportRepoFailure } from "./end-job.ts";
-import { type JobTools, runJob } from "./run-job.ts";
+import { runJob } from "./run-job.ts";
 import { afterInterruption } from "./stages/collect.ts";
 
-export interface TaskTools {
-  sources: Sources;
-  machine: Machine;
-  agent: Agent;
-  policy: Policy;
-  log: Log;
-  onEvent: JobTools["onEvent"];
-}
+const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
 
 /** Does one task of the plan. A failure holds its job or its repo, and is thrown only if it would stop every other task too. */
-export async function performTask(planned: Task, tools: TaskTools): Promise<"done" | "failed"> {
-  const { sources, machine, log } = tools;
-  const { store, now } = sources;
-  let job = planned.kind === "resume" ? readJob<Job>(store, planned.job.id) : null;
-  let jobTools: JobTools | null = null;
+export async function performTask(
+  planned: Task,
+  policy: Policy,
+  run: RunContext,
+  onEvent: (event: SessionEvent) => void,
+): Promise<"done" | "failed"> {
+  const { store, log, now } = run;
+  let job = planned.kind === "resume" ? resumedJob(planned, store) : null;
+  let repo: RepoRuntime | null = null;
   try {
-    const task = planned.kind === "resume" ? planned : await confirm(planned, tools);
+    const task = planned.kind === "resume" ? planned : await confirm(planned, policy, run);
     if (!task) return "done";
-    const { github } = sources.connections(task.place.config.name);
+    const [{ name, labels }, github] = [task.repo, githubOf(run, task.repo)];
     if (task.kind === "relabel") {
-      await ensureLabels(github, task.place.repo.name, task.issue, labelChange(task.parks, task.place.labels));
+      await ensureLabels(github, name, task.issue, labelChange(task.parks, labels));
       return "done";
     }
-    log.info(
-      { repo: task.place.repo.name, number: task.number },
-      `${VERBS[task.kind]} ${task.place.repo.name}#${task.number}: ${task.title}`,
-    );
-    jobTools = await equip(task, tools);
+    log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
+    repo = await openRepo(run, task.repo, github);
     if (task.kind !== "resume") {
-      job = await beginJob(task, jobTools.workshop, sources);
+      job = await beginJob(task, run, repo);
       for (const id of job ? commentsOf(task) : []) await ensureEyes(github, id);
     }
-    const { stage } = job ? await runJob(job, jobTools) : { stage: null };
-    return stage?.kind === "ended" && stage.outcome.kind === "not-started" ? "failed" : "done";
+    const outcome = job && outcomeOf(await runJob(job, run, repo, onEvent));
+    return outcome?.kind === "not-started" ? "failed" : "done";
   } catch (error) {
-    if (explainStorageError(error, machine.paths) || (error instanceof GitHubError && !isIsolatedFailure(error)))
+    if (explainStorageError(error, run.paths) || (error instanceof GitHubError && !isIsolatedFailure(error)))
       throw error;
-    if (machine.signal.aborted) return "done";
+    if (run.signal.aborted) return "done";
     const isExpected = [UserError, GitError, GitHubError].some((type) => error instanceof type);
-    log.error(
-      isExpected ? {} : { err: error },
-      `${planned.place.repo.name}#${planned.number}: ${describeError(error)}`,
-    );
-    const detail = machine.secrets.redact(describeError(error));
-    const saved = job && readJob<Job>(store, job.id);
-    if (saved && saved.endedAt === null) reportJobFailure(store, saved, planned.place.repo, safeInline(detail), now());
-    else if (job && jobTools && !saved) await failToStart(job, detail, jobTools);
-    else reportRepoFailure(store, planned.place.repo, safeInline(detail), now());
+    log.error(isExpected ? {} : { err: error }, `${planned.repo.name}#${planned.number}: ${describeError(error)}`);
+    const detail = run.secrets.redact(describeError(error));
+    const saved = job && readJob(store, job.id);
+    if (saved && saved.endedAt === null) reportJobFailure(store, saved, planned.repo, safeInline(detail), now());
+    // A workspace that could not be prepared counts like an agent that could not start.
+    else if (job && repo && !saved)
+      await runJob(
+        afterInterruption(job, { kind: job.spec.kind }, { kind: "not-started", detail }, run),
+        run,
+        repo,
+        onEvent,
+      );
+    else reportRepoFailure(store, planned.repo, safeInline(detail), now());
     return "failed";
   }
 }
 
-const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
+function resumedJob({ job, settings }: Extract<Task, { kind: "resume" }>, store: Store): Job | null {
+  const stored = readJob(store, job.id);
+  return stored && { ...stored, spec: { ...stored.spec, settings } };
+}
 
 /** The listing may lag, and a cached copy may be old. Only what a direct read still calls for is started. */
-async function confirm(planned: Task, { sources, policy }: TaskTools): Promise<Task | undefined> {
-  const { queue } = planWork(await observeIssue(sources, planned.place, issueOf(planned)), policy);
+async function confirm(planned: Task, policy: Policy, run: RunContext): Promise<Task | undefined> {
+  const { queue } = planWork(await observeIssue(run, planned.repo, issueOf(planned)), policy);
   const task = queue.find((it) => it.number === planned.number && it.kind === planned.kind);
   // The gate was asked for one purpose, and may be closed for the other.
   return task && (purposeOf(task) === purposeOf(planned) || purposeOf(task) === "feedback") ? task : undefined;
-}
-
-async function equip({ place }: Task, { sources, machine, agent, log, onEvent }: TaskTools): Promise<JobTools> {
-  const { store, now, config } = sources;
-  const { github } = sources.connections(place.config.name);
-  return {
-    ...{ store, now, agent, to: { github, place } },
-    night: nightOf(now(), config.schedule),
-    workshop: await openWorkshop(machine, place, github.token()),
-    onEvent: (event) => {
-      if (event.kind === "tool-call") log.debug(`${event.tool}: ${event.description}`);
-      onEvent(event);
-    },
-  };
 }
 
 /** The comments that get a 👀 to show that they were picked up. */
@@ -102,9 +94,4 @@ function commentsOf(task: NewTask): string[] {
   return task.feedback.items
     .flatMap(({ comments }) => comments)
     .filter((id) => !id.startsWith("+1:") && !task.pull.handled.has(id));
-}
-
-/** A workspace that could not be prepared counts like an agent that could not start. */
-async function failToStart(job: Job, detail: string, tools: JobTools): Promise<void> {
-  await runJob(afterInterruption(job, null, { kind: "not-started", detail }, tools.store, tools.now()), tools);
 }

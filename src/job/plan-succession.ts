@@ -1,15 +1,14 @@
 // What a job takes over from the last one on its branch.
 
+import type { Branch } from "../model/branch.ts";
+import { hasUnpushed } from "../model/branch.ts";
 import { type Feedback, isMergeOnly } from "../model/feedback.ts";
-import { addSpent, hasUnpushed, type Job, type Outcome, type Unpushed } from "../model/job.ts";
+import type { Job } from "../model/job.ts";
+import { addSpent, NOTHING_SPENT, outcomeOf, ownSessions, reportOf, spentOf, withFeedback } from "../model/job.ts";
 import type { Work } from "../model/task.ts";
 
 const ONLY_RETRIED =
   "ralph took this as the go-ahead to push again, and did not show it to the agent. If it asks for a change, write it once more.";
-
-function outcomeOf({ stage }: Job): Outcome | null {
-  return stage.kind === "ended" ? stage.outcome : null;
-}
 
 function wasCutShort(job: Job): boolean {
   const kind = outcomeOf(job)?.kind;
@@ -20,19 +19,21 @@ function wasCutShort(job: Job): boolean {
 export function planInheritance(
   last: Job,
   next: Job,
-): { resumed: Unpushed | null } & Pick<Job, "shelved" | "resumesFailure"> {
-  const own = hasUnpushed(last) ? { head: last.head, builtOn: last.builtOn } : null;
-  const onlyMerges = ({ feedback }: Job): boolean => feedback !== null && isMergeOnly(feedback);
-  if (!onlyMerges(next)) return { resumed: last.shelved ?? own, shelved: null, resumesFailure: !wasCutShort(last) };
+): { resumed: Branch["shelved"] } & Pick<Branch, "shelved" | "resumesFailure"> {
+  const { head, builtOn, shelved } = last.branch;
+  const own = hasUnpushed(last.branch) ? { head, builtOn } : null;
+  const onlyMerges = ({ spec }: Job): boolean => spec.feedback !== null && isMergeOnly(spec.feedback);
+  if (!onlyMerges(next)) return { resumed: shelved ?? own, shelved: null, resumesFailure: !wasCutShort(last) };
   // A merge must not take unfinished work along, unless that work is the same merge.
   const goesOn = onlyMerges(last) && wasCutShort(last);
-  return { resumed: goesOn ? own : null, shelved: last.shelved ?? (goesOn ? null : own), resumesFailure: false };
+  return { resumed: goesOn ? own : null, shelved: shelved ?? (goesOn ? null : own), resumesFailure: false };
 }
 
 /** A job that was interrupted goes on under the same deadline and budget. Any other starts with a full one. */
-export function inheritedSpending(last: Job, next: Job): Pick<Job, "spent" | "spentBefore"> {
-  if (wasCutShort(last) && last.trigger === next.trigger) return { spent: last.spent, spentBefore: last.spentBefore };
-  return { spent: next.spent, spentBefore: last.accounted ? next.spentBefore : addSpent(last.spentBefore, last.spent) };
+export function planCarried(last: Job, next: Job): Job["carried"] {
+  if (wasCutShort(last) && last.spec.trigger === next.spec.trigger) return { ...last.carried, spent: spentOf(last) };
+  const isShown = last.stage.kind === "ended" && last.stage.isCostShown;
+  return { spent: NOTHING_SPENT, unshown: isShown ? NOTHING_SPENT : addSpent(last.carried.unshown, spentOf(last)) };
 }
 
 /**
@@ -41,31 +42,29 @@ export function inheritedSpending(last: Job, next: Job): Pick<Job, "spent" | "sp
  */
 export function planPushRetry(last: Job, next: Job, work: Work): Job | null {
   const outcome = outcomeOf(last);
-  if (outcome?.kind !== "refused" || last.kind !== next.kind) return null;
-  const wasRetry = last.attempts === 0 && last.report !== null;
+  const { feedback } = last.spec;
+  if (outcome?.kind !== "refused" || last.spec.kind !== next.spec.kind) return null;
+  const wasRetry = ownSessions(last).length === 0 && (reportOf(last) || feedback?.items.some(({ answer }) => answer));
   if (wasRetry && (work.kind !== "implement" || work.release === "reply")) return null;
-  const { id, trigger, approval, purpose, startedAt, seenComments } = next;
+  const { briefing, branch, sessions, carried } = last;
   const retry: Job = {
-    ...last,
-    ...{ id, trigger, approval, purpose, startedAt, seenComments, endedAt: null, setback: null, attempts: 0 },
+    ...next,
+    briefing,
+    branch,
+    sessions,
+    carried,
     stage: { kind: "check", outcome: outcome.intended },
   };
-  return last.feedback && next.feedback ? withGoAhead(retry, last.feedback, next.feedback) : retry;
+  return feedback && next.spec.feedback ? withGoAhead(retry, feedback, next.spec.feedback) : retry;
 }
 
 /** On a pull request only a plain reply is a go-ahead. A review or an inline comment is work for the agent. */
 function withGoAhead(retry: Job, earlier: Feedback, { items, fromOwner }: Feedback): Job | null {
   const replies = items.filter(({ isNew }) => isNew);
   if (!fromOwner || replies.some(({ kind }) => kind !== "comment")) return null;
-  const { report } = retry;
-  const answers = replies.map(({ id }) => ({ id, text: ONLY_RETRIED }));
-  return {
-    ...retry,
-    feedback: {
-      ...earlier,
-      items: [...earlier.items, ...replies],
-      settles: [...earlier.settles, ...replies.flatMap(({ comments }) => comments)],
-    },
-    report: { outcome: "done", summary: "", ...report, replies: [...(report?.replies ?? []), ...answers] },
-  };
+  return withFeedback(retry, {
+    ...earlier,
+    items: [...earlier.items, ...replies.map((reply) => ({ ...reply, answer: ONLY_RETRIED }))],
+    settles: [...earlier.settles, ...replies.flatMap(({ comments }) => comments)],
+  });
 }

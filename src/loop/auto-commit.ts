@@ -4,7 +4,7 @@ import { type Git, GitError, splitLines } from "../git/run-git.ts";
 import { withholdSecrets } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { count, oneLine, tail, terminalText, truncate } from "../text/plain-text.ts";
-import type { Change, DirtySnapshot } from "../workspace/changes.ts";
+import type { DirtySnapshot, FileChange } from "../workspace/changes.ts";
 import { fingerprint, readStatus } from "../workspace/changes.ts";
 import { commitChanges, PATHS_FROM_INPUT, pathInput, sortChanges } from "../workspace/salvage.ts";
 import { LARGEST_SALVAGED_BYTES } from "../workspace/salvage-rules.ts";
@@ -76,11 +76,11 @@ async function commitSafe(git: Git, tree: string, request: Request, retries: num
 }
 
 /** Warns of each change that it leaves out. */
-async function chooseSafe(git: Git, tree: string, changes: Change[], request: Request): Promise<Change[]> {
+async function chooseSafe(git: Git, tree: string, changes: FileChange[], request: Request): Promise<FileChange[]> {
   const { theirs, byproducts, secrets, emit } = request;
   const { safe, left } = await sortChanges(git, changes, { tree, before: theirs, changedAgain: "leave" });
   const gone = Object.entries(theirs).filter(([path, print]) => print !== "absent" && !statInside(tree, path));
-  const reasonToLeave = (change: Change): string | null => {
+  const reasonToLeave = (change: FileChange): string | null => {
     const isMoved = ([path, print]: [string, string]): boolean =>
       change.isNew && (basename(path) === basename(change.path) || print === fingerprint(tree, change));
     const [origin] = gone.find(isMoved) ?? [];
@@ -89,7 +89,7 @@ async function chooseSafe(git: Git, tree: string, changes: Change[], request: Re
     return secrets.foundIn(text) ? "it holds one of your tokens" : null;
   };
   // A new file stays out for good, since the agent rewrites a report whenever it runs the same checks.
-  const isByproduct = (change: Change): boolean =>
+  const isByproduct = (change: FileChange): boolean =>
     Object.hasOwn(byproducts, change.path) && (change.isNew || byproducts[change.path] === fingerprint(tree, change));
   const written = safe.filter(isByproduct).map(({ path }) => path);
   if (written.length > 0) emit({ kind: "warning", text: renderByproducts(written) });
@@ -113,7 +113,10 @@ const TAG = /<commit_message>((?:(?!<commit_message>).)*?)<\/commit_message>/gis
 const LONGEST_SUBJECT = 72;
 
 /** The agent's last `<commit_message>`, or else one that names what changed. */
-export function renderCommitMessage(finalText: string, changes: Pick<Change, "path" | "isNew" | "deleted">[]): string {
+export function renderCommitMessage(
+  finalText: string,
+  changes: Pick<FileChange, "path" | "isNew" | "deleted">[],
+): string {
   const written = terminalText([...finalText.matchAll(TAG)].at(-1)?.[1] ?? "").trim();
   if (written) return truncate(written, 10_000);
   const verbs = changes.map(({ isNew, deleted }) => (deleted ? "Remove" : isNew ? "Add" : "Update"));

@@ -36,7 +36,7 @@ export async function checkWorktreeBase({ git }: Checkout): Promise<Git> {
   });
 }
 
-export interface Worktree {
+interface Worktree {
   cwd: string;
   source: TaskSource;
 }
@@ -69,6 +69,6 @@ export async function removeWorktree(from: Checkout, tree: string, branch: strin
 
 function personsGit(command: string, cwd: string, env: Environment, signal: AbortSignal): Git {
   // Without optional locks, ralph's frequent `git status` never gets in the way of the person's own commands.
-  const whole = { ...pickVariables(env, Object.keys(env)), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
+  const whole = { ...pickVariables(env), GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
   return gitRunner((args, extra) => ({ command, args, cwd, env: { ...whole, ...extra } }), signal);
 }

@@ -1,7 +1,6 @@
-import type { Ending, SessionResult } from "../agent/claude/parse-result.ts";
+import type { SessionEnding, SessionResult } from "../agent/api/session.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { describeError } from "../system/user-error.ts";
-import type { Agent } from "./agent.ts";
 import type { Controls } from "./core/controls.ts";
 import type { Emit, Iteration, Outcome, Question } from "./core/events.ts";
 import type { Clock, LoopOptions } from "./core/options.ts";
@@ -12,15 +11,16 @@ import type { HistoryWriter } from "./history/history.ts";
 import type { Launcher } from "./launcher.ts";
 import { renderTheirEdits } from "./output/render-lines.ts";
 import { type News, renderNote } from "./render-note.ts";
+import type { RunSession } from "./run-session.ts";
 import type { UsageGuard } from "./usage-guard.ts";
 import { runVerify } from "./verify.ts";
 import { WorkTracker } from "./work-tracker.ts";
 
-export interface LoopParts {
+interface LoopParts {
   options: LoopOptions;
   task: Task;
   launcher: Launcher;
-  agent: Agent;
+  runSession: RunSession;
   guard: UsageGuard;
   history: HistoryWriter;
   controls: Controls;
@@ -109,8 +109,8 @@ class Loop {
   }
 
   async #runAgent(number: number, prompt: string): Promise<SessionResult> {
-    const { agent, task, guard, history, options, controls, emit } = this.#parts;
-    const session = await agent({
+    const { runSession, task, guard, history, options, controls, emit } = this.#parts;
+    const session = await runSession({
       ...{ number, prompt, budgetUsd: this.#budgetLeft(), signal: controls.signal },
       note: [renderNote(prompt, options.signal, this.#news), task.note?.()].filter(Boolean).join("\n\n"),
       onEvent(event) {
@@ -187,11 +187,11 @@ class Loop {
     return passed;
   }
 
-  async #nextStep(ending: Ending, { error }: Iteration): Promise<Outcome | null> {
+  async #nextStep(ending: SessionEnding, { error }: Iteration): Promise<Outcome | null> {
     if (this.#parts.controls.signal.aborted) return { kind: "interrupted" };
     const step = planNextStep(this.#standing);
     if (step.kind === "completed") return step;
-    if (ending.kind === "budget") return ending;
+    if (ending.kind === "budget") return { kind: "budget" };
     if (ending.kind === "account" && ending.cause === "login") {
       return { kind: "failed", message: `${error} To log in, run: claude auth login` };
     }
@@ -226,7 +226,7 @@ class Loop {
   }
 }
 
-function describeFailure(ending: Ending): string | null {
+function describeFailure(ending: SessionEnding): string | null {
   switch (ending.kind) {
     case "completed":
       return null;

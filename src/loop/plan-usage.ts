@@ -1,8 +1,8 @@
 import type { Reading } from "../agent/api/usage.ts";
-import type { UsageConfig } from "../config/config.ts";
+import type { UsageConfig } from "../config/stored-settings.ts";
 import { readingHold } from "../usage/plan-gate.ts";
 
-export type UsageStep =
+type UsageStep =
   | { kind: "go" }
   | { kind: "wait"; reason: string; until: number }
   /** The person may choose to go past the weekly threshold. */

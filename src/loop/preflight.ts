@@ -1,8 +1,7 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { checkClaudeVersion, locateClaude, readClaudeVersion } from "../agent/claude/locate.ts";
-import { findLogin, type Login, loginSecrets } from "../agent/claude/login.ts";
-import { confirmPermissions, loadPermissions, type Permissions } from "../agent/claude/permissions.ts";
+import { agentDriver } from "../agent/agent.ts";
+import type { Agent } from "../agent/api/driver.ts";
 import { pathsFor } from "../config/paths.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
@@ -16,9 +15,7 @@ import type { Checkout, Task } from "./core/task.ts";
 
 /** What the checks found. */
 export interface Cleared {
-  claude: string;
-  login: Login;
-  permissions: Permissions;
+  agent: Agent;
   checkout: Checkout;
   task: Task;
   /** Null with `--worktree`, which leaves this checkout alone. */
@@ -29,24 +26,16 @@ export interface Cleared {
 export async function preflight(options: LoopOptions, host: Host, signal: AbortSignal): Promise<Cleared> {
   const { env, config, secrets } = host;
   const task = await chooseTask(options.source, options.signal, host);
-  const claude = locateClaude(config.agent.command, env);
-  // The loop runs as the person, even if the night has a login of its own.
-  const login = findLogin(env, { ...pathsFor(env), claudeLogin: "/dev/null" });
-  secrets.add(...loginSecrets(login, env), env.GH_TOKEN, env.GITHUB_TOKEN);
-  const permissions = loadPermissions(config.agent);
-  if (config.agent.permissions) await confirmPermissions({ claude, permissions, env, signal });
+  // `agent.billing` is the night's. A loop is billed as the person's own sessions are.
+  const settings = { ...config.agent, billing: "subscription" as const };
+  const agent = agentDriver.load(settings, { paths: pathsFor(env), env, secrets, now: host.clock.now }, "person");
+  secrets.add(env.GH_TOKEN, env.GITHUB_TOKEN);
+  if (config.agent.permissions) await agent.checkPermissions(signal);
   ensureFolders(env);
   const checkout = await findCheckout(host.cwd, env, signal);
   if (options.worktree) await checkWorktreeBase(checkout);
   const lock = options.worktree ? null : lockCheckout(checkout.tree, env);
-  return { claude, login, permissions, checkout, task, lock };
-}
-
-/** Starts Claude Code to ask its version, which a loop does not wait for: an old one fails at once, and says why. */
-export async function checkClaude(claude: string, env: Environment): Promise<string> {
-  const version = await readClaudeVersion(claude, env);
-  checkClaudeVersion(version);
-  return version;
+  return { agent, checkout, task, lock };
 }
 
 export function lockCheckout(tree: string, env: Environment): Lock {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { expandPath } from "../config/paths.ts";
-import { decodeText } from "../system/files.ts";
 import { UserError } from "../system/user-error.ts";
+import { decodeText } from "../text/encoding.ts";
 import { LARGEST_PROMPT } from "./core/prompt-task.ts";
 import type { TaskSource } from "./core/task.ts";
 

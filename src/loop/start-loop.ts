@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { basename, join, relative } from "node:path";
 import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
-import { loopAgent } from "./agent.ts";
 import { addWorktree, findCheckout, removeWorktree } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
 import type { Controls } from "./core/controls.ts";
@@ -11,8 +10,9 @@ import { loopFolders } from "./core/options.ts";
 import type { TaskSource } from "./core/task.ts";
 import { runLoop } from "./engine.ts";
 import { type History, HistoryWriter } from "./history/history.ts";
-import { type Launcher, plainLauncher } from "./launcher.ts";
+import { openLauncher } from "./launcher.ts";
 import { type Cleared, lockCheckout } from "./preflight.ts";
+import { sessionRunner } from "./run-session.ts";
 import { openUsageGuard } from "./usage-guard.ts";
 
 export interface LoopRequest {
@@ -24,19 +24,19 @@ export interface LoopRequest {
   emit: Emit;
 }
 
-export interface LoopResult {
+interface LoopResult {
   outcome: Outcome;
   setting: Setting;
   history: History;
 }
 
-type Place = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource; newBranch: string | null };
+type Location = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource; newBranch: string | null };
 
 /** Puts a loop together from what the pre-flight cleared, and runs it to its end. */
 export async function startLoop(request: LoopRequest): Promise<LoopResult> {
   const { options, host, cleared, controls } = request;
   const id = makeId(host.clock.now());
-  const place = await choosePlace(request, id);
+  const location = await chooseLocation(request, id);
   let agentStarted = false;
   const emit = withoutRepeats((event) => {
     agentStarted ||= event.kind === "iteration-started";
@@ -45,23 +45,24 @@ export async function startLoop(request: LoopRequest): Promise<LoopResult> {
   // Left behind, it would hold the PRD's branch against the next try. Someone who quits a wait may have worked in it.
   const isUnused = (): boolean => !agentStarted && !controls.signal.aborted;
   try {
-    const result = await runIn(place, id, { ...request, emit });
+    const result = await runIn(location, id, { ...request, emit });
     return isUnused() ? { ...result, setting: { ...result.setting, branch: null } } : result;
   } finally {
-    place.lock?.release();
-    if (options.worktree && isUnused()) await removeWorktree(cleared.checkout, place.checkout.tree, place.newBranch);
+    location.lock?.release();
+    if (options.worktree && isUnused())
+      await removeWorktree(cleared.checkout, location.checkout.tree, location.newBranch);
   }
 }
 
 async function runIn(
-  { checkout, task, source, newBranch }: Place,
+  { checkout, task, source, newBranch }: Location,
   id: string,
   request: LoopRequest,
 ): Promise<LoopResult> {
   const { options, host, cleared, sandbox, controls, emit } = request;
   const { env, clock, secrets } = host;
   const folders = loopFolders(env);
-  const launcher = await chooseLauncher({ ...cleared, checkout }, sandbox, host, controls.signal);
+  const launcher = await openLauncher(checkout, sandbox, host, controls.signal);
   const promptFile = source.kind === "file" ? source.path : null;
   const prompt = secrets.redact(task.prompt());
   const { model, maxIterations, budgetUsd } = options;
@@ -79,16 +80,29 @@ async function runIn(
   const about = { id, projectRoot: checkout.tree, prompt, promptFile, model };
   const history = new HistoryWriter(folders.history, about, clock.now, emit);
   emit({ kind: "started", setting, at: clock.now() });
+  for (const text of host.config.warnings) emit({ kind: "warning", text });
   const logs = options.debug ? join(folders.logs, id) : null;
-  const agent = loopAgent({ options, launcher, permissions: cleared.permissions, secrets, logs, emit });
-  const guard = await openUsageGuard({ ...cleared, options, host, controls, emit });
-  const outcome = await runLoop({ options, task, launcher, agent, guard, history, controls, secrets, clock, emit });
+  const runSession = sessionRunner({ options, launcher, agent: cleared.agent, logs, emit });
+  const guard = openUsageGuard({ agent: cleared.agent, options, host, controls, emit });
+  const outcome = await runLoop({
+    options,
+    task,
+    launcher,
+    runSession,
+    guard,
+    history,
+    controls,
+    secrets,
+    clock,
+    emit,
+  });
+  await launcher.close();
   const record = history.finish(outcome);
   emit({ kind: "ended", outcome });
   return { outcome, setting, history: record };
 }
 
-async function choosePlace({ options, host, cleared, controls }: LoopRequest, id: string): Promise<Place> {
+async function chooseLocation({ options, host, cleared, controls }: LoopRequest, id: string): Promise<Location> {
   if (!options.worktree) return { ...cleared, source: options.source, newBranch: null };
   const tree = join(loopFolders(host.env).worktrees, `${basename(cleared.checkout.tree)}-${id}`);
   // Not ralph/*: those branches belong to the night.
@@ -97,19 +111,6 @@ async function choosePlace({ options, host, cleared, controls }: LoopRequest, id
   const checkout = await findCheckout(cwd, host.env, controls.signal);
   const task = await chooseTask(source, options.signal, host);
   return { checkout, task, source, newBranch, lock: lockCheckout(checkout.tree, host.env) };
-}
-
-async function chooseLauncher(
-  { claude, login, checkout }: Cleared,
-  sandbox: FoundSandbox | null,
-  host: Host,
-  signal: AbortSignal,
-): Promise<Launcher> {
-  if (sandbox?.kind === "bubblewrap") {
-    return (await import("./launcher.ts")).bubblewrapLauncher({ claude, login }, checkout, host, signal);
-  }
-  const plain = plainLauncher(sandbox?.command ?? claude, checkout, { ...host.env, ...host.config.agent.env });
-  return { ...plain, agent: (args) => plain.agent([...(sandbox?.args ?? []), ...args]) };
 }
 
 /** Such as 20261225-071500-3fa9, in UTC, so that names sort by time. */

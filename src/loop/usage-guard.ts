@@ -1,7 +1,9 @@
-import { type Reading, readingFromEvent, type UsageReader } from "../agent/api/usage.ts";
-import type { Login } from "../agent/claude/login.ts";
-import type { SessionEvent } from "../agent/claude/parse-events.ts";
-import type { UsageConfig } from "../config/config.ts";
+import type { Agent } from "../agent/api/driver.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
+import { readingFromEvent } from "../agent/api/session.ts";
+import type { Reading, UsageReader } from "../agent/api/usage.ts";
+import type { UsageConfig } from "../config/stored-settings.ts";
+import { usageReader } from "../usage/sources.ts";
 import type { Controls } from "./core/controls.ts";
 import type { Emit, Outcome } from "./core/events.ts";
 import type { Clock, Host, LoopOptions } from "./core/options.ts";
@@ -24,15 +26,14 @@ interface GuardSetup {
   emit: Emit;
 }
 
-export async function openUsageGuard(from: {
+export function openUsageGuard(from: {
   options: Pick<LoopOptions, "gate" | "model">;
   host: Host;
-  claude: string;
-  login: Login;
+  agent: Agent;
   controls: Controls;
   emit: Emit;
-}): Promise<UsageGuard> {
-  const { options, host, claude, login, controls, emit } = from;
+}): UsageGuard {
+  const { options, host, agent, controls, emit } = from;
   const { env, clock, config } = host;
   const setup = { limits: config.usage, model: options.model, clock, controls, emit };
   const billing = OTHER_BILLING.find((name) => env[name] || config.agent.env[name]);
@@ -40,10 +41,7 @@ export async function openUsageGuard(from: {
     const text = `${billing} is set, so this loop is billed by use and not to a subscription. --budget-usd caps it.`;
     emit({ kind: "warning", text });
   }
-  if (billing || !options.gate) return new UsageGuard({ ...setup, read: null });
-  const { usageReader } = await import("../usage/sources.ts");
-  const agent = { ...config.agent, billing: "subscription" as const };
-  const read = usageReader({ claude, agent, usage: config.usage, env, login, now: clock.now });
+  const read = billing || !options.gate ? null : usageReader(agent, config.usage, { env, now: clock.now });
   return new UsageGuard({ ...setup, read });
 }
 

@@ -18,7 +18,7 @@ export function issueOfOwnPull(
   return !pull.isCrossRepository && sameName(pull.author ?? "", viewer) ? issueOfBranch(pull.branch) : null;
 }
 
-export interface BranchChoice {
+interface BranchChoice {
   issue: number;
   title: string;
   /** The branch of the issue's last job. */
@@ -46,4 +46,9 @@ export function planBranch({ issue, title, last, onRemote, finished }: BranchCho
     const branch = serial === 1 ? name : `${name}-${serial}`;
     if (!finished.includes(branch) && !onRemote.includes(branch)) return branch;
   }
+}
+
+/** Where the mirror keeps a job's commits. */
+export function keptRef(issue: number, name: string): string {
+  return `refs/attempts/${issue}/${name}`;
 }

@@ -1,17 +1,30 @@
+import * as z from "zod";
+import type { Repo } from "../github/poll.ts";
+
+export const eventKindSchema = z.enum(["opened", "revised", "asked", "attention", "paused"]);
+
 /** Something the owner is told about. `text` and `notes` are Markdown that is safe to post. */
-export interface NightEvent {
-  kind: "opened" | "revised" | "asked" | "attention" | "paused";
-  repo: string;
-  isPrivate: boolean;
+export const nightEventSchema = z.object({
+  kind: eventKindSchema,
+  repo: z.string(),
+  isPrivate: z.boolean(),
   /** Null when it concerns the whole repo. */
-  number: number | null;
-  title: string;
+  number: z.number().nullable(),
+  title: z.string(),
   /** Where the owner acts on it. */
-  link: { label: string; url: string } | null;
-  text: string;
-  notes: string[];
+  link: z.object({ label: z.string(), url: z.string() }).nullable(),
+
+  text: z.string(),
+  notes: z.array(z.string()),
   /** Set on a pause that comes from something broken, which the owner may have to mend. */
-  isFailure?: true;
+  isFailure: z.literal(true).optional(),
+});
+export type NightEvent = z.infer<typeof nightEventSchema>;
+
+/** Work on a repo, or on one of its issues, has stopped for now. */
+export function pausedEvent(repo: Repo, about: { number: number; title: string } | null, text: string): NightEvent {
+  const { number = null, title = "" } = about ?? {};
+  return { kind: "paused", repo: repo.name, isPrivate: repo.isPrivate, number, title, link: null, text, notes: [] };
 }
 
 export const ICONS: Record<NightEvent["kind"], string> = {

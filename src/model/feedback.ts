@@ -1,42 +1,78 @@
-import type { CiFailure } from "./snapshot.ts";
+import * as z from "zod";
+
+const strings = z.array(z.string());
 
 /** One thing that wants an answer. Its text has passed the trust filter. */
-export interface FeedbackItem {
+const itemSchema = z.object({
   /** What the agent calls it in `replies`. */
-  id: string;
-  kind: "comment" | "review" | "thread";
+  id: z.string(),
+  kind: z.enum(["comment", "review", "thread"]),
   /** False if an earlier attempt had it, and left it open. */
-  isNew: boolean;
-  author: string;
-  text: string;
-  url: string;
+  isNew: z.boolean(),
+  author: z.string(),
+  text: z.string(),
+  url: z.string(),
   /** GraphQL ids of the comments that it stands for. */
-  comments: string[];
-  thread: {
-    first: string;
-    path: string;
-    line: number | null;
-    isOutdated: boolean;
-    hunk: string;
-    earlier: string[];
-  } | null;
-}
+  comments: strings,
+  thread: z
+    .object({
+      first: z.string(),
+      path: z.string(),
+      line: z.number().nullable(),
+      isOutdated: z.boolean(),
+      hunk: z.string(),
+      earlier: strings,
+    })
+    .nullable(),
+  /** Set when ralph answers it itself, without the agent. */
+  answer: z.string().optional(),
+});
+export type FeedbackItem = z.infer<typeof itemSchema>;
+
+const ciFailureSchema = z.object({
+  name: z.string(),
+  /** The end of its log, or its summary. */
+  output: z.string(),
+  /** Set when `output` is no log. A summary can read the same whatever went wrong. */
+  lacksLog: z.literal(true).optional(),
+});
+export type CiFailure = z.infer<typeof ciFailureSchema>;
+
+/** What CI says about a pull request, apart from what it also says about the base. */
+export const ciStateSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("fine") }),
+  z.object({ kind: z.literal("unreadable") }),
+  // `names` have failed. The wait is for `running`, or else for the base's checks, and lasts `patienceMs` at most.
+  z.object({ kind: z.literal("pending"), names: strings, running: strings, patienceMs: z.number() }),
+  z.object({ kind: z.literal("base-fails"), names: strings }),
+  // It fails as the base did when CI ran, and the base no longer does.
+  z.object({ kind: z.literal("base-mended"), names: strings }),
+  // `unfinished` are checks that are no longer waited for.
+  z.object({
+    kind: z.literal("failed"),
+    failures: z.array(ciFailureSchema),
+    signature: z.string(),
+    unfinished: strings.optional(),
+  }),
+]);
+export type CiState = z.infer<typeof ciStateSchema>;
 
 /** Everything pending on one pull request, which goes into one attempt. */
-export interface Feedback {
-  items: FeedbackItem[];
+export const feedbackSchema = z.object({
+  items: z.array(itemSchema),
   /** Whether a person, and not only a machine, is waiting for it. */
-  fromOwner: boolean;
+  fromOwner: z.boolean(),
   /** Set when the base is to be merged in. */
-  conflict: { mayUseAgent: boolean } | null;
-  failures: CiFailure[];
+  conflict: z.object({ mayUseAgent: z.boolean() }).nullable(),
+  failures: z.array(ciFailureSchema),
   /** Checks that had not finished when the wait for them ran out. */
-  unfinished?: string[];
+  unfinished: strings.optional(),
   /** The comments and rounds that this attempt uses up. */
-  settles: string[];
+  settles: strings,
   /** Comments that an earlier attempt left open, and that this one does not get. */
-  stillOpen: string[];
-}
+  stillOpen: strings,
+});
+export type Feedback = z.infer<typeof feedbackSchema>;
 
 // Rounds are settled by id like comments, so the posts that carry them also count them.
 export const copilotRound = (reviewId: string): string => `copilot:${reviewId}`;

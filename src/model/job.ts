@@ -1,162 +1,159 @@
+import * as z from "zod";
 import type { Report } from "../agent/api/report.ts";
-import type { ExplainedDenial } from "../agent/claude/denials.ts";
-import type { AccountCause, SessionResult } from "../agent/claude/parse-result.ts";
-import type { Change } from "../evidence/read-changes.ts";
-import type { Attachment } from "../github/attachments.ts";
-import type { PullAddress } from "../github/pull-writes.ts";
-import type { Setback } from "../store/backoffs.ts";
-import type { Purpose } from "../usage/plan-gate.ts";
-import type { Left } from "../workspace/salvage.ts";
+import { reportSchema } from "../agent/api/report.ts";
+import type { ExplainedDenial } from "../agent/api/session.ts";
+import { explainedDenialSchema, sessionResultSchema } from "../agent/api/session.ts";
+import { attachmentSchema } from "../github/attachments.ts";
+import type { Branch } from "./branch.ts";
+import { branchSchema } from "./branch.ts";
 import type { Feedback } from "./feedback.ts";
+import { feedbackSchema } from "./feedback.ts";
+import type { Outcome, WorkOutcome } from "./outcome.ts";
+import { outcomeSchema, workOutcomeSchema } from "./outcome.ts";
 
-/** Implementing one issue, or revising one pull request. It is saved after each step, and resumes from its stage. */
-export interface Job {
-  id: string;
-  kind: "implement" | "revise";
-  repoId: string;
-  repo: string;
-  issue: number;
-  title: string;
-  url: string;
-  pull: PullAddress | null;
-  /** What started it: the `ready` event, the answer, or the feedback. */
-  trigger: string;
+export const spentSchema = z.object({ ms: z.number(), usd: z.number() });
+/** Agent time and cost. */
+export type Spent = z.infer<typeof spentSchema>;
+export const NOTHING_SPENT: Spent = { ms: 0, usd: 0 };
+
+/** The limits are for all of a job's sessions together. */
+const settingsSchema = z.object({ model: z.string().nullable(), timeoutMs: z.number(), budgetUsd: z.number() });
+export type JobSettings = z.infer<typeof settingsSchema>;
+
+/** What the planner asks for. */
+const specSchema = z.object({
+  kind: z.enum(["implement", "revise"]),
+  repoId: z.string(),
+  repo: z.string(),
+  issue: z.number(),
+  title: z.string(),
+  url: z.string(),
+  /** What started it: the id of the `ready` event, of the answer, or of the feedback. */
+  trigger: z.string(),
   /** The `ready` event that was in force when it started. */
-  approval: string | null;
-  purpose: Purpose;
-  startedAt: number;
-  endedAt: number | null;
-  stage: Stage;
-  /** Set while a failed step waits to be tried again. */
-  setback: Setback | null;
-
-  branch: string;
-  base: { name: string; sha: string };
-  /** The tip of the branch on GitHub when the job began. */
-  startTip: string | null;
-  /** The tip of the branch on GitHub that `head` is built on. */
-  builtOn: string | null;
-  /** The work so far, in the mirror. */
-  head: string;
-  /** Unpushed work of an earlier job, which this one leaves for a later one. */
-  shelved: Unpushed | null;
-  /** Whether the unpushed work that it starts from was held back, as opposed to interrupted. */
-  resumesFailure: boolean;
-
-  /** What the agent is told about the task. It has passed the trust filter, and is dropped when the job ends. */
-  briefing: string;
-  /** The pictures in that text. */
-  screenshots?: Attachment[];
-  leftOut: string[];
+  approval: z.string().nullable(),
+  /** "feedback" is for the owner's own comments and answers, which may use `usage.feedback_points`. */
+  purpose: z.enum(["new", "feedback"]),
   /** The comments that the issue had when the job began; null if it was closed or gone. */
-  seenComments: string[] | null;
-  feedback: Feedback | null;
-  /** The files in conflict, when the agent has to finish merging the base. */
-  conflicts: string[];
+  seenComments: z.array(z.string()).nullable(),
+  /** Set for a revision. */
+  feedback: feedbackSchema.nullable(),
+  settings: settingsSchema,
+});
+export type JobSpec = z.infer<typeof specSchema>;
+export type Purpose = JobSpec["purpose"];
 
-  attempts: number;
-  report: Report | null;
-  /** What the repair attempt said, once there has been one. */
-  repair: string | null;
-  verification: Verification | null;
-  /** What the check before the push found in the whole branch. */
-  change?: Change;
-  denials: ExplainedDenial[];
-  /** What the agent left uncommitted: the files that ralph committed, and those that it did not. */
-  salvaged: string[];
-  leftFiles: Left[];
-  /** Counts against the job's deadline and budget. */
-  spent: Spent;
-  /** By earlier jobs on the branch, and not yet shown in a pull request. */
-  spentBefore: Spent;
-  /** Whether the pull request's body counts `spent` and `spentBefore`. */
-  accounted: boolean;
-}
+/** What a session is for. A role with an `outcome` follows up on work whose outcome stands whatever this session says. */
+const roleSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["implement", "revise"]) }),
+  z.object({ kind: z.literal("repair"), outcome: workOutcomeSchema }),
+]);
+export type Role = z.infer<typeof roleSchema>;
 
-export interface Spent {
-  ms: number;
-  usd: number;
-}
+/** One run of the agent. It is added as it starts, and filled in when its work is collected. */
+const sessionSchema = z.object({
+  /** Names its workspace, its transcript and its row in `attempts`. */
+  id: z.string(),
+  role: z.enum(["implement", "revise", "repair"]),
+  report: reportSchema.nullable(),
+  denials: z.array(explainedDenialSchema),
+  spent: spentSchema,
+});
+export type Session = z.infer<typeof sessionSchema>;
 
-export interface Unpushed {
-  head: string;
-  builtOn: string | null;
-}
-
-/** `repairOf` is the outcome that stands while an attempt repairs a failed verification. */
-export type Stage =
-  | { kind: "attempt"; repairOf: Outcome | null }
-  | { kind: "running"; repairOf: Outcome | null }
-  | { kind: "collect"; repairOf: Outcome | null; session: SessionResult }
-  | { kind: "check"; outcome: Outcome }
-  | { kind: "verify"; outcome: Outcome }
-  | { kind: "push"; outcome: Outcome; push: boolean }
-  | { kind: "announce"; outcome: Outcome }
-  | { kind: "ended"; outcome: Outcome; link: string | null };
-
+const stageSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("attempt"), role: roleSchema }),
+  z.object({ kind: z.literal("running"), role: roleSchema }),
+  z.object({ kind: z.literal("collect"), role: roleSchema, session: sessionResultSchema }),
+  z.object({ kind: z.literal("check"), outcome: workOutcomeSchema }),
+  z.object({ kind: z.literal("verify"), outcome: workOutcomeSchema }),
+  z.object({ kind: z.literal("push"), outcome: workOutcomeSchema, push: z.boolean() }),
+  z.object({ kind: z.literal("announce"), outcome: outcomeSchema }),
+  // `link` is where the owner acts on it. `isCostShown` means that the pull request's body counts what it spent.
+  z.object({ kind: z.literal("ended"), outcome: outcomeSchema, link: z.string().nullable(), isCostShown: z.boolean() }),
+]);
+export type Stage = z.infer<typeof stageSchema>;
 export type StageOf<Kind extends Stage["kind"]> = Extract<Stage, { kind: Kind }>;
 
-export type StopCause =
-  | "no-change"
-  | "blocked"
-  | "no-commits"
-  | "uncommitted"
-  | "timeout"
-  | "idle"
-  | "budget"
-  | "crash"
-  | "no-report"
-  | "interruptions"
-  | "conflict"
-  | "diverged"
-  | "verify";
+/** Something failed that is not the issue's fault. `since` is the first failure in a row, and `at` the latest. */
+export const backoffSchema = z.object({
+  since: z.number(),
+  at: z.number(),
+  failures: z.number(),
+  until: z.number(),
+  detail: z.string(),
+});
+export type Backoff = z.infer<typeof backoffSchema>;
 
-export type Outcome =
-  | { kind: "finished" }
-  | { kind: "asked"; question: string; recommendation: string | null }
-  | { kind: "stopped"; cause: StopCause; detail: string }
-  /** An outgoing check found something, so the work stays in the mirror. */
-  | { kind: "withheld"; findings: string[] }
-  | { kind: "refused"; cause: string; fix: string; intended: Outcome }
-  /** The owner moved on during the job. */
-  | { kind: "withdrawn"; why: string }
-  | { kind: "interrupted"; cause: AccountCause | "shutdown" }
-  | { kind: "not-started"; detail: string };
+/** Implementing one issue, or revising one pull request. It is saved after each stage, and resumes from there. */
+export const jobSchema = z.object({
+  version: z.literal(2),
+  id: z.string(),
+  startedAt: z.number(),
+  endedAt: z.number().nullable(),
+  spec: specSchema,
+  /** What the agent is told, past the trust filter; the pictures in that text; and names for what the filter kept out. */
+  briefing: z.object({ text: z.string(), screenshots: z.array(attachmentSchema), leftOut: z.array(z.string()) }),
+  branch: branchSchema,
+  /** Oldest first. A job that only retries a push starts with those of the job before. */
+  sessions: z.array(sessionSchema),
+  /** From earlier jobs on the branch: what counts against this job's limits, and what no pull request shows yet. */
+  carried: z.object({ spent: spentSchema, unshown: spentSchema }),
+  stage: stageSchema,
+  /** Set while a failed stage waits to be tried again. */
+  backoff: backoffSchema.nullable(),
+});
+export type Job = z.infer<typeof jobSchema>;
 
-export interface Verification {
-  kind: "passed" | "failed" | "base-fails";
-  command: string;
-  sha: string;
-  /** How it failed, such as "exit code 1"; empty if it passed. */
-  how: string;
-  output: string;
+export function withBranch(job: Job, change: Partial<Branch>): Job {
+  return { ...job, branch: { ...job.branch, ...change } };
 }
 
-export function needsPush({ stage }: Job): boolean {
-  return stage.kind === "attempt" || (stage.kind === "push" && stage.push);
+export function withFeedback(job: Job, feedback: Feedback): Job {
+  return { ...job, spec: { ...job.spec, feedback } };
 }
 
-/** Whether the mirror has work of this job that GitHub lacks. */
-export function hasUnpushed(job: Job): boolean {
-  return job.head !== (job.builtOn ?? job.base.sha);
+export function ended(job: Job, outcome: Outcome, link: string | null = null, isCostShown = false): Job {
+  return { ...job, stage: { kind: "ended", outcome, link, isCostShown } };
 }
 
-export function hasUnpushedFailure(job: Job): boolean {
-  return hasUnpushed(job) && verificationOf(job)?.kind === "failed";
+/** Null while the job is unfinished. */
+export function outcomeOf({ stage }: Job): Outcome | null {
+  return stage.kind === "ended" ? stage.outcome : null;
 }
 
-/** The verification of the job's head. One of an earlier commit says nothing. */
-export function verificationOf({ verification, head }: Job): Verification | null {
-  return verification?.sha === head ? verification : null;
+/** The outcome that stands during a session with this role, or null if that session decides it. */
+export function standingOutcome(role: Role): WorkOutcome | null {
+  return "outcome" in role ? role.outcome : null;
 }
 
-export function attemptId({ id, attempts }: Job): string {
-  return `${id}-${attempts}`;
+export function ownSessions({ id, sessions }: Job): Session[] {
+  return sessions.filter((session) => session.id.startsWith(`${id}-`));
 }
 
-/** Where the mirror keeps a job's commits. */
-export function keptRef(issue: number, name: string): string {
-  return `refs/attempts/${issue}/${name}`;
+/** The id of the session that is running, or whose work is to be collected. */
+export function latestSessionId({ id, sessions }: Job): string {
+  return sessions.at(-1)?.id ?? id;
+}
+
+export function lastSessionAs(role: Role["kind"], { sessions }: Job): Session | undefined {
+  return sessions.findLast((session) => session.role === role);
+}
+
+/** What the session that did the job's main work said. */
+export function reportOf(job: Job): Report | null {
+  return lastSessionAs(job.spec.kind, job)?.report ?? null;
+}
+
+/** One for each missing rule, and for each denied command that has no rule to offer. */
+export function denialsOf({ sessions }: Job): ExplainedDenial[] {
+  const all = sessions.flatMap(({ denials }) => denials);
+  return [...new Map(all.map((denial) => [denial.rule ?? denial.command, denial])).values()];
+}
+
+/** All that counts against the job's limits. */
+export function spentOf({ carried, sessions }: Job): Spent {
+  return sessions.map(({ spent }) => spent).reduce(addSpent, carried.spent);
 }
 
 export function addSpent(a: Spent, b: Spent): Spent {

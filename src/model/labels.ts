@@ -1,6 +1,8 @@
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
+import type { Login } from "../github/shapes.ts";
+import type { RepoRef } from "./snapshot.ts";
 import { lastLabelled } from "./trust.ts";
 
 export type LabelRole = keyof LabelNames;
@@ -8,11 +10,15 @@ export type LabelRole = keyof LabelNames;
 /** The label that a job leaves behind; null when it ends with a finished pull request. */
 export type Parking = "needs_decision" | "needs_attention" | null;
 
+export function hasLabel({ labels }: { labels: readonly string[] }, name: string): boolean {
+  return labels.some((label) => sameName(label, name));
+}
+
 /** Of ralph's four labels, the one that the issue carries and that was applied last. */
 export function winningLabel(issue: Pick<Issue, "labels" | "events">, labels: LabelNames): LabelRole | null {
   // Where the timeline cannot tell, the more cautious label wins.
   const roles: LabelRole[] = ["backlog", "needs_attention", "needs_decision", "ready"];
-  const carried = roles.filter((role) => issue.labels.some((label) => sameName(label, labels[role])));
+  const carried = roles.filter((role) => hasLabel(issue, labels[role]));
   return carried.sort((a, b) => lastLabelled(issue, labels[b]) - lastLabelled(issue, labels[a]))[0] ?? null;
 }
 
@@ -20,4 +26,9 @@ export function winningLabel(issue: Pick<Issue, "labels" | "events">, labels: La
 export function labelChange(parks: Parking, labels: LabelNames): { add: string[]; remove: string[] } {
   const others = (["ready", "needs_decision", "needs_attention"] as const).filter((role) => role !== parks);
   return { add: parks ? [labels[parks]] : [], remove: others.map((role) => labels[role]) };
+}
+
+/** Whoever applied `ready`, and so waits for the result. */
+export function approverOf(issue: Issue | null, { labels }: Pick<RepoRef, "labels">): Login {
+  return issue?.events[lastLabelled(issue, labels.ready)]?.actor ?? null;
 }

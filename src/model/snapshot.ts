@@ -1,12 +1,12 @@
 import type { LabelNames, RepoConfig } from "../config/config.ts";
+import type { Reference } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Repo } from "../github/poll.ts";
 import type { Pull } from "../github/pulls.ts";
 import type { Target } from "../github/references.ts";
 import type { Login } from "../github/shapes.ts";
-import type { Dependencies } from "../plan/parse-dependencies.ts";
-import type { Setback } from "../store/backoffs.ts";
-import type { Job } from "./job.ts";
+import type { CiState } from "./feedback.ts";
+import type { Backoff, Job } from "./job.ts";
 import type { Trust } from "./trust.ts";
 
 /** What one poll read. */
@@ -23,15 +23,16 @@ export interface Snapshot {
 export type Awaited =
   { kind: "found"; target: Target; waitsFor: Dependencies["waitsFor"] } | { kind: "missing" } | { kind: "unreadable" };
 
-/** A repo that was read, and whose login ralph has there. */
-export interface Place {
-  repo: Repo;
+/** A repo of the config, as GitHub shows it. */
+export interface RepoRef extends Repo {
   config: RepoConfig;
+  /** The login that ralph has there. */
   viewer: string;
+  /** As the repo spells them. */
   labels: LabelNames;
 }
 
-export interface RepoSnapshot extends Place {
+export interface RepoSnapshot extends RepoRef {
   missingLabels: (keyof LabelNames)[];
   issues: IssueView[];
   /** Only ralph's own, and only open ones. */
@@ -42,7 +43,7 @@ export interface RepoSnapshot extends Place {
   /** Jobs that an earlier run left unfinished. */
   openJobs: Job[];
   /** Set while the repo as a whole is held. */
-  setback: Setback | null;
+  backoff: Backoff | null;
   /** By issue number: when its last job was interrupted, or could not start. */
   interruptedAt: ReadonlyMap<number, number>;
 }
@@ -60,29 +61,19 @@ export interface PullView extends Pull {
   baseQuietSince: number;
 }
 
-export interface CiFailure {
-  name: string;
-  /** The end of its log, or its summary. */
-  output: string;
-  /** Set when `output` is no log. A summary can read the same whatever went wrong. */
-  lacksLog?: true;
-}
-
-export type CiState =
-  | { kind: "fine" }
-  /** `names` have failed. The wait is for `running`, or else for the base's checks, and lasts `patienceMs` at most. */
-  | { kind: "pending"; names: string[]; running: string[]; patienceMs: number }
-  | { kind: "unreadable" }
-  | { kind: "base-fails"; names: string[] }
-  /** It fails as the base did when CI ran, and the base no longer does. */
-  | { kind: "base-mended"; names: string[] }
-  /** `unfinished` are checks that are no longer waited for. */
-  | { kind: "failed"; failures: CiFailure[]; signature: string; unfinished?: string[] };
-
 export interface RepoTrouble {
   repo: string;
   /** Also true when it is not known. */
   isPrivate: boolean;
   reason: "repo-missing" | "repo-archived" | "repo-unusable" | "repo-unreadable";
+  /** What is wrong, followed by `fix` if there is one. Markdown that is safe to post. */
   detail: string;
+  /** Null for what may pass by itself, such as an outage. */
+  fix: string | null;
+}
+
+export interface Dependencies {
+  waitsFor: Reference[];
+  /** A line that says it waits for something, but not for which issue. */
+  unclear: string | null;
 }

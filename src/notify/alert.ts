@@ -1,14 +1,9 @@
-import type { Config } from "../config/config.ts";
+import * as z from "zod";
+import type { NotifyConfig } from "../config/stored-settings.ts";
 
-export type NotifyConfig = Config["notify"];
-
-/** Plain text. Each channel escapes what would otherwise be markup there. */
-export interface Alert {
-  title: string;
-  body: string;
-  /** Where the owner acts on it. */
-  url: string | null;
-}
+/** Plain text. Each channel escapes what would otherwise be markup there. `url` is where the owner acts on it. */
+export const alertSchema = z.object({ title: z.string(), body: z.string(), url: z.string().nullable() });
+export type Alert = z.infer<typeof alertSchema>;
 
 const CHANNELS = ["ntfy", "webhook", "command", "desktop"] as const;
 export type Channel = (typeof CHANNELS)[number];

@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process";
-import { type Environment, findProgram } from "../system/program.ts";
+import { type Environment, findProgram, pickVariables } from "../system/program.ts";
+import { runProgram } from "../system/run-program.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 
-export interface DesktopNotice {
+interface DesktopNotice {
   title: string;
   body: string;
 }
@@ -25,12 +25,9 @@ function escapeBody(body: string): string {
   return body.replaceAll("\\", "\\\\").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-function runQuietly(name: string, args: string[], env: Environment): Promise<boolean> {
+async function runQuietly(name: string, args: string[], env: Environment): Promise<boolean> {
   const command = findProgram(name, env.PATH);
-  if (!command) return Promise.resolve(false);
-  return new Promise<boolean>((resolve) => {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const child = spawn(command, args, { env, stdio: "ignore", signal, killSignal: "SIGKILL" });
-    child.on("error", () => resolve(false)).on("exit", (code) => resolve(code === 0));
-  }).catch(() => false);
+  if (!command) return false;
+  const program = { command, args, cwd: "/", env: pickVariables(env) };
+  return (await runProgram(program, { timeoutMs: TIMEOUT_MS, keepsOrphans: true })).code === 0;
 }

@@ -1,6 +1,5 @@
 import { truncate } from "../text/plain-text.ts";
 import type { Alert } from "./alert.ts";
-import type { PostRequest } from "./send.ts";
 
 /** ntfy turns more than 4,096 bytes into an attachment, and a character takes up to three. */
 const NTFY_ROOM = 1200;
@@ -44,4 +43,10 @@ function headerText(text: string): string {
 
 function lines(...parts: (string | null)[]): string {
   return parts.filter(Boolean).join("\n");
+}
+
+export interface PostRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
 }

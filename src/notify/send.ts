@@ -1,22 +1,24 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { killGroup } from "../git/run-git.ts";
+import type { NotifyConfig } from "../config/stored-settings.ts";
+import { startDeadline } from "../system/deadline.ts";
 import { basicLogin, sendRequest } from "../system/http.ts";
 import type { Environment } from "../system/program.ts";
+import { pickVariables } from "../system/program.ts";
+import { runProgram } from "../system/run-program.ts";
 import { describeError, errorCode } from "../system/user-error.ts";
 import { oneLine, terminalText, truncate } from "../text/plain-text.ts";
-import type { Alert, Channel, NotifyConfig } from "./alert.ts";
+import type { Alert, Channel } from "./alert.ts";
 import { channelsOf } from "./alert.ts";
 import { notifyDesktop } from "./desktop.ts";
+import type { PostRequest } from "./render-requests.ts";
 import { renderNtfy, renderWebhook } from "./render-requests.ts";
 
-export interface Delivery {
+interface Delivery {
   channel: Channel;
   /** It never holds the channel's address, which is a secret. */
   error: string | null;
 }
 
-export interface SendOptions {
+interface SendOptions {
   env: Environment;
   signal: AbortSignal;
   /** By default, all that are switched on. */
@@ -60,10 +62,7 @@ async function send(
 }
 
 async function errorOf(action: (signal: AbortSignal) => Promise<void>, outer: AbortSignal): Promise<string | null> {
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  const timer = setTimeout(abort, TIMEOUT_MS);
-  outer.addEventListener("abort", abort);
+  const stop = startDeadline(TIMEOUT_MS, outer);
   try {
     outer.throwIfAborted();
     await action(stop.signal);
@@ -72,15 +71,8 @@ async function errorOf(action: (signal: AbortSignal) => Promise<void>, outer: Ab
     if (outer.aborted) return "ralph was stopped";
     return stop.signal.aborted ? `no answer in ${TIMEOUT_MS / 1000} s` : truncate(oneLine(describeError(error)), 300);
   } finally {
-    clearTimeout(timer);
-    outer.removeEventListener("abort", abort);
+    stop.clear();
   }
-}
-
-export interface PostRequest {
-  url: string;
-  headers: Record<string, string>;
-  body: string;
 }
 
 /** A `user:password@` in the address is sent as a login. Errors name the host alone: the rest is a secret. */
@@ -100,33 +92,15 @@ export async function post(
       throw new Error(`${url.host} cannot be reached (${errorCode(error) ?? describeError(error)})`);
     },
   );
-  const { statusCode = 0 } = response.destroy();
-  if (statusCode < 200 || statusCode > 299) throw new Error(`${url.host} answered ${statusCode}`);
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`${url.host} answered ${response.status}`);
 }
 
 /** The alert goes in variables and, as JSON, on stdin. None of its text is ever part of the shell's command. */
-export async function runNotifyCommand(
-  command: string,
-  alert: Alert,
-  env: Environment,
-  signal: AbortSignal,
-): Promise<void> {
-  const child = spawn("/bin/sh", ["-c", command], {
-    env: { ...env, RALPH_TITLE: alert.title, RALPH_BODY: truncate(alert.body, 20_000), RALPH_URL: alert.url ?? "" },
-    stdio: ["pipe", "ignore", "pipe"],
-    detached: true,
-  });
-  let complaint = "";
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    complaint = (complaint + text).slice(-200);
-  });
-  // A command need not read its input.
-  child.stdin.on("error", () => {}).end(`${JSON.stringify(alert)}\n`);
-  try {
-    const [code, killedBy] = await once(child, "exit", { signal });
-    if (code !== 0) throw new Error(`it ended with ${killedBy ?? `exit code ${code}`}. ${complaint}`);
-  } finally {
-    if (signal.aborted) killGroup(child.pid);
-    child.stderr.destroy();
-  }
+async function runNotifyCommand(command: string, alert: Alert, host: Environment, signal: AbortSignal): Promise<void> {
+  const texts = { RALPH_TITLE: alert.title, RALPH_BODY: truncate(alert.body, 20_000), RALPH_URL: alert.url ?? "" };
+  const program = { command: "/bin/sh", args: ["-c", command], cwd: ".", env: { ...pickVariables(host), ...texts } };
+  const input = `${JSON.stringify(alert)}\n`;
+  const { code, stderr } = await runProgram(program, { input, signal, timeoutMs: TIMEOUT_MS, keepsOrphans: true });
+  if (code !== 0) throw new Error(`it ended with ${code ? `exit code ${code}` : "a signal"}. ${stderr.slice(-200)}`);
 }

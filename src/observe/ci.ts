@@ -1,11 +1,13 @@
+import * as z from "zod";
 import { type Check, readChecks, readJobLog } from "../github/checks.ts";
 import type { GitHub } from "../github/client.ts";
 import { bestEffort } from "../github/errors.ts";
 import type { PullStatus } from "../github/pulls.ts";
-import type { CiFailure, CiState } from "../model/snapshot.ts";
+import type { CiFailure, CiState } from "../model/feedback.ts";
+import { ciStateSchema } from "../model/feedback.ts";
 import { admitTitle } from "../model/trust.ts";
-import type { Store } from "../store/database.ts";
-import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
+import type { Store } from "../store/records.ts";
+import { StoredRecord } from "../store/records.ts";
 import { failureSignature, parseCiLog } from "./parse-ci-log.ts";
 
 /** Logs are costly to read again. While only the base's failures show, one of the branch's own may still follow. */
@@ -18,53 +20,42 @@ const MOST_FAILURES = 5;
 /** A check may wait for a person, or for a runner that never comes. */
 const PATIENCE_MS = 2 * 60 * 60_000;
 
-/** Since when a commit with a failed check has waited for the others. */
-interface Wait {
-  head: string;
-  since: number;
-}
+// Both by the pull request's id.
+const cachedState = new StoredRecord(
+  "ci",
+  "cache",
+  z.object({ version: z.string(), at: z.number(), state: ciStateSchema }),
+);
+/** Since when a commit with a failed check has waited for the other checks. */
+const waitForChecks = new StoredRecord("ci-wait", "cache", z.object({ head: z.string(), since: z.number() }));
 
-/** What CI says about a pull request, apart from what it also says about the base. */
-export async function readCi(
+export async function loadCiState(
   github: GitHub,
   store: Store,
   repo: string,
   pull: PullStatus,
   now: number,
 ): Promise<CiState> {
+  const [cache, waiting] = [cachedState.of(pull.id), waitForChecks.of(pull.id)];
   if (pull.mergeable === "CONFLICTING" || !["FAILURE", "ERROR", "UNREADABLE"].includes(pull.checks ?? "")) {
-    endWait(store, pull);
+    waiting.write(store, null);
     return { kind: "fine" };
   }
   const version = `${pull.head} ${pull.baseTip?.sha}`;
-  const known = readRecord<{ version: string; at: number; state: CiState }>(store, keyOf(pull));
+  const known = cache.read(store);
   if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
-  const wait = readRecord<Wait>(store, waitKeyOf(pull));
+  const wait = waiting.read(store);
   const since = wait?.head === pull.head ? wait.since : null;
   const isPatient = since === null || now - since < PATIENCE_MS;
   const state = (await bestEffort(judge(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
-  if (state.kind === "pending" && since === null)
-    writeRecord<Wait>(store, waitKeyOf(pull), { head: pull.head, since: now });
-  if (state.kind === "fine") endWait(store, pull);
-  if (REMEMBER_MS[state.kind]) writeRecord(store, keyOf(pull), { version, at: now, state });
+  if (state.kind === "pending" && since === null) waiting.write(store, { head: pull.head, since: now });
+  if (state.kind === "fine") waiting.write(store, null);
+  if (REMEMBER_MS[state.kind]) cache.write(store, { version, at: now, state });
   return state;
 }
 
 export function forgetCi(store: Store, pull: PullStatus): void {
-  deleteRecord(store, keyOf(pull));
-}
-
-function keyOf(pull: PullStatus): string {
-  return `ci:${pull.id}`;
-}
-
-function waitKeyOf(pull: PullStatus): string {
-  return `ci-wait:${pull.id}`;
-}
-
-/** Looks first, so that an idle poll writes nothing. */
-function endWait(store: Store, pull: PullStatus): void {
-  if (readRecord<Wait>(store, waitKeyOf(pull))) deleteRecord(store, waitKeyOf(pull));
+  cachedState.of(pull.id).write(store, null);
 }
 
 function namesOf(checks: readonly Check[]): string[] {

@@ -16,14 +16,14 @@ export async function readAwaited(
 ): Promise<Map<string, Awaited>> {
   const awaited = new Map<string, Awaited>();
   let wanted: Reference[] = [];
-  for (const { repo, issues } of repos) {
-    for (const issue of issues.filter(({ isOpen }) => isOpen)) {
+  for (const repo of repos) {
+    for (const issue of repo.issues.filter(({ isOpen }) => isOpen)) {
       const target: Target = { ...issue, repo: repo.name, isPrivate: repo.isPrivate, state: "open", duplicateOf: null };
       awaited.set(referenceKey(target), { kind: "found", target, waitsFor: waitsOf(issue) });
       wanted.push(...waitsOf(issue));
     }
   }
-  const host = repos[0] ? originOf(repos[0].repo).host : "";
+  const host = repos[0] ? originOf(repos[0]).host : "";
   for (let depth = 0; depth < DEEPEST && wanted.length > 0; depth++) {
     const unread = uniqueReferences(wanted).filter((reference) => !awaited.has(referenceKey(reference)));
     wanted = [];

@@ -1,58 +1,61 @@
+import * as z from "zod";
 import type { GitHub } from "../github/client.ts";
-import { type Issue, readIssues } from "../github/issues.ts";
+import { type Issue, issueSchema, readIssues } from "../github/issues.ts";
 import type { Listed } from "../github/poll.ts";
-import { type Pull, readPulls } from "../github/pulls.ts";
+import { type Pull, pullSchema, readPulls } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
-import type { Store } from "../store/database.ts";
-import { deleteRecord, listRecords, writeRecord } from "../store/records.ts";
-import type { RepoListing } from "./list-repos.ts";
+import type { Store } from "../store/records.ts";
+import { StoredRecord } from "../store/records.ts";
+import type { RepoListing } from "./poll-repos.ts";
 
 /** GitHub's times are whole seconds, so a copy is final only if it was read this long after its version appeared. */
 const SETTLED_MS = 2000;
 /** Some changes, such as reopening a thread, do not show in the version. */
 const OLDEST_MS = 60 * 60_000;
 
-interface Cached {
-  version: string;
-  firstSeenAt: number;
-  readAt: number;
-  item: Issue | Pull;
-}
+/** By repo id and node id. */
+const cachedDetails = new StoredRecord(
+  "details",
+  "cache",
+  z.object({
+    version: z.string(),
+    firstSeenAt: z.number(),
+    readAt: z.number(),
+    item: z.union([issueSchema, pullSchema]),
+  }),
+);
 
 /** Issues and pull requests by id. */
 export type Details = ReadonlyMap<string, Issue | Pull>;
 
-const prefixOf = (repoId: string): string => `details:${repoId}:`;
-
 /** The details of all that the listings name. Only what has changed is asked for. */
-export async function readDetails(
+export async function loadDetails(
   github: GitHub,
   store: Store,
   listings: readonly RepoListing[],
   now: number,
 ): Promise<Details> {
   const details = new Map<string, Issue | Pull>();
-  const stale = new Map<string, { key: string; version: string; firstSeenAt: number; isPull: boolean }>();
-  const gone: string[] = [];
+  const stale = new Map<string, { repoId: string; version: string; firstSeenAt: number; isPull: boolean }>();
+  const gone: [repoId: string, id: string][] = [];
   for (const listing of listings) {
-    const prefix = prefixOf(listing.repo.id);
-    const cache = listRecords<Cached>(store, prefix);
+    const cache = cachedDetails.of(listing.id).list(store);
     for (const { id, version, isPull } of versionsOf(listing)) {
       const cached = cache.get(id)?.version === version ? cache.get(id) : undefined;
       cache.delete(id);
       if (cached && cached.readAt - cached.firstSeenAt >= SETTLED_MS && Math.abs(now - cached.readAt) < OLDEST_MS)
         details.set(id, cached.item);
-      else stale.set(id, { key: prefix + id, version, firstSeenAt: cached?.firstSeenAt ?? now, isPull });
+      else stale.set(id, { repoId: listing.id, version, firstSeenAt: cached?.firstSeenAt ?? now, isPull });
     }
-    for (const id of cache.keys()) gone.push(prefix + id);
+    for (const id of cache.keys()) gone.push([listing.id, id]);
   }
   const idsOf = (pulls: boolean): string[] => [...stale].filter(([, { isPull }]) => isPull === pulls).map(([id]) => id);
   const read = [...(await readIssues(github, idsOf(false))), ...(await readPulls(github, idsOf(true)))];
   store.transaction(() => {
-    for (const key of gone) deleteRecord(store, key);
+    for (const ids of gone) cachedDetails.of(...ids).write(store, null);
     for (const item of read) {
-      const { key = "", version = "", firstSeenAt = now } = stale.get(item.id) ?? {};
-      writeRecord<Cached>(store, key, { version, firstSeenAt, readAt: now, item });
+      const { repoId = "", version = "", firstSeenAt = now } = stale.get(item.id) ?? {};
+      cachedDetails.of(repoId, item.id).write(store, { version, firstSeenAt, readAt: now, item });
       details.set(item.id, item);
     }
   })();
@@ -61,7 +64,7 @@ export async function readDetails(
 
 /** After a direct read, so that the next poll does not go back to an older copy. */
 export function forgetDetails(store: Store, repoId: string, ids: readonly string[]): void {
-  for (const id of ids) deleteRecord(store, prefixOf(repoId) + id);
+  for (const id of ids) cachedDetails.of(repoId, id).write(store, null);
 }
 
 function versionsOf({ issues, pulls }: RepoListing): (Listed & { isPull: boolean })[] {

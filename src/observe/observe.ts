@@ -1,63 +1,40 @@
-import type { Config } from "../config/config.ts";
-import type { Connections } from "../github/connections.ts";
+import type { GitHub } from "../github/client.ts";
 import { bestEffort, isIsolatedFailure } from "../github/errors.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Pull } from "../github/pulls.ts";
 import { readSubject } from "../github/subject.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
-import type { RepoSnapshot, RepoTrouble, Snapshot } from "../model/snapshot.ts";
-import type { Store } from "../store/database.ts";
-import { safeInline } from "../text/escape.ts";
+import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import { forgetCi } from "./ci.ts";
+import type { RunContext } from "./context.ts";
+import { githubOf } from "./context.ts";
 import { readAwaited } from "./dependencies.ts";
-import { type Details, forgetDetails, readDetails } from "./details.ts";
-import { listRepos, type RepoListing, trouble } from "./list-repos.ts";
+import { type Details, forgetDetails, loadDetails } from "./details.ts";
+import type { RepoListing } from "./poll-repos.ts";
+import { pollAllRepos, unreadableRepo } from "./poll-repos.ts";
 import { viewRepo } from "./view-repo.ts";
 
-export interface Sources {
-  config: Config;
-  connections: Connections;
-  store: Store;
-  now: () => number;
-}
-
 /** Reads the world. It writes nothing but caches, and a repo that cannot be read does not stop the others. */
-export async function observe({ config, connections, store, now }: Sources): Promise<Snapshot> {
-  const results = await listRepos(config, connections, store);
-  const listings = results.filter((result) => "github" in result);
-  const troubles: RepoTrouble[] = results.filter((result) => "reason" in result);
-  const together = new Map<unknown, Details | null>();
+export async function observe(run: RunContext): Promise<Snapshot> {
+  const { store, now } = run;
+  const { listings, troubles } = await pollAllRepos(run);
+  // One request serves many repos. If it fails, each repo is read alone, so that only the culprit is lost.
+  const together = new Map<GitHub, Details | null>();
   for (const github of new Set(listings.map((listing) => listing.github))) {
-    together.set(
-      github,
-      await bestEffort(
-        readDetails(
-          github,
-          store,
-          listings.filter((it) => it.github === github),
-          now(),
-        ),
-      ),
-    );
+    const served = listings.filter((listing) => listing.github === github);
+    together.set(github, await bestEffort(loadDetails(github, store, served, now())));
   }
   const repos: RepoSnapshot[] = [];
   for (const listing of listings) {
     try {
-      const details = together.get(listing.github) ?? (await readDetails(listing.github, store, [listing], now()));
-      repos.push(await viewRepo(store, { ...listing, ...contentsOf(listing, details) }, config.trust, now()));
+      const details = together.get(listing.github) ?? (await loadDetails(listing.github, store, [listing], now()));
+      repos.push(await viewRepo(run, { ...listing, ...contentsOf(listing, details) }));
     } catch (error) {
       if (!isIsolatedFailure(error)) throw error;
-      troubles.push(
-        trouble(
-          listing.config,
-          "repo-unreadable",
-          `It could not be read. ${safeInline(error.message)}`,
-          listing.repo.isPrivate,
-        ),
-      );
+      troubles.push({ ...unreadableRepo(listing.config, error), isPrivate: listing.isPrivate });
     }
   }
-  return { now: now(), repos, troubles, targets: await readAwaited(connections, repos) };
+  return { now: now(), repos, troubles, targets: await readAwaited(run.connections, repos) };
 }
 
 function contentsOf({ issues, pulls }: RepoListing, details: Details): { issues: Issue[]; pulls: Pull[] } {
@@ -71,28 +48,14 @@ function contentsOf({ issues, pulls }: RepoListing, details: Details): { issues:
 }
 
 /** A snapshot in which one issue and its pull request are read again, past every cache. It has no other issue. */
-export async function observeIssue(
-  { config, connections, store, now }: Sources,
-  place: RepoSnapshot,
-  number: number,
-): Promise<Snapshot> {
-  const { github } = connections(place.config.name);
-  const known = place.pulls.filter((pull) => pull.issue === number);
-  const { issue, pulls } = await readSubject(github, place.repo.name, number, known[0]?.branch ?? null);
-  const open = pulls.filter((pull) => pull.state === "OPEN" && issueOfOwnPull(pull, place.viewer) === number);
-  forgetDetails(
-    store,
-    place.repo.id,
-    [...place.issues.filter((it) => it.number === number), ...known].map(({ id }) => id),
-  );
-  for (const pull of open) forgetCi(store, pull);
-  const fresh = await viewRepo(
-    store,
-    { ...place, github, issues: issue ? [issue] : [], pulls: open },
-    config.trust,
-    now(),
-  );
-  const others = place.pulls.filter((pull) => pull.issue !== number);
-  const repos = [{ ...fresh, pulls: [...fresh.pulls, ...others] }];
-  return { now: now(), repos, troubles: [], targets: await readAwaited(connections, repos) };
+export async function observeIssue(run: RunContext, repo: RepoSnapshot, number: number): Promise<Snapshot> {
+  const known = repo.pulls.filter((pull) => pull.issue === number);
+  const { issue, pulls } = await readSubject(githubOf(run, repo), repo.name, number, known[0]?.branch ?? null);
+  const open = pulls.filter((pull) => pull.state === "OPEN" && issueOfOwnPull(pull, repo.viewer) === number);
+  const outdated = [...repo.issues.filter((it) => it.number === number), ...known].map(({ id }) => id);
+  forgetDetails(run.store, repo.id, outdated);
+  for (const pull of open) forgetCi(run.store, pull);
+  const fresh = await viewRepo(run, { ...repo, issues: issue ? [issue] : [], pulls: open });
+  const repos = [{ ...fresh, pulls: [...fresh.pulls, ...repo.pulls.filter((pull) => pull.issue !== number)] }];
+  return { now: run.now(), repos, troubles: [], targets: await readAwaited(run.connections, repos) };
 }

@@ -1,4 +1,4 @@
-import type { CiFailure } from "../model/snapshot.ts";
+import type { CiFailure } from "../model/feedback.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { tail } from "../text/plain-text.ts";
 import { withoutInvisible } from "../text/visible-text.ts";

@@ -1,36 +1,33 @@
+import * as z from "zod";
 import { sameName } from "../config/repo-name.ts";
-import type { GitHub } from "../github/client.ts";
 import { bestEffort } from "../github/errors.ts";
 import { canWrite } from "../github/permission.ts";
-import type { Repo } from "../github/poll.ts";
 import type { Login } from "../github/shapes.ts";
+import type { RepoRef } from "../model/snapshot.ts";
 import type { Trust } from "../model/trust.ts";
-import type { Store } from "../store/database.ts";
-import { readRecord, writeRecord } from "../store/records.ts";
+import { StoredRecord } from "../store/records.ts";
+import type { RunContext } from "./context.ts";
+import { githubOf } from "./context.ts";
 
 const REMEMBER_MS = 10 * 60_000;
 /** A thread with more people than this is worked through over several polls. */
 const MOST_LOOKUPS = 200;
 
-type Remembered = Record<string, { trusted: boolean; at: number }>;
-
-export interface TrustQuestion {
-  github: GitHub;
-  repo: Repo;
-  viewer: string;
-  /** The config's `trust`. */
-  listed: readonly string[];
-  logins: readonly Login[];
-}
+/** By repo id: each login's permission, and when it was read. */
+const cachedTrust = new StoredRecord(
+  "trust",
+  "cache",
+  z.record(z.string(), z.object({ trusted: z.boolean(), at: z.number() })),
+);
 
 /** Trusted means write access, or listed in the config. A bot is trusted only if it is listed. */
-export async function readTrust(
-  store: Store,
-  { github, repo, viewer, listed, logins }: TrustQuestion,
-  now: number,
+export async function loadTrust(
+  run: RunContext,
+  repo: Pick<RepoRef, "id" | "name" | "viewer"> & { config: { name: string } },
+  logins: readonly Login[],
 ): Promise<Trust> {
-  const key = `trust:${repo.id}`;
-  const fresh = Object.entries(readRecord<Remembered>(store, key) ?? {}).filter(
+  const [{ store }, { viewer }, listed, now] = [run, repo, run.config.trust, run.now()];
+  const fresh = Object.entries(cachedTrust.of(repo.id).read(store) ?? {}).filter(
     ([, { at }]) => Math.abs(now - at) < REMEMBER_MS,
   );
   const remembered = new Map(fresh);
@@ -46,12 +43,12 @@ export async function readTrust(
       continue;
     }
     if (!remembered.has(login) && lookups++ < MOST_LOOKUPS) {
-      const trusted = await bestEffort(canWrite(github, repo.name, login));
+      const trusted = await bestEffort(canWrite(githubOf(run, repo), repo.name, login));
       if (trusted !== null) remembered.set(login, { trusted, at: now });
     }
     const known = remembered.get(login);
     if (known) trust.set(login, known.trusted);
   }
-  if (lookups > 0) writeRecord(store, key, Object.fromEntries(remembered));
+  if (lookups > 0) cachedTrust.of(repo.id).write(store, Object.fromEntries(remembered));
   return trust;
 }

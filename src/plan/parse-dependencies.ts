@@ -1,14 +1,8 @@
 import type { Nodes } from "mdast";
-import type { Reference } from "../config/repo-name.ts";
+import type { Dependencies } from "../model/snapshot.ts";
 import { parseMarkdown } from "../text/parse.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 import { type Origin, proseOf, REFERENCE, referencesIn, uniqueReferences } from "./parse-references.ts";
-
-export interface Dependencies {
-  waitsFor: Reference[];
-  /** A line that says it waits for something, but not for which issue. */
-  unclear: string | null;
-}
 
 /** These say "wait" whatever follows them. */
 const BLOCKED =
@@ -34,11 +28,12 @@ const STARTS_WITH_REFERENCE = new RegExp(`^${REFERENCE.source}`, "i");
 export function parseDependencies(body: string | null, origin: Origin): Dependencies {
   const found: Dependencies = { waitsFor: [], unclear: null };
   const text = withoutInvisible(body ?? "");
-  if (/after|block|depend|requi|needs|wait|until|before/i.test(text)) readBlocks(parseMarkdown(text), origin, found);
+  if (/after|block|depend|requi|needs|wait|until|before/i.test(text))
+    collectFromBlocks(parseMarkdown(text), origin, found);
   return { ...found, waitsFor: uniqueReferences(found.waitsFor) };
 }
 
-function readBlocks(parent: Nodes, origin: Origin, found: Dependencies): void {
+function collectFromBlocks(parent: Nodes, origin: Origin, found: Dependencies): void {
   /** A lead with nothing after it, such as the heading "Blocked by", takes the blocks that follow. */
   let open: { strict: boolean; untilHeading: boolean } | null = null;
   for (const node of "children" in parent ? parent.children : []) {
@@ -48,39 +43,40 @@ function readBlocks(parent: Nodes, origin: Origin, found: Dependencies): void {
       .map((line) => line.trim())
       .filter(Boolean);
     if (node.type === "heading") open = null;
-    if (open) for (const line of lines) readListed(line, open.strict && node.type === "list", origin, found);
+    if (open) for (const line of lines) collectFromListed(line, open.strict && node.type === "list", origin, found);
     if (!open?.untilHeading) open = null;
-    if (node.type === "list" || node.type === "listItem") readBlocks(node, origin, found);
+    if (node.type === "list" || node.type === "listItem") collectFromBlocks(node, origin, found);
     else {
-      const strict = readLines(lines, origin, found);
+      const strict = collectFromLines(lines, origin, found);
       if (strict !== null) open = { strict, untilHeading: node.type === "heading" };
     }
   }
 }
 
 /** Returns whether a lead left open on the last line is a strict one, or null if none is left open. */
-function readLines(lines: string[], origin: Origin, found: Dependencies): boolean | null {
+function collectFromLines(lines: string[], origin: Origin, found: Dependencies): boolean | null {
   let open: boolean | null = null;
   let listing = false;
   for (const line of lines) {
-    if (listing) readListed(line, false, origin, found);
+    if (listing) collectFromListed(line, false, origin, found);
     open = null;
     for (const sentence of line.split(/(?<=[.!?])\s+(?=\p{Lu})/u)) {
       const [, strict, rest] = LEAD.exec(sentence) ?? [];
       if (rest === undefined) continue;
       if (rest === "") open = strict !== undefined;
-      else readClause(rest, strict !== undefined, sentence, origin, found);
+      else collectFromClause(rest, strict !== undefined, sentence, origin, found);
     }
     listing = open !== null || (listing && STARTS_WITH_REFERENCE.test(line));
   }
   return open;
 }
 
-function readListed(line: string, strict: boolean, origin: Origin, found: Dependencies): void {
-  if (strict || STARTS_WITH_REFERENCE.test(line.replace(FILLER, ""))) readClause(line, strict, line, origin, found);
+function collectFromListed(line: string, strict: boolean, origin: Origin, found: Dependencies): void {
+  if (strict || STARTS_WITH_REFERENCE.test(line.replace(FILLER, "")))
+    collectFromClause(line, strict, line, origin, found);
 }
 
-function readClause(clause: string, strict: boolean, line: string, origin: Origin, found: Dependencies): void {
+function collectFromClause(clause: string, strict: boolean, line: string, origin: Origin, found: Dependencies): void {
   const rest = clause.replace(FILLER, "").trim();
   if (NOTHING.test(rest)) return;
   const references = referencesIn(

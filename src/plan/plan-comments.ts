@@ -3,11 +3,10 @@ import type { Comment } from "../github/shapes.ts";
 import { copilotRound, type FeedbackItem, roundsOf } from "../model/feedback.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { admit, isCopilot, isTrusted, type Trust, withCopilot } from "../model/trust.ts";
-import { isOwnPost, parseKey } from "../posts/post.ts";
+import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
-import { parkingPost } from "./plan-issue.ts";
 
-export interface PendingComments {
+interface PendingComments {
   /** Whether any of it is new. Items that an earlier attempt left unanswered do not start one by themselves. */
   isNew: boolean;
   fromOwner: boolean;

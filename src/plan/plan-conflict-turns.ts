@@ -1,13 +1,14 @@
 import { isMergeOnly } from "../model/feedback.ts";
-import { issueOf, type Reason, type Task } from "../model/task.ts";
-import type { Collision } from "../report/merge-order/collisions.ts";
-import type { Base } from "../report/merge-order/plan-open-pulls.ts";
-import { rivalsOf } from "../report/merge-order/plan-order.ts";
+import type { Reason } from "../model/hold.ts";
+import type { Collision, MergeTarget } from "../model/merge-target.ts";
+import { rivalsOf } from "../model/merge-target.ts";
+import type { Task } from "../model/task.ts";
+import { issueOf } from "../model/task.ts";
 
 /** The tasks that would do nothing but resolve a conflict with this base, oldest first. */
-export function listResolutions(queue: readonly Task[], { place, name }: Base): Task[] {
+export function listResolutions(queue: readonly Task[], { repo, name }: MergeTarget): Task[] {
   return queue
-    .filter((it) => it.place === place && it.kind === "revise" && it.pull.base === name && isMergeOnly(it.feedback))
+    .filter((it) => it.repo === repo && it.kind === "revise" && it.pull.base === name && isMergeOnly(it.feedback))
     .sort((a, b) => a.number - b.number);
 }
 
@@ -15,9 +16,13 @@ export function listResolutions(queue: readonly Task[], { place, name }: Base): 
  * A resolution waits for a pull request that it collides with and that will be merged first: one that is mergeable,
  * or is being made so. Otherwise that merge would bring the conflict back, to be paid for again.
  */
-export function planConflictTurns(queue: readonly Task[], base: Base, pairs: readonly Collision[]): Map<Task, Reason> {
+export function planConflictTurns(
+  queue: readonly Task[],
+  base: MergeTarget,
+  pairs: readonly Collision[],
+): Map<Task, Reason> {
   const resolutions = listResolutions(queue, base);
-  const busy = queue.filter((task) => task.place === base.place && !resolutions.includes(task)).map(issueOf);
+  const busy = queue.filter((task) => task.repo === base.repo && !resolutions.includes(task)).map(issueOf);
   const ahead = base.pulls
     .filter(({ mergeable, isDraft, issue }) => (mergeable === "MERGEABLE" && !isDraft) || busy.includes(issue))
     .map(({ number }) => number);
@@ -28,7 +33,7 @@ export function planConflictTurns(queue: readonly Task[], base: Base, pairs: rea
     else {
       holds.set(task, {
         reason: "collides",
-        detail: `Conflicts with the base, and collides with ${base.place.repo.name}#${rival.number}. It is resolved once that is merged or closed.`,
+        detail: `Conflicts with the base, and collides with ${base.repo.name}#${rival.number}. It is resolved once that is merged or closed.`,
       });
     }
   }

@@ -1,19 +1,19 @@
 import { formatReference, type Reference } from "../config/repo-name.ts";
 import type { Target } from "../github/references.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
-import type { IssueView, Place, Snapshot } from "../model/snapshot.ts";
-import type { Reason } from "../model/task.ts";
+import type { Reason } from "../model/hold.ts";
+import type { IssueView, RepoRef, Snapshot } from "../model/snapshot.ts";
 import { inlineCode } from "../text/escape.ts";
 import { referenceKey } from "./parse-references.ts";
 
 type Targets = Snapshot["targets"];
 
 /** Decides, for any issue of one snapshot, whether what it waits for holds it. */
-export type DependencyCheck = (issue: IssueView, place: Place) => Reason | null;
+export type DependencyCheck = (issue: IssueView, repo: RepoRef) => Reason | null;
 
 export function planDependencies(targets: Targets): DependencyCheck {
   const stuck = keysLeadingToCycles(targets);
-  return (issue, place) => {
+  return (issue, repo) => {
     const { unclear, waitsFor } = issue.dependencies;
     if (unclear) {
       return {
@@ -23,9 +23,9 @@ export function planDependencies(targets: Targets): DependencyCheck {
     }
     if (issue.hiddenBlockers > 0)
       return { reason: "dependency-unreadable", detail: "It is blocked by an issue that the token cannot read." };
-    const self = referenceKey({ repo: place.repo.name, number: issue.number });
+    const self = referenceKey({ repo: repo.name, number: issue.number });
     const verdicts = [...waitsFor, ...issue.blockers].flatMap(
-      (reference) => judge(reference, place, targets, new Set()) ?? [],
+      (reference) => judge(reference, repo, targets, new Set()) ?? [],
     );
     const broken = verdicts.find((verdict) => "reason" in verdict);
     if (broken) return broken;
@@ -38,20 +38,20 @@ export function planDependencies(targets: Targets): DependencyCheck {
       const detail =
         referenceKey(looping) === self
           ? "It waits for itself."
-          : `It and ${nameOf(looping, place)} wait for each other.`;
+          : `It and ${nameOf(looping, repo)} wait for each other.`;
       return { reason: "dependency-cycle", detail: `${detail} Remove a dependency to break the cycle.` };
     }
     return {
       reason: "dependency-open",
-      detail: `Waits for ${[...new Set(open.map((target) => nameOf(target, place)))].join(", ")}.`,
+      detail: `Waits for ${[...new Set(open.map((target) => nameOf(target, repo)))].join(", ")}.`,
     };
   };
 }
 
 /** Null if it is satisfied, the target if it is still open, and a reason if waiting will not help. */
-function judge(reference: Reference, place: Place, targets: Targets, seen: Set<string>): Target | Reason | null {
+function judge(reference: Reference, repo: RepoRef, targets: Targets, seen: Set<string>): Target | Reason | null {
   const awaited = targets.get(referenceKey(reference)) ?? { kind: "unreadable" };
-  const name = nameOf(awaited.kind === "found" ? awaited.target : reference, place);
+  const name = nameOf(awaited.kind === "found" ? awaited.target : reference, repo);
   const wayOut = "Remove the dependency to let it start.";
   if (awaited.kind === "unreadable")
     return { reason: "dependency-unreadable", detail: `Waits for ${name}, which could not be read.` };
@@ -63,7 +63,7 @@ function judge(reference: Reference, place: Place, targets: Targets, seen: Set<s
   }
   const { target } = awaited;
   const merged = target.pulls.some(
-    (pull) => pull.state === "MERGED" && issueOfOwnPull(pull, place.viewer) === target.number,
+    (pull) => pull.state === "MERGED" && issueOfOwnPull(pull, repo.viewer) === target.number,
   );
   if (merged || target.state === "done") return null;
   if (target.state === "open") return target;
@@ -78,7 +78,7 @@ function judge(reference: Reference, place: Place, targets: Targets, seen: Set<s
       detail: `Waits for ${name}, which was closed as not planned. ${wayOut}`,
     };
   if (target.duplicateOf && !seen.has(referenceKey(target)))
-    return judge(target.duplicateOf, place, targets, seen.add(referenceKey(target)));
+    return judge(target.duplicateOf, repo, targets, seen.add(referenceKey(target)));
   return {
     reason: "dependency-missing",
     detail: `Waits for ${name}, a duplicate whose original cannot be found. ${wayOut}`,
@@ -86,8 +86,8 @@ function judge(reference: Reference, place: Place, targets: Targets, seen: Set<s
 }
 
 /** A public repo's holds may be shown in a public log. */
-function nameOf(reference: Reference & { isPrivate?: boolean }, place: Place): string {
-  return reference.isPrivate && !place.repo.isPrivate ? "an issue in a private repo" : formatReference(reference);
+function nameOf(reference: Reference & { isPrivate?: boolean }, repo: RepoRef): string {
+  return reference.isPrivate && !repo.isPrivate ? "an issue in a private repo" : formatReference(reference);
 }
 
 function edgesFrom(key: string, targets: Targets): string[] {

@@ -2,9 +2,10 @@ import { sameName } from "../config/repo-name.ts";
 import type { Issue, IssueEvent } from "../github/issues.ts";
 import type { Comment } from "../github/shapes.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
-import { type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
+import type { Reason } from "../model/hold.ts";
+import { hasLabel, type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
 import type { IssueView, RepoSnapshot } from "../model/snapshot.ts";
-import type { Reason, Work } from "../model/task.ts";
+import type { Work } from "../model/task.ts";
 import {
   type Approval,
   admit,
@@ -14,26 +15,25 @@ import {
   lastLabelled,
   peopleInIssue,
 } from "../model/trust.ts";
-import { isOwnPost, type PostKey, parseKey } from "../posts/post.ts";
+import { isOwnPost, type PostKey, parkingPost, parseKey } from "../posts/post.ts";
 import { inlineCode } from "../text/escape.ts";
 import { nameOf } from "./render-left-out.ts";
 
 type Implement = Extract<Work, { kind: "implement" }>;
 
 /** What the labels, the thread and the pull requests of an issue call for. Null if it is no candidate. */
-export function planIssue(issue: IssueView, place: RepoSnapshot): Work | Reason | null {
-  const label = winningLabel(issue, place.labels);
+export function planIssue(issue: IssueView, repo: RepoSnapshot): Work | Reason | null {
+  const label = winningLabel(issue, repo.labels);
   if (!issue.isOpen || label === null) return null;
-  if (label === "backlog")
-    return { reason: "backlog", detail: `${inlineCode(place.labels.backlog)} was applied last.` };
-  const unknown = firstUnknown(peopleInIssue(issue, place.labels.ready), place.trust);
+  if (label === "backlog") return { reason: "backlog", detail: `${inlineCode(repo.labels.backlog)} was applied last.` };
+  const unknown = firstUnknown(peopleInIssue(issue, repo.labels.ready), repo.trust);
   if (unknown) return unknownTrust(unknown);
-  const approval = approvalOf(issue, place.labels.ready, place.trust);
-  if (approval.kind === "unlabelled" && label !== "ready") return parkedByHand(label, place);
-  if (approval.kind !== "approved") return approvalHold(approval, place);
-  const verdict = label === "ready" ? planReady(issue, approval.event, place) : planParked(issue, label, place);
+  const approval = approvalOf(issue, repo.labels.ready, repo.trust);
+  if (approval.kind === "unlabelled" && label !== "ready") return parkedByHand(label, repo);
+  if (approval.kind !== "approved") return approvalHold(approval, repo);
+  const verdict = label === "ready" ? planReady(issue, approval.event, repo) : planParked(issue, label, repo);
   if (!("trigger" in verdict)) return verdict;
-  return alreadyPosted(verdict, approval.event, place) ?? finishedPullHold(issue, approval.event, place) ?? verdict;
+  return alreadyPosted(verdict, approval.event, repo) ?? finishedPullHold(issue, approval.event, repo) ?? verdict;
 }
 
 export function unknownTrust(login: string): Reason {
@@ -64,8 +64,8 @@ function approvalHold(approval: Exclude<Approval, { kind: "approved" }>, { label
   }
 }
 
-function planReady(issue: IssueView, ready: IssueEvent, place: RepoSnapshot): Implement {
-  const { labels, viewer } = place;
+function planReady(issue: IssueView, ready: IssueEvent, repo: RepoSnapshot): Implement {
+  const { labels, viewer } = repo;
   const last = parkingPost(issue, viewer);
   // The owner may have taken the parking label off. A pull request that ended since closed that round.
   const isCurrent = last && !issue.pulls.some(({ closedAt }) => (closedAt ?? 0) > last.post.createdAt);
@@ -73,7 +73,7 @@ function planReady(issue: IssueView, ready: IssueEvent, place: RepoSnapshot): Im
   const carries = issue.labels.some(
     (label) => sameName(label, labels.needs_decision) || sameName(label, labels.needs_attention),
   );
-  const accepts = parking?.key.parks === "needs_decision" && !lastReply(issue, parking, place);
+  const accepts = parking?.key.parks === "needs_decision" && !lastReply(issue, parking, repo);
   return { kind: "implement", issue, trigger: ready.id, release: parking || carries ? "ready" : null, accepts };
 }
 
@@ -89,15 +89,8 @@ function lastReply(
   );
 }
 
-/** ralph's last comment that parked the issue. */
-export function parkingPost(issue: Pick<Issue, "comments">, viewer: string): { post: Comment; key: PostKey } | null {
-  const post = issue.comments.findLast((comment) => parseKey(comment, viewer)?.parks);
-  const key = post && parseKey(post, viewer);
-  return post && key ? { post, key } : null;
-}
-
-function planParked(issue: IssueView, label: LabelRole, place: RepoSnapshot): Work | Reason {
-  const { viewer, trust, labels, thumbs } = place;
+function planParked(issue: IssueView, label: LabelRole, repo: RepoSnapshot): Work | Reason {
+  const { viewer, trust, labels, thumbs } = repo;
   const reason = label === "needs_decision" ? "needs-decision" : "needs-attention";
   const parking = parkingPost(issue, viewer);
   const removed = issue.events.findLast(
@@ -109,11 +102,11 @@ function planParked(issue: IssueView, label: LabelRole, place: RepoSnapshot): Wo
   }
   // A comment from before the label last came off belongs to an earlier round.
   if (!parking || (removed && removed.at > parking.post.createdAt)) {
-    return parkedByHand(label, place);
+    return parkedByHand(label, repo);
   }
-  if (parking.key.parks === label && keepsOlderLabel(issue, label, parking.post, place))
+  if (parking.key.parks === label && keepsOlderLabel(issue, label, parking.post, repo))
     return { kind: "relabel", issue, parks: label };
-  const reply = lastReply(issue, parking, place);
+  const reply = lastReply(issue, parking, repo);
   if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply", accepts: false };
   const approvers = thumbs.get(parking.post.id) ?? [];
   if (approvers.some((login) => isTrusted(login, trust))) {
@@ -133,9 +126,7 @@ function parkedByHand(label: LabelRole, { labels }: RepoSnapshot): Reason {
 /** Whether a crash came between adding the label that goes with `post` and removing those that it replaces. */
 function keepsOlderLabel(issue: Issue, parks: Parking, post: Comment, { labels }: RepoSnapshot): boolean {
   return labelChange(parks, labels).remove.some(
-    (name) =>
-      issue.labels.some((label) => sameName(label, name)) &&
-      (issue.events[lastLabelled(issue, name)]?.at ?? 0) <= post.createdAt,
+    (name) => hasLabel(issue, name) && (issue.events[lastLabelled(issue, name)]?.at ?? 0) <= post.createdAt,
   );
 }
 
@@ -154,7 +145,7 @@ function alreadyPosted(
   return predates ? { kind: "relabel", issue, parks: null } : null;
 }
 
-function finishedPullHold(issue: Issue, ready: IssueEvent, { repo, viewer, labels }: RepoSnapshot): Reason | null {
+function finishedPullHold(issue: Issue, ready: IssueEvent, { name, viewer, labels }: RepoSnapshot): Reason | null {
   const own = issue.pulls.filter((pull) => issueOfOwnPull(pull, viewer) === issue.number);
   const finished = own.findLast(
     (pull) => pull.state !== "OPEN" && (pull.closedAt ?? Number.POSITIVE_INFINITY) >= ready.at,
@@ -163,6 +154,6 @@ function finishedPullHold(issue: Issue, ready: IssueEvent, { repo, viewer, label
   const ending = finished.state === "MERGED" ? "merged" : "closed";
   return {
     reason: `pull-${ending}`,
-    detail: `${repo.name}#${finished.number} was ${ending}. Close the issue, or apply ${inlineCode(labels.ready)} again to start afresh.`,
+    detail: `${name}#${finished.number} was ${ending}. Close the issue, or apply ${inlineCode(labels.ready)} again to start afresh.`,
   };
 }

@@ -1,22 +1,24 @@
 import prettyMs from "pretty-ms";
-import { sameName } from "../config/repo-name.ts";
 import { ciRound, type Feedback, type MergeKind, mergeRound, roundsOf } from "../model/feedback.ts";
+import type { Reason } from "../model/hold.ts";
+import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
-import type { Policy, Reason, Work } from "../model/task.ts";
+import type { Work } from "../model/task.ts";
 import { firstUnknown, peopleInPull, writtenOn } from "../model/trust.ts";
-import { renderChecks } from "../posts/render-revision.ts";
+import { renderChecks } from "../posts/render-outcome.ts";
 import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { unknownTrust } from "./plan-issue.ts";
+import type { Policy } from "./plan-window.ts";
 
 /** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
-export function planRevision(pull: PullView, place: RepoSnapshot, now: number, policy: Policy): (Work | Reason)[] {
-  const unknown = firstUnknown(peopleInPull(pull), place.trust);
+export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, policy: Policy): (Work | Reason)[] {
+  const unknown = firstUnknown(peopleInPull(pull), repo.trust);
   if (unknown) return [unknownTrust(unknown)];
-  const comments = planComments(pull, place);
-  const carries = (label: string): boolean => pull.labels.some((it) => sameName(it, label));
-  if (!comments.fromOwner && carries(place.labels.needs_decision))
+  const comments = planComments(pull, repo);
+  const carries = (label: string): boolean => hasLabel(pull, label);
+  if (!comments.fromOwner && carries(repo.labels.needs_decision))
     return [{ reason: "needs-decision", detail: "Waits for your answer." }];
 
   if (comments.fromOwner && isStillReviewing(pull, comments.settles, now, policy)) {
@@ -24,10 +26,10 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
   }
 
   // The owner's reply to a round that asked or failed takes that round up again.
-  const resumes = comments.fromOwner && (carries(place.labels.needs_decision) || carries(place.labels.needs_attention));
-  const conflict = planConflict(pull, place, now, policy, resumes);
+  const resumes = comments.fromOwner && (carries(repo.labels.needs_decision) || carries(repo.labels.needs_attention));
+  const conflict = planConflict(pull, repo, now, policy, resumes);
   // Checks do not run on a pull request that conflicts, so theirs would be old news.
-  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, place, resumes);
+  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, repo, resumes);
   const feedback: Feedback = {
     items: comments.isNew ? comments.items : [],
     stillOpen: comments.isNew ? [] : comments.items.flatMap((item) => item.comments),
@@ -37,13 +39,13 @@ export function planRevision(pull: PullView, place: RepoSnapshot, now: number, p
     unfinished: ci && "round" in ci && pull.ci.kind === "failed" ? (pull.ci.unfinished ?? []) : [],
     settles: [...comments.settles, ...(ci && "round" in ci ? [ci.round] : [])],
   };
-  const holds = [conflict, ci, comments.copilotCapped ? copilotCap(place) : null].filter(
+  const holds = [conflict, ci, comments.copilotCapped ? copilotCap(repo) : null].filter(
     (it): it is Reason => it !== null && "reason" in it,
   );
   if (comments.isNew || feedback.conflict || feedback.failures.length > 0)
     return [{ kind: "revise", pull, feedback }, ...holds];
-  if (holds.length > 0 || !carries(place.labels.needs_attention)) return holds;
-  const label = inlineCode(place.labels.needs_attention);
+  if (holds.length > 0 || !carries(repo.labels.needs_attention)) return holds;
+  const label = inlineCode(repo.labels.needs_attention);
   return [{ reason: "needs-attention", detail: `Waits for your reply. If nothing is left to do, take ${label} off.` }];
 }
 

@@ -1,6 +1,5 @@
-import type { ScheduleConfig } from "../config/config.ts";
+import type { ScheduleConfig } from "../config/stored-settings.ts";
 import { dayOf, instantOf, isoDate, weekdayOf } from "../config/wall-clock.ts";
-import type { Policy } from "../model/task.ts";
 import type { NightSpan } from "../usage/plan-gate.ts";
 
 type Schedule = Pick<ScheduleConfig, "timezone" | "weekdays" | "weekends">;
@@ -39,4 +38,14 @@ export function nightOf(now: number, { timezone, weekdays }: Schedule): NightSpa
 export function planPolicy(schedule: ScheduleConfig, now: number, forcedAt: number | null, burstMs = 0): Policy {
   const opensAt = forcedAt === null ? windowOpensAt(now, schedule) : now;
   return { schedule, window: opensAt === now ? null : { opensAt }, skipWaitsBefore: forcedAt, burstMs };
+}
+
+export interface Policy {
+  schedule: ScheduleConfig;
+  /** Null while the window is open. */
+  window: { opensAt: number | null } | null;
+  /** With --now, the time before which waiting periods that began do not count. */
+  skipWaitsBefore: number | null;
+  /** How long after the owner's last comment on a pull request to wait for more. */
+  burstMs: number;
 }

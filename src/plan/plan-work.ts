@@ -1,96 +1,95 @@
 import { formatTime } from "../config/wall-clock.ts";
-import { needsPush } from "../model/job.ts";
+import type { Hold, Reason } from "../model/hold.ts";
+import type { Backoff, Stage } from "../model/job.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
-import {
-  type Candidate,
-  type Hold,
-  holdOf,
-  isReason,
-  issueOf,
-  type Plan,
-  type Policy,
-  type Reason,
-  type Task,
-  type Work,
-} from "../model/task.ts";
-import type { Setback } from "../store/backoffs.ts";
+import type { Candidate, Plan, Task, Work } from "../model/task.ts";
+import { holdOf, isReason, issueOf } from "../model/task.ts";
 import { count } from "../text/plain-text.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
 import { planIssue } from "./plan-issue.ts";
 import { planRevision } from "./plan-revision.ts";
+import { planSettings } from "./plan-spec.ts";
+import type { Policy } from "./plan-window.ts";
 
 /** Every candidate lands in `queue` or in `holds`, so nothing is skipped without a reason. */
 export function planWork(snapshot: Snapshot, policy: Policy): Plan {
   const queue: Task[] = [];
   const holds: Hold[] = snapshot.troubles.map((trouble) => ({ ...trouble, number: null, title: "", url: null }));
   const dependencyHold = planDependencies(snapshot.targets);
-  for (const place of snapshot.repos) {
-    for (const [candidate, verdict] of candidatesOf(place, snapshot.now, policy)) {
-      const reason = isReason(verdict) ? verdict : holdFor(verdict, place, dependencyHold, snapshot.now, policy);
+  for (const repo of snapshot.repos) {
+    for (const [candidate, verdict] of candidatesOf(repo, snapshot.now, policy)) {
+      const reason = isReason(verdict) ? verdict : holdFor(verdict, repo, dependencyHold, snapshot.now, policy);
       if (reason) holds.push(holdOf(candidate, reason));
-      else queue.push({ ...candidate, ...(verdict as Work) });
+      else queue.push({ ...candidate, ...(verdict as Work), settings: planSettings(repo) });
     }
   }
   return { queue: byPriority(queue), holds };
 }
 
 /** An issue with an unfinished job has that job as its only candidate. */
-function* candidatesOf(place: RepoSnapshot, now: number, policy: Policy): Generator<[Candidate, Work | Reason]> {
-  const busy = new Set(place.openJobs.map((job) => job.issue));
-  for (const job of place.openJobs) {
-    const { number, url } = job.kind === "revise" && job.pull ? job.pull : { number: job.issue, url: job.url };
+function* candidatesOf(repo: RepoSnapshot, now: number, policy: Policy): Generator<[Candidate, Work | Reason]> {
+  const busy = new Set(repo.openJobs.map((job) => job.spec.issue));
+  for (const job of repo.openJobs) {
+    const { number, url } =
+      job.spec.kind === "revise" && job.branch.pull ? job.branch.pull : { number: job.spec.issue, url: job.spec.url };
     yield [
-      { place, number, title: job.title, url },
+      { repo, number, title: job.spec.title, url },
       { kind: "resume", job },
     ];
   }
-  for (const pull of place.pulls.filter(({ issue }) => !busy.has(issue))) {
-    const candidate = { place, number: pull.number, title: pull.title, url: pull.url };
-    for (const verdict of planRevision(pull, place, now, policy)) yield [candidate, verdict];
+  for (const pull of repo.pulls.filter(({ issue }) => !busy.has(issue))) {
+    const candidate = { repo, number: pull.number, title: pull.title, url: pull.url };
+    for (const verdict of planRevision(pull, repo, now, policy)) yield [candidate, verdict];
   }
-  for (const issue of place.issues.filter(({ number }) => !busy.has(number))) {
-    const verdict = planIssue(issue, place);
-    if (verdict) yield [{ place, number: issue.number, title: issue.title, url: issue.url }, verdict];
+  for (const issue of repo.issues.filter(({ number }) => !busy.has(number))) {
+    const verdict = planIssue(issue, repo);
+    if (verdict) yield [{ repo, number: issue.number, title: issue.title, url: issue.url }, verdict];
   }
 }
 
 function holdFor(
   work: Work,
-  place: RepoSnapshot,
+  repo: RepoSnapshot,
   dependencyHold: DependencyCheck,
   now: number,
   policy: Policy,
 ): Reason | null {
-  const waiting = (setback: Setback | null, reason: "repo-failing" | "job-failing"): Reason | null =>
-    setback && now < setback.until && setback.at >= (policy.skipWaitsBefore ?? 0)
-      ? { reason, detail: `${setback.detail} ${nextTry(setback, policy)}` }
+  const waiting = (backoff: Backoff | null, reason: "repo-failing" | "job-failing"): Reason | null =>
+    backoff && now < backoff.until && backoff.at >= (policy.skipWaitsBefore ?? 0)
+      ? { reason, detail: `${backoff.detail} ${nextTry(backoff, policy)}` }
       : null;
-  const repoHold = waiting(place.setback, "repo-failing");
+  const repoHold = waiting(repo.backoff, "repo-failing");
   switch (work.kind) {
     case "relabel":
       return repoHold;
     case "resume":
-      return (needsPush(work.job) ? autoMergeHold(work, place) : null) ?? waiting(work.job.setback, "job-failing");
+      return (
+        (isBoundToPush(work.job.stage) ? autoMergeHold(work, repo) : null) ?? waiting(work.job.backoff, "job-failing")
+      );
     case "revise":
-      return autoMergeHold(work, place) ?? repoHold ?? windowHold(false, policy);
+      return autoMergeHold(work, repo) ?? repoHold ?? windowHold(false, policy);
     case "implement":
       return (
-        dependencyHold(work.issue, place) ??
-        autoMergeHold(work, place) ??
+        dependencyHold(work.issue, repo) ??
+        autoMergeHold(work, repo) ??
         repoHold ??
-        (work.release ? null : backPressureHold(work, place)) ??
+        (work.release ? null : backPressureHold(work, repo)) ??
         windowHold(work.release === null, policy)
       );
   }
 }
 
-function nextTry({ until }: Setback, { schedule }: Policy): string {
+function isBoundToPush(stage: Stage): boolean {
+  return stage.kind === "attempt" || (stage.kind === "push" && stage.push);
+}
+
+function nextTry({ until }: Backoff, { schedule }: Policy): string {
   return `The next try is at ${formatTime(until, schedule.timezone)}, or with \`ralph run --now\`.`;
 }
 
 /** ralph pushes with the owner's rights, so its push would not disarm auto-merge, and could be merged unseen. */
-function autoMergeHold(work: Work, { repo, pulls }: RepoSnapshot): Reason | null {
-  const armed = pulls.find((pull) => pull.autoMerge && pull.issue === issueOf(work));
+function autoMergeHold(work: Work, repo: RepoSnapshot): Reason | null {
+  const armed = repo.pulls.find((pull) => pull.autoMerge && pull.issue === issueOf(work));
   if (!armed) return null;
   return {
     reason: "auto-merge",
@@ -120,7 +119,7 @@ function windowHold(isNew: boolean, { window, schedule }: Policy): Reason | null
 function byPriority(queue: Task[]): Task[] {
   const ranked = queue.map((task) => {
     const interruptedAt =
-      task.kind === "resume" || task.kind === "relabel" ? 0 : (task.place.interruptedAt.get(issueOf(task)) ?? 0);
+      task.kind === "resume" || task.kind === "relabel" ? 0 : (task.repo.interruptedAt.get(issueOf(task)) ?? 0);
     return { task, interruptedAt, ...rankOf(task) };
   });
   ranked.sort(

@@ -49,7 +49,7 @@ function hidesSomething(text: string): boolean {
 }
 
 export function renderTaskLeftOut(task: Task): string[] {
-  const { trust, viewer } = task.place;
+  const { trust, viewer } = task.repo;
   if (task.kind === "implement") return renderLeftOut(task.issue.body, task.issue.comments, trust, viewer);
   return task.kind === "revise" ? renderLeftOut(null, writtenOn(task.pull), trust, viewer) : [];
 }

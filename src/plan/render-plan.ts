@@ -1,4 +1,6 @@
-import type { Hold, HoldReason, Plan, Task } from "../model/task.ts";
+import type { Hold, HoldReason } from "../model/hold.ts";
+import type { Plan } from "../model/task.ts";
+import { kindOf } from "../model/task.ts";
 import { markdownToText } from "../text/parse.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 import { renderTaskLeftOut } from "./render-left-out.ts";
@@ -8,16 +10,12 @@ export interface PlanJson {
   holds: { repo: string; number: number | null; reason: HoldReason; detail: string }[];
 }
 
-function kindOf(task: Task): PlanJson["queue"][number]["kind"] {
-  return task.kind === "resume" ? task.job.kind : task.kind;
-}
-
 export function renderPlanJson({ queue, holds }: Plan): PlanJson {
   return {
     queue: queue.map((task) => {
       const leftOut = renderTaskLeftOut(task);
       return {
-        repo: task.place.repo.name,
+        repo: task.repo.name,
         number: task.number,
         kind: kindOf(task),
         ...(leftOut.length > 0 && { left_out: leftOut }),
@@ -31,7 +29,7 @@ export function renderPlanJson({ queue, holds }: Plan): PlanJson {
 export function renderPlan({ queue, holds }: Plan): string {
   const queued = queue.flatMap((task, index) => {
     const leftOut = renderTaskLeftOut(task);
-    const line = `  ${index + 1}. ${kindOf(task)} ${renderName({ ...task, repo: task.place.repo.name })}${task.kind === "resume" ? " (resumed)" : ""}`;
+    const line = `  ${index + 1}. ${kindOf(task)} ${renderName({ ...task, repo: task.repo.name })}${task.kind === "resume" ? " (resumed)" : ""}`;
     return leftOut.length > 0 ? [line, `     Kept from the agent: ${leftOut.join("; ")}.`] : [line];
   });
   return [queue.length > 0 ? "Queue:" : "Nothing is queued.", ...queued, ...renderHolds(holds)].join("\n");

@@ -1,13 +1,23 @@
 import type { LabelNames } from "../config/config.ts";
-import { hasUnpushed, hasUnpushedFailure, type Job, type Outcome, verificationOf } from "../model/job.ts";
+import { sameName } from "../config/repo-name.ts";
+import type { Login } from "../github/shapes.ts";
+import { hasUnpushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
+import type { Job } from "../model/job.ts";
+import { denialsOf, lastSessionAs, ownSessions, reportOf, spentOf } from "../model/job.ts";
+import type { Parking } from "../model/labels.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { RepoRef } from "../model/snapshot.ts";
 import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
+import type { PostKey } from "./post.ts";
 import {
+  NO_VERIFY,
   renderDenial,
   renderLeft,
   renderList,
   renderReason,
   renderSpent,
+  renderVerdict,
   renderVerification,
 } from "./render-outcome.ts";
 
@@ -15,67 +25,96 @@ const SUMMARY_LIMIT = 30_000;
 const NOT_SECRET =
   "If it is a harmless value from `copy`, `setup_read` or `setup_env`, list its name under the repo's `not_secret`.";
 
-export function renderSummary({ report }: Job, limit = SUMMARY_LIMIT): string {
-  return safeMarkdown(report?.summary ?? "", limit);
+export function renderSummary(job: Job, limit = SUMMARY_LIMIT): string {
+  return safeMarkdown(reportOf(job)?.summary ?? "", limit);
 }
 
 /** What the repair attempt said, under a heading that the verification decides. */
 export function renderRepair(job: Job): string | null {
   const heading =
-    verificationOf(job)?.kind === "passed" ? "Repaired after a failed verification" : "The repair attempt said";
-  return job.repair ? `**${heading}:** ${safeInline(job.repair, 1000)}` : null;
+    verificationOf(job.branch)?.kind === "passed" ? "Repaired after a failed verification" : "The repair attempt said";
+  const report = lastSessionAs("repair", job)?.report;
+  // A repair cannot park the job with a question, so one that it asks is passed on with its summary.
+  const asked =
+    report?.outcome === "question"
+      ? [report.question, report.recommendation && `Recommended: ${report.recommendation}`]
+      : [];
+  const said = [...asked, report?.summary].filter(Boolean).join("\n");
+  return said ? `**${heading}:** ${safeInline(said, 1000)}` : null;
+}
+
+/** The hidden data of the comment that `renderParking` words. */
+export function renderParkingData(parks: Parking, outcome: Outcome): Pick<PostKey, "parks" | "question"> {
+  if (!parks) return {};
+  return {
+    parks,
+    ...(outcome.kind === "asked" && { question: safeMarkdown(outcome.question, 10_000).slice(0, 1000) }),
+  };
+}
+
+/** For a pull request that a further job for its issue has pushed to. */
+export function renderUpdate(job: Job): string {
+  return paragraphs(
+    `🔁 Updated from #${job.spec.issue}.`,
+    renderSummary(job),
+    renderVerdict(verificationOf(job.branch), NO_VERIFY),
+  );
 }
 
 /** The comment that parks an issue or a pull request: what happened, where the work is, and how to go on. */
-export function renderParking(job: Job, outcome: Outcome, place: { url: string; labels: LabelNames }): string {
+export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string {
+  const spent = spentOf(job);
   return paragraphs(
     outcome.kind === "asked" ? renderQuestion(job, outcome) : renderStop(job, outcome),
-    renderList("Denied commands", job.denials.map(renderDenial)),
-    renderList("Not committed", job.leftFiles.map(renderLeft)),
-    renderWhereabouts(job, outcome, place.url),
-    renderRelease(job, outcome, place.labels),
-    job.spent.ms > 0 && `<sub>${renderSpent(job.spent)}</sub>`,
+    renderList("Denied commands", denialsOf(job).map(renderDenial)),
+    renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
+    renderWhereabouts(job, outcome, repo.url),
+    renderRelease(job, outcome, repo.labels),
+    spent.ms > 0 && `<sub>${renderSpent(spent)}</sub>`,
   );
 }
 
 function renderQuestion(job: Job, { question, recommendation }: Extract<Outcome, { kind: "asked" }>): string {
-  const summary = job.report?.summary.trim() !== question.trim() && renderSummary(job, 15_000);
+  const summary = reportOf(job)?.summary.trim() !== question.trim() && renderSummary(job, 15_000);
   return paragraphs(
     `❓ **Question**\n\n${safeMarkdown(question, 10_000)}`,
     recommendation && `**Recommended**\n\n${safeMarkdown(recommendation, 5000)}`,
     summary && collapsed("So far", summary),
-    hasUnpushedFailure(job) && renderVerification(verificationOf(job)),
+    hasUnpushedFailure(job.branch) && renderVerification(verificationOf(job.branch)),
   );
 }
 
 function renderStop(job: Job, outcome: Outcome): string {
   if (outcome.kind === "finished") {
-    return paragraphs(`⚠️ **#${job.pull?.number} is not ready to merge.**`, renderVerification(verificationOf(job)));
+    return paragraphs(
+      `⚠️ **#${job.branch.pull?.number} is not ready to merge.**`,
+      renderVerification(verificationOf(job.branch)),
+    );
   }
   const summary = outcome.kind !== "withheld" && renderSummary(job, 15_000);
   const detail = outcome.kind === "stopped" && outcome.detail.trim();
   return paragraphs(
     `⚠️ ${renderReason(outcome)}`,
-    outcome.kind === "withheld" && outcome.findings.some((it) => it.includes("token or password")) && NOT_SECRET,
+    outcome.kind === "withheld" && outcome.mayBeHarmless && NOT_SECRET,
     summary && quoted(summary),
     detail && outputBlock(tail(detail, 2000)),
     outcome.kind === "stopped" &&
       outcome.cause === "verify" &&
-      paragraphs(renderVerification(verificationOf(job)), renderRepair(job)),
+      paragraphs(renderVerification(verificationOf(job.branch)), renderRepair(job)),
   );
 }
 
 function renderWhereabouts(job: Job, outcome: Outcome, repoUrl: string): string | null {
-  if (hasUnpushed(job))
-    return `The work is kept on ralph's machine, as commit ${inlineCode(job.head.slice(0, 12))} in its mirror.`;
-  if (!job.builtOn || job.kind === "revise" || outcome.kind === "finished") return null;
-  const compare = `${repoUrl}/compare/${encodeURI(job.base.name).replace(/[()#]/g, (char) => `%${char.charCodeAt(0).toString(16)}`)}...${job.branch}`;
-  return `The work so far is on [${job.branch}](${compare}).`;
+  if (hasUnpushed(job.branch))
+    return `The work is kept on ralph's context, as commit ${inlineCode(job.branch.head.slice(0, 12))} in its mirror.`;
+  if (!job.branch.builtOn || job.spec.kind === "revise" || outcome.kind === "finished") return null;
+  const compare = `${repoUrl}/compare/${encodeURI(job.branch.target.name).replace(/[()#]/g, (char) => `%${char.charCodeAt(0).toString(16)}`)}...${job.branch.name}`;
+  return `The work so far is on [${job.branch.name}](${compare}).`;
 }
 
 function renderRelease(job: Job, outcome: Outcome, labels: LabelNames): string {
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
-  const onIssue = job.kind === "implement";
+  const onIssue = job.spec.kind === "implement";
   const others = onIssue ? ` Leave the label on, or swap it for ${ready}; ${backlog} keeps it parked.` : "";
   if (outcome.kind === "asked") {
     return (
@@ -85,6 +124,12 @@ function renderRelease(job: Job, outcome: Outcome, labels: LabelNames): string {
     );
   }
   if (outcome.kind !== "refused") return `Reply here, and ralph tries again.${others}`;
-  if (job.attempts > 0) return `Once that is mended, reply here, and ralph retries only the push.${others}`;
+  if (ownSessions(job).length > 0) return `Once that is mended, reply here, and ralph retries only the push.${others}`;
   return `Reply here to tell the agent what to change.${onIssue ? ` Applying ${ready} retries only the push.` : ""}`;
+}
+
+/** Null when there is nobody but ralph's own account, or a bot. */
+export function renderMention(logins: readonly Login[], viewer: string): string | null {
+  const people = new Set(logins.filter((login) => login && !sameName(login, viewer) && !login.endsWith("[bot]")));
+  return people.size > 0 ? `cc ${[...people].map((login) => `@${login}`).join(" ")}` : null;
 }

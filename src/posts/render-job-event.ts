@@ -1,8 +1,11 @@
+import { hasPushed, hasUnpushed, verificationOf } from "../model/branch.ts";
 import type { NightEvent } from "../model/event.ts";
-import { hasUnpushed, type Job, type Outcome, verificationOf } from "../model/job.ts";
+import type { Job } from "../model/job.ts";
+import { denialsOf } from "../model/job.ts";
+import type { Outcome } from "../model/outcome.ts";
 import { inlineCode, safeInline } from "../text/escape.ts";
 import { renderDenial, renderReason } from "./render-outcome.ts";
-import { hasPushed, renderWhatWasDone } from "./render-revision.ts";
+import { renderWhatWasDone } from "./render-revision.ts";
 
 /** `link` is the comment with which the job ended, if it has one. `mirror` is the folder that keeps its commits. */
 export function renderJobEvent(
@@ -11,30 +14,33 @@ export function renderJobEvent(
   where: { isPrivate: boolean; link: string | null; mirror: string },
 ): NightEvent {
   const kept =
-    hasUnpushed(job) && `The commits are kept as ${inlineCode(job.head.slice(0, 12))} in ${inlineCode(where.mirror)}.`;
+    hasUnpushed(job.branch) &&
+    `The commits are kept as ${inlineCode(job.branch.head.slice(0, 12))} in ${inlineCode(where.mirror)}.`;
   return {
-    repo: job.repo,
+    repo: job.spec.repo,
     isPrivate: where.isPrivate,
-    number: job.kind === "revise" && job.pull ? job.pull.number : job.issue,
-    title: job.title,
+    number: job.spec.kind === "revise" && job.branch.pull ? job.branch.pull.number : job.spec.issue,
+    title: job.spec.title,
     ...headline(job, outcome, where.link),
     notes: [
       outcome.kind === "interrupted" ? kept && "The work is saved, and will be resumed." : kept,
-      ...job.denials
+      ...denialsOf(job)
         .filter(({ rule }) => rule)
         .slice(0, 3)
         .map((denial) => `Denied ${renderDenial(denial)}.`),
-      job.leftFiles.length > 0 &&
-        `Not committed: ${job.leftFiles
+      job.branch.leftFiles.length > 0 &&
+        `Not committed: ${job.branch.leftFiles
           .slice(0, 3)
           .map(({ path }) => inlineCode(path, 60))
-          .join(", ")}${job.leftFiles.length > 3 ? " and more" : ""}.`,
-      job.leftOut.length > 0 && `Kept from the agent: ${job.leftOut.join("; ")}.`,
+          .join(", ")}${job.branch.leftFiles.length > 3 ? " and more" : ""}.`,
+      job.briefing.leftOut.length > 0 && `Kept from the agent: ${job.briefing.leftOut.join("; ")}.`,
     ].filter((note) => note !== false),
   };
 }
 
-function headline(job: Job, outcome: Outcome, url: string | null): Pick<NightEvent, "kind" | "link" | "text"> {
+type Headline = Pick<NightEvent, "kind" | "link" | "text">;
+
+function headline(job: Job, outcome: Outcome, url: string | null): Headline {
   const linkTo = (label: string): NightEvent["link"] => (url ? { label, url } : null);
   switch (outcome.kind) {
     case "finished":
@@ -52,22 +58,22 @@ function headline(job: Job, outcome: Outcome, url: string | null): Pick<NightEve
   }
 }
 
-function finishedHeadline(job: Job, details: NightEvent["link"]): Pick<NightEvent, "kind" | "link" | "text"> {
-  const result = verificationOf(job)?.kind;
+function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
+  const result = verificationOf(job.branch)?.kind;
   const caveat = {
     passed: "",
     failed: "Verification failed.",
     "base-fails": "Not verified: the base fails too.",
     none: "Not verified.",
   }[result ?? "none"];
-  if (job.feedback) {
-    const done = renderWhatWasDone(job, job.feedback);
+  if (job.spec.feedback) {
+    const done = renderWhatWasDone(job, job.spec.feedback);
     return {
       kind: result === "failed" ? "attention" : "revised",
       link: details,
-      text: `${done.charAt(0).toUpperCase()}${done.slice(1)}. ${hasPushed(job) ? caveat : ""}`.trim(),
+      text: `${done.charAt(0).toUpperCase()}${done.slice(1)}. ${hasPushed(job.branch) ? caveat : ""}`.trim(),
     };
   }
-  const link = job.pull && { label: `PR #${job.pull.number}`, url: job.pull.url };
+  const link = job.branch.pull && { label: `PR #${job.branch.pull.number}`, url: job.branch.pull.url };
   return { kind: result === "failed" ? "attention" : "opened", link, text: caveat };
 }

@@ -1,9 +1,10 @@
 import prettyMs from "pretty-ms";
-import type { ExplainedDenial } from "../agent/claude/denials.ts";
-import type { Outcome, Spent, StopCause, Verification } from "../model/job.ts";
+import type { ExplainedDenial } from "../agent/api/session.ts";
+import type { LeftFile, Verification } from "../model/branch.ts";
+import type { Spent } from "../model/job.ts";
+import type { Outcome, StopCause } from "../model/outcome.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
-import type { Left } from "../workspace/salvage.ts";
 
 const STOPS: Record<StopCause, string> = {
   "no-change": "The agent found nothing to change.",
@@ -80,7 +81,7 @@ export function renderDenial({ command, rule }: ExplainedDenial): string {
     : `${inlineCode(command, 100)}: not allowed, by design`;
 }
 
-export function renderLeft({ path, reason }: Left): string {
+export function renderLeft({ path, reason }: LeftFile): string {
   return `${inlineCode(path)}: ${literal(reason)}`;
 }
 
@@ -92,4 +93,11 @@ export function renderList(heading: string, items: readonly string[], most = 10)
 
 export function renderSpent({ ms, usd }: Spent): string {
   return `${prettyMs(Math.max(1000, ms), { unitCount: 2, secondsDecimalDigits: 0 })} of agent time, $${usd.toFixed(2)}`;
+}
+
+export function renderChecks(names: readonly string[]): string {
+  return names
+    .slice(0, 5)
+    .map((name) => inlineCode(name, 60))
+    .join(", ");
 }

@@ -1,9 +1,13 @@
 import * as z from "zod";
-import { renderFlags } from "../evidence/render-flags.ts";
-import { addSpent, type Job, type Outcome, verificationOf } from "../model/job.ts";
+import { renderFlags } from "../evidence/flag.ts";
+import { verificationOf } from "../model/branch.ts";
+import type { Job } from "../model/job.ts";
+import { addSpent, denialsOf, NOTHING_SPENT, reportOf, spentOf, spentSchema } from "../model/job.ts";
+import type { Outcome } from "../model/outcome.ts";
 import { fingerprint } from "../system/fingerprint.ts";
+import { parseJsonAs } from "../system/json-fields.ts";
 import { inlineCode, paragraphs, safeInline } from "../text/escape.ts";
-import { MAX_POST, parseHidden, renderHidden, renderPost } from "./post.ts";
+import { MAX_POST, renderHidden, renderPost } from "./post.ts";
 import { renderRepair, renderSummary } from "./render-comments.ts";
 import { NO_VERIFY, renderDenial, renderLeft, renderList, renderSpent, renderVerification } from "./render-outcome.ts";
 
@@ -13,7 +17,7 @@ const SECTION = /<!-- ralph:facts (\{.*\}) -->\n([\s\S]*?)<!-- \/ralph:facts -->
 const factsShape = z.object({
   /** The last job that is counted. */
   job: z.string(),
-  spent: z.object({ ms: z.number(), usd: z.number() }),
+  spent: spentSchema,
   unchecked: z.array(z.string()),
   denied: z.array(z.string()),
   revisions: z.array(z.string()),
@@ -28,7 +32,7 @@ type Facts = z.output<typeof factsShape>;
 
 const NOTHING_YET: Facts = {
   job: "",
-  spent: { ms: 0, usd: 0 },
+  spent: NOTHING_SPENT,
   unchecked: [],
   denied: [],
   revisions: [],
@@ -37,13 +41,13 @@ const NOTHING_YET: Facts = {
 };
 
 export function parseFacts(body: string): Facts | null {
-  return parseHidden(SECTION.exec(body)?.[1], factsShape);
+  return parseJsonAs(SECTION.exec(body)?.[1], factsShape);
 }
 
 export function renderPullBody(job: Job, draft: boolean): string {
-  const key = { key: job.id, trigger: job.trigger, ...(draft && { parks: "needs_attention" as const }) };
+  const key = { key: job.id, trigger: job.spec.trigger, ...(draft && { parks: "needs_attention" as const }) };
   const section = renderSection(job, { kind: "finished" }, { ...NOTHING_YET, drafted: draft }, null);
-  return renderPost(key, paragraphs(`Closes #${job.issue}`, renderSummary(job), section));
+  return renderPost(key, paragraphs(`Closes #${job.spec.issue}`, renderSummary(job), section));
 }
 
 /** The body after a push by `job`. All outside ralph's section stays, and what the owner wrote inside moves below it. */
@@ -51,7 +55,7 @@ export function renderUpdatedBody(body: string, job: Job, outcome: Outcome, revi
   const match = SECTION.exec(body);
   const facts = parseFacts(body) ?? NOTHING_YET;
   if (facts.job === job.id) return body;
-  const drafted = facts.drafted && verificationOf(job)?.kind !== "passed";
+  const drafted = facts.drafted && verificationOf(job.branch)?.kind !== "passed";
   const section = renderSection(job, outcome, { ...facts, drafted }, revision);
   const edits = (match?.[2] ?? "").split("\n").filter((line) => line.trim() && !facts.lines.includes(markOf(line)));
   const updated = match
@@ -65,21 +69,21 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
   const merged = (old: string[], added: string[]): string[] => [...new Set([...old, ...added])].slice(-10);
   const facts = {
     job: job.id,
-    spent: addSpent(earlier.spent, addSpent(job.spentBefore, job.spent)),
+    spent: addSpent(earlier.spent, addSpent(job.carried.unshown, spentOf(job))),
     unchecked: merged(
       earlier.unchecked,
-      (job.report?.unchecked ?? []).slice(0, 10).map((line) => safeInline(line, 250)),
+      (reportOf(job)?.unchecked ?? []).slice(0, 10).map((line) => safeInline(line, 250)),
     ),
-    denied: merged(earlier.denied, job.denials.map(renderDenial)),
-    revisions: merged(earlier.revisions, revision ? [`${job.head.slice(0, 7)}: ${revision}`] : []),
+    denied: merged(earlier.denied, denialsOf(job).map(renderDenial)),
+    revisions: merged(earlier.revisions, revision ? [`${job.branch.head.slice(0, 7)}: ${revision}`] : []),
     drafted: earlier.drafted,
-    verified: verificationOf(job)?.kind === "passed" ? job.head : undefined,
+    verified: verificationOf(job.branch)?.kind === "passed" ? job.branch.head : undefined,
   };
-  const unfinished = job.kind === "implement" && outcome.kind !== "finished";
+  const unfinished = job.spec.kind === "implement" && outcome.kind !== "finished";
   const text = paragraphs(
     "---",
     renderVerification(
-      verificationOf(job),
+      verificationOf(job.branch),
       unfinished ? "the last push is unfinished work. See the issue." : NO_VERIFY,
     ),
     renderList("🚩 What CI will not tell you", flagsOf(job)),
@@ -88,9 +92,9 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
     renderList("Denied commands", facts.denied),
     renderList(
       "Left uncommitted by the agent, and committed by ralph",
-      job.salvaged.map((path) => inlineCode(path)),
+      job.branch.salvaged.map((path) => inlineCode(path)),
     ),
-    renderList("Not committed", job.leftFiles.map(renderLeft)),
+    renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
     renderList("Revisions", facts.revisions),
     `<sub>${renderSpent(facts.spent)}</sub>`,
   );
@@ -98,7 +102,7 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
   return `<!-- ralph:facts ${renderHidden({ ...facts, lines })} -->\n\n${text}\n\n<!-- /ralph:facts -->`;
 }
 
-function flagsOf({ change, head, url }: Job): string[] {
+function flagsOf({ branch: { change, head }, spec: { url } }: Job): string[] {
   return change?.head === head ? renderFlags(change, url.replace(/\/(issues|pull)\/\d+$/, "")) : [];
 }
 

@@ -1,21 +1,27 @@
 import type { Pull } from "../github/pulls.ts";
+import { hasPushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../model/feedback.ts";
-import { hasUnpushed, hasUnpushedFailure, type Job, type Outcome, verificationOf } from "../model/job.ts";
+import type { Job } from "../model/job.ts";
+import { reportOf } from "../model/job.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { RepoRef } from "../model/snapshot.ts";
 import { writtenOn } from "../model/trust.ts";
 import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { parseKey } from "./post.ts";
-import { NO_VERIFY, renderVerdict } from "./render-outcome.ts";
+import { givesAnswer } from "./post-data.ts";
+import { renderParking, renderSummary } from "./render-comments.ts";
+import { NO_VERIFY, renderChecks, renderVerdict } from "./render-outcome.ts";
 
 const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
 
 /** The agent's answer to an item, or null if it has none that can be posted. */
 export function answerTo(item: FeedbackItem, job: Job, outcome: Outcome): string | null {
-  const { report, feedback } = job;
+  const [report, { feedback }] = [reportOf(job), job.spec];
   if (outcome.kind !== "finished" && outcome.kind !== "asked") return null;
   // It may tell of a change that the pull request does not have.
-  if (outcome.kind === "asked" && hasUnpushedFailure(job)) return null;
-  const reply = replyTo(item, report);
+  if (outcome.kind === "asked" && hasUnpushedFailure(job.branch)) return null;
+  const reply = replyTo(item, job);
   if (reply || outcome.kind === "asked") return reply;
   // The summary can stand for an answer only when there is no other item that it could be about.
   return (feedback?.items.length === 1 && report?.summary.trim()) || NO_ANSWER;
@@ -24,29 +30,60 @@ export function answerTo(item: FeedbackItem, job: Job, outcome: Outcome): string
 /** An item that led to a question comes back with the answer. If it was replied to then, the same is not said again. */
 export function hasNothingNew(item: FeedbackItem, job: Job, pull: Pull, viewer: string): boolean {
   if (item.isNew) return false;
-  const reply = replyTo(item, job.report);
   return writtenOn(pull).some((post) => {
-    const key = parseKey(post, viewer)?.key;
-    const answersIt =
-      key && !key.startsWith(job.id) && (key.endsWith(`/${item.id}`) || post.body.includes(`(${item.url})`));
-    return answersIt && (reply === null || post.body.includes(safeMarkdown(reply, 20_000)));
+    const key = parseKey(post, viewer);
+    return key && !key.key.startsWith(job.id) && givesAnswer(post, key, item, replyTo(item, job));
   });
 }
 
-function replyTo(item: FeedbackItem, report: Job["report"]): string | null {
-  return report?.replies?.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, ""))?.text.trim() || null;
-}
-
-export function hasPushed(job: Job): boolean {
-  return job.head !== job.startTip && !hasUnpushed(job);
+function replyTo(item: FeedbackItem, job: Job): string | null {
+  if (item.answer) return item.answer;
+  return (
+    reportOf(job)
+      ?.replies?.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, ""))
+      ?.text.trim() || null
+  );
 }
 
 export function renderPushed(job: Job): string | null {
-  return hasPushed(job) ? `Pushed ${job.head.slice(0, 7)}. ${renderVerdict(verificationOf(job), NO_VERIFY)}` : null;
+  return hasPushed(job.branch)
+    ? `Pushed ${job.branch.head.slice(0, 7)}. ${renderVerdict(verificationOf(job.branch), NO_VERIFY)}`
+    : null;
+}
+
+export interface Answered {
+  item: FeedbackItem;
+  answer: string;
+}
+
+/** The comment with which a revision ends. `parksIn` is the repo, if it parks the pull request. */
+export function renderConclusion(
+  job: Job,
+  feedback: Feedback,
+  {
+    outcome,
+    answered,
+    unanswered,
+    parksIn,
+  }: { outcome: Outcome; answered: Answered[]; unanswered: number; parksIn: RepoRef | null },
+): string {
+  const done = renderWhatWasDone(job, feedback);
+  const didMore = feedback.conflict !== null || feedback.failures.length > 0;
+  return paragraphs(
+    !parksIn &&
+      didMore &&
+      paragraphs(`🔁 ${done.charAt(0).toUpperCase()}${done.slice(1)}.`, renderSummary(job, 15_000)),
+    renderAnswers(answered),
+    renderPushed(job),
+    parksIn && renderParking(job, outcome, parksIn),
+    unanswered > 0 &&
+      outcome.kind !== "refused" &&
+      `The next attempt also gets the ${count(unanswered, "comment")} still unanswered.`,
+  );
 }
 
 /** For the conversation, which has no threads: each item is quoted above its answer. */
-export function renderAnswers(answered: readonly { item: FeedbackItem; answer: string }[]): string {
+function renderAnswers(answered: readonly Answered[]): string {
   const room = Math.floor(25_000 / Math.max(1, answered.length));
   return paragraphs(
     ...answered.flatMap(({ item, answer }) => [
@@ -56,24 +93,17 @@ export function renderAnswers(answered: readonly { item: FeedbackItem; answer: s
   );
 }
 
-export function renderChecks(names: readonly string[]): string {
-  return names
-    .slice(0, 5)
-    .map((name) => inlineCode(name, 60))
-    .join(", ");
-}
-
 /** Such as "answered 2 comments, merged `main`". */
 export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinished = [] }: Feedback): string {
   const copilot = items.filter(({ author }) => /^copilot/i.test(author)).length;
   const merge =
-    job.conflicts.length > 0
-      ? `resolved conflicts with ${inlineCode(job.base.name)}`
-      : `merged ${inlineCode(job.base.name)}`;
-  const skipped = items.length > 1 ? items.filter((item) => item.isNew && !replyTo(item, job.report)).length : 0;
+    job.branch.conflicts.length > 0
+      ? `resolved conflicts with ${inlineCode(job.branch.target.name)}`
+      : `merged ${inlineCode(job.branch.target.name)}`;
+  const skipped = items.length > 1 ? items.filter((item) => item.isNew && !replyTo(item, job)).length : 0;
   const parts = [
     items.length > copilot &&
-      `${hasPushed(job) ? "addressed" : "answered"} ${count(items.length - copilot, "comment")}`,
+      `${hasPushed(job.branch) ? "addressed" : "answered"} ${count(items.length - copilot, "comment")}`,
     copilot > 0 && `went through ${count(copilot, "Copilot comment")}`,
     skipped > 0 && `left ${skipped} of them without an answer`,
     conflict && merge,
@@ -85,6 +115,6 @@ export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinis
 
 /** A line for the list of revisions in the pull request's body. */
 export function renderRevisionLine(job: Job, feedback: Feedback): string {
-  const summary = job.report?.summary.trim().split("\n\n")[0];
+  const summary = reportOf(job)?.summary.trim().split("\n\n")[0];
   return [renderWhatWasDone(job, feedback), summary && safeInline(summary, 200)].filter(Boolean).join(". ");
 }

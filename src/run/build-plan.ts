@@ -1,80 +1,80 @@
-import type { AgentConfig } from "../config/config.ts";
+import type { Reason } from "../model/hold.ts";
+import { listMergeTargets } from "../model/merge-target.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { holdOf, type Plan, type Reason, type Task } from "../model/task.ts";
-import type { Sources } from "../observe/observe.ts";
+import type { Plan, Task } from "../model/task.ts";
+import { holdOf, purposeOf } from "../model/task.ts";
+import type { RunContext } from "../observe/context.ts";
 import { listResolutions, planConflictTurns } from "../plan/plan-conflict-turns.ts";
+import type { Policy } from "../plan/plan-window.ts";
 import { nightOf } from "../plan/plan-window.ts";
-import { Surveyor } from "../report/merge-order/merge-analysis.ts";
-import { planBases } from "../report/merge-order/plan-open-pulls.ts";
-import { isPausedByLabel } from "../store/steering.ts";
-import type { Log } from "../system/log.ts";
-import { describeError, UserError } from "../system/user-error.ts";
-import { markdownToText } from "../text/parse.ts";
+import { planWork } from "../plan/plan-work.ts";
+import { MergeAnalysis } from "../report/merge-order/merge-analysis.ts";
+import { pausedByLabel } from "../store/steering.ts";
+import { describeError } from "../system/user-error.ts";
+import { safeInline } from "../text/escape.ts";
 import type { GateQuestion } from "../usage/gate.ts";
-import type { Purpose } from "../usage/plan-gate.ts";
-import type { Machine } from "../workspace/repo-runtime.ts";
-import { applyPause, readPausedLabel } from "./pause.ts";
+import { peekGate } from "../usage/gate.ts";
+import type { Gate } from "../usage/plan-gate.ts";
+import { readPauseReason, syncPausedLabel } from "./pause.ts";
 
-export type Surroundings = Machine & { log: Log };
-
-/** The holds that a snapshot alone cannot tell. With nothing queued and no pause, it asks neither git nor GitHub. */
-export async function holdBack(plan: Plan, snapshot: Snapshot, sources: Sources, options: Surroundings): Promise<Plan> {
-  const waiting = await readConflictTurns(plan.queue, sources, options);
-  const held: Plan = {
-    queue: plan.queue.filter((task) => !waiting.has(task)),
-    holds: [...plan.holds, ...[...waiting].map(([task, reason]) => holdOf(task, reason))],
-  };
-  const asks = held.queue.length > 0 || isPausedByLabel(sources.store);
-  return asks ? applyPause(held, await readPausedLabel(sources, snapshot)) : held;
+/**
+ * The one plan behind a run, `--dry-run` and `why`: the planner's, with the holds that a snapshot alone cannot tell.
+ * With nothing queued and no pause, it asks neither git nor GitHub. `unpaused` is the plan without `ralph pause`.
+ */
+export async function buildPlan(
+  run: RunContext,
+  snapshot: Snapshot,
+  policy: Policy,
+): Promise<Plan & { unpaused: Plan }> {
+  const planned = planWork(snapshot, policy);
+  const turns = await findConflictTurns(run, planned.queue);
+  const held = holdTasks(planned, (task) => turns.get(task));
+  const byLabel = held.queue.length > 0 || pausedByLabel.read(run.store) ? await syncPausedLabel(run, snapshot) : null;
+  const unpaused = holdTasks(held, () => byLabel);
+  const pause = readPauseReason(run);
+  return { ...holdTasks(unpaused, () => pause), unpaused };
 }
 
-async function readConflictTurns(queue: Task[], sources: Sources, options: Surroundings): Promise<Map<Task, Reason>> {
+/** Moves each task that `reasonFor` gives a reason for from the queue to the holds. */
+export function holdTasks({ queue, holds }: Plan, reasonFor: (task: Task) => Reason | null | undefined): Plan {
+  const plan: Plan = { queue: [], holds: [...holds] };
+  for (const task of queue) {
+    const reason = reasonFor(task);
+    if (reason) plan.holds.push(holdOf(task, reason));
+    else plan.queue.push(task);
+  }
+  return plan;
+}
+
+/** Null for a task that starts no session, and so passes any gate. */
+export function gateQuestion({ store, config, now }: RunContext, task: Task): GateQuestion | null {
+  const [purpose, night] = [purposeOf(task), nightOf(now(), config.schedule)];
+  const { billing } = task.repo.config.agent;
+  return purpose && { store, limits: config.usage, billing, model: task.settings.model, night, purpose, now };
+}
+
+/** The gate for a task as the store remembers it, without reading usage. */
+export function rememberedGate(run: RunContext, task: Task): Gate {
+  const question = gateQuestion(run, task);
+  return question ? peekGate(question) : { kind: "open" };
+}
+
+export function gateReason(gate: Gate): Reason | null {
+  return gate.kind === "closed" ? { reason: "gate", detail: safeInline(gate.detail) } : null;
+}
+
+async function findConflictTurns(run: RunContext, queue: Task[]): Promise<Map<Task, Reason>> {
   const waiting = new Map<Task, Reason>();
-  const places = new Set(queue.filter(({ kind }) => kind === "revise").map(({ place }) => place));
-  for (const base of [...places].flatMap(planBases)) {
-    if (base.pulls.length < 2 || listResolutions(queue, base).length === 0) continue;
+  const repos = new Set(queue.filter(({ kind }) => kind === "revise").map(({ repo }) => repo));
+  for (const target of [...repos].flatMap(listMergeTargets)) {
+    if (target.pulls.length < 2 || listResolutions(queue, target).length === 0) continue;
     try {
-      const { collisions } = await new Surveyor(base, sources, options).survey();
-      for (const [task, reason] of planConflictTurns(queue, base, collisions.pairs)) waiting.set(task, reason);
+      const { collisions } = await new MergeAnalysis(target, run).survey();
+      for (const [task, reason] of planConflictTurns(queue, target, collisions.pairs)) waiting.set(task, reason);
     } catch (error) {
       // The job meets the same trouble with git, and holds the repo for it.
-      options.log.debug(`No collisions for ${base.place.repo.name}: ${describeError(error)}`);
+      run.log.debug(`No collisions for ${target.repo.name}: ${describeError(error)}`);
     }
   }
   return waiting;
-}
-
-/** `signal` interrupts the agent. Requests to GitHub go on until `deadline`, so that a stopped run can still report. */
-export interface RunOptions extends Machine {
-  log: Log;
-  now: () => number;
-  deadline: AbortSignal;
-  /** --now */
-  skipWaits: boolean;
-  /** How long after the owner's last comment on a pull request to wait for more. */
-  burstMs?: number;
-}
-
-export function gateQuestion({ store, config, now }: Sources, agent: AgentConfig, purpose: Purpose): GateQuestion {
-  const { billing, model } = agent;
-  return { store, limits: config.usage, billing, model, night: nightOf(now(), config.schedule), purpose, now };
-}
-
-/** With no repo to work on there is also none to report in, so it is the command that fails. */
-export class NoRepoError extends UserError {}
-
-export function requireSomeRepo({ repos, troubles }: Snapshot): void {
-  const [first] = troubles;
-  if (repos.length > 0 || !first) return;
-  const isPassing = troubles.some(({ reason }) => reason === "repo-unreadable");
-  throw new NoRepoError(
-    troubles
-      .map(({ repo, detail }) => `${repo}: ${markdownToText(detail)}`)
-      .slice(0, 10)
-      .join("\n"),
-    {
-      hint: isPassing ? "Check the network and github.api_url, then try again." : "Nothing was changed on GitHub.",
-      exitCode: isPassing ? 1 : 2,
-    },
-  );
 }

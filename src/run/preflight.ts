@@ -1,51 +1,51 @@
-import { type Agent, type AgentSources, loadAgent } from "../agent/agent.ts";
-import { checkClaudeVersion, readClaudeVersion } from "../agent/claude/locate.ts";
-import { confirmPermissions } from "../agent/claude/permissions.ts";
-import type { Config, RepoConfig } from "../config/config.ts";
+import { agentLoader } from "../agent/agent.ts";
+import type { Agent } from "../agent/api/driver.ts";
+import type { ProcessContext } from "../config/context.ts";
 import { checkGit } from "../git/installation.ts";
+import { checkAgentFiles } from "../job/briefing/prompts.ts";
+import type { Snapshot } from "../model/snapshot.ts";
 import { probeSandbox } from "../sandbox/sandbox.ts";
-import type { Environment } from "../system/program.ts";
 import { UserError } from "../system/user-error.ts";
-
-export type Agents = (repo: RepoConfig) => Agent;
+import { markdownToText } from "../text/parse.ts";
 
 /** The quick checks, before anything is sent to GitHub. Each failure is a UserError. */
-export async function checkMachine(config: Config, sources: AgentSources): Promise<Agents> {
+export async function checkMachine(context: ProcessContext): Promise<void> {
+  const { config, env } = context;
   if (config.repos.length === 0) {
-    throw new UserError(
-      config.file ? `${config.file} lists no repos.` : "No repo was named, and there is no config file.",
-      {
-        hint: "Run: ralph run owner/repo, or list your repos under `repos` in the config.",
-      },
-    );
+    const message = config.file ? `${config.file} lists no repos.` : "No repo was named, and there is no config file.";
+    throw new UserError(message, {
+      hint: "Run: ralph run owner/repo, or list your repos under `repos` in the config.",
+    });
   }
-  // Most repos share their settings, which are then read once.
-  const agents = new Map<string, Agent>();
-  const agentFor: Agents = ({ agent }) => {
-    const key = JSON.stringify(agent);
-    const loaded = agents.get(key) ?? loadAgent(agent, sources);
-    agents.set(key, loaded);
-    return loaded;
-  };
-  config.repos.forEach(agentFor);
-  await checkGit(sources.env);
+  const agentFor = agentLoader(context);
+  for (const agent of new Set(config.repos.map((repo) => agentFor(repo.agent)))) {
+    for (const warning of checkAgentFiles(agent.config)) context.log.warn(warning);
+  }
+  await checkGit(env);
   const confined = config.repos.find(({ sandbox }) => sandbox.mode === "required");
-  if (confined) await probeSandbox(confined.sandbox, sources.env);
-  return agentFor;
+  if (confined) await probeSandbox(confined.sandbox, env);
 }
 
-const confirmed = new WeakSet<Agent>();
+const checked = new WeakSet<Agent>();
 
-/** The checks that start Claude Code, which an idle run does without. */
-export async function confirmAgent(agent: Agent, env: Environment, signal: AbortSignal): Promise<void> {
-  if (confirmed.has(agent)) return;
-  const { claude, permissions } = agent;
-  const [version, settings] = await Promise.allSettled([
-    readClaudeVersion(claude, env, signal),
-    confirmPermissions({ claude, permissions, env, signal }),
-  ]);
-  if (version.status === "rejected") throw version.reason;
-  checkClaudeVersion(version.value);
-  if (settings.status === "rejected") throw settings.reason;
-  confirmed.add(agent);
+/** The checks that start the agent's program, which an idle run does without. Each agent is checked once. */
+export async function checkAgent(agent: Agent, signal: AbortSignal): Promise<void> {
+  if (checked.has(agent)) return;
+  // Side by side, but an old version is the failure to report, since it may be why the other check fails.
+  for (const result of await Promise.allSettled([agent.readVersion(signal), agent.checkPermissions(signal)]))
+    if (result.status === "rejected") throw result.reason;
+  checked.add(agent);
+}
+
+/** With no repo to work on there is also none to report in, so it is the command that fails. */
+export class NoRepoError extends UserError {}
+
+export function requireSomeRepo({ repos, troubles }: Snapshot): void {
+  if (repos.length > 0 || troubles.length === 0) return;
+  const isPassing = troubles.some(({ reason }) => reason === "repo-unreadable");
+  const lines = troubles.slice(0, 10).map(({ repo, detail }) => `${repo}: ${markdownToText(detail)}`);
+  throw new NoRepoError(lines.join("\n"), {
+    hint: isPassing ? "Check the network and github.api_url, then try again." : "Nothing was changed on GitHub.",
+    exitCode: isPassing ? 1 : 2,
+  });
 }

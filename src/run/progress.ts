@@ -1,12 +1,13 @@
-import type { SessionEvent } from "../agent/claude/parse-events.ts";
-import type { Config } from "../config/config.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
 import { withUnnamed } from "../config/config.ts";
+import type { HoldReason } from "../model/hold.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { HoldReason, Plan, Task } from "../model/task.ts";
-import { issueOf } from "../model/task.ts";
-import type { Store } from "../store/database.ts";
-import type { Activity } from "../store/progress.ts";
-import { type Item, readProgress, saveProgress } from "../store/progress.ts";
+import type { Plan, Task } from "../model/task.ts";
+import { issueOf, kindOf } from "../model/task.ts";
+import type { RunContext } from "../observe/context.ts";
+import type { Activity, QueueItem } from "../store/progress.ts";
+import { lastPlan, lastPoll, runningActivities } from "../store/progress.ts";
+import type { Store } from "../store/records.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 
@@ -22,7 +23,7 @@ export class Activities {
   }
 
   begin(task: Task, now: number): void {
-    const about = { repoId: task.place.repo.id, issue: issueOf(task) };
+    const about = { repoId: task.repo.id, issue: issueOf(task) };
     this.#running.set(task, { ...itemOf(task), ...about, since: now, doing: null });
     this.save();
   }
@@ -38,7 +39,7 @@ export class Activities {
   }
 
   save(): void {
-    saveProgress(this.#store, "activities", this.#running.size > 0 ? [...this.#running.values()] : null);
+    runningActivities.write(this.#store, this.#running.size > 0 ? [...this.#running.values()] : null);
   }
 }
 
@@ -48,20 +49,20 @@ function describeStep(event: SessionEvent): string | null {
   return event.kind === "text" ? event.text.trim() : null;
 }
 
-export function itemOf(task: Task): Item {
-  const { place, number, title, url } = task;
-  return { repo: place.repo.name, number, title, url, kind: task.kind === "resume" ? task.job.kind : task.kind };
+function itemOf(task: Task): QueueItem {
+  const { repo, number, title, url } = task;
+  return { repo: repo.name, number, title, url, kind: kindOf(task) };
 }
 
 /** A poll that reached no repo leaves the last good plan standing. */
-export function savePlan(store: Store, config: Config, snapshot: Snapshot, plan: Plan): void {
+export function savePlan({ store, config }: RunContext, snapshot: Snapshot, plan: Plan): void {
   if (snapshot.repos.length === 0) return;
   const fresh = { queue: plan.queue.map(itemOf), holds: plan.holds };
-  const { queue, holds } = withUnnamed(fresh, readProgress(store, "plan"), config);
+  const { queue, holds } = withUnnamed(fresh, lastPlan.read(store), config);
   const heldFor = (reason: HoldReason): number => holds.filter((hold) => hold.reason === reason).length;
   const save = store.transaction(() => {
-    saveProgress(store, "plan", { queue, holds });
-    saveProgress(store, "poll", {
+    lastPlan.write(store, { queue, holds });
+    lastPoll.write(store, {
       at: snapshot.now,
       queued: queue.length,
       questions: heldFor("needs-decision"),

@@ -1,8 +1,29 @@
 import { ICONS, type NightEvent } from "../model/event.ts";
+import type { Hold } from "../model/hold.ts";
 import { type PlanJson, renderHolds, renderPlanJson } from "../plan/render-plan.ts";
 import { markdownToText } from "../text/parse.ts";
 import { oneLine } from "../text/plain-text.ts";
-import type { RunResult } from "./run-result.ts";
+
+export interface RunEnding {
+  ended: "idle" | "gate" | "paused" | "stopped" | "locked" | "rate-limited";
+  /** Why, as Markdown. */
+  detail: string;
+  /** Until when the usage gate or GitHub's rate limit holds the work. */
+  heldUntil: number | null;
+}
+
+export interface RunResult extends RunEnding {
+  /** Something is broken, as opposed to waiting. */
+  failed: boolean;
+  events: NightEvent[];
+  holds: Hold[];
+  digests: string[];
+}
+
+/** For a run that did not get as far as a plan. */
+export function emptyResult(ended: RunEnding["ended"], detail: string, heldUntil: number | null = null): RunResult {
+  return { ended, detail, heldUntil, failed: false, events: [], holds: [], digests: [] };
+}
 
 export interface RunJson {
   ended: RunResult["ended"];

@@ -1,19 +1,18 @@
 import { setMaxListeners } from "node:events";
+import type { ProcessContext } from "../config/context.ts";
 import { GitHubError } from "../github/errors.ts";
-import { explainStorageError, type Store } from "../store/database.ts";
-import { readProgress, saveProgress } from "../store/progress.ts";
-import { readStopCount } from "../store/steering.ts";
+import { explainStorageError } from "../store/database.ts";
+import { daemonState, lastRun } from "../store/progress.ts";
+import type { Store } from "../store/records.ts";
+import { stopRequests } from "../store/steering.ts";
 import { describeError } from "../system/user-error.ts";
 import { Alerts } from "./alerts/alerts.ts";
-import { NoRepoError, type RunOptions } from "./build-plan.ts";
+import { NoRepoError } from "./preflight.ts";
 import { Activities } from "./progress.ts";
-import { renderCause } from "./render-run.ts";
-import { emptyResult, type RunResult } from "./run-result.ts";
+import { emptyResult, type RunResult, renderCause } from "./render-run.ts";
 
-/** A run's line to the owner. */
-export interface Supervision {
-  /** Aborts at a shutdown, and at `ralph stop`. */
-  signal: AbortSignal;
+/** How a run reports its progress: as alerts, and to `ralph status`. */
+export interface Progress {
   alerts: Alerts;
   activities: Activities;
 }
@@ -22,28 +21,29 @@ const WATCH_MS = 250;
 /** For alerts that wait on the clock: the end of the quiet hours, or a retry. */
 const SEND_MS = 30_000;
 
-/** While `run` lasts, obeys `ralph stop`, keeps `ralph status` current and sends alerts. Then records how it ended. */
+/** While `run` lasts, obeys `ralph stop`, keeps `ralph status` current and sends alerts. Then records how it ended.
+ * The signal that `run` gets aborts at a shutdown, and at `ralph stop`. */
 export async function supervise(
   store: Store,
-  options: RunOptions,
-  run: (supervision: Supervision) => Promise<RunResult>,
+  context: ProcessContext,
+  run: (progress: Progress, signal: AbortSignal) => Promise<RunResult>,
 ): Promise<RunResult> {
-  const alerts = new Alerts(store, options);
-  const activities = new Activities(store, options.secrets);
+  const alerts = new Alerts(store, context);
+  const activities = new Activities(store, context.secrets);
   // Clears what a run that was killed left behind.
   activities.save();
-  alerts.noteConfig(readProgress(store, "daemon")?.configError ?? null);
-  const { signal, end } = watch(store, options, activities);
+  alerts.noteConfig(daemonState.read(store)?.configError ?? null);
+  const { signal, end } = watch(store, context, activities);
   const sender = setInterval(() => void alerts.send(), SEND_MS);
   try {
-    const result = await run({ signal, alerts, activities });
+    const result = await run({ alerts, activities }, signal);
     const { failed, heldUntil } = result;
-    saveProgress(store, "run", { at: options.now(), detail: renderCause(result), failed, heldUntil });
+    lastRun.write(store, { at: context.now(), detail: renderCause(result), failed, heldUntil });
     if (result.ended !== "rate-limited") alerts.noteRecovery();
     return result;
   } catch (error) {
-    if (signal.aborted) return stoppedBy(error, options);
-    if (!explainStorageError(error, options.paths)) recordFailure(store, options, alerts, error);
+    if (signal.aborted) return stoppedBy(error, context);
+    if (!explainStorageError(error, context.paths)) recordFailure(store, context, alerts, error);
     throw error;
   } finally {
     end();
@@ -52,44 +52,44 @@ export async function supervise(
   }
 }
 
-function watch(store: Store, options: RunOptions, activities: Activities): { signal: AbortSignal; end(): void } {
+function watch(store: Store, context: ProcessContext, activities: Activities): { signal: AbortSignal; end(): void } {
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const abort = (): void => stop.abort();
-  const stopsBefore = readStopCount(store);
+  const stopsBefore = stopRequests.read(store);
   const timer = setInterval(() => {
     try {
-      if (!stop.signal.aborted && readStopCount(store) !== stopsBefore) {
-        options.log.info("Stopping, as `ralph stop` asked: saving the work first");
+      if (!stop.signal.aborted && stopRequests.read(store) !== stopsBefore) {
+        context.log.info("Stopping, as `ralph stop` asked: saving the work first");
         abort();
       }
       activities.save();
     } catch (error) {
       // If the store has failed for good, the job's next step says so.
-      options.log.debug(`The store could not be watched: ${describeError(error)}`);
+      context.log.debug(`The store could not be watched: ${describeError(error)}`);
     }
   }, WATCH_MS);
   // Not AbortSignal.any: on Node 20 a daemon's signal would keep something of every run.
-  options.signal.addEventListener("abort", abort);
-  if (options.signal.aborted) abort();
+  context.signal.addEventListener("abort", abort);
+  if (context.signal.aborted) abort();
   return {
     signal: stop.signal,
     end: () => {
       clearInterval(timer);
-      options.signal.removeEventListener("abort", abort);
+      context.signal.removeEventListener("abort", abort);
     },
   };
 }
 
 /** What a stop cuts short fails, and that is no fault. */
-function stoppedBy(error: unknown, { log }: RunOptions): RunResult {
+function stoppedBy(error: unknown, { log }: ProcessContext): RunResult {
   log.debug(`While stopping: ${describeError(error)}`);
   return emptyResult("stopped", "ralph was stopped.");
 }
 
-function recordFailure(store: Store, { secrets, now }: RunOptions, alerts: Alerts, error: unknown): void {
+function recordFailure(store: Store, { secrets, now }: ProcessContext, alerts: Alerts, error: unknown): void {
   const detail = secrets.redact(describeError(error));
-  saveProgress(store, "run", { at: now(), detail, failed: true, heldUntil: null });
+  lastRun.write(store, { at: now(), detail, failed: true, heldUntil: null });
   // A network that is not back yet mends itself, and a repo's lasting trouble has an alert of its own.
   if (!(error instanceof NoRepoError || error instanceof GitHubError)) alerts.noteFailure(detail);
 }

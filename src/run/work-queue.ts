@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Hold, holdOf, issueOf, type Plan, type Task } from "../model/task.ts";
-import { safeInline } from "../text/escape.ts";
+import type { Hold } from "../model/hold.ts";
+import type { Plan, Task } from "../model/task.ts";
+import { issueOf } from "../model/task.ts";
 import type { ClosedGate, Gate } from "../usage/plan-gate.ts";
+import { gateReason, holdTasks } from "./build-plan.ts";
 
 export interface QueueSteps {
   /** Observes and plans afresh. */
@@ -16,10 +18,6 @@ export interface QueueEnd {
   /** What the last plan held, and what the gate held of its queue. */
   holds: Hold[];
   gate: ClosedGate | null;
-}
-
-export function gateHold(task: Task, gate: ClosedGate): Hold {
-  return holdOf(task, { reason: "gate", detail: safeInline(gate.detail) });
 }
 
 /** Works until nothing can start, with up to `slots` tasks side by side. It plans again whenever a task ends. */
@@ -46,7 +44,7 @@ export async function workQueue(
         const isRepeat = started.has(identityOf(task));
         const gate = isRepeat ? steps.peek(task) : await steps.gate(task);
         if (gate.kind === "closed") {
-          end.holds.push(gateHold(task, gate));
+          end.holds.push(...holdTasks({ queue: [task], holds: [] }, () => gateReason(gate)).holds);
           end.gate ??= gate;
         } else if (!isRepeat && !signal.aborted) {
           started.add(identityOf(task));
@@ -72,9 +70,9 @@ export async function workQueue(
 
 /** Parallel work in one repo collides, so a repo has one job at a time unless its config allows more. */
 function hasRoom(task: Task, running: readonly Task[]): boolean {
-  const neighbours = running.filter(({ place }) => place.repo.id === task.place.repo.id);
+  const neighbours = running.filter(({ repo }) => repo.id === task.repo.id);
   return (
-    neighbours.length < task.place.config.concurrency && !neighbours.some((other) => issueOf(other) === issueOf(task))
+    neighbours.length < task.repo.config.concurrency && !neighbours.some((other) => issueOf(other) === issueOf(task))
   );
 }
 
@@ -87,7 +85,7 @@ async function nextChange(running: Promise<void>[], pollMs: number | null): Prom
 }
 
 function identityOf(task: Task): string {
-  const subject = `${task.kind} ${task.place.repo.id} ${task.number}`;
+  const subject = `${task.kind} ${task.repo.id} ${task.number}`;
   switch (task.kind) {
     case "implement":
       return `${subject} ${task.trigger}`;
@@ -96,6 +94,6 @@ function identityOf(task: Task): string {
     case "relabel":
       return subject;
     case "resume":
-      return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.attempts}`;
+      return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.sessions.length}`;
   }
 }

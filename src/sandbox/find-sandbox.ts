@@ -1,13 +1,14 @@
-import { readOutput } from "../agent/claude/read-output.ts";
-import type { SandboxKind } from "../loop/core/options.ts";
 import { type Environment, findProgram, pickVariables } from "../system/program.ts";
+import { runProgram } from "../system/run-program.ts";
 import { UserError } from "../system/user-error.ts";
 import { probeSandbox } from "./sandbox.ts";
+
+export type SandboxKind = "bubblewrap" | "docker";
 
 /** For Docker, `args` come before Claude Code's own. */
 export type FoundSandbox = { kind: "bubblewrap" } | { kind: "docker"; command: string; args: string[] };
 
-export type SandboxSearch = FoundSandbox | { kind: "unavailable"; reason: string };
+type SandboxSearch = FoundSandbox | { kind: "unavailable"; reason: string };
 
 /** The wanted sandbox, or with none named, bubblewrap and then Docker's. */
 export async function findSandbox(wanted: SandboxKind | null, env: Environment): Promise<SandboxSearch> {
@@ -35,8 +36,8 @@ async function findDocker(host: Environment): Promise<SandboxSearch> {
   if (sbx) return { kind: "docker", command: sbx, args: ["run", "claude", "--"] };
   const command = findProgram("docker", host.PATH);
   if (command) {
-    const env = pickVariables(host, Object.keys(host));
-    const { code } = await readOutput({ command, args: ["sandbox", "version"], cwd: "/", env }, 30_000);
+    const program = { command, args: ["sandbox", "version"], cwd: "/", env: pickVariables(host) };
+    const { code } = await runProgram(program, { timeoutMs: 30_000 });
     if (code === 0) return { kind: "docker", command, args: ["sandbox", "run", "--credentials", "host", "claude"] };
   }
   return { kind: "unavailable", reason: "Docker's sandbox needs `sbx` or `docker sandbox`, and neither works here." };

@@ -15,6 +15,10 @@ export function warn(name: string, detail: string, fix: string): Check {
   return { name, status: "warn", detail, fix };
 }
 
+export function encodingWarning(detail: string): Check {
+  return warn("Encoding", detail, "Open the file in your editor, and choose UTF-8 when you save it.");
+}
+
 export function fail(name: string, detail: string, fix: string): Check {
   return { name, status: "fail", detail, fix };
 }

@@ -1,7 +1,8 @@
 import { mkdtempSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Paths, pathsFor } from "../config/paths.ts";
-import { ensureStateFolder, openStore, type Store } from "../store/database.ts";
+import { ensureStateFolder, openStore } from "../store/database.ts";
+import type { Store } from "../store/records.ts";
 import { removeFolder } from "../workspace/untrusted-files.ts";
 
 const PREFIX = "scratch-";

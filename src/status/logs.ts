@@ -1,15 +1,16 @@
 import { createReadStream, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseTranscriptLine } from "../agent/claude/transcript.ts";
+import { agentDriver } from "../agent/agent.ts";
 import type { Paths } from "../config/paths.ts";
 import { formatReference, type Reference } from "../config/repo-name.ts";
-import { openExistingStore, type Store } from "../store/database.ts";
+import { openExistingStore } from "../store/database.ts";
+import type { Store } from "../store/records.ts";
 import { listTranscripts, listUnendedTranscripts, readLastTranscript, type Transcript } from "../store/transcripts.ts";
 import { LineSplitter } from "../system/lines.ts";
 import { UserError } from "../system/user-error.ts";
 import { renderEvent, renderHeading } from "./render-transcript.ts";
 
-export interface LogRequest {
+interface LogRequest {
   paths: Paths;
   /** Null for any issue. */
   about: Reference | null;
@@ -81,7 +82,7 @@ class Reader {
 
   #splitter(transcript: Transcript): LineSplitter {
     return new LineSplitter((line) => {
-      for (const event of parseTranscriptLine(line)) this.#show(transcript, renderEvent(event));
+      for (const event of agentDriver.parseTranscriptLine(line)) this.#show(transcript, renderEvent(event));
     });
   }
 

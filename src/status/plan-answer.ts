@@ -1,6 +1,7 @@
-import { type Reference, sameName } from "../config/repo-name.ts";
+import type { Reference } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Target } from "../github/references.ts";
+import { hasLabel } from "../model/labels.ts";
 import type { RepoSnapshot, RepoTrouble } from "../model/snapshot.ts";
 import { issueOf, type Plan } from "../model/task.ts";
 import { parseKey } from "../posts/post.ts";
@@ -20,25 +21,29 @@ export interface Answer extends Reference {
 }
 
 /** Null if the plan has nothing on it. An issue is answered for by its pull request too. */
-export function planAnswer(number: number, place: RepoSnapshot, plan: Plan, running: Running[]): Answer | null {
-  const repo = place.repo.name;
-  const pull = place.pulls.find((it) => it.number === number || it.issue === number);
-  const title = [...place.issues, ...place.pulls].find((it) => it.number === number)?.title ?? pull?.title ?? null;
+export function planAnswer(number: number, repo: RepoSnapshot, plan: Plan, running: Running[]): Answer | null {
+  const pull = repo.pulls.find((it) => it.number === number || it.issue === number);
+  const title = [...repo.issues, ...repo.pulls].find((it) => it.number === number)?.title ?? pull?.title ?? null;
   const answer = (state: Answer["state"], detail: string, reason: string | null = null): Answer => ({
-    ...{ repo, number, title, state, reason, detail },
+    repo: repo.name,
+    number,
+    title,
+    state,
+    reason,
+    detail,
   });
   const isAbout = (other: number | null): boolean => other === number || other === pull?.number;
   const via = (other: number | null): string => (other === number ? "" : `Its pull request #${other}: `);
 
-  const job = running.find((it) => it.repoId === place.repo.id && (isAbout(it.number) || it.issue === number));
+  const job = running.find((it) => it.repoId === repo.id && (isAbout(it.number) || it.issue === number));
   if (job) return answer("running", `ralph is working on it. ${job.doing}`);
-  const ahead = plan.queue.findIndex((it) => it.place === place && (isAbout(it.number) || issueOf(it) === number));
+  const ahead = plan.queue.findIndex((it) => it.repo === repo && (isAbout(it.number) || issueOf(it) === number));
   const task = plan.queue[ahead];
   if (task) {
     const position = ahead === 0 ? "It is next in the queue." : `It is queued behind ${count(ahead, "job")}.`;
     return answer("queued", via(task.number) + position);
   }
-  const holds = plan.holds.filter((it) => it.repo === repo && isAbout(it.number));
+  const holds = plan.holds.filter((it) => it.repo === repo.name && isAbout(it.number));
   const reasons = holds.map((hold) => via(hold.number) + markdownToText(hold.detail));
   if (holds[0]) return answer("held", reasons.join("\n"), holds[0].reason);
   return pull ? answer("in-review", `It waits for your review, and has no unhandled feedback: ${pull.url}`) : null;
@@ -55,19 +60,24 @@ export function planUnlisted(about: Reference, trouble: RepoTrouble | undefined)
 }
 
 /** `issue` is null for a pull request. */
-export function planBystander(target: Target, issue: Issue | null, { repo, labels, viewer }: RepoSnapshot): Answer {
+export function planBystander(target: Target, issue: Issue | null, { name, labels, viewer }: RepoSnapshot): Answer {
   const ignored = (reason: string, detail: string): Answer => ({
-    ...{ repo: repo.name, number: target.number, title: issue?.title ?? null },
-    ...{ state: "ignored", reason, detail: markdownToText(detail) },
+    repo: name,
+    number: target.number,
+    title: issue?.title ?? null,
+    state: "ignored",
+    reason,
+    detail: markdownToText(detail),
   });
   if (target.state !== "open")
     return ignored("closed", !issue && target.state === "done" ? "It is merged." : "It is closed.");
   if (!issue) return ignored("not-ralphs", "It is not one of ralph's pull requests, and ralph revises only its own.");
   if (parseKey(issue, viewer)?.key === LOG_KEY) return ignored("log", "It is ralph's log, where the digests appear.");
-  const has = (label: string): boolean => issue.labels.some((it) => sameName(it, label));
+
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
-  if (has(labels.backlog)) return ignored("backlog", `It is labelled ${backlog}. Apply ${ready} to release it.`);
-  if (has(labels.ready))
+  if (hasLabel(issue, labels.backlog))
+    return ignored("backlog", `It is labelled ${backlog}. Apply ${ready} to release it.`);
+  if (hasLabel(issue, labels.ready))
     return ignored("not-listed", `It is labelled ${ready}, but GitHub does not list it yet. Ask again in a minute.`);
   return ignored("not-ready", `It has no ${ready} label. Apply it to hand the issue to ralph.`);
 }

@@ -1,13 +1,14 @@
-// The status bar runs this many times a minute: nothing here may import a library, read the config or use Intl.
+// The status bar runs this many times a minute: nothing here may import a library other than zod, read the config or use Intl.
 
 import type { Reading } from "../agent/api/usage.ts";
 import type { Paths } from "../config/paths.ts";
-import type { Job, Stage } from "../model/job.ts";
-import type { Store } from "../store/database.ts";
-import { listOpenJobs } from "../store/jobs.ts";
-import { type Activity, type DaemonState, type LastPoll, type LastRun, readProgress } from "../store/progress.ts";
+import type { Stage } from "../model/job.ts";
+import type { Activity, DaemonState, LastPoll, LastRun } from "../store/progress.ts";
+import { daemonState, lastPoll, lastRun, readOpenStage, runningActivities } from "../store/progress.ts";
 import { readLatestReading } from "../store/readings.ts";
-import { isPausedByLabel, type Pause, readPause } from "../store/steering.ts";
+import type { Store } from "../store/records.ts";
+import type { Pause } from "../store/steering.ts";
+import { pausedByLabel, readPause } from "../store/steering.ts";
 import { tryLock } from "../system/lock.ts";
 
 export interface State {
@@ -43,24 +44,23 @@ const STAGES: Record<Stage["kind"], string> = {
 export function readState(store: Store | null, paths: Paths, now: number): State {
   if (!store) return { now, running: [], pause: null, poll: null, run: null, daemon: null, reading: null };
   const running = listRunning(store, paths);
-  const daemon = readProgress(store, "daemon");
+  const daemon = daemonState.read(store);
   return {
     ...{ now, running },
-    pause: isPausedByLabel(store) ? { until: null, byLabel: true } : readPause(store, now),
-    poll: readProgress(store, "poll"),
-    run: readProgress(store, "run"),
+    pause: pausedByLabel.read(store) ? { until: null, byLabel: true } : readPause(store, now),
+    poll: lastPoll.read(store),
+    run: lastRun.read(store),
     daemon: daemon && (running.length > 0 || now < daemon.nextPollAt + OVERDUE_MS) ? daemon : null,
-    reading: readLatestReading<Reading>(store),
+    reading: readLatestReading(store),
   };
 }
 
 export function listRunning(store: Store, paths: Paths): Running[] {
-  const activities = readProgress(store, "activities");
+  const activities = runningActivities.read(store);
   if (!activities || !isRunAlive(paths)) return [];
-  const jobs = listOpenJobs<Job>(store);
+
   return activities.map((activity) => {
-    const job = jobs.find(({ repoId, issue }) => repoId === activity.repoId && issue === activity.issue);
-    const stage = job?.stage.kind ?? "attempt";
+    const stage = readOpenStage(store, activity.repoId, activity.issue) ?? "attempt";
     return { ...activity, doing: (stage === "running" && activity.doing) || STAGES[stage] };
   });
 }

@@ -1,8 +1,9 @@
 import type { Paths } from "../config/paths.ts";
-import type { Hold } from "../model/task.ts";
+import type { Hold } from "../model/hold.ts";
 import { nightOf, windowOpensAt } from "../plan/plan-window.ts";
-import type { Store } from "../store/database.ts";
-import { type Item, type LastPoll, readProgress } from "../store/progress.ts";
+import type { LastPoll, QueueItem } from "../store/progress.ts";
+import { lastPlan } from "../store/progress.ts";
+import type { Store } from "../store/records.ts";
 import { peekGate } from "../usage/gate.ts";
 import { readNightUsage, type UsageView } from "../usage/summary.ts";
 import { readState, type State } from "./read-state.ts";
@@ -10,7 +11,7 @@ import { silenceOf } from "./render-state.ts";
 
 export interface Status extends State {
   /** Without what is running. */
-  queue: Item[];
+  queue: QueueItem[];
   holds: Hold[];
   usage: UsageView | null;
   /** The earliest that a new issue can start, which may be `now`. Null if that takes the owner. */
@@ -22,7 +23,7 @@ export function readStatus(store: Store | null, paths: Paths, now: number): Stat
   const state = readState(store, paths, now);
   const { poll, running } = state;
   if (!store || !poll) return { ...state, queue: [], holds: [], usage: null, nextStart: null };
-  const { queue = [], holds = [] } = readProgress(store, "plan") ?? {};
+  const { queue = [], holds = [] } = lastPlan.read(store) ?? {};
   const usage = readUsage(store, poll, state);
   return {
     ...{ ...state, holds, usage },

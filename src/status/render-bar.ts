@@ -3,7 +3,7 @@ import type { State } from "./read-state.ts";
 import { type Mode, modeOf, renderHeadline, renderName, renderSpan, silenceOf } from "./render-state.ts";
 
 /** The line that Waybar and Omarchy read. `text` and `tooltip` are Pango markup. */
-export interface Bar {
+interface Bar {
   text: string;
   tooltip: string;
   class: string[];

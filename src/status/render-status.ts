@@ -1,6 +1,6 @@
 import { formatTime } from "../config/wall-clock.ts";
-import type { Hold } from "../model/task.ts";
-import type { Item, LastPoll } from "../store/progress.ts";
+import type { Hold } from "../model/hold.ts";
+import type { LastPoll, QueueItem } from "../store/progress.ts";
 import { markdownToText } from "../text/parse.ts";
 import { oneLine } from "../text/plain-text.ts";
 import { renderUsage, renderUsageJson, type UsageJson } from "../usage/summary.ts";
@@ -9,13 +9,13 @@ import { type Mode, modeOf, renderHeadline, renderName, renderSpan } from "./ren
 
 type HoldJson = Pick<Hold, "repo" | "number" | "title" | "url" | "reason" | "detail">;
 
-export interface StatusJson {
+interface StatusJson {
   state: Mode;
   detail: string;
   paused: boolean;
   paused_until: string | null;
-  running: (Item & { since: string | null; activity: string })[];
-  queue: Item[];
+  running: (QueueItem & { since: string | null; activity: string })[];
+  queue: QueueItem[];
   questions: HoldJson[];
   holds: HoldJson[];
   usage: UsageJson | null;

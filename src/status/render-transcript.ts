@@ -1,4 +1,4 @@
-import type { SessionEvent } from "../agent/claude/parse-events.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
 import type { Transcript } from "../store/transcripts.ts";
 import { count, terminalText, truncate } from "../text/plain-text.ts";
 import { renderName } from "./render-state.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Paths } from "../config/paths.ts";
-import type { Store } from "../store/database.ts";
-import { clearPause, isPausedByLabel, readPause, requestStop, savePause } from "../store/steering.ts";
+import type { Store } from "../store/records.ts";
+import { pausedByLabel, readPause, requestStop, storedPause } from "../store/steering.ts";
 import { UserError } from "../system/user-error.ts";
 import { listRunning } from "./read-state.ts";
 import { renderName, renderSpan, UNTIL_UNLABELLED } from "./render-state.ts";
@@ -13,23 +13,23 @@ const LOOK_MS = 100;
 
 /** `forMs` is null for a pause that lasts until `resume`. */
 export function pause(store: Store, paths: Paths, now: number, forMs: number | null): string {
-  savePause(store, { until: forMs === null ? null : now + forMs });
+  storedPause.write(store, { until: forMs === null ? null : now + forMs });
   return [
     forMs === null ? "Paused. Nothing starts until you run: ralph resume" : `Paused for ${renderSpan(forMs)}.`,
     ...listRunning(store, paths).map((job) => `${renderName(job)} will finish. To interrupt it, run: ralph stop`),
   ].join("\n");
 }
 
-export function resume(store: Store, now: number): string {
+export function resume(store: Store, _paths: Paths, now: number): string {
   const wasPaused = readPause(store, now) !== null;
-  clearPause(store);
-  if (isPausedByLabel(store)) return `ralph stays paused ${UNTIL_UNLABELLED}`;
+  storedPause.write(store, null);
+  if (pausedByLabel.read(store)) return `ralph stays paused ${UNTIL_UNLABELLED}`;
   return wasPaused ? "Resumed. Work goes on at the next poll." : "ralph was not paused.";
 }
 
 export function toggle(store: Store, paths: Paths, now: number): string {
-  const isPaused = readPause(store, now) !== null || isPausedByLabel(store);
-  return isPaused ? resume(store, now) : pause(store, paths, now, null);
+  const isPaused = readPause(store, now) !== null || pausedByLabel.read(store);
+  return isPaused ? resume(store, paths, now) : pause(store, paths, now, null);
 }
 
 /** Returns once the running jobs have let go, so that the machine can be switched off. */

@@ -1,30 +1,45 @@
 import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import * as z from "zod";
 import type { Paths } from "../config/paths.ts";
-import { openSqlite, type Sqlite } from "../system/sqlite.ts";
+import { openSqlite } from "../system/sqlite.ts";
 import { describeError, errorCode, UserError } from "../system/user-error.ts";
 import { MIGRATIONS } from "./migrations.ts";
+import type { Store } from "./records.ts";
+import { damagedDatabase, StoredRecord } from "./records.ts";
 
-export type Store = Sqlite;
+/** When the database was found missing from a state folder that had been used. */
+export const databaseLostAt = new StoredRecord("database-lost-at", "state", z.number());
 
-/** The record that holds the time at which the database was found missing from a used state folder. */
-export const LOST_AT_KEY = "database-lost-at";
-
-/** Opens the database, creating and migrating it as needed. */
+/** Opens the database, and creates it if there is none. One of an earlier version is read as it is. */
 export function openStore(paths: Paths, now: number): Store {
   ensureStateFolder(paths);
-  return explainingFailure(paths, () => {
+  try {
     const store = openSqlite(paths.database, { timeout: 10_000 });
     store.pragma("journal_mode = WAL");
     // A saved report must survive a power cut, or its attempt would be paid for again.
     store.pragma("synchronous = FULL");
-    if (versionOf(store, paths) < MIGRATIONS.length) store.transaction(() => migrate(store, paths, now)).immediate();
+    if (versionOf(store) === 0) migrateStore(store, paths, now);
     return store;
-  });
+  } catch (error) {
+    throw explainStorageError(error, paths) ?? error;
+  }
 }
 
 /** For commands that only look. Null if ralph has not run yet. */
 export function openExistingStore(paths: Paths, now: number): Store | null {
   return existsSync(paths.database) ? openStore(paths, now) : null;
+}
+
+/** Only a run does this to an existing database: a look at the status must not lock out an older ralph that is at work. */
+export function migrateStore(store: Store, paths: Paths, now: number): void {
+  if (versionOf(store) === MIGRATIONS.length) return;
+  const migrate = store.transaction(() => {
+    const version = versionOf(store);
+    for (const migration of MIGRATIONS.slice(version)) store.exec(migration);
+    store.pragma(`user_version = ${MIGRATIONS.length}`);
+    if (version === 0 && (existsSync(paths.mirrors) || existsSync(paths.logs))) databaseLostAt.write(store, now);
+  });
+  migrate.immediate();
 }
 
 export function ensureStateFolder({ state }: Paths): void {
@@ -39,39 +54,16 @@ export function ensureStateFolder({ state }: Paths): void {
   }
 }
 
-function versionOf(store: Store, paths: Paths): number {
+function versionOf(store: Store): number {
   const version = store.pragma("user_version", { simple: true }) as number;
   if (version <= MIGRATIONS.length) return version;
-  throw new UserError(`${paths.database} was written by a newer ralph.`, { hint: "Upgrade ralph.", exitCode: 1 });
-}
-
-function migrate(store: Store, paths: Paths, now: number): void {
-  const version = versionOf(store, paths);
-  for (const migration of MIGRATIONS.slice(version)) store.exec(migration);
-  store.pragma(`user_version = ${MIGRATIONS.length}`);
-  if (version === 0 && (existsSync(paths.mirrors) || existsSync(paths.logs))) {
-    store.prepare("INSERT INTO records VALUES (?, ?)").run(LOST_AT_KEY, String(now));
-  }
-}
-
-function explainingFailure<T>(paths: Paths, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw explainStorageError(error, paths) ?? error;
-  }
+  throw new UserError(`${store.name} was written by a newer ralph.`, { hint: "Upgrade ralph.", exitCode: 1 });
 }
 
 /** A full disk or a damaged database as something the owner can act on; null for any other error. */
 export function explainStorageError(error: unknown, paths: Paths): UserError | null {
   const code = errorCode(error) ?? "";
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
-    return new UserError(`The database ${paths.database} is damaged.`, {
-      hint: `Move it aside: mv "${paths.database}" "${paths.database}.damaged". No commit is lost and nothing is posted twice, but tonight's allowance counts as spent.`,
-      exitCode: 1,
-      cause: error,
-    });
-  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return damagedDatabase(paths.database, "", error);
   if (/^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR)/.test(code) || /No space left on device/i.test(describeError(error))) {
     return new UserError(`ralph cannot write to ${paths.state}: the disk is full or failing.`, {
       hint: `Free some space (${paths.packageCaches} is safe to empty), then run again. No commit is lost.`,

@@ -1,32 +1,34 @@
-import type { Store } from "./database.ts";
+import type { NightEvent } from "../model/event.ts";
+import { nightEventSchema } from "../model/event.ts";
+import type { Store } from "./records.ts";
+import { parseState } from "./records.ts";
 
-export interface StoredEvent<T> {
+export interface StoredEvent {
   key: string;
   at: number;
-  event: T;
+  event: NightEvent;
 }
 
-/** Who has yet to be told of an event. */
-export type Audience = "digested" | "notified";
+/** The two ways in which an event is reported. Each is a column that says whether it has been. */
+type Audience = "digested" | "notified";
 
-/** False if an event with this key was recorded before. */
-export function saveEvent<T>(store: Store, { key, at, event }: StoredEvent<T>): boolean {
-  return (
-    store.prepare("INSERT OR IGNORE INTO events (key, at, event) VALUES (?, ?, ?)").run(key, at, JSON.stringify(event))
-      .changes > 0
-  );
+/** Does nothing if an event with this key was recorded before. */
+export function saveEvent(store: Store, { key, at, event }: StoredEvent): void {
+  store.prepare("INSERT OR IGNORE INTO events (key, at, event) VALUES (?, ?, ?)").run(key, at, JSON.stringify(event));
 }
 
-export function listUntoldEvents<T>(store: Store, audience: Audience): StoredEvent<T>[] {
-  const rows = store
-    .prepare<[], StoredEvent<string>>(`SELECT key, at, event FROM events WHERE NOT ${audience} ORDER BY id`)
-    .all();
-  return rows.map((row) => ({ ...row, event: JSON.parse(row.event) as T }));
+export function listUnreportedEvents(store: Store, audience: Audience): StoredEvent[] {
+  return store
+    .prepare<[], { key: string; at: number; json: string }>(
+      `SELECT key, at, event AS json FROM events WHERE NOT ${audience} ORDER BY id`,
+    )
+    .all()
+    .map(({ key, at, json }) => ({ key, at, event: parseState(store, `the event ${key}`, json, nightEventSchema) }));
 }
 
-export function markTold(store: Store, audience: Audience, keys: readonly string[]): void {
+export function markReported(store: Store, audience: Audience, events: readonly StoredEvent[]): void {
   const update = store.prepare(`UPDATE events SET ${audience} = 1 WHERE key = ?`);
   store.transaction(() => {
-    for (const key of keys) update.run(key);
+    for (const { key } of events) update.run(key);
   })();
 }

@@ -1,40 +1,37 @@
-import type { Store } from "./database.ts";
+import * as z from "zod";
+import type { Job } from "../model/job.ts";
+import { jobSchema } from "../model/job.ts";
+import { jobOfVersion1 } from "./job-version-1.ts";
+import type { Store } from "./records.ts";
+import { parseState } from "./records.ts";
 
-/** What the table indexes. The rest of a job is stored as it is. */
-export interface StoredJob {
-  id: string;
-  repoId: string;
-  issue: number;
-  startedAt: number;
-  endedAt: number | null;
-}
+const storedJob: z.ZodType<Job> = z.union([jobSchema, jobOfVersion1]);
 
-export function saveJob(store: Store, job: StoredJob): void {
+export function saveJob(store: Store, job: Job): void {
   store
     .prepare(
       "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET ended_at = excluded.ended_at, job = excluded.job",
     )
-    .run(job.id, job.repoId, job.issue, job.startedAt, job.endedAt, JSON.stringify(job));
+    .run(job.id, job.spec.repoId, job.spec.issue, job.startedAt, job.endedAt, JSON.stringify(job));
 }
 
-function select<T>(store: Store, clauses: string, ...values: (string | number)[]): T[] {
+function select(store: Store, clauses: string, ...values: (string | number)[]): Job[] {
   const rows = store
-    .prepare<unknown[], string>(`SELECT job FROM jobs ${clauses}`)
-    .pluck()
+    .prepare<unknown[], { id: string; job: string }>(`SELECT id, job FROM jobs ${clauses}`)
     .all(...values);
-  return rows.map((row) => JSON.parse(row) as T);
+  return rows.map(({ id, job }) => parseState(store, `the job ${id}`, job, storedJob));
 }
 
-export function readJob<T extends StoredJob>(store: Store, id: string): T | null {
-  return select<T>(store, "WHERE id = ?", id)[0] ?? null;
+export function readJob(store: Store, id: string): Job | null {
+  return select(store, "WHERE id = ?", id)[0] ?? null;
 }
 
-export function listOpenJobs<T extends StoredJob>(store: Store): T[] {
-  return select(store, "WHERE ended_at IS NULL ORDER BY started_at");
+export function listOpenJobs(store: Store, repoId: string): Job[] {
+  return select(store, "WHERE ended_at IS NULL AND repo_id = ? ORDER BY started_at", repoId);
 }
 
 /** Oldest first. */
-export function listJobsOfIssue<T extends StoredJob>(store: Store, repoId: string, issue: number): T[] {
+export function listJobsOfIssue(store: Store, repoId: string, issue: number): Job[] {
   return select(store, "WHERE repo_id = ? AND issue = ? ORDER BY rowid", repoId, issue);
 }
 
@@ -63,6 +60,7 @@ export function saveAttemptPoints(store: Store, id: string, points: number): voi
   store.prepare("UPDATE attempts SET points = ? WHERE id = ?").run(points, id);
 }
 
+/** Notes the comments and rounds of a pull request that have been dealt with. */
 export function saveHandled(store: Store, repoId: string, pull: number, ids: readonly string[]): void {
   const insert = store.prepare("INSERT OR IGNORE INTO handled VALUES (?, ?, ?)");
   store.transaction(() => {
@@ -78,17 +76,17 @@ export function listHandled(store: Store, repoId: string, pull: number): string[
 }
 
 /** A job that has ended, and what its own attempts used. */
-export interface PastJob<T> {
-  job: T;
+export interface PastJob {
+  job: Job;
   ms: number;
   usd: number;
   points: number;
 }
 
 /** A repo's ended jobs, of every issue that had one end at or after `since`. Oldest first. */
-export function listPastJobs<T extends StoredJob>(store: Store, repoId: string, since: number): PastJob<T>[] {
+export function listPastJobs(store: Store, repoId: string, since: number): PastJob[] {
   const rows = store
-    .prepare<{ repoId: string; since: number }, PastJob<string>>(
+    .prepare<{ repoId: string; since: number }, Omit<PastJob, "job"> & { job: string }>(
       `SELECT job, total(attempts.ended_at - attempts.started_at) AS ms, total(cost_usd) AS usd, total(points) AS points
        FROM jobs LEFT JOIN attempts ON job_id = jobs.id
        WHERE repo_id = @repoId AND jobs.ended_at IS NOT NULL
@@ -96,5 +94,5 @@ export function listPastJobs<T extends StoredJob>(store: Store, repoId: string, 
        GROUP BY jobs.id ORDER BY jobs.started_at`,
     )
     .all({ repoId, since });
-  return rows.map((row) => ({ ...row, job: JSON.parse(row.job) as T }));
+  return rows.map((row) => ({ ...row, job: parseState(store, "a past job", row.job, storedJob) }));
 }

@@ -48,4 +48,7 @@ export const MIGRATIONS: readonly string[] = [
     notified INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   `,
+  `
+  -- Jobs are written in version 2 from here on, which an earlier ralph would misread. Those of version 1 stay as they are.
+  `,
 ];

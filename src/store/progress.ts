@@ -1,74 +1,77 @@
 // What a run leaves in the store for `ralph status`. The status bar loads this file, so it imports next to nothing.
-import type { AgentConfig, ScheduleConfig, UsageConfig } from "../config/config.ts";
-import type { Hold } from "../model/task.ts";
-import type { PlanJson } from "../plan/render-plan.ts";
-import type { Store } from "./database.ts";
-import { deleteRecord, readRecord, writeRecord } from "./records.ts";
+import * as z from "zod";
+import { resolvedScheduleSchema, resolvedUsageSchema } from "../config/stored-settings.ts";
+import { holdSchema } from "../model/hold.ts";
+import type { Stage } from "../model/job.ts";
+import type { Store } from "./records.ts";
+import { StoredRecord } from "./records.ts";
 
-export interface Item {
-  repo: string;
-  number: number;
-  title: string;
-  url: string;
-  kind: PlanJson["queue"][number]["kind"];
-}
+const itemSchema = z.object({
+  repo: z.string(),
+  number: z.number(),
+  title: z.string(),
+  url: z.string(),
+  kind: z.enum(["implement", "revise", "relabel"]),
+});
+export type QueueItem = z.infer<typeof itemSchema>;
 
-export interface Activity extends Item {
-  repoId: string;
-  issue: number;
-  since: number;
+const activitySchema = itemSchema.extend({
+  repoId: z.string(),
+  issue: z.number(),
+  since: z.number(),
   /** The agent's latest step, as plain text. */
-  doing: string | null;
-}
+  doing: z.string().nullable(),
+});
+export type Activity = z.infer<typeof activitySchema>;
+export const runningActivities = new StoredRecord("progress:activities", "cache", z.array(activitySchema));
+
+/** Before a pause and the gate are applied. */
+export const lastPlan = new StoredRecord(
+  "progress:plan",
+  "cache",
+  z.object({ queue: z.array(itemSchema), holds: z.array(holdSchema) }),
+);
 
 /** The last poll that reached GitHub, and the settings that it ran with. Small, whatever the size of the backlog. */
-export interface LastPoll {
-  at: number;
-  queued: number;
-  questions: number;
-  attention: number;
-  schedule: ScheduleConfig;
-  limits: UsageConfig;
-  billing: AgentConfig["billing"];
-  model: string | null;
+const pollSchema = z.object({
+  at: z.number(),
+  queued: z.number(),
+  questions: z.number(),
+  attention: z.number(),
+  schedule: resolvedScheduleSchema,
+  limits: resolvedUsageSchema,
+  billing: z.enum(["subscription", "api"]),
+  model: z.string().nullable(),
   /** Repos that run without the sandbox. */
-  unconfined: string[];
-}
+  unconfined: z.array(z.string()),
+});
+export type LastPoll = z.infer<typeof pollSchema>;
+export const lastPoll = new StoredRecord("progress:poll", "cache", pollSchema);
 
-export interface LastRun {
-  at: number;
+const runSchema = z.object({
+  at: z.number(),
   /** Why it ended, as plain text. */
-  detail: string;
-  failed: boolean;
+  detail: z.string(),
+  failed: z.boolean(),
   /** Until when the usage gate or GitHub's rate limit holds the work. */
-  heldUntil: number | null;
-}
+  heldUntil: z.number().nullable(),
+});
+export type LastRun = z.infer<typeof runSchema>;
+export const lastRun = new StoredRecord("progress:run", "cache", runSchema);
 
-export interface DaemonState {
-  nextPollAt: number;
-  intervalMs: number;
+const daemonSchema = z.object({
+  nextPollAt: z.number(),
+  intervalMs: z.number(),
   /** It polls less often than configured, to spare GitHub's rate limit. */
-  isStretched: boolean;
+  isStretched: z.boolean(),
   /** What is wrong with the config file, while the daemon keeps to an earlier one. */
-  configError: string | null;
-}
+  configError: z.string().nullable(),
+});
+export type DaemonState = z.infer<typeof daemonSchema>;
+export const daemonState = new StoredRecord("progress:daemon", "cache", daemonSchema);
 
-interface Progress {
-  activities: Activity[];
-  /** Before a pause and the gate are applied. */
-  plan: { queue: Item[]; holds: Hold[] };
-  poll: LastPoll;
-  run: LastRun;
-  daemon: DaemonState;
-}
-
-export function readProgress<Key extends keyof Progress>(store: Store, key: Key): Progress[Key] | null {
-  return readRecord(store, `progress:${key}`);
-}
-
-/** Null removes it. What has not changed is not written, which spares the disk on each idle poll. */
-export function saveProgress<Key extends keyof Progress>(store: Store, key: Key, value: Progress[Key] | null): void {
-  if (JSON.stringify(readProgress(store, key)) === JSON.stringify(value)) return;
-  if (value === null) deleteRecord(store, `progress:${key}`);
-  else writeRecord(store, `progress:${key}`, value);
+/** The stage of an issue's unfinished job, without loading the job. */
+export function readOpenStage(store: Store, repoId: string, issue: number): Stage["kind"] | undefined {
+  const query = "SELECT job ->> '$.stage.kind' FROM jobs WHERE repo_id = ? AND issue = ? AND ended_at IS NULL";
+  return store.prepare<[string, number], Stage["kind"]>(query).pluck().get(repoId, issue);
 }

@@ -1,5 +1,5 @@
 import type { Reference } from "../config/repo-name.ts";
-import type { Store } from "./database.ts";
+import type { Store } from "./records.ts";
 
 export interface Transcript {
   /** Rises with each attempt. */
@@ -13,9 +13,11 @@ export interface Transcript {
   file: string;
 }
 
-const SELECT = `SELECT attempts.rowid AS serial, job ->> 'repo' AS repo, issue, job ->> 'title' AS title,
+/** A job's field, from where version 2 has it or else version 1. */
+const field = (part: string, path: string): string => `coalesce(job ->> '$.${part}.${path}', job ->> '$.${path}')`;
+const SELECT = `SELECT attempts.rowid AS serial, ${field("spec", "repo")} AS repo, issue, ${field("spec", "title")} AS title,
   attempts.started_at AS startedAt, ending, transcript AS file FROM attempts JOIN jobs ON jobs.id = job_id`;
-const ABOUT = `(@repo IS NULL OR (job ->> 'repo' = @repo COLLATE NOCASE AND @number IN (issue, job ->> '$.pull.number')))`;
+const ABOUT = `(@repo IS NULL OR (repo = @repo COLLATE NOCASE AND @number IN (issue, ${field("branch", "pull.number")})))`;
 
 /** The latest attempt on an issue or its pull request, or on anything. */
 export function readLastTranscript(store: Store, about: Reference | null): Transcript | null {

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { decodeText } from "../text/encoding.ts";
 import { describeError, errorCode, UserError } from "./user-error.ts";
 
 /** Reads a file that a person wrote, whatever their editor did: a BOM, UTF-16, CRLF. `what` names it in errors. */
@@ -24,18 +25,6 @@ export function readTextFile(file: string, what: string, maxBytes: number): stri
   return decodeText(bytes).replace(/\r\n?/g, "\n");
 }
 
-/** Text from bytes, without its BOM. What is not valid UTF-8 is taken for the Windows code page. */
-export function decodeText(bytes: Uint8Array): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    // Node's one-shot decoder treats this encoding as Latin-1, which loses dashes and quotes.
-    return new TextDecoder("windows-1252").decode(bytes, { stream: true });
-  }
-}
-
 /** A reader sees the old contents or the new, never a part. */
 export function writeAtomically(file: string, contents: string | Uint8Array, mode = 0o644): void {
   mkdirSync(dirname(file), { recursive: true });
@@ -49,7 +38,7 @@ export function writeAtomically(file: string, contents: string | Uint8Array, mod
 }
 
 /** Atomic for a reader and across a kill, but with no wait for the disk. For a file that is soon written again. */
-export function replaceFile(file: string, text: string, mode = 0o644): void {
+export function writeQuickly(file: string, text: string | Uint8Array, mode = 0o644): void {
   const draft = `${file}.${process.pid}.tmp`;
   writeFileSync(draft, text, { mode });
   renameSync(draft, file);

@@ -1,9 +1,11 @@
-// Claude Code's stream grows new shapes with each release and is read on the loop's hot path, so it is
-// picked apart field by field: whatever is missing or of another type reads as absent.
+import type * as z from "zod";
+
+// For JSON that others write and keep changing, such as Claude Code's stream. It is picked apart field by field, and
+// whatever is missing or of another type reads as absent.
 
 export type Fields = Readonly<Record<string, unknown>>;
 
-export function isFields(value: unknown): value is Fields {
+function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -28,6 +30,15 @@ export function parseFields(json: string): Fields | null {
   try {
     const value: unknown = JSON.parse(json);
     return isFields(value) ? value : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Null if it is not JSON, or not of that shape. */
+export function parseJsonAs<T>(json: string | undefined, schema: z.ZodType<T>): T | null {
+  try {
+    return schema.safeParse(JSON.parse(json ?? "")).data ?? null;
   } catch {
     return null;
   }

@@ -5,7 +5,7 @@ import type { Secrets } from "./secrets.ts";
 
 export type Log = Logger;
 
-export interface LogOptions {
+interface LogOptions {
   write(text: string): void;
   /** Lines for a person instead of JSON. */
   readable: boolean;

@@ -1,54 +1,46 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { execaSync } from "execa";
 
 interface Process {
   pid: number;
   parent: number;
   /** Tells a process from a later one with the same pid. */
   started: string;
+  isMarked: boolean;
 }
 
-/** Set to a random value for each process that ralph starts, and inherited by all that it starts in turn. */
-export const FAMILY_VARIABLE = "RALPH_PROCESS_FAMILY";
-/** Linux has 32,768 pids or more. */
-const TOO_FEW_TO_WRAP = 2000;
+/** Each round kills what was forked during the one before. */
+const MOST_ROUNDS = 20;
 
-/** The processes that descend from one child, including those that left its group or outlived their parent. */
-export class Descendants {
-  readonly #known = new Map<number, string>();
+/**
+ * A program and all that it started, including orphans: processes that left its group or outlived their parent.
+ * Those are known by `mark`, a NAME=value with a random value that they inherit in their environment.
+ */
+export class ProcessTree {
   readonly #mark: string;
-  readonly #since: number;
-  readonly #root: number;
-  readonly #forksAtStart: number;
+  /** The start time of each member seen so far, by pid. */
+  readonly #members = new Map<number, string>();
 
-  constructor(root: number, family: string) {
-    this.#mark = `${FAMILY_VARIABLE}=${family}`;
-    const child = process.platform === "linux" ? readProcess(root) : listProcesses().find(({ pid }) => pid === root);
-    if (child) this.#known.set(root, child.started);
-    this.#since = Number(child?.started);
-    this.#root = root;
-    // ralph itself started long ago, after an unknown number of forks.
-    this.#forksAtStart = root === process.pid ? Number.NaN : countForks();
+  constructor(mark: string) {
+    this.#mark = mark;
   }
 
-  /** Notes who is there now, while their parents still vouch for them. */
-  survey(): number[] {
-    const all = listProcesses(() => this.#lowestPid());
-    const adopters = ancestorsOfThisProcess(all);
-    const family = all.filter(
-      (one) => this.#known.get(one.pid) === one.started || (adopters.has(one.parent) && this.#carriesMark(one)),
+  /** Lists the members and remembers them, so that one which dropped the mark is still known after its parent died. */
+  survey(runningRoot?: number): number[] {
+    const all = listProcesses(this.#mark);
+    const members = new Set(
+      all.filter(({ pid, started, isMarked }) => isMarked || pid === runningRoot || this.#members.get(pid) === started),
     );
-    for (const member of family) {
-      this.#known.set(member.pid, member.started);
-      family.push(...all.filter((one) => one.parent === member.pid && !family.includes(one)));
+    for (const member of members) {
+      this.#members.set(member.pid, member.started);
+      for (const child of all.filter(({ parent }) => parent === member.pid)) members.add(child);
     }
-    return family.map(({ pid }) => pid);
+    return [...members].map(({ pid }) => pid).filter((pid) => pid !== process.pid);
   }
 
-  /** Goes round again for those that were forked meanwhile. */
   kill(): void {
     const killed = new Set<number>();
-    for (let round = 0; round < 10; round++) {
+    for (let round = 0; round < MOST_ROUNDS; round++) {
       const fresh = this.survey().filter((pid) => !killed.has(pid));
       if (fresh.length === 0) return;
       for (const pid of fresh) {
@@ -56,16 +48,6 @@ export class Descendants {
         sendSignal(pid, "SIGKILL");
       }
     }
-  }
-
-  /** Pids count up, so until they start again from the bottom, no descendant has a lower one than the child. */
-  #lowestPid(): number {
-    const newest = Number(readProcFile("loadavg").split(" ")[4]);
-    return newest >= this.#root && countForks() - this.#forksAtStart < TOO_FEW_TO_WRAP ? this.#root : 0;
-  }
-
-  #carriesMark({ pid, started }: Process): boolean {
-    return Number(started) >= this.#since && readProcFile(`${pid}/environ`).split("\0").includes(this.#mark);
   }
 }
 
@@ -78,51 +60,35 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** An orphan is adopted by init, or by a subreaper above us such as the systemd user manager. */
-function ancestorsOfThisProcess(all: Process[]): Set<number> {
-  const ancestors = new Set([1, process.pid]);
-  for (const pid of ancestors) ancestors.add((all.find((one) => one.pid === pid) ?? readProcess(pid))?.parent ?? 1);
-  return ancestors;
+function listProcesses(mark: string): Process[] {
+  if (process.platform !== "linux") return listWithPs(mark);
+  return readdirSync("/proc").flatMap((pid) => {
+    const stat = /^\d+$/.test(pid) ? readProcFile(`${pid}/stat`) : "";
+    // The name before these fields may itself hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!fields[19]) return [];
+    const isMarked = readProcFile(`${pid}/environ`).includes(mark);
+    return { pid: Number(pid), parent: Number(fields[1]), started: fields[19], isMarked };
+  });
 }
 
-function listProcesses(lowestPid = (): number => 0): Process[] {
-  try {
-    if (process.platform !== "linux") return listWithPs();
-    const pids = readdirSync("/proc").map(Number);
-    // Asked after the listing, so that it holds for all that is listed.
-    const lowest = lowestPid();
-    return pids.flatMap((pid) => (pid >= lowest && readProcess(pid)) || []);
-  } catch {
-    // The process group is still ended.
-    return [];
-  }
-}
-
-/** Of the whole machine, since it booted. NaN where that is not known. */
-function countForks(): number {
-  return Number(/^processes (\d+)$/m.exec(readProcFile("stat"))?.[1]) || Number.NaN;
-}
-
-function readProcess(pid: number): Process | null {
-  const stat = readProcFile(`${pid}/stat`);
-  // The name before these fields may itself hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return fields[19] ? { pid, parent: Number(fields[1]), started: fields[19] } : null;
-}
-
+/** Empty for a process that has ended, or that belongs to another user. */
 function readProcFile(path: string): string {
   try {
-    return readFileSync(`/proc/${path}`, "utf8");
+    return readFileSync(`/proc/${path}`, "latin1");
   } catch {
     return "";
   }
 }
 
-function listWithPs(): Process[] {
-  const table = execFileSync("/bin/ps", ["-axo", "pid=,ppid=,lstart="], { encoding: "utf8", env: {}, timeout: 2000 });
-  return [...table.matchAll(/^\s*(\d+)\s+(\d+)\s+(.+)$/gm)].map(([, pid, parent, started = ""]) => ({
+/** For macOS, where `-E` prints each environment after its command. */
+function listWithPs(mark: string): Process[] {
+  const options = { env: {}, extendEnv: false, reject: false, timeout: 10_000 };
+  const { stdout = "" } = execaSync("/bin/ps", ["-xEww", "-o", "pid=,ppid=,lstart=,command="], options);
+  return [...stdout.matchAll(/^\s*(\d+)\s+(\d+)\s+(.{24})(.*)$/gm)].map(([, pid, parent, started = "", rest = ""]) => ({
     pid: Number(pid),
     parent: Number(parent),
     started,
+    isMarked: rest.includes(mark),
   }));
 }

@@ -12,6 +12,9 @@ export interface Program {
   env: Record<string, string>;
 }
 
+const PROXIES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"];
+export const PROXY_VARIABLES: readonly string[] = [...PROXIES, ...PROXIES.map((name) => name.toUpperCase())];
+
 /** The absolute path of an executable, looked up as a shell would, or null. */
 export function findProgram(command: string, path: string | undefined): string | null {
   const folders = (path ?? "").split(delimiter).filter(Boolean);
@@ -19,8 +22,8 @@ export function findProgram(command: string, path: string | undefined): string |
   return candidates.find(isExecutable) ?? null;
 }
 
-/** The named variables that are set. */
-export function pickVariables(env: Environment, names: readonly string[]): Record<string, string> {
+/** The named variables that are set; by default, all of them. */
+export function pickVariables(env: Environment, names: readonly string[] = Object.keys(env)): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]])));
 }
 

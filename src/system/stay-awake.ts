@@ -1,6 +1,6 @@
-import { spawn } from "node:child_process";
 import type { Log } from "./log.ts";
 import { type Environment, findProgram, pickVariables } from "./program.ts";
+import { startProgram } from "./run-program.ts";
 
 const ARGS = ["--what=sleep", "--mode=block", "--who=ralph", "--why=An agent is at work", "cat"];
 
@@ -8,19 +8,16 @@ const ARGS = ["--what=sleep", "--mode=block", "--who=ralph", "--why=An agent is 
 export async function stayingAwake<T>(env: Environment, log: Log, work: () => Promise<T>): Promise<T> {
   const command = findProgram("systemd-inhibit", env.PATH);
   if (!command) return work();
+  const program = { command, args: ARGS, cwd: "/", env: pickVariables(env, ["PATH", "DBUS_SYSTEM_BUS_ADDRESS"]) };
   // The hold lasts until `cat` finds its input closed, which also happens when ralph is killed.
-  const child = spawn(command, ARGS, {
-    env: pickVariables(env, ["PATH", "DBUS_SYSTEM_BUS_ADDRESS"]),
-    stdio: ["pipe", "ignore", "ignore"],
-    detached: true,
+  const inhibitor = startProgram(program, { input: "pipe", keepsOrphans: true });
+  void inhibitor.ended.then(({ code }) => {
+    if (code) log.debug("systemd-inhibit failed, so the machine may sleep during this job");
   });
-  const note = (): void => log.debug("systemd-inhibit failed, so the machine may sleep during this job");
-  child.on("error", note).on("exit", (code) => code && note());
-  child.stdin.on("error", () => {});
-  child.unref();
   try {
     return await work();
   } finally {
-    child.stdin.destroy();
+    inhibitor.closeInput();
+    inhibitor.stop(1000);
   }
 }

@@ -1,28 +1,22 @@
-import type { Reading, UsageReader } from "../agent/api/usage.ts";
-import type { AgentConfig, UsageConfig } from "../config/config.ts";
-import type { Store } from "../store/database.ts";
+import * as z from "zod";
+import type { UsageReader } from "../agent/api/usage.ts";
+import type { AgentConfig } from "../config/config.ts";
+import type { UsageConfig } from "../config/stored-settings.ts";
+import type { Purpose } from "../model/job.ts";
 import { readLatestReading } from "../store/readings.ts";
-import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
+import type { Store } from "../store/records.ts";
+import { StoredRecord } from "../store/records.ts";
 import { hasRecentReading, readSpending, recordReading } from "./ledger.ts";
-import type { NightSpan } from "./plan-gate.ts";
-import {
-  backOff,
-  type ClosedGate,
-  dollarsHold,
-  type Gate,
-  type Purpose,
-  pointsHold,
-  readingHold,
-  type TroubleCause,
-  troubleGate,
-} from "./plan-gate.ts";
+import type { ClosedGate, Gate, NightSpan, TroubleCause } from "./plan-gate.ts";
+import { backOff, closedGateSchema, dollarsHold, pointsHold, readingHold, troubleGate } from "./plan-gate.ts";
 
-export type { ClosedGate, Gate, GateCause, Purpose, TroubleCause } from "./plan-gate.ts";
+/** Each account has a gate of its own. There is one for each value of `agent.billing`. */
+export type Account = AgentConfig["billing"];
 
 export interface GateQuestion {
   store: Store;
   limits: UsageConfig;
-  billing: AgentConfig["billing"];
+  billing: Account;
   model: string | null;
   night: NightSpan;
   purpose: Purpose;
@@ -37,14 +31,13 @@ export interface Trouble {
   until: number | null;
 }
 
-interface StoredTrouble {
-  gate: ClosedGate;
-  failures: number;
-}
+const storedTrouble = z.object({ gate: closedGateSchema, failures: z.number() });
+type TroubleRecord = StoredRecord<z.infer<typeof storedTrouble>>;
 
-// Kept apart, because a good reading says nothing about whether attempts work.
-const ATTEMPT_TROUBLE = "gate-attempt-trouble";
-const READING_TROUBLE = "gate-reading-trouble";
+/** By account. Version 1 of the database had one for all accounts, under this key itself. */
+const attemptTrouble: TroubleRecord = new StoredRecord("gate-attempt-trouble", "state", storedTrouble);
+/** Kept apart, because a good reading says nothing about whether attempts work. Only a subscription is read. */
+const readingTrouble: TroubleRecord = new StoredRecord("gate-reading-trouble", "state", storedTrouble);
 
 /** Whether an attempt may start. Usage is read only if what is remembered does not settle it. */
 export async function checkGate(question: GateQuestion & { read: UsageReader; signal: AbortSignal }): Promise<Gate> {
@@ -53,25 +46,26 @@ export async function checkGate(question: GateQuestion & { read: UsageReader; si
   if (remembered.kind === "closed" || billing === "api" || hasRecentReading(store, now())) return remembered;
   const result = await read(signal);
   if (result.kind === "read") {
-    deleteRecord(store, READING_TROUBLE);
+    readingTrouble.write(store, null);
     recordReading(store, night, result.reading);
     return peekGate(question);
   }
   if (signal.aborted) return { ...troubleGate("unreadable", now(), "ralph was stopped."), failure: false };
   const detail = result.cause === "unreadable" ? result.message : "";
-  return rememberTrouble(store, READING_TROUBLE, { cause: result.cause, detail, until: result.resetsAt }, now());
+  return rememberTrouble(store, readingTrouble, { cause: result.cause, detail, until: result.resetsAt }, now());
 }
 
 /** The gate as the store remembers it. "Open" means only that nothing is known against starting. */
 export function peekGate({ store, limits, billing, model, night, purpose, now }: GateQuestion): Gate {
   const spent = readSpending(store, night);
-  const holds = [readRecord<StoredTrouble>(store, ATTEMPT_TROUBLE)?.gate, dollarsHold(spent, limits, night)];
+  const troubles = [attemptTrouble.of(billing), attemptTrouble].map((record) => record.read(store)?.gate);
+  const holds = [...troubles, dollarsHold(spent, limits, night)];
   if (billing === "subscription") {
     // Worked out anew each time, so that a limit which the owner raises takes effect at once.
-    const reading = readLatestReading<Reading>(store);
+    const reading = readLatestReading(store);
     holds.push(
       pointsHold(spent, limits, night, purpose),
-      readRecord<StoredTrouble>(store, READING_TROUBLE)?.gate,
+      readingTrouble.read(store)?.gate,
       reading && readingHold(reading, limits, model),
     );
   }
@@ -79,34 +73,39 @@ export function peekGate({ store, limits, billing, model, night, purpose, now }:
 }
 
 /** Stores the trouble that an attempt met. The gate opens again by itself. */
-export function closeGate(store: Store, trouble: Trouble, now: number): ClosedGate {
-  return rememberTrouble(store, ATTEMPT_TROUBLE, trouble, now);
+export function closeGate(store: Store, account: Account, trouble: Trouble, now: number): ClosedGate {
+  return rememberTrouble(store, attemptTrouble.of(account), trouble, now);
 }
 
 /** An attempt worked, so the next trouble backs off from the start. A closure by a parallel attempt stands. */
-export function noteSuccess(store: Store): void {
-  const stored = readRecord<StoredTrouble>(store, ATTEMPT_TROUBLE);
-  if (stored?.failures) writeRecord<StoredTrouble>(store, ATTEMPT_TROUBLE, { ...stored, failures: 0 });
+export function noteSuccess(store: Store, account: Account): void {
+  const stored = attemptTrouble.of(account).read(store);
+  if (stored) attemptTrouble.of(account).write(store, { ...stored, failures: 0 });
 }
 
 /** For when the owner has mended the cause, as by logging in: the next check tries at once. Limits still hold. */
 export function forgetTrouble(store: Store): void {
-  deleteRecord(store, ATTEMPT_TROUBLE);
-  deleteRecord(store, READING_TROUBLE);
+  const ofAccounts = [...attemptTrouble.list(store).keys()].map((account) => attemptTrouble.of(account));
+  for (const record of [...ofAccounts, attemptTrouble, readingTrouble]) record.write(store, null);
 }
 
 /** Skips the wait before usage is read again. The reading still has to succeed. */
 export function forgetReadingTrouble(store: Store): void {
-  deleteRecord(store, READING_TROUBLE);
+  readingTrouble.write(store, null);
 }
 
-function rememberTrouble(store: Store, key: string, { cause, detail, until }: Trouble, now: number): ClosedGate {
-  const earlier = readRecord<StoredTrouble>(store, key);
+function rememberTrouble(
+  store: Store,
+  record: TroubleRecord,
+  { cause, detail, until }: Trouble,
+  now: number,
+): ClosedGate {
+  const earlier = record.read(store);
   // Attempts that run side by side meet the same trouble together, and that is one failure.
   const standing = earlier && earlier.gate.until > now ? earlier : null;
   const failures = standing ? Math.max(1, standing.failures) : (earlier?.failures ?? 0) + 1;
   const gate = troubleGate(cause, until !== null && until > now ? until : now + backOff(cause, failures), detail);
   if (standing && standing.gate.until > gate.until) return standing.gate;
-  writeRecord<StoredTrouble>(store, key, { gate, failures });
+  record.write(store, { gate, failures });
   return gate;
 }

@@ -1,10 +1,13 @@
-import type { UsageWindow } from "../agent/claude/parse-events.ts";
+import * as z from "zod";
+import type { UsageWindow } from "../agent/api/usage.ts";
+import { usageWindowSchema } from "../agent/api/usage.ts";
 
 /** The highest weekly figure seen in the current window. Only a rise above it is new use. */
-export interface Mark extends UsageWindow {
+export const markSchema = usageWindowSchema.extend({
   /** The mark before the figure last fell within this window, in case that fall was a glitch. */
-  fellFrom: number | null;
-}
+  fellFrom: z.number().nullable(),
+});
+type Mark = z.infer<typeof markSchema>;
 
 /** A fall of up to this many points is noise between servers. A greater one is a reset. */
 const WOBBLE = 2;

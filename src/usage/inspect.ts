@@ -1,13 +1,13 @@
 import prettyMs from "pretty-ms";
 import type { UsageReader } from "../agent/api/usage.ts";
-import type { Store } from "../store/database.ts";
+import type { Store } from "../store/records.ts";
 import type { GateQuestion } from "./gate.ts";
 import { peekGate } from "./gate.ts";
 import type { Gate } from "./plan-gate.ts";
 import { readingHold, troubleGate } from "./plan-gate.ts";
 import { readNightUsage, type UsageView } from "./summary.ts";
 
-export interface Inspection extends Omit<GateQuestion, "store" | "purpose"> {
+interface Inspection extends Omit<GateQuestion, "store" | "purpose"> {
   /** Null if ralph has not run yet. */
   store: Store | null;
   read: UsageReader;

@@ -1,22 +1,12 @@
+import * as z from "zod";
 import type { Reading } from "../agent/api/usage.ts";
-import { LOST_AT_KEY, type Store } from "../store/database.ts";
+import { databaseLostAt } from "../store/database.ts";
 import { readLatestReading, saveReading } from "../store/readings.ts";
-import { deleteRecord, readRecord, writeRecord } from "../store/records.ts";
-import { hasPassed, type Mark, raiseMark, roundPoints } from "./high-water.ts";
-import type { NightSpan } from "./plan-gate.ts";
-
-/** What one night has used. */
-export interface Ledger {
-  points: number;
-  usd: number;
-  /** The weekly figure at the night's first reading and at its latest. */
-  week: { from: number; to: number } | null;
-}
-
-export interface Spending extends Ledger {
-  /** The database was lost tonight, and with it the count. */
-  lost: boolean;
-}
+import type { Store } from "../store/records.ts";
+import { StoredRecord } from "../store/records.ts";
+import { hasPassed, markSchema, raiseMark, roundPoints } from "./high-water.ts";
+import type { Ledger, NightSpan, Spending } from "./plan-gate.ts";
+import { ledgerSchema } from "./plan-gate.ts";
 
 /** What this run knows beyond the store. One run holds the lock, and none of this stays true once it is killed. */
 interface Run {
@@ -25,9 +15,11 @@ interface Run {
   settledAt: number | null;
 }
 
-const MARK_KEY = "usage-mark";
+/** By the night's id. */
+const ledgers = new StoredRecord("usage-night", "state", ledgerSchema);
+const highWater = new StoredRecord("usage-mark", "state", markSchema);
 /** The last sign of life from an attempt that no closing reading has followed. */
-const UNSETTLED_KEY = "usage-unsettled-at";
+const unsettled = new StoredRecord("usage-unsettled-at", "state", z.number());
 /** For this long a rise is put down to that attempt. Later, it is more likely the owner's. */
 const UNSETTLED_MS = 10 * 60_000;
 const RECENT_MS = 2 * 60_000;
@@ -36,7 +28,7 @@ const STALE_MS = 15 * 60_000;
 const runs = new WeakMap<Store, Run>();
 
 export function readSpending(store: Store, night: NightSpan): Spending {
-  const lostAt = readRecord<number>(store, LOST_AT_KEY);
+  const lostAt = databaseLostAt.read(store);
   return { ...readLedger(store, night), lost: lostAt !== null && lostAt >= night.start && lostAt < night.end };
 }
 
@@ -44,17 +36,17 @@ export function readSpending(store: Store, night: NightSpan): Spending {
 export function recordReading(store: Store, night: NightSpan, reading: Reading): number {
   const run = runOf(store);
   const record = store.transaction((): number => {
-    const unsettledAt = readRecord<number>(store, UNSETTLED_KEY);
+    const unsettledAt = unsettled.read(store);
     const ours = run.attempts > 0 || (unsettledAt !== null && reading.at - unsettledAt < UNSETTLED_MS);
-    const { mark, rise } = raiseMark(readRecord<Mark>(store, MARK_KEY), reading.week, reading.at);
+    const { mark, rise } = raiseMark(highWater.read(store), reading.week, reading.at);
     const added = ours ? rise : 0;
     const { points, usd, week } = readLedger(store, night);
     const span = { from: week?.from ?? reading.week.percent, to: reading.week.percent };
-    writeRecord<Ledger>(store, ledgerKey(night), { points: roundPoints(points + added), usd, week: span });
-    writeRecord(store, MARK_KEY, mark);
-    saveReading(store, withKnownModels(reading, readLatestReading<Reading>(store)));
-    if (run.attempts > 0) writeRecord(store, UNSETTLED_KEY, reading.at);
-    else deleteRecord(store, UNSETTLED_KEY);
+    ledgers.of(night.id).write(store, { points: roundPoints(points + added), usd, week: span });
+    highWater.write(store, mark);
+    saveReading(store, withKnownModels(reading, readLatestReading(store)));
+    if (run.attempts > 0) unsettled.write(store, reading.at);
+    else unsettled.write(store, null);
     return added;
   });
   const added = record.immediate();
@@ -70,10 +62,10 @@ export function hasRecentReading(store: Store, now: number): boolean {
 
 export function beginAttempt(store: Store, now: number): void {
   const run = runOf(store);
-  const readAt = readLatestReading<Reading>(store)?.at ?? 0;
+  const readAt = readLatestReading(store)?.at ?? 0;
   // What was used since an old reading is not this attempt's, so its first reply sets the mark instead.
-  if (run.attempts === 0 && now - readAt > STALE_MS) deleteRecord(store, MARK_KEY);
-  writeRecord(store, UNSETTLED_KEY, now);
+  if (run.attempts === 0 && now - readAt > STALE_MS) highWater.write(store, null);
+  unsettled.write(store, now);
   run.attempts++;
 }
 
@@ -83,8 +75,8 @@ export function endAttempt(store: Store, night: NightSpan, costUsd: number, now:
   run.settledAt = null;
   const record = store.transaction((): void => {
     const ledger = readLedger(store, night);
-    writeRecord<Ledger>(store, ledgerKey(night), { ...ledger, usd: roundPoints(ledger.usd + costUsd) });
-    writeRecord(store, UNSETTLED_KEY, now);
+    ledgers.of(night.id).write(store, { ...ledger, usd: roundPoints(ledger.usd + costUsd) });
+    unsettled.write(store, now);
   });
   record.immediate();
 }
@@ -97,11 +89,7 @@ function withKnownModels(reading: Reading, previous: Reading | null): Reading {
 }
 
 function readLedger(store: Store, night: NightSpan): Ledger {
-  return readRecord<Ledger>(store, ledgerKey(night)) ?? { points: 0, usd: 0, week: null };
-}
-
-function ledgerKey(night: NightSpan): string {
-  return `usage-night:${night.id}`;
+  return ledgers.of(night.id).read(store) ?? { points: 0, usd: 0, week: null };
 }
 
 function runOf(store: Store): Run {

@@ -1,11 +1,12 @@
-import { readingFromEvent, type UsageReader } from "../agent/api/usage.ts";
-import type { SessionEvent } from "../agent/claude/parse-events.ts";
-import type { Store } from "../store/database.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
+import { readingFromEvent } from "../agent/api/session.ts";
+import type { UsageReader } from "../agent/api/usage.ts";
+import type { Store } from "../store/records.ts";
 import { roundPoints } from "./high-water.ts";
 import { beginAttempt, endAttempt, recordReading } from "./ledger.ts";
 import type { NightSpan } from "./plan-gate.ts";
 
-export interface Meter {
+interface Meter {
   observe(event: SessionEvent): void;
   /** Call it however the attempt ended. Attempts that overlap share a rise: it goes to the one that saw it first. */
   finish(ending: { costUsd: number; read: UsageReader; signal: AbortSignal }): Promise<{ points: number }>;

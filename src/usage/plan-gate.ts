@@ -1,28 +1,27 @@
-import type { ModelWindow, Reading } from "../agent/api/usage.ts";
-import type { UsageWindow } from "../agent/claude/parse-events.ts";
-import type { UsageConfig } from "../config/config.ts";
+import * as z from "zod";
+import type { ModelWindow, Reading, UsageWindow } from "../agent/api/usage.ts";
+import type { UsageConfig } from "../config/stored-settings.ts";
+import type { Purpose } from "../model/job.ts";
 import { count } from "../text/plain-text.ts";
 import { hasPassed } from "./high-water.ts";
-import type { Spending } from "./ledger.ts";
 
-export type TroubleCause = "unreadable" | "login" | "plan-limit" | "outage" | "extra-usage" | "crashes";
-export type GateCause = "night" | "week" | "five-hour" | "model" | "dollars" | TroubleCause;
+const troubleCause = z.enum(["unreadable", "login", "plan-limit", "outage", "extra-usage", "crashes"]);
+export type TroubleCause = z.infer<typeof troubleCause>;
 
-export interface ClosedGate {
-  kind: "closed";
-  cause: GateCause;
+export const closedGateSchema = z.object({
+  kind: z.literal("closed"),
+  cause: z.enum(["night", "week", "five-hour", "model", "dollars", ...troubleCause.options]),
   /** For the owner, with the fix. It has no figure that moves, so it is news only when the cause is. */
-  detail: string;
+  detail: z.string(),
   /** When to look again. */
-  until: number;
+  until: z.number(),
   /** Something is broken, as opposed to a limit doing its job. */
-  failure: boolean;
-}
+  failure: z.boolean(),
+});
+export type ClosedGate = z.infer<typeof closedGateSchema>;
+export type GateCause = ClosedGate["cause"];
 
 export type Gate = { kind: "open" } | ClosedGate;
-
-/** "feedback" is for the owner's own comments and answers. */
-export type Purpose = "new" | "feedback";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -129,4 +128,18 @@ export type NightSpan = { id: string; start: number; end: number; weekend: boole
 /** The points of the weekly limit that this night may use. */
 export function allowanceFor(night: NightSpan, limits: UsageConfig): number {
   return night.weekend ? (limits.weekend_points ?? limits.night_points) : limits.night_points;
+}
+
+/** What one night has used. */
+export const ledgerSchema = z.object({
+  points: z.number(),
+  usd: z.number(),
+  /** The weekly figure at the night's first reading and at its latest. */
+  week: z.object({ from: z.number(), to: z.number() }).nullable(),
+});
+export type Ledger = z.infer<typeof ledgerSchema>;
+
+export interface Spending extends Ledger {
+  /** The database was lost tonight, and with it the count. */
+  lost: boolean;
 }

@@ -1,14 +1,14 @@
 import prettyMs from "pretty-ms";
-import type { Reading } from "../agent/api/usage.ts";
-import type { UsageWindow } from "../agent/claude/parse-events.ts";
-import type { AgentConfig, UsageConfig } from "../config/config.ts";
-import type { Store } from "../store/database.ts";
+import type { Reading, UsageWindow } from "../agent/api/usage.ts";
+import type { AgentConfig } from "../config/config.ts";
+import type { UsageConfig } from "../config/stored-settings.ts";
+import type { Store } from "../store/records.ts";
 import { count, oneLine } from "../text/plain-text.ts";
-import { readSpending, type Spending } from "./ledger.ts";
-import type { Gate, GateCause } from "./plan-gate.ts";
+import { readSpending } from "./ledger.ts";
+import type { Gate, GateCause, Spending } from "./plan-gate.ts";
 import { allowanceFor, type NightSpan } from "./plan-gate.ts";
 
-export interface NightUsage extends Spending {
+interface NightUsage extends Spending {
   billing: AgentConfig["billing"];
   /** In points of the weekly limit. */
   allowance: number;

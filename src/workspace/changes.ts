@@ -4,7 +4,7 @@ import { generatedFolder } from "./salvage-rules.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
 /** A path that differs from HEAD, in the index or on disk. */
-export interface Change {
+export interface FileChange {
   path: string;
   /** HEAD does not have it. */
   isNew: boolean;
@@ -23,7 +23,7 @@ export type DirtySnapshot = Record<string, string>;
 const LARGEST_HASHED_BYTES = 4 * 1024 * 1024;
 
 /** `git` runs at the top of the checkout. `head` is null before the first commit. */
-export async function readStatus(git: Git): Promise<{ head: string | null; changes: Change[] }> {
+export async function readStatus(git: Git): Promise<{ head: string | null; changes: FileChange[] }> {
   const flags = ["--porcelain=v2", "-z", "--branch", "--untracked-files=all", "--no-renames"];
   const entries = splitNul((await git(["status", ...flags, "--ignore-submodules=dirty"])).stdout);
   const head = entries.map((entry) => /^# branch\.oid (\w+)$/.exec(entry)?.[1]).find(Boolean) ?? null;
@@ -33,19 +33,19 @@ export async function readStatus(git: Git): Promise<{ head: string | null; chang
 }
 
 /** Remembers what is uncommitted now, so that it is not later taken for the agent's work. */
-export function snapshotOf(tree: string, changes: Change[]): DirtySnapshot {
+export function snapshotOf(tree: string, changes: FileChange[]): DirtySnapshot {
   return Object.fromEntries(changes.map((change) => [change.path, fingerprint(tree, change)]));
 }
 
 /** Goes by contents where that is cheap, since a second `npm install` writes the same lock file again. */
-export function fingerprint(tree: string, { path, isNew }: Change): string {
+export function fingerprint(tree: string, { path, isNew }: FileChange): string {
   const stats = statInside(tree, path);
   if (!stats) return "absent";
   const bytes = isNew && generatedFolder(path) ? null : readRegularFile(tree, path, LARGEST_HASHED_BYTES);
   return `${stats.mode}:${bytes ? createHash("sha256").update(bytes).digest("base64") : `${stats.size}:${stats.mtimeMs}`}`;
 }
 
-function parseEntry(entry: string): Change[] {
+function parseEntry(entry: string): FileChange[] {
   const words = entry.split(" ");
   const [type, [staged, onDisk] = "", submodule = ""] = words;
   if (type === "?") {

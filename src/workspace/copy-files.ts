@@ -2,10 +2,10 @@ import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { splitNul } from "../git/run-git.ts";
 import { describeError, errorCode, UserError } from "../system/user-error.ts";
+import type { Workspace } from "./record.ts";
 import { requireRecord, updateRecord } from "./record.ts";
 import { workspaceGit } from "./repository.ts";
 import { replaceFile, statInside } from "./untrusted-files.ts";
-import type { Workspace } from "./workspace.ts";
 
 /** Puts the owner's files (from a path in the checkout to its source) into the worktree, where git ignores them. */
 export async function copyFiles(workspace: Workspace, copy: Record<string, string>): Promise<void> {

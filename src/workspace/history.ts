@@ -1,9 +1,7 @@
 import { dirname } from "node:path";
-import { simpleGit } from "simple-git";
-import { GitError, splitNul } from "../git/run-git.ts";
-import { decodeText } from "../system/files.ts";
-import { pickVariables } from "../system/program.ts";
-import { describeError } from "../system/user-error.ts";
+import type { DiffStat } from "../evidence/flag.ts";
+import { splitNul } from "../git/run-git.ts";
+import { decodeText } from "../text/encoding.ts";
 import { truncate } from "../text/plain-text.ts";
 import type { Mirror } from "./mirror.ts";
 
@@ -13,12 +11,6 @@ export interface Commit {
   body: string;
   /** Milliseconds since the epoch. */
   committedAt: number;
-}
-
-export interface DiffStat {
-  files: number;
-  additions: number;
-  deletions: number;
 }
 
 const LONGEST_FILE_BYTES = 1024 * 1024;
@@ -45,14 +37,8 @@ export async function mergeBase(mirror: Mirror, a: string, b: string): Promise<s
 /** The commits in `head` and in none of `not`, oldest first. */
 export async function listCommits(mirror: Mirror, { head, not }: { head: string; not: string[] }): Promise<Commit[]> {
   const format = ["-z", "--reverse", "--topo-order", "--format=%H%n%ct%n%s%n%b"];
-  const { stdout } = await mirror.git([
-    "log",
-    ...format,
-    "--end-of-options",
-    head,
-    ...not.map((sha) => `^${sha}`),
-    "--",
-  ]);
+  const range = ["--end-of-options", head, ...not.map((sha) => `^${sha}`), "--"];
+  const stdout = await mirror.plain("log", (git) => git.raw("log", ...format, ...range));
   return splitNul(stdout).map((entry) => {
     const [sha = "", seconds, subject = "", ...body] = entry.split("\n");
     return { sha, subject, body: body.join("\n").trim(), committedAt: Number(seconds) * 1000 };
@@ -61,22 +47,8 @@ export async function listCommits(mirror: Mirror, { head, not }: { head: string;
 
 /** The size of the change as a pull request shows it: against the merge base. */
 export async function diffStat(mirror: Mirror, baseSha: string, head: string): Promise<DiffStat> {
-  // simple-git waits 50 ms after a command that prints nothing.
-  if (baseSha === head) return { files: 0, additions: 0, deletions: 0 };
-  const isolation = { GIT_DIR: mirror.dir, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  const git = simpleGit({
-    baseDir: mirror.dir,
-    timeout: { block: 120_000 },
-    allowEnvironment: Object.keys(isolation),
-    unsafe: { allowUnsafeConfigPaths: true },
-    errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`it exited with ${exitCode}`)),
-  }).env({ ...pickVariables(mirror.env, ["PATH"]), ...isolation, LC_ALL: "C" });
-  try {
-    const { changed, insertions, deletions } = await git.diffSummary(["--numstat", `${baseSha}...${head}`, "--"]);
-    return { files: changed, additions: insertions, deletions };
-  } catch (error) {
-    throw new GitError(`git diff failed: ${describeError(error).trim()}`);
-  }
+  const summary = await mirror.plain("diff", (git) => git.diffSummary(["--numstat", `${baseSha}...${head}`, "--"]));
+  return { files: summary.changed, additions: summary.insertions, deletions: summary.deletions };
 }
 
 /** The text of a regular file in a commit, up to 1 MB of it. A link or a folder gives null. */
@@ -112,7 +84,8 @@ export async function changesBetween(
 }
 
 async function listTree(mirror: Mirror, sha: string, ...paths: string[]): Promise<{ path: string; blob: string }[]> {
-  const { stdout } = await mirror.git(["ls-tree", "-z", "--end-of-options", sha, ...paths], { env: LITERAL_PATHS });
+  const args = ["ls-tree", "-z", "--end-of-options", sha, ...paths];
+  const stdout = await mirror.plain("ls-tree", (git) => git.raw(args), { env: LITERAL_PATHS });
   return splitNul(stdout).flatMap((entry) => {
     const [, blob, name] = /^100\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
     return blob && name ? [{ path: name, blob }] : [];

@@ -1,7 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { SimpleGit } from "simple-git";
 import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/environment.ts";
 import { findGit } from "../git/installation.ts";
+import type { PlainGit } from "../git/plain-git.ts";
+import { plainGitRunner } from "../git/plain-git.ts";
 import { callRemote, type Remote, remoteVariables } from "../git/remote.ts";
 import { type Git, GitError, gitRunner, splitLines } from "../git/run-git.ts";
 import type { Environment } from "../system/program.ts";
@@ -11,15 +14,16 @@ import { UserError } from "../system/user-error.ts";
 export interface Mirror {
   dir: string;
   remote: Remote;
-  env: Environment;
   signal: AbortSignal | undefined;
-  /** For local work. It has no credential and outlives `signal`, so that a shutdown can still save. */
+  /** For local work. They have no credential and outlive `signal`, so that a shutdown can still save. */
   git: Git;
-  /** Knows the remote as `origin`, and stops at `signal`. */
+  plain: PlainGit;
+  /** These know the remote as `origin`, and stop at `signal`. */
   online: Git;
+  plainOnline: PlainGit;
 }
 
-export interface Fetched {
+interface Fetched {
   base: string;
   baseSha: string;
   /** The tips of the base, of those `also` branches that exist, and of every ralph/* branch. */
@@ -44,18 +48,20 @@ export async function openMirror(options: {
   const { remote, env, signal } = options;
   const dir = resolve(options.dir);
   const command = findGit(env);
+  const basics = { ...isolatedEnvironment(env), GIT_DIR: dir };
+  const local = { ...basics, ...configVariables({ ...QUIET_SETTINGS, "core.fsync": "committed" }) };
+  const online = { ...basics, ...remoteVariables(remote, env) };
   const runner = (variables: Record<string, string>, until?: AbortSignal): Git =>
-    gitRunner(
-      (args, extra) => ({
-        command,
-        args,
-        cwd: dir,
-        env: { ...isolatedEnvironment(env), GIT_DIR: dir, ...variables, ...extra },
-      }),
-      until,
-    );
-  const git = runner(configVariables({ ...QUIET_SETTINGS, "core.fsync": "committed" }));
-  const mirror = { dir, remote, env, signal, git, online: runner(remoteVariables(remote, env), signal) };
+    gitRunner((args, extra) => ({ command, args, cwd: dir, env: { ...variables, ...extra } }), until);
+  const mirror: Mirror = {
+    dir,
+    remote,
+    signal,
+    git: runner(local),
+    plain: plainGitRunner(dir, local),
+    online: runner(online, signal),
+    plainOnline: plainGitRunner(dir, online, signal),
+  };
   await inTurn(mirror, () => repair(mirror));
   return mirror;
 }
@@ -88,17 +94,14 @@ async function fetchBranches(mirror: Mirror, base: string, also: string[]): Prom
   names.forEach(checkBranchName);
   // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.
   const refspecs = [...new Set([...names, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);
-  const fetch = ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "origin"];
-  const online = (args: string[]): ReturnType<Git> =>
-    callRemote(mirror.remote, mirror.signal, () => mirror.online(args, { timeoutMs: FETCH_TIMEOUT_MS }));
   const refs = await inTurn(mirror, async () => {
-    await online([...fetch, ...refspecs]).catch(async (error: unknown) => {
+    await fetchRefs(mirror, ["--prune", ...refspecs]).catch(async (error: unknown) => {
       if (!(error instanceof GitError && /cannot lock ref|conflict/.test(error.stderr))) throw error;
       // An earlier base such as `release`, which no pattern covers now, stands in the way of `release/2`.
-      await online(["remote", "prune", "origin"]);
-      await online([...fetch, ...refspecs]);
+      await askRemote(mirror, "remote", (git) => git.remote(["prune", "origin"]));
+      await fetchRefs(mirror, ["--prune", ...refspecs]);
     });
-    return listKept(mirror, REMOTE_BRANCHES);
+    return listRefs(mirror, REMOTE_BRANCHES);
   });
   const tips = refs.map(({ ref, sha }): [string, string] => [ref.slice(REMOTE_BRANCHES.length), sha]);
   if (tips.some(([name]) => name === "ralph")) {
@@ -112,16 +115,23 @@ async function fetchBranches(mirror: Mirror, base: string, also: string[]): Prom
   return { base, baseSha, branches };
 }
 
+/** `args` are refspecs and further flags. */
+export async function fetchRefs(mirror: Mirror, args: string[]): Promise<void> {
+  // Verbose, because simple-git waits 50 ms after a command that prints nothing.
+  const flags = ["--verbose", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"];
+  await askRemote(mirror, "fetch", (git) => git.fetch([...flags, "origin", ...args]), FETCH_TIMEOUT_MS);
+}
+
 /** Keeps a commit under a full ref name, such as refs/attempts/12/1. */
 export async function keepCommit(mirror: Mirror, ref: string, sha: string): Promise<void> {
   checkKeptRef(ref);
-  await inTurn(mirror, () => mirror.git(["update-ref", ref, `${sha}^{commit}`]));
+  await inTurn(mirror, () => mirror.plain("update-ref", (git) => git.raw("update-ref", ref, `${sha}^{commit}`)));
 }
 
 /** The refs at or below `prefix`, which ends at a slash or a whole name. */
-async function listKept(mirror: Mirror, prefix: string): Promise<{ ref: string; sha: string }[]> {
+async function listRefs(mirror: Mirror, prefix: string): Promise<{ ref: string; sha: string }[]> {
   const format = "--format=%(objectname) %(refname)";
-  const { stdout } = await mirror.git(["for-each-ref", format, "--", prefix]);
+  const stdout = await mirror.plain("for-each-ref", (git) => git.raw("for-each-ref", format, "--", prefix));
   return splitLines(stdout).map((line) => {
     const [sha = "", ref = ""] = line.split(" ");
     return { ref, sha };
@@ -132,12 +142,13 @@ async function listKept(mirror: Mirror, prefix: string): Promise<{ ref: string; 
 export async function collectGarbage(mirror: Mirror): Promise<void> {
   await pruneKept(mirror);
   const due = configVariables({ ...QUIET_SETTINGS, "gc.auto": "2000", "gc.autoDetach": "false" });
-  await inTurn(mirror, () => mirror.online(["gc", "--auto", "--quiet"], { env: due, timeoutMs: FETCH_TIMEOUT_MS }));
+  const options = { env: due, timeoutMs: FETCH_TIMEOUT_MS };
+  await inTurn(mirror, () => mirror.plainOnline("gc", (git) => git.raw("gc", "--auto", "--quiet"), options));
 }
 
 /** Drops the refs of attempts and side work whose commits the remote keeps for good. */
 async function pruneKept(mirror: Mirror): Promise<void> {
-  const kept = [...(await listKept(mirror, "refs/attempts/")), ...(await listKept(mirror, "refs/set-aside/"))];
+  const kept = [...(await listRefs(mirror, "refs/attempts/")), ...(await listRefs(mirror, "refs/set-aside/"))];
   if (kept.length === 0) return;
   const lasting = await listLastingTips(mirror);
   const input = [...kept.map(({ sha }) => `${sha}\n`), ...lasting.map((sha) => `^${sha}\n`)].join("");
@@ -180,12 +191,20 @@ async function missingBase(mirror: Mirror, message: string): Promise<UserError> 
   return new UserError("The repository is empty.", { hint: "Push a first commit, such as a README." });
 }
 
-async function listRemote(mirror: Mirror, args: string[]): Promise<string> {
-  const list = (): ReturnType<Git> => mirror.online(["ls-remote", ...args], { timeoutMs: 120_000 });
-  return (await callRemote(mirror.remote, mirror.signal, list)).stdout;
+export function listRemote(mirror: Mirror, args: string[]): Promise<string> {
+  return askRemote(mirror, "ls-remote", (git) => git.listRemote(args));
 }
 
-async function repair({ dir, git }: Mirror): Promise<void> {
+function askRemote<T>(
+  mirror: Mirror,
+  name: string,
+  use: (git: SimpleGit) => Promise<T>,
+  timeoutMs = 120_000,
+): Promise<T> {
+  return callRemote(mirror.remote, mirror.signal, () => mirror.plainOnline(name, use, { timeoutMs }));
+}
+
+async function repair({ dir, plain }: Mirror): Promise<void> {
   mkdirSync(join(dir, "refs"), { recursive: true, mode: 0o700 });
   const refs = readdirSync(join(dir, "refs"), { recursive: true, encoding: "utf8" }).map((name) => join("refs", name));
   for (const name of [...readdirSync(dir), ...refs]) {
@@ -195,5 +214,5 @@ async function repair({ dir, git }: Mirror): Promise<void> {
     if (stats.isFile() && stale) rmSync(join(dir, name));
   }
   if (["HEAD", "config", "objects/pack"].every((name) => existsSync(join(dir, name)))) return;
-  await git(["init", "--quiet", "--bare", "--template="], { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+  await plain("init", (git) => git.init(true, ["--template="]), { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
 }

@@ -3,7 +3,7 @@ import { isAncestor, listCommits, mergeBase, resolveRevision } from "./history.t
 import { type Conflict, commitTree, mergeCommits, mergeTrees } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
 
-export type Reconciled =
+type Reconciled =
   | { kind: "ready"; sha: string }
   /** After a force-push (`forcePushed`), merging `remote` into our work would bring back what the owner removed. */
   | (Conflict & { forcePushed: boolean });

@@ -1,8 +1,35 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import type { Identity } from "../git/installation.ts";
+import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { writeAtomically } from "../system/files.ts";
 import { errorCode } from "../system/user-error.ts";
+import type { Mirror } from "./mirror.ts";
+
+/** One step's private repository and worktree. Whatever is to last goes from here into the mirror. */
+export interface Workspace extends WorkspaceOptions, StartingPoint {
+  /** In the environment of every process that runs here. */
+  id: string;
+  tree: string;
+  repository: string;
+  gitConfig: string;
+}
+
+export interface WorkspaceOptions {
+  mirror: Mirror;
+  dir: string;
+  policy: SandboxPolicy;
+  identity: Identity;
+  signal?: AbortSignal;
+}
+
+export interface StartingPoint {
+  branch: string;
+  /** The commit that `branch` starts at. */
+  start: string;
+  base: { name: string; sha: string };
+}
 
 const recordSchema = z.object({
   id: z.string(),

@@ -1,24 +1,26 @@
 import { join } from "node:path";
-import type { Config, RepoConfig } from "../config/config.ts";
-import type { Paths } from "../config/paths.ts";
+import type { ProcessContext } from "../config/context.ts";
 import { type Identity, readIdentity } from "../git/installation.ts";
 import type { Remote } from "../git/remote.ts";
-import type { Place } from "../model/snapshot.ts";
-import { describeSandbox, type Sandbox } from "../sandbox/sandbox.ts";
-import { type Environment, pickVariables } from "../system/program.ts";
+import type { GitHub } from "../github/client.ts";
+import type { RepoRef } from "../model/snapshot.ts";
+import type { SandboxPolicy } from "../sandbox/policy.ts";
+import { sandboxPolicy } from "../sandbox/policy.ts";
+import { pickVariables } from "../system/program.ts";
 import { parseSecretValues } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { copyFiles } from "./copy-files.ts";
 import { type Mirror, openMirror } from "./mirror.ts";
 import { copySecrets } from "./outgoing.ts";
+import type { StartingPoint, Workspace } from "./record.ts";
 import { type CommandResult, runCommand } from "./run-command.ts";
-import { createWorkspace, removeWorkspace, type Workspace } from "./workspace.ts";
+import { createWorkspace, removeWorkspace } from "./workspace.ts";
 
-/** What one repo's work uses on this machine. */
-export interface Workshop {
-  config: RepoConfig;
+/** One repo, with its mirror, its sandbox and all else that work on it uses on this machine. */
+export interface RepoRuntime extends RepoRef {
+  github: GitHub;
   mirror: Mirror;
-  sandbox: Sandbox;
+  policy: SandboxPolicy;
   identity: Identity;
   /** The folders for this repo's workspaces and logs. */
   workspaces: string;
@@ -28,30 +30,22 @@ export interface Workshop {
   signal: AbortSignal;
 }
 
-export interface Machine {
-  config: Config;
-  paths: Paths;
-  env: Environment;
-  secrets: Secrets;
-  signal: AbortSignal;
-}
-
 /** A repo's folders are named after its id, which a rename does not change. */
 export function folderName(repoId: string): string {
   return encodeURIComponent(repoId);
 }
 
-export async function openWorkshop(
-  { config, paths, env, secrets, signal }: Machine,
-  place: Place,
-  token: string,
-): Promise<Workshop> {
-  const { repo, viewer, config: own } = place;
+export async function openRepo(
+  { config, paths, env, secrets, signal }: ProcessContext,
+  repo: RepoRef,
+  github: GitHub,
+): Promise<RepoRuntime> {
+  const { viewer, config: own } = repo;
   const folder = folderName(repo.id);
   const remote: Remote =
     config.github.git_protocol === "ssh"
       ? { url: repo.sshUrl, auth: { kind: "ssh" } }
-      : { url: `${repo.url}.git`, auth: { kind: "token", token } };
+      : { url: `${repo.url}.git`, auth: { kind: "token", token: github.token() } };
   const setupVariables = pickVariables(env, own.setup_env);
   const assignments = Object.entries(setupVariables).map(([name, value]) => `${name}="${value}"\n`);
   secrets.add(
@@ -62,9 +56,10 @@ export async function openWorkshop(
     (file) => file !== null,
   );
   return {
-    config: own,
+    ...repo,
+    github,
     mirror: await openMirror({ dir: join(paths.mirrors, `${folder}.git`), remote, env, signal }),
-    sandbox: describeSandbox({ config: own.sandbox, env, paths, cacheDir: join(paths.packageCaches, folder), hide }),
+    policy: sandboxPolicy({ config: own.sandbox, env, paths, cacheDir: join(paths.packageCaches, folder), hide }),
     identity: (await readIdentity(env)) ?? { name: viewer, email: `${viewer}@users.noreply.github.com` },
     workspaces: join(paths.workspaces, folder),
     logs: join(paths.logs, folder),
@@ -74,12 +69,9 @@ export async function openWorkshop(
   };
 }
 
-export interface Checkout {
+export interface Checkout extends StartingPoint {
   /** Names the workspace's folder and its log. */
   name: string;
-  branch: string;
-  start: string;
-  base: { name: string; sha: string };
 }
 
 export interface Failure extends CommandResult {
@@ -90,29 +82,29 @@ export interface Failure extends CommandResult {
 
 /** A fresh workspace, with the repo's `copy` and `setup` done. `failure` is set if setup did not pass. */
 export async function prepareWorkspace(
-  workshop: Workshop,
+  repo: RepoRuntime,
   checkout: Checkout,
 ): Promise<{ workspace: Workspace; failure: Failure | null }> {
-  const { config } = workshop;
-  const workspace = await createWorkspace({ ...workshop, ...checkout, dir: join(workshop.workspaces, checkout.name) });
+  const { config } = repo;
+  const workspace = await createWorkspace({ ...repo, ...checkout, dir: join(repo.workspaces, checkout.name) });
   await copyFiles(workspace, config.copy);
-  const extras = { env: workshop.setupVariables, read: config.setup_read };
-  const failure = await run(workshop, workspace, checkout.name, config.setup, extras);
-  const unset = config.setup_env.filter((name) => !workshop.setupVariables[name]);
+  const extras = { env: repo.setupVariables, read: config.setup_read };
+  const failure = await run(repo, workspace, checkout.name, config.setup, extras);
+  const unset = config.setup_env.filter((name) => !repo.setupVariables[name]);
   return { workspace, failure: failure && { ...failure, unset } };
 }
 
 /** Runs setup and then `command` in a workspace that is thrown away. Null if both pass. */
 export async function tryCommit(
-  workshop: Workshop,
+  repo: RepoRuntime,
   checkout: Checkout,
   command: string | null,
 ): Promise<Failure | null> {
   try {
-    const { workspace, failure } = await prepareWorkspace(workshop, checkout);
-    return failure ?? (await run(workshop, workspace, checkout.name, command, {}));
+    const { workspace, failure } = await prepareWorkspace(repo, checkout);
+    return failure ?? (await run(repo, workspace, checkout.name, command, {}));
   } finally {
-    await removeWorkspace(join(workshop.workspaces, checkout.name));
+    await removeWorkspace(join(repo.workspaces, checkout.name));
   }
 }
 
@@ -122,7 +114,7 @@ export function describeFailure({ kind, exitCode, unset = [] }: Failure): string
 }
 
 async function run(
-  { config, logs, secrets, signal }: Workshop,
+  { config, logs, secrets, signal }: RepoRuntime,
   workspace: Workspace,
   name: string,
   command: string | null,

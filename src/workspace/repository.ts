@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { configVariables, identityVariables, QUIET_SETTINGS } from "../git/environment.ts";
 import type { Identity } from "../git/installation.ts";
 import { type Git, gitRunner } from "../git/run-git.ts";
-import { confine } from "../sandbox/sandbox.ts";
-import type { WorkspaceRecord } from "./record.ts";
+import type { SandboxPolicy } from "../sandbox/policy.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { openSandbox } from "../sandbox/sandbox.ts";
+import type { Program } from "../system/program.ts";
+import type { Workspace, WorkspaceRecord } from "./record.ts";
 import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";
-import type { Workspace } from "./workspace.ts";
 
 /** Where the private repository keeps the worktree's HEAD and index. git names it after the worktree's folder. */
 export const REGISTRATION = "worktrees/tree";
@@ -18,10 +21,39 @@ const SETTINGS = configVariables({
   "rerere.enabled": "false",
 });
 
+/** What all that runs in a workspace gets: setup, the agent, verify, and ralph's own git commands. */
+export function workspacePolicy({ id, policy, tree, repository, gitConfig, mirror }: Workspace): SandboxPolicy {
+  return {
+    ...policy,
+    id,
+    env: {
+      ...policy.env,
+      ...pnpmVariables(policy, tree),
+      GIT_CONFIG_SYSTEM: gitConfig,
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_EDITOR: "true",
+      MISE_TRUSTED_CONFIG_PATHS: tree,
+    },
+    read: [...policy.read, join(mirror.dir, "objects"), gitConfig],
+    write: [repository, ...policy.write],
+  };
+}
+
+/** Runs one step in a sandbox of its own. Nothing that the step started outlives it. */
+export async function inSandbox<T>(workspace: Workspace, step: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  const sandbox = openSandbox(workspacePolicy(workspace));
+  return step(sandbox).finally(sandbox.close);
+}
+
+/** The program for a git command of ralph's own. Such a command leaves nothing running, so nothing is closed. */
+export function confineGit(workspace: Workspace, args: string[], env: Record<string, string> = {}): Program {
+  return openSandbox(workspacePolicy(workspace)).wrap({ command: "git", args, cwd: workspace.tree, env });
+}
+
 /** ralph's own git in the worktree: confined, with no hooks, and deaf to whatever `.git` there now points at. */
 export function workspaceGit(workspace: Workspace, signal?: AbortSignal): Git {
-  const place = { GIT_DIR: join(workspace.repository, REGISTRATION), GIT_WORK_TREE: workspace.tree };
-  return confinedGit(workspace, place, signal);
+  const folders = { GIT_DIR: join(workspace.repository, REGISTRATION), GIT_WORK_TREE: workspace.tree };
+  return confinedGit(workspace, folders, signal);
 }
 
 /** Makes the private repository, which borrows the mirror's objects and knows no remote, and checks out the start. */
@@ -67,9 +99,9 @@ export function renderGitConfig({ name, email }: Identity): string {
   ].join("\n");
 }
 
-function confinedGit(workspace: Workspace, place: Record<string, string>, signal?: AbortSignal): Git {
-  const own = { LC_ALL: "C", ...SETTINGS, ...identityVariables(workspace.identity), ...place };
-  return gitRunner((args, env) => confine(workspace, { command: "git", args, env: { ...own, ...env } }), signal);
+function confinedGit(workspace: Workspace, folders: Record<string, string>, signal?: AbortSignal): Git {
+  const own = { LC_ALL: "C", ...SETTINGS, ...identityVariables(workspace.identity), ...folders };
+  return gitRunner((args, env) => confineGit(workspace, args, { ...own, ...env }), signal);
 }
 
 async function initialise(workspace: Workspace, git: Git): Promise<void> {
@@ -90,4 +122,14 @@ async function initialise(workspace: Workspace, git: Git): Promise<void> {
 
 function borrowObjects({ repository, mirror }: Workspace): void {
   replaceFile(repository, "objects/info/alternates", `${join(mirror.dir, "objects")}\n`);
+}
+
+/**
+ * pnpm wants its store on the checkout's own mount, and unless told otherwise puts it inside the checkout.
+ * Older versions read only npm's spelling, which npm itself warns about, so other checkouts do not get it.
+ */
+function pnpmVariables({ mode, cacheDir, home }: SandboxPolicy, tree: string): Record<string, string> {
+  const store = join(mode === "off" ? join(cacheDir, "xdg") : join(home, ".cache"), "pnpm-store");
+  const usesPnpm = ["pnpm-lock.yaml", "pnpm-workspace.yaml"].some((name) => existsSync(join(tree, name)));
+  return { pnpm_config_store_dir: store, ...(usesPnpm && { npm_config_store_dir: store }) };
 }

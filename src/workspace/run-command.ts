@@ -1,14 +1,12 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { execa } from "execa";
-import { killGroup } from "../git/run-git.ts";
-import { confine } from "../sandbox/sandbox.ts";
-import type { Program } from "../system/program.ts";
+import { StringDecoder } from "node:string_decoder";
+import { startProgram } from "../system/run-program.ts";
 import { withholdSecrets } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { tail, terminalText } from "../text/plain-text.ts";
-import { endStrays } from "./strays.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Workspace } from "./record.ts";
+import { inSandbox } from "./repository.ts";
 
 export interface CommandResult {
   kind: "passed" | "failed" | "timeout" | "aborted";
@@ -18,7 +16,7 @@ export interface CommandResult {
   durationMs: number;
 }
 
-export interface CommandOptions {
+interface CommandOptions {
   /** A line of shell, written by the owner. */
   command: string;
   env?: Record<string, string>;
@@ -32,54 +30,26 @@ export interface CommandOptions {
 
 const TAIL_CHARS = 16_000;
 const LONGEST_LOG_CHARS = 20_000_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs setup or verify in the workspace. Nothing that it started is left running. */
-export async function runCommand(workspace: Workspace, options: CommandOptions): Promise<CommandResult> {
-  const { command, env, read, signal, logFile, secrets } = options;
-  if (signal?.aborted) return { kind: "aborted", exitCode: null, output: "", durationMs: 0 };
-  const program = confine(workspace, {
-    command: workspace.sandbox.env.SHELL ?? "/bin/sh",
-    // One pipe keeps the two streams in order. CI turns off watch modes and prompts.
-    args: ["-c", `exec 2>&1; ${command}`],
-    env: { CI: "true", ...env },
-    read,
+export function runCommand(workspace: Workspace, options: CommandOptions): Promise<CommandResult> {
+  const { command, env, read, timeoutMs, signal, logFile, secrets } = options;
+  return inSandbox(workspace, async ({ wrap }) => {
+    const program = wrap({
+      command: workspace.policy.env.SHELL ?? "/bin/sh",
+      // One pipe keeps the two streams in order. CI turns off watch modes and prompts.
+      args: ["-c", `exec 2>&1; ${command}`],
+      cwd: workspace.tree,
+      env: { CI: "true", ...env },
+      read,
+    });
+    const [output, decoder, startedAt] = [openOutput(logFile, secrets), new StringDecoder(), performance.now()];
+    const add = (chunk: Buffer): void => output.add(decoder.write(chunk));
+    const exit = await startProgram(program, { timeoutMs, signal, onStdout: add, onStderr: add }).ended;
+    if (exit.kind === "not-started") output.add(`${program.command} ${exit.description}`);
+    const kind = exit.kind === "timeout" || exit.kind === "aborted" ? exit.kind : exit.code === 0 ? "passed" : "failed";
+    return { kind, exitCode: exit.code, output: output.close(), durationMs: Math.round(performance.now() - startedAt) };
   });
-  const output = openOutput(logFile, secrets);
-  const startedAt = performance.now();
-  const ending = await supervise(program, options, output.add, () => endStrays(workspace));
-  return { ...ending, output: output.close(), durationMs: Math.round(performance.now() - startedAt) };
-}
-
-async function supervise(
-  { command, args, cwd, env }: Program,
-  { timeoutMs, signal }: CommandOptions,
-  onText: (text: string) => void,
-  endRest: () => Promise<void>,
-): Promise<Pick<CommandResult, "kind" | "exitCode">> {
-  const plain = { extendEnv: false, detached: true, reject: false, buffer: false, stdin: "ignore" } as const;
-  const child = execa(command, args, { ...plain, cwd, env });
-  for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", onText);
-  let stopped: "timeout" | "aborted" | undefined;
-  const stop = (why: "timeout" | "aborted"): void => {
-    stopped ??= why;
-    killGroup(child.pid);
-  };
-  const onAbort = (): void => stop("aborted");
-  const timer = setTimeout(() => stop("timeout"), Math.min(timeoutMs, LONGEST_TIMER_MS));
-  signal?.addEventListener("abort", onAbort);
-  // A server left in the background holds the pipe open, so the exit is awaited first and the output after.
-  await Promise.race([child, new Promise((resolve) => child.once("exit", resolve))]);
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", onAbort);
-  killGroup(child.pid);
-  await endRest();
-  const giveUp = setTimeout(() => [child.stdout, child.stderr].map((stream) => stream?.destroy()), 5000);
-  const { exitCode = null, originalMessage } = await child;
-  clearTimeout(giveUp);
-  if (stopped) return { kind: stopped, exitCode: null };
-  if (child.pid === undefined) onText(originalMessage ?? "");
-  return { kind: exitCode === 0 ? "passed" : "failed", exitCode };
 }
 
 /** Redacts output on its way to the log, and keeps only its end in memory. */

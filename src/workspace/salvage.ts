@@ -1,14 +1,9 @@
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
+import type { LeftFile } from "../model/branch.ts";
 import { addedItems, listConflictMarkers, listPrivateKeys } from "../system/secret-text.ts";
-import { type Change, type DirtySnapshot, fingerprint } from "./changes.ts";
+import { type DirtySnapshot, type FileChange, fingerprint } from "./changes.ts";
 import { generatedFolder, LARGEST_SALVAGED_BYTES, reasonFromName } from "./salvage-rules.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
-
-export interface Left {
-  /** A folder ends in a slash. */
-  path: string;
-  reason: string;
-}
 
 export interface SalvageRules {
   /** The top of the checkout, where `git` runs too. */
@@ -26,15 +21,15 @@ export const HOLDS_MARKERS = "it holds conflict markers";
 /** Sorts changes into what may be committed and what is left, with the reason. What was there before is in neither. */
 export async function sortChanges(
   git: Git,
-  changes: Change[],
+  changes: FileChange[],
   rules: SalvageRules,
-): Promise<{ safe: Change[]; left: Left[] }> {
-  const wasDirty = ({ path }: Change): boolean => Object.hasOwn(rules.before, path);
+): Promise<{ safe: FileChange[]; left: LeftFile[] }> {
+  const wasDirty = ({ path }: FileChange): boolean => Object.hasOwn(rules.before, path);
   const own = changes.filter(
     (change) => !wasDirty(change) || rules.before[change.path] !== fingerprint(rules.tree, change),
   );
   const generated = await listUntrackedGenerated(git, own);
-  const safe: Change[] = [];
+  const safe: FileChange[] = [];
   const left = new Map<string, string>();
   for (const change of own) {
     const folder = change.isNew ? generatedFolder(change.path) : null;
@@ -53,7 +48,7 @@ export async function sortChanges(
 /** Commits just these changes on `head`, with the repository's hooks if `git` runs them. Throws unless HEAD moved. */
 export async function commitChanges(
   git: Git,
-  { head, changes, message }: { head: string | null; changes: Change[]; message: string },
+  { head, changes, message }: { head: string | null; changes: FileChange[]; message: string },
 ): Promise<{ sha: string | null; salvaged: string[] }> {
   if (changes.length === 0) return { sha: null, salvaged: [] };
   await stageChanges(git, changes);
@@ -72,7 +67,7 @@ export function pathInput(paths: string[]): { input: string } {
   return { input: paths.map((path) => `:(literal)${path}\0`).join("") };
 }
 
-export async function stageChanges(git: Git, changes: Change[]): Promise<void> {
+export async function stageChanges(git: Git, changes: FileChange[]): Promise<void> {
   const update = async (deleted: boolean, flags: string[]): Promise<void> => {
     const paths = changes.filter((change) => change.unstaged && change.deleted === deleted).map(({ path }) => path);
     if (paths.length > 0) await git(["update-index", ...flags, "-z", "--stdin"], { input: `${paths.join("\0")}\0` });
@@ -93,7 +88,7 @@ export async function readNewHead(git: Git, previous: string | null): Promise<st
   return head;
 }
 
-async function reasonToLeave(git: Git, change: Change, { tree, never = [] }: SalvageRules): Promise<string | null> {
+async function reasonToLeave(git: Git, change: FileChange, { tree, never = [] }: SalvageRules): Promise<string | null> {
   const { path, isNew } = change;
   if (never.includes(path)) return "it is a `copy` file";
   const stats = statInside(tree, path);
@@ -111,7 +106,7 @@ async function reasonToLeave(git: Git, change: Change, { tree, never = [] }: Sal
 }
 
 /** A test fixture may have had its markers or its key all along. */
-async function adds(git: Git, change: Change, text: string, list: (text: string) => string[]): Promise<boolean> {
+async function adds(git: Git, change: FileChange, text: string, list: (text: string) => string[]): Promise<boolean> {
   const found = list(text);
   if (found.length === 0 || change.isNew) return found.length > 0;
   const { bytes } = await git(["cat-file", "blob", `HEAD:${change.path}`], { accept: [128] });
@@ -119,7 +114,7 @@ async function adds(git: Git, change: Change, text: string, list: (text: string)
 }
 
 /** A project that commits its `vendor` or `build` folder means new files there to be committed too. */
-async function listUntrackedGenerated(git: Git, changes: Change[]): Promise<Set<string>> {
+async function listUntrackedGenerated(git: Git, changes: FileChange[]): Promise<Set<string>> {
   const folders = new Set(changes.flatMap(({ path, isNew }) => (isNew && generatedFolder(path)) || []));
   if (folders.size === 0) return folders;
   const { stdout } = await git(["ls-tree", "-r", "-d", "-z", "--name-only", "HEAD"], { accept: [128] });

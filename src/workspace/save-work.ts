@@ -1,22 +1,23 @@
 import { type Git, GitError, splitLines } from "../git/run-git.ts";
-import { confine } from "../sandbox/sandbox.ts";
+import type { LeftFile } from "../model/branch.ts";
+import { killOrphans } from "../sandbox/sandbox.ts";
 import { readStatus } from "./changes.ts";
 import { isAncestor, resolveRevision } from "./history.ts";
 import { mergeCommits } from "./merge.ts";
 import { checkKeptRef, inTurn, keepCommit } from "./mirror.ts";
+import type { Workspace } from "./record.ts";
 import { requireRecord, updateRecord, type WorkspaceRecord } from "./record.ts";
-import { repairRepository, workspaceGit } from "./repository.ts";
-import { commitChanges, type Left, type SalvageRules, sortChanges } from "./salvage.ts";
-import { endStrays } from "./strays.ts";
+import { confineGit, repairRepository, workspaceGit, workspacePolicy } from "./repository.ts";
+import type { SalvageRules } from "./salvage.ts";
+import { commitChanges, sortChanges } from "./salvage.ts";
 import { settleOperation } from "./unfinished.ts";
-import type { Workspace } from "./workspace.ts";
 
 export interface SavedWork {
   sha: string;
   /** What the agent had left uncommitted, and ralph committed. */
   salvaged: string[];
   /** What is not in `sha`. A stash or a side branch is named here too, with the ref that keeps it in the mirror. */
-  left: Left[];
+  left: LeftFile[];
   /** A merge or rebase still had conflicts, and was abandoned. */
   unfinishedMerge: boolean;
 }
@@ -37,7 +38,7 @@ export async function saveWork(
   checkKeptRef(ref);
   const record = requireRecord(workspace.dir);
   if (!record.ready) throw new Error(`The workspace at ${workspace.dir} was never marked ready, so it holds no work.`);
-  await endStrays(workspace);
+  killOrphans(workspacePolicy(workspace));
   await repairRepository(workspace, record);
   const git = workspaceGit(workspace);
   const { head, left, tips } = record.treeLost
@@ -54,7 +55,7 @@ async function commitLeftovers(
   git: Git,
   record: WorkspaceRecord,
   message: string,
-): Promise<{ head: string | null; left: Left[]; tips: Tip[] }> {
+): Promise<{ head: string | null; left: LeftFile[]; tips: Tip[] }> {
   const before = record.ready?.dirty ?? {};
   const rules: SalvageRules = { tree: workspace.tree, before, changedAgain: "commit", never: record.copies };
   const settled = await settleOperation(workspace, git, rules);
@@ -101,7 +102,7 @@ async function gather(
   ref: string,
   head: string | null,
   tips: Tip[],
-): Promise<{ sha: string; apart: Left[] }> {
+): Promise<{ sha: string; apart: LeftFile[] }> {
   const { mirror, branch, start, base } = workspace;
   const own = tips.find(({ name }) => name === `refs/heads/${branch}`)?.sha ?? head ?? start;
   const others = [...tips, { name: "HEAD", sha: head ?? own }]
@@ -122,7 +123,7 @@ async function gather(
   const newestBranch = own === start ? candidates.find(({ name }) => name.startsWith("refs/heads/")) : undefined;
   const elsewhere = candidates.find(({ sha }) => sha === head) ?? newestBranch;
   const sha = elsewhere ? await join(workspace, ref, own, elsewhere.sha) : own;
-  const apart: Left[] = [];
+  const apart: LeftFile[] = [];
   for (const tip of await unmerged(sha)) {
     const kept = `refs/set-aside/${tip.sha}`;
     await keepCommit(mirror, kept, tip.sha);
@@ -149,7 +150,7 @@ async function join({ mirror, identity }: Workspace, ref: string, ours: string, 
 /** The side that reads the workspace's repository runs confined, and the mirror checks every object that it sends. */
 async function fetchCommits(workspace: Workspace, refspecs: string[]): Promise<void> {
   const { mirror, repository } = workspace;
-  const { command, args, env } = confine(workspace, { command: "git", args: ["upload-pack"] });
+  const { command, args, env } = confineGit(workspace, ["upload-pack"]);
   // These show in the process list, so the proxy variables, which may hold a password, stay out.
   const variables = Object.entries({ ...env, GIT_PROTOCOL: "version=2" })
     .filter(([name]) => /^(PATH|HOME|GIT_\w+)$/.test(name))

@@ -6,7 +6,7 @@ import { configVariables, QUIET_SETTINGS } from "../git/environment.ts";
 import { type Git, GitError } from "../git/run-git.ts";
 import { inTurn, type Mirror } from "./mirror.ts";
 
-export interface TrialMerge {
+interface TrialMerge {
   /** With a conflict, its files hold the conflict markers. */
   commit: string;
   /** Null if it merges cleanly. */

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Git } from "../git/run-git.ts";
-import { type Change, readStatus } from "./changes.ts";
+import { type FileChange, readStatus } from "./changes.ts";
+import type { Workspace } from "./record.ts";
 import { updateRecord } from "./record.ts";
 import { REGISTRATION } from "./repository.ts";
 import {
@@ -15,7 +16,6 @@ import {
 } from "./salvage.ts";
 import { LARGEST_SALVAGED_BYTES } from "./salvage-rules.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
-import type { Workspace } from "./workspace.ts";
 
 type Operation = "rebase" | "am" | "merge" | "cherry-pick" | "revert";
 
@@ -58,13 +58,13 @@ function inProgress({ repository }: Workspace): Operation | undefined {
 }
 
 /** A file that is just as the other side has it is not the agent's, and goes in whatever its name. */
-async function withoutIncoming(git: Git, changes: Change[]): Promise<Change[]> {
+async function withoutIncoming(git: Git, changes: FileChange[]): Promise<FileChange[]> {
   const differing = new Set(await listStaged(git, "MERGE_HEAD"));
   return changes.filter(({ path, unstaged }) => unstaged || differing.has(path));
 }
 
 /** A binary file, or one that a side deleted, has no markers to go by. It is resolved only once it is staged. */
-function isResolved(tree: string, { path, conflict }: Change): boolean {
+function isResolved(tree: string, { path, conflict }: FileChange): boolean {
   const bytes = readRegularFile(tree, path, LARGEST_SALVAGED_BYTES);
   if (!conflict?.bothSides || !bytes) return false;
   return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex") !== conflict.ours;

@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Identity } from "../git/installation.ts";
 import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import { killOrphans } from "../sandbox/sandbox.ts";
 import { UserError } from "../system/user-error.ts";
 import { oneLine } from "../text/plain-text.ts";
 import { readStatus, snapshotOf } from "./changes.ts";
-import type { Mirror } from "./mirror.ts";
+import type { StartingPoint, Workspace, WorkspaceOptions } from "./record.ts";
 import { readRecord, removeRecord, updateRecord, type WorkspaceRecord, writeRecord } from "./record.ts";
 import {
   checkOut,
@@ -16,36 +15,12 @@ import {
   renderGitConfig,
   repairRepository,
   workspaceGit,
+  workspacePolicy,
 } from "./repository.ts";
-import { endStrays } from "./strays.ts";
 import { backdateFiles, ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
 
-interface Surroundings {
-  mirror: Mirror;
-  dir: string;
-  sandbox: Sandbox;
-  identity: Identity;
-  signal?: AbortSignal;
-}
-
-interface Origin {
-  branch: string;
-  /** The commit that `branch` starts at. */
-  start: string;
-  base: { name: string; sha: string };
-}
-
-/** One step's private repository and worktree. Whatever is to last goes from here into the mirror. */
-export interface Workspace extends Surroundings, Origin {
-  /** In the environment of every process that runs here. */
-  id: string;
-  tree: string;
-  repository: string;
-  gitConfig: string;
-}
-
 /** Replaces whatever is at `dir`. If that may be unsaved work, try `reopenWorkspace` first. */
-export async function createWorkspace(options: Surroundings & Origin): Promise<Workspace> {
+export async function createWorkspace(options: WorkspaceOptions & StartingPoint): Promise<Workspace> {
   const { branch, start, base } = options;
   const origin = { id: randomUUID(), branch, start, base };
   const workspace = layOut(options, origin);
@@ -88,11 +63,11 @@ export async function markReady(workspace: Workspace): Promise<void> {
 }
 
 /** The workspace that a crash left at `dir`, fit for `saveWork`. Null if no agent can have worked there. */
-export async function reopenWorkspace(options: Surroundings): Promise<Workspace | null> {
+export async function reopenWorkspace(options: WorkspaceOptions): Promise<Workspace | null> {
   const record = readRecord(options.dir);
   if (!record) return null;
   const workspace = layOut(options, record);
-  await endStrays(workspace);
+  killOrphans(workspacePolicy(workspace));
   if (!record.ready) return null;
   if (!statInside(workspace.dir, "tree")?.isDirectory()) {
     updateRecord(workspace.dir, { treeLost: true });
@@ -109,12 +84,12 @@ export async function removeWorkspace(dir: string): Promise<void> {
   await removeFolder(dir);
 }
 
-function layOut(surroundings: Surroundings, origin: Pick<WorkspaceRecord, "id" | keyof Origin>): Workspace {
-  const { mirror, sandbox, identity, signal } = surroundings;
+function layOut(options: WorkspaceOptions, origin: Pick<WorkspaceRecord, "id" | keyof StartingPoint>): Workspace {
+  const { mirror, policy, identity, signal } = options;
   const { id, branch, start, base } = origin;
-  const dir = resolve(surroundings.dir);
+  const dir = resolve(options.dir);
   const paths = { dir, tree: join(dir, "tree"), repository: join(dir, "repo.git"), gitConfig: join(dir, "gitconfig") };
-  return { id, branch, start, base, mirror, sandbox, identity, signal, ...paths };
+  return { id, branch, start, base, mirror, policy, identity, signal, ...paths };
 }
 
 /**

@@ -2,13 +2,13 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test as base } from "vitest";
-import { REPORT_SCHEMA } from "../../src/agent/api/report.ts";
-import { agentEnvironment, unattendedArgs } from "../../src/agent/claude/invocation.ts";
+import { unattendedCommand } from "../../src/agent/claude/invocation.ts";
 import { findLogin } from "../../src/agent/claude/login.ts";
 import { loadPermissions } from "../../src/agent/claude/permissions.ts";
 import { runSession } from "../../src/agent/claude/session.ts";
 import { resolveConfig } from "../../src/config/config.ts";
 import { pathsFor } from "../../src/config/paths.ts";
+import { ROLES } from "../../src/job/briefing/roles.ts";
 import { Secrets } from "../../src/system/secrets.ts";
 import { REAL_CLAUDE, type ScriptedModel, startModel } from "../support/model/model.ts";
 
@@ -31,9 +31,14 @@ function makeBench(root: string, model: ScriptedModel) {
     },
     run({ claude = REAL_CLAUDE, agent: own = {}, variables = {}, extraArgs = [], ...request } = {}) {
       const agent = { ...defaults.agent, ...own };
-      const options = { model: agent.model, budgetUsd: agent.budget_usd, schema: REPORT_SCHEMA, mcpConfig: null };
-      const args = [...unattendedArgs({ permissions: loadPermissions(agent), ...options }), ...extraArgs];
-      const whole = { ...env, ...agentEnvironment({ host: env, agent, login: findLogin(env, paths) }), ...variables };
+      const setup = { claude, config: agent, env, login: findLogin(env, paths), permissions: loadPermissions(agent) };
+      const command = unattendedCommand(setup, {
+        ...ROLES.implement,
+        model: agent.model,
+        budgetUsd: agent.budget_usd,
+        folders: [],
+      });
+      const [args, whole] = [[...command.args, ...extraArgs], { ...env, ...command.env, ...variables }];
       return runSession({
         program: { command: claude, args, cwd, env: whole },
         prompt: "Do the work.",

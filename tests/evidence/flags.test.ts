@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { renderFlags } from "../../src/evidence/flag.ts";
 import { readChanges } from "../../src/evidence/read-changes.ts";
-import { renderFlags } from "../../src/evidence/render-flags.ts";
 import { lines, planted } from "../support/planted.ts";
 
 const js = (name, body = "expect(add(1, 2)).toBe(3);") => `test("${name}", () => {\n  ${body}\n});\n`;

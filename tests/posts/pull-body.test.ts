@@ -3,10 +3,18 @@ import { expect, test } from "vitest";
 import { parseFacts, renderPullBody, renderUpdatedBody } from "../../src/posts/render-pull-body.ts";
 
 const jobWith = (id, text) => ({
-  ...{ id, kind: "revise", issue: 1, trigger: "t", head: "a".repeat(40), repair: null, verification: null, flags: [] },
-  report: { outcome: "done", summary: text, unchecked: [text] },
-  ...{ denials: [{ command: text, rule: null }], salvaged: [], leftFiles: [] },
-  ...{ spent: { ms: 1000, usd: 1 }, spentBefore: { ms: 0, usd: 0 } },
+  id,
+  spec: { kind: "revise", issue: 1, trigger: "t" },
+  branch: { head: "a".repeat(40), verification: null, salvaged: [], leftFiles: [] },
+  sessions: [
+    {
+      role: "revise",
+      report: { outcome: "done", summary: text, unchecked: [text] },
+      denials: [{ command: text, rule: null }],
+      spent: { ms: 1000, usd: 1 },
+    },
+  ],
+  carried: { spent: { ms: 0, usd: 0 }, unshown: { ms: 0, usd: 0 } },
 });
 
 test("whatever the agent wrote, an update adds up once and keeps what the owner added", () => {

@@ -12,7 +12,7 @@ import { REPOS, sampleRepo } from "./sample-review.ts";
 const AWKWARD = "@everyone Fixes #9 | </details> <!-- ralph:entry 1 --> ![x](y) \u001b[31m";
 const digest = (review, more = {}) =>
   renderDigest({
-    ...{ night: "2026-03-09", previous: "", events: [], holds: [], ending: "done.", usage: null, unconfined: [] },
+    ...{ night: "2026-03-09", previous: null, events: [], holds: [], ending: "done.", usage: null, unconfined: [] },
     ...{ review: { questions: [], repos: [], failures: [], ...review }, ...more },
   });
 const opened = (number) => ({

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Spending } from "../../src/github/rate-limit.ts";
 import { isQuiet } from "../../src/run/alerts/plan-delivery.ts";
-import { planPace, stillCounting } from "../../src/run/daemon/plan-pace.ts";
+import { dropExpired, planPace } from "../../src/run/daemon/plan-pace.ts";
 
 const HOUR = 3_600_000;
 
@@ -12,7 +12,7 @@ function simulate(pointsAt, configuredMs = 10_000) {
   let history = [];
   for (let now = 0; now < 3 * HOUR; now += polls.at(-1).intervalMs) {
     const spent = { at: now, share: pointsAt(polls.length) / 5000 };
-    history = stillCounting([...history, spent], now);
+    history = dropExpired([...history, spent], now);
     polls.push({ ...spent, ...planPace(history, 0, configuredMs, now), kept: history.length });
   }
   return polls;
@@ -44,12 +44,12 @@ test("failed polls back off, but to no more than a minute", () => {
   expect(waits).toEqual([10_000, 20_000, 40_000, 60_000, 60_000]);
 });
 
-test("a query costs what GitHub's own example says, against the limit that the reply names", () => {
-  const query = `query { viewer { repositories(first: 100) { edges { node {
-    issues(first: 50, labels: ["a) {"]) { edges { node { labels(first: 60) { edges { node { name } } } } } } } } } } }`;
+test("a query costs what its reply says, against the limit that the reply names", () => {
   const spending = new Spending();
-  spending.add("http://api.test/graphql", JSON.stringify({ query }), new Headers({ "x-ratelimit-limit": "1000" }));
-  spending.add("http://api.test/repos/acme/app/labels", "{}", new Headers());
+  spending.add("http://api.test/graphql", new Headers({ "x-ratelimit-limit": "1000" }), {
+    data: { rateLimit: { cost: 51 } },
+  });
+  spending.add("http://api.test/repos/acme/app/labels", new Headers(), {});
   expect([spending.take(), spending.take()]).toEqual([51 / 1000, 0]);
 });
 

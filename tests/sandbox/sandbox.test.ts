@@ -4,7 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { confine, confineIn, probeSandbox } from "../../src/sandbox/sandbox.ts";
+import { openSandbox, probeSandbox } from "../../src/sandbox/sandbox.ts";
+import { workspacePolicy } from "../../src/workspace/repository.ts";
 import { testWorld } from "../workspace/fixture.ts";
 import { TOKEN, write } from "../workspace/world.ts";
 import { privateNpmProject, REGISTRY_TOKEN } from "./projects.ts";
@@ -32,6 +33,9 @@ test.for([
   expect(output).toContain("tool ran");
   expect(output.split("dummy-secret").length - 1).toBe(readable);
 });
+
+const confine = (workspace, command) =>
+  openSandbox(workspacePolicy(workspace)).wrap({ ...command, cwd: workspace.tree });
 
 test("only the checkout and what the owner added can be written, and ralph's state stays hidden inside it", async () => {
   const world = await testWorld();
@@ -75,7 +79,7 @@ test("an ordinary checkout can be confined, also with a HOME that is a link", as
   const world = await testWorld();
   world.shell(world.root, "mv home real-home; ln -s real-home home; touch home/private");
   const script = "git log --format=%s; touch ~/.cache/kept new; test ! -e ~/private";
-  const program = confineIn(world.sandboxWith(), world.origin, { command: "sh", args: ["-ec", script] });
+  const program = openSandbox(world.sandboxWith()).wrap({ cwd: world.origin, command: "sh", args: ["-ec", script] });
   expect(start(program)).toMatchObject({ status: 0, stdout: "Start\n" });
   expect([join(world.origin, "new"), join(world.cacheDir, "xdg/kept")].map(existsSync)).toEqual([true, true]);
 });

@@ -130,7 +130,7 @@ inTerminal("in a terminal, init takes a hidden token and edited proposals", asyn
     ["Paste one", "token-owner\r"],
     ["npm ci", "\r"],
     ["npm test", " -- --run\r"],
-    ["[y/N]", "y\r"],
+    ["ntfy app?", "y"],
     ["ntfy.sh/ralph-", `\x15${ntfy.url}\r`],
     ["press Enter", "\r"],
   ]);
@@ -146,8 +146,8 @@ inTerminal("Ctrl-C at a question leaves everything as it was", async ({ scene, r
   const before = read(ralph.configFile);
 
   const { code } = await converse(scene, "init", [
-    ["[Y/n]", "\r"],
-    ["[y/N]", "\x03"],
+    ["Keep it in", "\r"],
+    ["ntfy app?", "\x03"],
   ]);
 
   expect([code, read(ralph.configFile), github.writes()]).toEqual([130, before, []]);

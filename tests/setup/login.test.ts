@@ -19,7 +19,7 @@ test("login gives ralph its own login, runs nothing an agent planted, and reopen
   );
   symlinkSync(owners, join(own, ".credentials.json"));
   const store = openStore(pathsFor(ralph.env), clock.now());
-  closeGate(store, { cause: "login", until: clock.now() + 3_600_000 }, clock.now());
+  closeGate(store, "subscription", { cause: "login", until: clock.now() + 3_600_000 }, clock.now());
   store.close();
   // Claude Code's way to sign in without a browser.
   ralph.env.CLAUDE_CODE_OAUTH_REFRESH_TOKEN = "sk-ant-ort01-made-up-for-tests";

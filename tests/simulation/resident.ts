@@ -27,13 +27,16 @@ process.on("message", async ({ env, shift, killAtProgram }) => {
   setMaxListeners(0, signal);
   const write = (line: string) => process.send({ line });
   try {
-    const result = await runNight({
-      ...{ env, secrets, signal, deadline: signal, skipWaits: false },
-      config: loadConfig({ env, cwd: env.HOME }),
-      paths: pathsFor(env),
-      log: createLog({ write, readable: true, colour: false, level: "info", secrets }),
-      now: () => Date.now() + shift,
-    });
+    const result = await runNight(
+      {
+        ...{ env, secrets, signal, deadline: signal },
+        config: loadConfig({ env, cwd: env.HOME }),
+        paths: pathsFor(env),
+        log: createLog({ write, readable: true, colour: false, level: "info", secrets }),
+        now: () => Date.now() + shift,
+      },
+      { skipWaits: false },
+    );
     process.send({ ending: { kind: "ended", failed: result.failed, ...renderRunJson(result) } });
   } catch (error) {
     process.send({ ending: { kind: "threw", error: String(error.stack) } });

@@ -7,16 +7,16 @@ import { COMMANDS } from "../../src/cli/commands.ts";
 
 const root = join(import.meta.dirname, "../..");
 
-test("the status bar loads no library but SQLite, which is not bundled", async () => {
+test("the status bar loads no library but zod and SQLite, which is not bundled", async () => {
   const { metafile } = await build({
-    ...{ absWorkingDir: root, entryPoints: ["src/cli/status.ts"], platform: "node", format: "esm" },
+    ...{ absWorkingDir: root, entryPoints: ["src/cli/bar.ts"], platform: "node", format: "esm" },
     ...{ bundle: true, write: false, metafile: true, packages: "external" },
   });
-  const loaded = new Set(["src/cli/status.ts"]);
+  const loaded = new Set(["src/cli/bar.ts"]);
   for (const file of loaded)
     for (const { path, kind } of metafile.inputs[file]?.imports ?? []) if (kind !== "dynamic-import") loaded.add(path);
   expect(loaded).toContain("src/status/render-bar.ts");
-  expect([...loaded].filter((path) => !/^(src\/|node:)/.test(path))).toEqual([]);
+  expect([...loaded].filter((path) => !/^(src\/|node:)/.test(path))).toEqual(["zod"]);
 });
 
 test.each(["waybar.jsonc", "omarchy.json"])("%s shows the status, and toggles on a click", (name) => {

@@ -61,10 +61,10 @@ test("a proxy's refusal is not taken for the site's answer, and its silence can 
   const proxy = await startProxy({ "other.invalid:443": "" });
   const stop = new AbortController();
   await expect(sendRequest(GET, { HTTPS_PROXY: proxy.host }, stop.signal)).rejects.toThrow(
-    `the proxy ${proxy.host} answered 407`,
+    new RegExp(`407.*, through the proxy ${proxy.host}$`),
   );
   proxy.server.on("connect", () => stop.abort());
-  await expect(sendRequest(GET, { HTTPS_PROXY: proxy.url }, stop.signal)).rejects.toThrow("ABORT_ERR");
+  await expect(sendRequest(GET, { HTTPS_PROXY: proxy.url }, stop.signal)).rejects.toThrow("aborted");
 });
 
 test("the site's certificate is checked inside the tunnel", async () => {

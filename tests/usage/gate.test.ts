@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { unreadable } from "../../src/agent/api/usage.ts";
 import { resolveConfig } from "../../src/config/config.ts";
-import { LOST_AT_KEY } from "../../src/store/database.ts";
+import { databaseLostAt } from "../../src/store/database.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
-import { writeRecord } from "../../src/store/records.ts";
 import { openSqlite } from "../../src/system/sqlite.ts";
 import { checkGate, closeGate, forgetTrouble, noteSuccess, peekGate } from "../../src/usage/gate.ts";
 import { inspectUsage } from "../../src/usage/inspect.ts";
@@ -157,15 +156,15 @@ test("unreadable usage backs off, says the same each time, and mends itself", as
 
 test("an attempt's trouble waits for its reset, or backs off until an attempt works", async () => {
   const it = night();
-  const wait = () => closeGate(it.store, { cause: "login", until: null }, it.time).until - it.time;
+  const wait = () => closeGate(it.store, "subscription", { cause: "login", until: null }, it.time).until - it.time;
   expect([wait(), wait()]).toEqual([5 * MINUTE, 5 * MINUTE]);
   expect(await it.check()).toMatchObject({ failure: true, detail: expect.stringContaining("ralph login") });
   it.time += HOUR;
   expect(wait()).toBe(10 * MINUTE);
   it.time += HOUR;
-  noteSuccess(it.store);
+  noteSuccess(it.store, "subscription");
   expect(wait()).toBe(5 * MINUTE);
-  closeGate(it.store, { cause: "plan-limit", until: it.time + 2 * HOUR }, it.time);
+  closeGate(it.store, "subscription", { cause: "plan-limit", until: it.time + 2 * HOUR }, it.time);
   it.time += 119 * MINUTE;
   expect([(await it.check()).cause, it.reads]).toEqual(["plan-limit", 0]);
   forgetTrouble(it.store);
@@ -174,7 +173,7 @@ test("an attempt's trouble waits for its reset, or backs off until an attempt wo
 
 test("a database lost tonight spends tonight's allowance only", async () => {
   const it = night();
-  writeRecord(it.store, LOST_AT_KEY, START);
+  databaseLostAt.write(it.store, START);
   expect(await it.check()).toMatchObject({ cause: "night", detail: expect.stringContaining("lost") });
   expect(await it.check({ night: { ...it.span, start: START + 1 } })).toEqual(open);
 });

@@ -1,15 +1,18 @@
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { findLogin } from "../../src/agent/claude/login.ts";
+import { agentDriver } from "../../src/agent/agent.ts";
+import { Secrets } from "../../src/system/secrets.ts";
 import { usageReader } from "../../src/usage/sources.ts";
 import { defaults, test } from "../agent/fixture.ts";
 import { FAKE_CLAUDE, REAL_CLAUDE } from "../support/model/model.ts";
 
-function readUsage(bench, env, { claude = REAL_CLAUDE, command = null, login = findLogin(env, bench.paths) } = {}) {
-  const usage = { ...defaults.usage, command };
-  return usageReader({ claude, agent: defaults.agent, usage, env, login, now: () => 7 })(new AbortController().signal);
+function readerFor(bench, env, { claude = REAL_CLAUDE, command = null } = {}) {
+  const context = { paths: bench.paths, env, secrets: new Secrets(), now: () => 7 };
+  const agent = agentDriver.load({ ...defaults.agent, command: claude }, context, "ralph");
+  return () => usageReader(agent, { ...defaults.usage, command }, context)(new AbortController().signal);
 }
+const readUsage = (...args) => readerFor(...args)();
 
 test("the owner's login is read with no model call, and Claude Code renews its own token", async ({ bench, model }) => {
   const file = model.storeLogin(join(bench.home, ".claude"), { expired: true });
@@ -55,10 +58,10 @@ test("nothing that an agent plants in ralph's own login folder is run", async ({
   expect(existsSync(join(bench.root, "ran"))).toBe(false);
   expect(readFileSync(file, "utf8")).toContain("renewed");
 
-  const login = findLogin(bench.envWithoutToken, bench.paths);
+  const read = readerFor(bench, bench.envWithoutToken);
   rmSync(file);
   symlinkSync(bench.file("victim", "{}"), file);
-  expect(await readUsage(bench, bench.envWithoutToken, { login })).toMatchObject({ kind: "failed", cause: "login" });
+  expect(await read()).toMatchObject({ kind: "failed", cause: "login" });
 });
 
 test("a token from the environment is read by the probe, where 1.0 means all of it", async ({ bench, model }) => {

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathsFor } from "../../src/config/paths.ts";
-import { describeSandbox } from "../../src/sandbox/sandbox.ts";
+import { sandboxPolicy } from "../../src/sandbox/policy.ts";
 import { Secrets } from "../../src/system/secrets.ts";
 import { fetchMirror, openMirror } from "../../src/workspace/mirror.ts";
 import { runCommand } from "../../src/workspace/run-command.ts";
@@ -52,7 +52,7 @@ export async function createWorld(files = { "a.txt": "one\n" }) {
   const mirror = await openMirror({ dir: join(paths.mirrors, "app.git"), remote, env });
   const cacheDir = join(paths.packageCaches, "app");
   const sandboxWith = ({ mode = "required", read = [], write = [], hide = [], variables = {} } = {}) =>
-    describeSandbox({ config: { mode, read, write }, env: { ...env, ...variables }, paths, cacheDir, hide });
+    sandboxPolicy({ config: { mode, read, write }, env: { ...env, ...variables }, paths, cacheDir, hide });
 
   return {
     ...{ root, home, origin, env, paths, secrets, mirror, main, cacheDir, shell, owner, commit, sandboxWith },
@@ -63,7 +63,7 @@ export async function createWorld(files = { "a.txt": "one\n" }) {
     async workspace({ name = "1", start = undefined, signal = undefined, ...options } = {}) {
       const { base, baseSha } = await fetchMirror(mirror, { base: "main" });
       return createWorkspace({
-        ...{ mirror, identity, signal, dir: join(paths.workspaces, name), sandbox: sandboxWith(options) },
+        ...{ mirror, identity, signal, dir: join(paths.workspaces, name), policy: sandboxWith(options) },
         ...{ branch: "ralph/1", start: start ?? baseSha, base: { name: base, sha: baseSha } },
       });
     },

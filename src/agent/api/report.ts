@@ -2,7 +2,7 @@ import * as z from "zod";
 
 const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
-const reportSchema = z.object({
+export const reportSchema = z.object({
   outcome: z
     .enum(["done", "question", "no_change", "blocked"])
     .describe(
@@ -28,9 +28,6 @@ const reportSchema = z.object({
 
 /** What the agent says at the end. */
 export type Report = z.output<typeof reportSchema>;
-
-/** For `--json-schema`, whose validator knows draft 7. */
-export const REPORT_SCHEMA: object = z.toJSONSchema(reportSchema, { target: "draft-7", io: "input" });
 
 /** Null if there is no valid report. Blank optional fields count as absent. */
 export function parseReport(structured: unknown): Report | null {

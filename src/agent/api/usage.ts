@@ -1,25 +1,28 @@
-import type { RateLimitEvent, UsageWindow } from "../claude/parse-events.ts";
+import * as z from "zod";
 
-export type { UsageWindow } from "../claude/parse-events.ts";
-
-/** A weekly limit that holds for one family of models, such as "opus". */
-export interface ModelWindow extends UsageWindow {
-  model: string;
-}
+export const usageWindowSchema = z.object({
+  /** From 0 to 100. */
+  percent: z.number(),
+  resetsAt: z.number().nullable(),
+});
+export type UsageWindow = z.infer<typeof usageWindowSchema>;
 
 /** The account's usage at one moment, in the same units whatever the source. */
-export interface Reading {
-  at: number;
-  source: "session" | "claude" | "probe" | "command";
-  week: UsageWindow;
+export const readingSchema = z.object({
+  at: z.number(),
+  source: z.enum(["session", "claude", "probe", "command"]),
+  week: usageWindowSchema,
   /** Null when no 5-hour window is open. */
-  fiveHour: UsageWindow | null;
-  models: ModelWindow[];
-  /** The model that Claude Code chooses when none is configured, if the source says. */
-  defaultModel: string | null;
+  fiveHour: usageWindowSchema.nullable(),
+  /** Weekly limits that hold for one family of models, such as "opus". */
+  models: z.array(usageWindowSchema.extend({ model: z.string() })),
+  /** The model that the agent chooses when none is configured, if the source says. */
+  defaultModel: z.string().nullable(),
   /** Paid extra usage is being drawn. */
-  extraUsage: boolean;
-}
+  extraUsage: z.boolean(),
+});
+export type Reading = z.infer<typeof readingSchema>;
+export type ModelWindow = Reading["models"][number];
 
 export interface ReadFailure {
   kind: "failed";
@@ -36,10 +39,4 @@ export type UsageReader = (signal: AbortSignal) => Promise<ReadResult>;
 
 export function unreadable(message: string): ReadFailure {
   return { kind: "failed", cause: "unreadable", message, resetsAt: null };
-}
-
-/** Null without the weekly window: a reply that lacks the headers still says "allowed". */
-export function readingFromEvent(event: RateLimitEvent, source: "session" | "probe", at: number): Reading | null {
-  const { week, fiveHour, extraUsage } = event;
-  return week && { at, source, week, fiveHour, models: [], defaultModel: null, extraUsage };
 }

@@ -2,13 +2,12 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Fields, parseFields } from "../../system/json-fields.ts";
-import { type Environment, type Program, pickVariables } from "../../system/program.ts";
-import { startChild } from "./child.ts";
-import { controlRequest, parseControlAnswer, STREAM_ARGS } from "./protocol.ts";
+import { type Environment, PROXY_VARIABLES, type Program, pickVariables } from "../../system/program.ts";
+import { controlRequest, parseControlAnswer, STREAM_ARGS, startClaude } from "./protocol.ts";
 
-// An aside is a call that ralph makes to Claude Code for itself, outside any sandbox.
+/** A start of Claude Code for ralph's own purposes, such as reading usage. It has no tools, and runs outside any sandbox. */
 
-export interface Aside {
+export interface ControlCall {
   claude: string;
   env: Environment;
   /** On top of those that every program needs. */
@@ -18,7 +17,6 @@ export interface Aside {
 
 export type Answers = { kind: "answered"; answers: Map<string, Fields | null> } | { kind: "failed"; message: string };
 
-const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
 const BASICS = [
   "PATH",
   "HOME",
@@ -28,10 +26,10 @@ const BASICS = [
   "NODE_EXTRA_CA_CERTS",
   "SSL_CERT_FILE",
   "SSL_CERT_DIR",
-  ...PROXIES,
+  ...PROXY_VARIABLES,
 ];
 
-const ASIDE_ARGS = [
+const CALL_ARGS = [
   ...STREAM_ARGS,
   ...["--setting-sources", ""],
   ...["--tools", ""],
@@ -50,8 +48,8 @@ export function basicVariables(env: Environment): Record<string, string> {
  * Agents can write to ralph's own login folder, and Claude Code runs what it finds in a config folder: hooks, key
  * helpers, MCP servers, plugins, cached policy. An empty one also holds no old usage figures to pass off as new.
  */
-export async function withAside<T>(aside: Aside, use: (program: Program) => Promise<T>): Promise<T> {
-  const { claude, env, variables = {}, args } = aside;
+export async function withControlCall<T>(call: ControlCall, use: (program: Program) => Promise<T>): Promise<T> {
+  const { claude, env, variables = {}, args } = call;
   const scratch = mkdtempSync(join(tmpdir(), "ralph-claude-"));
   try {
     const cwd = join(scratch, "empty");
@@ -63,7 +61,7 @@ export async function withAside<T>(aside: Aside, use: (program: Program) => Prom
       DISABLE_AUTOUPDATER: "1",
     };
     const whole = { ...basicVariables(env), ...variables, ...isolation };
-    return await use({ command: claude, args: [...ASIDE_ARGS, ...args], cwd, env: whole });
+    return await use({ command: claude, args: [...CALL_ARGS, ...args], cwd, env: whole });
   } finally {
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
   }
@@ -78,23 +76,17 @@ export async function askClaude(
   if (signal?.aborted) return { kind: "failed", message: "ralph was stopped." };
   const answers = new Map<string, Fields | null>();
   const complete = (): boolean => Object.keys(requests).every((subtype) => answers.has(subtype));
-  const child = startChild(program, {
-    onLine(line) {
-      const control = parseControlAnswer(parseFields(line) ?? {});
-      if (control) answers.set(control.subtype, control.answer);
-      if (!complete()) return;
-      // Left to exit by itself, so that a login which it has just renewed is saved.
-      child.closeInput();
-      child.end(5000, 2000);
-    },
-  });
-  const giveUp = (): void => child.end(0, 2000);
-  const deadline = setTimeout(giveUp, TIMEOUT_MS);
-  signal?.addEventListener("abort", giveUp);
+  const onLine = (line: string): void => {
+    const control = parseControlAnswer(parseFields(line) ?? {});
+    if (control) answers.set(control.subtype, control.answer);
+    if (!complete()) return;
+    // Left to exit by itself, so that a login which it has just renewed is saved.
+    child.closeInput();
+    child.stop(5000);
+  };
+  const child = startClaude(program, { onLine }, { timeoutMs: TIMEOUT_MS, signal });
   for (const [subtype, parameters] of Object.entries(requests)) child.send(controlRequest(subtype, parameters));
-  const { description } = await child.exited;
-  clearTimeout(deadline);
-  signal?.removeEventListener("abort", giveUp);
+  const { description } = await child.ended;
   if (complete()) return { kind: "answered", answers };
   return { kind: "failed", message: `Claude Code gave no answer, and ${description}` };
 }

@@ -1,13 +1,7 @@
+import type { Denial, ExplainedDenial } from "../api/session.ts";
 import { isAssignment, parseCommands } from "./parse-commands.ts";
-import type { Denial } from "./parse-result.ts";
 import { coversCommand, parseRule, type Rule } from "./parse-rule.ts";
 import type { Permissions } from "./permissions.ts";
-
-export interface ExplainedDenial {
-  command: string;
-  /** The rule to add to `agent.allow`, or null if none should be added, or none would help. */
-  rule: string | null;
-}
 
 /** What ralph does itself. The agent has no credential for it, whatever the deny list says. */
 const RALPHS_OWN = /^(\S*\/)?(gh( |$)|git( -[cC] \S+| --\S+)* (push|send-pack)( |$))/;

@@ -1,20 +1,25 @@
+import { join } from "node:path";
+import * as z from "zod";
 import type { AgentConfig } from "../../config/config.ts";
+import type { Command } from "../../sandbox/sandbox.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
-import type { Login } from "./login.ts";
+import type { Ability, AgentLogin, PersonalRequest, UnattendedRequest } from "../api/driver.ts";
 import type { Permissions } from "./permissions.ts";
+import { permissionArgs, skippingArgs } from "./permissions.ts";
 import { STREAM_ARGS } from "./protocol.ts";
 
-export interface UnattendedOptions {
+/** Claude Code, and all that it is started with under one set of `agent` settings. */
+export interface ClaudeSetup {
+  claude: string;
+  config: AgentConfig;
+  login: AgentLogin;
   permissions: Permissions;
-  model: string | null;
-  budgetUsd: number;
-  schema: object;
-  mcpConfig: string | null;
-  addDirs?: string[];
+  /** ralph's own environment. */
+  env: Environment;
 }
 
 /** Nobody wakes an agent that waits for a background task, and a test suite may take an hour. */
-export const HEADLESS_VARIABLES: Readonly<Record<string, string>> = {
+const HEADLESS_VARIABLES: Readonly<Record<string, string>> = {
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
   BASH_DEFAULT_TIMEOUT_MS: "1800000",
@@ -22,7 +27,16 @@ export const HEADLESS_VARIABLES: Readonly<Record<string, string>> = {
   DISABLE_AUTOUPDATER: "1",
 };
 
-const TOOLS = "Bash,Read,Edit,Write,Glob,Grep,Skill,Task,WebFetch,WebSearch";
+const TOOLS: Record<Ability, string> = {
+  shell: "Bash",
+  read: "Read",
+  edit: "Edit,Write",
+  search: "Glob,Grep",
+  delegate: "Skill,Task",
+  web: "WebFetch,WebSearch",
+};
+/** What a confined loop still sees of the person's Claude Code folder. */
+const PERSONAL_FILES = ["settings.json", "CLAUDE.md", "rules", "skills", "agents", "commands", "plugins"];
 
 const PASSED_ON = [
   "ANTHROPIC_BASE_URL",
@@ -38,41 +52,66 @@ const PASSED_ON = [
 /** Each of these beats the subscription login without a word. */
 const BILLED_ELSEWHERE = /^(ANTHROPIC_(\w+_)?(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))$/;
 
-/** The arguments for a session that nobody watches. It loads the repo's settings and none of the owner's. */
-export function unattendedArgs(options: UnattendedOptions): string[] {
-  const { permissions, model, budgetUsd, schema, mcpConfig, addDirs = [] } = options;
-  return [
+export function unattendedCommand(
+  { claude, config, login, permissions, env }: ClaudeSetup,
+  { abilities, reportSchema, model, budgetUsd, folders }: Omit<UnattendedRequest, "wrap">,
+): Omit<Command, "cwd"> {
+  const { mcp_config: mcpConfig } = config;
+  const args = [
     ...STREAM_ARGS,
     ...permissionArgs(permissions),
     ...["--setting-sources", "project"],
     "--strict-mcp-config",
     // Sessions would pile up in ralph's own login folder, where the agents of other repos could read them.
     "--no-session-persistence",
-    ...["--tools", TOOLS],
+    ...["--tools", abilities.map((ability) => TOOLS[ability]).join(",")],
     // Claude Code refuses a budget of zero.
     ...["--max-budget-usd", String(Math.max(0.01, Math.round(budgetUsd * 100) / 100))],
-    ...["--json-schema", JSON.stringify(schema)],
+    // Its validator knows draft 7.
+    ...["--json-schema", JSON.stringify(z.toJSONSchema(reportSchema, { target: "draft-7", io: "input" }))],
     ...(model ? ["--model", model] : []),
     ...(mcpConfig ? ["--mcp-config", mcpConfig] : []),
-    ...addDirs.flatMap((folder) => ["--add-dir", folder]),
+    ...folders.flatMap((folder) => ["--add-dir", folder]),
   ];
+  const read = [...(mcpConfig ? [mcpConfig] : []), ...folders];
+  return {
+    command: claude,
+    args,
+    env: agentEnvironment({ host: env, agent: config, login }),
+    read,
+    write: login.write,
+  };
 }
 
-/** The deny rules are given twice: on the command line they hold even if the settings are dropped. */
-export function permissionArgs({ settings, deny }: Permissions): string[] {
-  return [
-    ...(deny.length > 0 ? ["--disallowedTools", ...deny] : []),
-    ...["--permission-mode", "acceptEdits"],
-    ...["--permission-prompts", "none"],
-    ...["--settings", JSON.stringify(settings)],
+export function personalCommand(
+  { claude, config, login, permissions, env }: ClaudeSetup,
+  { model, budgetUsd, note, skipsPermissions, isConfined }: PersonalRequest,
+  home: string,
+): Omit<Command, "cwd"> {
+  const args = [
+    ...STREAM_ARGS,
+    ...(skipsPermissions ? skippingArgs(permissions) : permissionArgs(permissions)),
+    ...(model ? ["--model", model] : []),
+    ...(budgetUsd === null ? [] : ["--max-budget-usd", Math.max(0.01, budgetUsd).toFixed(2)]),
+    ...(note ? ["--append-system-prompt", note] : []),
   ];
+  if (!isConfined) {
+    // The person's own timeouts win. Background tasks stay off, since nothing would wake the agent.
+    const own = { ...HEADLESS_VARIABLES, ...pickVariables(env), ...config.env };
+    return { command: claude, args, env: { ...own, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" } };
+  }
+  // The person's API key stays, as it does without a sandbox.
+  const variables = agentEnvironment({ host: env, agent: { ...config, billing: "api" }, login });
+  const read = PERSONAL_FILES.map((name) => join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), name));
+  // Claude Code lets root skip permissions only when it is told that it is confined.
+  return { command: claude, args, env: { ...variables, IS_SANDBOX: "1" }, read, write: login.write };
 }
 
 /** The variables that concern Claude Code. PATH, HOME, the locale and proxies are the caller's to add. */
 export function agentEnvironment(from: {
   host: Environment;
   agent: AgentConfig;
-  login: Login;
+  login: AgentLogin;
 }): Record<string, string> {
   const { host, agent, login } = from;
   const variables = {

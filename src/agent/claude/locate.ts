@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { type Environment, findProgram } from "../../system/program.ts";
+import { runProgram } from "../../system/run-program.ts";
 import { UserError } from "../../system/user-error.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { basicVariables } from "./control-call.ts";
-import { readOutput } from "./read-output.ts";
 
 /** The first version that honours `client_composed`. Before it, `@~/file` in an issue sent that file to the model. */
-export const OLDEST_VERSION = "2.1.248";
+const OLDEST_VERSION = "2.1.248";
 
 const INSTALL = "Install it (npm install -g @anthropic-ai/claude-code), or set agent.command to its path.";
 
@@ -22,7 +22,7 @@ export function locateClaude(command: string, env: Environment): string {
 /** Such as "2.1.358". */
 export async function readClaudeVersion(claude: string, env: Environment, signal?: AbortSignal): Promise<string> {
   const program = { command: claude, args: ["--version"], cwd: "/", env: basicVariables(env) };
-  const { code, stdout, description } = await readOutput(program, 30_000, signal);
+  const { code, stdout, description } = await runProgram(program, { timeoutMs: 30_000, signal });
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (code === 0 && version) return version;
   const problem = code === 0 ? "printed no version." : truncate(oneLine(description), 300);

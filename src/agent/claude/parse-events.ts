@@ -1,31 +1,7 @@
 import { type Fields, fieldsOf, listOf, numberOf, textOf } from "../../system/json-fields.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
-
-export interface UsageWindow {
-  /** From 0 to 100. */
-  percent: number;
-  /** Epoch milliseconds. */
-  resetsAt: number | null;
-}
-
-export interface RateLimitEvent {
-  kind: "rate-limit";
-  fiveHour: UsageWindow | null;
-  week: UsageWindow | null;
-  /** The plan's limit is reached. The session goes on only if `extraUsage` pays for it. */
-  rejected: boolean;
-  extraUsage: boolean;
-  resetsAt: number | null;
-}
-
-/** What happens in a session. `text` is as the agent or the tool wrote it: clean it before showing it. */
-export type SessionEvent =
-  | { kind: "started"; model: string | null }
-  | { kind: "text"; text: string; subagent: boolean }
-  | { kind: "tool-call"; tool: string; description: string; subagent: boolean }
-  | { kind: "tool-result"; text: string; failed: boolean; subagent: boolean }
-  | RateLimitEvent
-  | { kind: "retry"; attempt: number; status: number | null; delayMs: number };
+import type { RateLimitEvent, SessionEvent } from "../api/session.ts";
+import type { UsageWindow } from "../api/usage.ts";
 
 const TOOL_SUBJECTS = ["command", "file_path", "notebook_path", "url", "pattern", "query", "skill", "description"];
 

@@ -1,39 +1,8 @@
 import { type Fields, fieldsOf, listOf, numberOf, textOf } from "../../system/json-fields.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
+import type { AccountCause, SessionEnding, SessionResult } from "../api/session.ts";
 import { toolSubject } from "./parse-events.ts";
 import type { StopReason, Tally } from "./tally.ts";
-
-export type AccountCause = "plan-limit" | "login" | "outage" | "extra-usage";
-
-export type Ending =
-  | { kind: "completed" }
-  | { kind: "budget" }
-  | { kind: "timeout" }
-  | { kind: "idle" }
-  | { kind: "interrupted" }
-  | { kind: "account"; cause: AccountCause; resetsAt: number | null; message: string }
-  | { kind: "not-started"; message: string }
-  | { kind: "crashed"; message: string };
-
-export interface Denial {
-  tool: string;
-  /** The command or path. */
-  input: string;
-}
-
-export interface SessionResult {
-  ending: Ending;
-  /** 0 if Claude Code died without saying. */
-  costUsd: number;
-  durationMs: number;
-  /** The model really answered at least once. */
-  replied: boolean;
-  model: string | null;
-  /** The main agent's last message. */
-  finalText: string;
-  structured: unknown;
-  denials: Denial[];
-}
 
 const API_KEY_MESSAGE =
   "Claude Code was about to bill an API key instead of your subscription. Remove the key (look for env or " +
@@ -59,7 +28,7 @@ export function parseResult(tally: Tally, exit: string, durationMs: number): Ses
 }
 
 /** Only fields decide. Text is passed on as the message and never looked at: a tool can print anything. */
-function parseEnding(tally: Tally, exit: string): Ending {
+function parseEnding(tally: Tally, exit: string): SessionEnding {
   const { result, stop } = tally;
   // Work that was finished counts, even if a stop crossed with it.
   if (result && succeeded(result) && tally.replied) return { kind: "completed" };
@@ -79,7 +48,7 @@ function succeeded(result: Fields): boolean {
   return result.subtype === "success" && result.is_error === false && reason === "completed";
 }
 
-function stoppedEnding(stop: StopReason, { retrying, rateLimit }: Tally): Ending {
+function stoppedEnding(stop: StopReason, { retrying, rateLimit }: Tally): SessionEnding {
   if (stop === "api-key") return { kind: "not-started", message: API_KEY_MESSAGE };
   if (stop === "extra-usage") {
     const message = "The plan's limit is reached, and paid extra usage had taken over.";
@@ -107,7 +76,7 @@ function resultMessage(result: Fields): string {
   return stated || `Claude Code ended with an unexpected result (${textOf(result.subtype) ?? "of unknown shape"}).`;
 }
 
-function failure({ replied }: Tally, message: string): Ending {
+function failure({ replied }: Tally, message: string): SessionEnding {
   return { kind: replied ? "crashed" : "not-started", message: shorten(message) };
 }
 

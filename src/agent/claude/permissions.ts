@@ -5,8 +5,7 @@ import { packageFile } from "../../system/package-files.ts";
 import type { Environment } from "../../system/program.ts";
 import { UserError } from "../../system/user-error.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
-import { askClaude, withAside } from "./control-call.ts";
-import { permissionArgs } from "./invocation.ts";
+import { askClaude, withControlCall } from "./control-call.ts";
 import { parsePermissions, RULE_HINT } from "./parse-permissions.ts";
 import { parseRule } from "./parse-rule.ts";
 
@@ -32,7 +31,7 @@ export function loadPermissions(agent: Pick<AgentConfig, "permissions" | "allow"
   return { file, allow, deny, settings: { ...written, permissions: { ...section, allow, deny } } };
 }
 
-export interface Preflight {
+interface Preflight {
   claude: string;
   permissions: Permissions;
   env: Environment;
@@ -44,7 +43,7 @@ export async function confirmPermissions({ claude, permissions, env, signal }: P
   // It needs neither a login nor the network, and the file's hooks must not run outside the sandbox.
   const variables = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
   const args = ["--bare", ...permissionArgs(permissions)];
-  const reply = await withAside({ claude, env, variables, args }, (program) =>
+  const reply = await withControlCall({ claude, env, variables, args }, (program) =>
     askClaude(program, { get_settings: {} }, signal),
   );
   const settings = reply.kind === "answered" ? reply.answers.get("get_settings") : null;
@@ -75,4 +74,19 @@ function findProblem(settings: Fields, { allow, deny }: Permissions): string | n
 function checkRule(rule: string, list: string): string {
   if (parseRule(rule)) return rule;
   throw new UserError(`agent.${list} holds ${JSON.stringify(rule)}, which is not a rule.`, { hint: RULE_HINT });
+}
+
+/** The deny rules are given twice: on the command line they hold even if the settings are dropped. */
+export function permissionArgs({ settings, deny }: Permissions): string[] {
+  return [
+    ...(deny.length > 0 ? ["--disallowedTools", ...deny] : []),
+    ...["--permission-mode", "acceptEdits"],
+    ...["--permission-prompts", "none"],
+    ...["--settings", JSON.stringify(settings)],
+  ];
+}
+
+/** Deny rules hold even when nothing else is checked. */
+export function skippingArgs({ deny }: Permissions): string[] {
+  return [...(deny.length > 0 ? ["--disallowedTools", ...deny] : []), "--dangerously-skip-permissions"];
 }

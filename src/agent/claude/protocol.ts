@@ -1,4 +1,8 @@
 import { type Fields, fieldsOf, textOf } from "../../system/json-fields.ts";
+import { LineSplitter } from "../../system/lines.ts";
+import type { Program } from "../../system/program.ts";
+import type { RunningProgram, StartOptions } from "../../system/run-program.ts";
+import { startProgram } from "../../system/run-program.ts";
 
 /** The flags that make Claude Code talk in lines of JSON, both ways. */
 export const STREAM_ARGS: readonly string[] = [
@@ -18,7 +22,7 @@ export function controlRequest(subtype: string, parameters: object = {}): object
   return { type: "control_request", request_id: subtype, request: { subtype, ...parameters } };
 }
 
-export interface ControlAnswer {
+interface ControlAnswer {
   subtype: string;
   /** Null if Claude Code refused the request. */
   answer: Fields | null;
@@ -28,4 +32,32 @@ export function parseControlAnswer(message: Fields): ControlAnswer | null {
   if (message.type !== "control_response") return null;
   const { request_id, subtype, response } = fieldsOf(message.response);
   return { subtype: textOf(request_id) ?? "", answer: subtype === "success" ? fieldsOf(response) : null };
+}
+
+/** A running Claude Code, which reads and writes one JSON message on each line. */
+export interface ClaudeProcess extends Pick<RunningProgram, "ended" | "closeInput" | "stop"> {
+  send(message: object): void;
+}
+
+interface LineHandlers {
+  onLine(line: string): void;
+  onErrorLine?(line: string): void;
+  /** A line was too long, and is left out. */
+  onDropped?(bytes: number): void;
+}
+
+export function startClaude(
+  program: Program,
+  { onLine, onErrorLine = () => {}, onDropped }: LineHandlers,
+  limits: Pick<StartOptions, "timeoutMs" | "signal"> = {},
+): ClaudeProcess {
+  const [stdout, stderr] = [new LineSplitter(onLine, onDropped), new LineSplitter(onErrorLine)];
+  const running = startProgram(program, {
+    ...limits,
+    input: "pipe",
+    onStdout: (chunk) => stdout.push(chunk),
+    onStderr: (chunk) => stderr.push(chunk),
+  });
+  const ended = running.ended.finally(() => [stdout, stderr].map((lines) => lines.flush()));
+  return { ...running, ended, send: (message) => running.write(`${JSON.stringify(message)}\n`) };
 }

@@ -2,15 +2,13 @@ import { type Fields, fieldsOf, parseFields } from "../../system/json-fields.ts"
 import type { Program } from "../../system/program.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
-import { type Child, startChild } from "./child.ts";
-import { parseEvents, type SessionEvent } from "./parse-events.ts";
-import { parseResult, type SessionResult } from "./parse-result.ts";
-import { controlRequest, parseControlAnswer, userMessage } from "./protocol.ts";
+import type { SessionEvent, SessionResult } from "../api/session.ts";
+import { parseEvents } from "./parse-events.ts";
+import { parseResult } from "./parse-result.ts";
+import type { ClaudeProcess } from "./protocol.ts";
+import { controlRequest, parseControlAnswer, startClaude, userMessage } from "./protocol.ts";
 import { addToTally, emptyTally, OWN_NOTE, type StopReason, type Tally } from "./tally.ts";
 import { TranscriptWriter } from "./transcript.ts";
-
-export type { SessionEvent } from "./parse-events.ts";
-export type { AccountCause, Denial, Ending, SessionResult } from "./parse-result.ts";
 
 export interface SessionRequest {
   /** Claude Code with all its arguments, already inside the sandbox if there is one. */
@@ -45,7 +43,7 @@ export async function runSession(request: SessionRequest): Promise<SessionResult
 class Session {
   readonly #request: SessionRequest;
   readonly #transcript: TranscriptWriter;
-  readonly #child: Child;
+  readonly #child: ClaudeProcess;
   readonly #idle: NodeJS.Timeout;
   readonly #graceMs: number;
   #tally: Tally = emptyTally();
@@ -56,7 +54,7 @@ class Session {
     this.#graceMs = request.graceMs ?? GRACE_MS;
     this.#transcript = new TranscriptWriter(request.transcript);
     this.#idle = this.#stopAfter(request.idleMs ?? IDLE_MS, "idle");
-    this.#child = startChild(request.program, {
+    this.#child = startClaude(request.program, {
       onLine: (line) => this.#receive(request.secrets.redact(line)),
       onErrorLine: (line) => this.#note({ stderr: request.secrets.redact(line) }),
       onDropped: (bytes) => this.#note({ note: `A line of ${bytes} bytes was left out.` }),
@@ -73,7 +71,7 @@ class Session {
     if (allowApiKey) this.#prompt();
     else this.#child.send(controlRequest("initialize"));
 
-    const exit = await this.#child.exited;
+    const exit = await this.#child.ended;
     signal.removeEventListener("abort", interrupt);
     clearTimeout(deadline);
     clearTimeout(this.#idle);
@@ -135,11 +133,11 @@ class Session {
     }
     // Unlike a signal, this passes through bubblewrap, and is answered with a result that holds the cost.
     this.#child.send(controlRequest("interrupt"));
-    this.#child.end(this.#graceMs, this.#graceMs);
+    this.#child.stop(this.#graceMs, this.#graceMs);
   }
 
   #windDown(waitMs: number): void {
-    this.#child.end(waitMs, this.#graceMs);
+    this.#child.stop(waitMs, this.#graceMs);
     this.#child.closeInput();
   }
 

@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf, numberOf, textOf } from "../../system/json-fields.ts";
-import { blocksOf, joinText, parseRateLimit, type RateLimitEvent } from "./parse-events.ts";
+import type { RateLimitEvent } from "../api/session.ts";
+import { blocksOf, joinText, parseRateLimit } from "./parse-events.ts";
 
 export type StopReason = "timeout" | "idle" | "interrupted" | "extra-usage" | "api-key";
 

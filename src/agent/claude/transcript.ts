@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { parseFields } from "../../system/json-fields.ts";
 import { LineSplitter } from "../../system/lines.ts";
 import { errorCode } from "../../system/user-error.ts";
-import { parseEvents, type SessionEvent } from "./parse-events.ts";
-import { parseResult, type SessionResult } from "./parse-result.ts";
+import type { SessionEvent, SessionResult } from "../api/session.ts";
+import { parseEvents } from "./parse-events.ts";
+import { parseResult } from "./parse-result.ts";
 import { addToTally, emptyTally, OWN_NOTE, reportedDuration } from "./tally.ts";
 
 const LARGEST_TRANSCRIPT = 64 * 1024 * 1024;

@@ -2,40 +2,74 @@ import { formatReference, sameName } from "../../config/repo-name.ts";
 import type { GitHub } from "../../github/client.ts";
 import type { Issue } from "../../github/issues.ts";
 import { type Linked, readLinked } from "../../github/references.ts";
+import type { Branch } from "../../model/branch.ts";
+import type { Job } from "../../model/job.ts";
 import type { RepoSnapshot } from "../../model/snapshot.ts";
+import type { NewTask } from "../../model/task.ts";
+import { issueOf } from "../../model/task.ts";
 import { admit, admitIssue } from "../../model/trust.ts";
-import type { Sources } from "../../observe/observe.ts";
-import { readTrust } from "../../observe/trust.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { loadTrust } from "../../observe/trust.ts";
 import { originOf, parseMentions, referenceKey, uniqueReferences } from "../../plan/parse-references.ts";
-import { renderLeftOut } from "../../plan/render-left-out.ts";
+import { renderLeftOut, renderTaskLeftOut } from "../../plan/render-left-out.ts";
 import { isOwnPost } from "../../posts/post.ts";
 import { fenced, paragraphs } from "../../text/escape.ts";
 import { count, truncate } from "../../text/plain-text.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
-import { renderLinked, TRIMMED } from "./render-briefing.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { renderIssue, renderLinked, TRIMMED } from "./render-briefing.ts";
+import { renderFeedback } from "./render-feedback.ts";
+import { renderHandover } from "./render-prompt.ts";
+import { listScreenshots } from "./screenshots.ts";
 
 const MOST_LINKS = 10;
 
+/** All that the agent is told about a task. `last` is the job before it on the same branch. */
+export async function buildBriefing(
+  task: NewTask,
+  branch: Branch,
+  last: Job | undefined,
+  run: RunContext,
+  { mirror }: RepoRuntime,
+): Promise<Job["briefing"]> {
+  const { repo } = task;
+  const issue = repo.issues.find(({ number }) => number === issueOf(task));
+  const links = await loadLinks(run, repo, issue);
+  const accepts = task.kind === "implement" && task.accepts;
+  return {
+    screenshots: listScreenshots(issue, task.kind === "revise" ? task.feedback : null, repo),
+    leftOut: [...renderTaskLeftOut(task), ...links.leftOut],
+    text: paragraphs(
+      renderIssue(issue, repo),
+      links.text,
+      accepts && "The owner released the issue with 👍 or its label, and no words: go with your recommendation.",
+      renderHandover(last, branch),
+      task.kind === "revise" && renderFeedback(task.pull, task.feedback, repo),
+      !branch.pull && (await readTemplate(mirror, branch.target.sha)),
+    ),
+  };
+}
+
 /** The issues and pull requests that an issue's trusted text links to, and the names of those that were left out. */
-export async function readLinks(
-  { config, connections, store, now }: Sources,
-  place: RepoSnapshot,
+async function loadLinks(
+  run: RunContext,
+  repo: RepoSnapshot,
   issue: Issue | undefined,
 ): Promise<{ text: string; leftOut: string[] }> {
-  const { repo, viewer, labels } = place;
+  const { viewer, labels } = repo;
   const comments = issue?.comments.filter((comment) => !isOwnPost(comment, viewer)) ?? [];
   const texts = [
-    issue && admitIssue(issue, labels.ready, place.trust)?.body,
-    ...comments.map((comment) => admit(comment, place.trust)),
+    issue && admitIssue(issue, labels.ready, repo.trust)?.body,
+    ...comments.map((comment) => admit(comment, repo.trust)),
   ];
   const self = referenceKey({ repo: repo.name, number: issue?.number ?? 0 });
   const mentions = [...texts.flatMap((text) => parseMentions(text ?? "", originOf(repo))), ...(issue?.blockers ?? [])];
   const all = uniqueReferences(mentions).filter((it) => referenceKey(it) !== self);
   const references = all.slice(0, MOST_LINKS);
 
-  const { github } = connections(place.config.name);
-  const githubFor = (name: string): GitHub => (sameName(name, repo.name) ? github : connections(name).github);
+  const githubFor = (name: string): GitHub =>
+    run.connections(sameName(name, repo.name) ? repo.config.name : name).github;
   const found: Linked[] = [];
   for (const reader of new Set(references.map((it) => githubFor(it.repo)))) {
     const linked = await readLinked(
@@ -51,8 +85,8 @@ export async function readLinks(
     ...it.editors,
     ...it.comments.flatMap(({ author, editor }) => [author, editor]),
   ]);
-  const trust = await readTrust(store, { github, repo, viewer, listed: config.trust, logins }, now());
-  const sections = shareable.map((linked) => renderLinked(linked, { ...place, trust }));
+  const trust = await loadTrust(run, repo, logins);
+  const sections = shareable.map((linked) => renderLinked(linked, { ...repo, trust }));
   return {
     text: paragraphs(...sections),
     leftOut: [
@@ -69,7 +103,7 @@ export async function readLinks(
 }
 
 /** The repo's pull request template, from the places where GitHub looks for it. */
-export async function readTemplate(mirror: Mirror, sha: string): Promise<string | null> {
+async function readTemplate(mirror: Mirror, sha: string): Promise<string | null> {
   const files = await listFilesAt(mirror, sha, ".github", "", "docs");
   const path = files.find((file) => /(^|\/)pull_request_template(\.md|\.txt)?$/i.test(file));
   const template = path && (await readFileAt(mirror, sha, path))?.trim();

@@ -4,12 +4,14 @@ import type { AgentConfig } from "../../config/config.ts";
 import { readTextFile } from "../../system/files.ts";
 import { packageFile } from "../../system/package-files.ts";
 import { UserError } from "../../system/user-error.ts";
+import { warnOfBadBytes } from "../../text/encoding.ts";
 
 const NAMES = ["implement", "revise", "repair", "unattended"] as const;
+export type PromptName = (typeof NAMES)[number];
 const LARGEST_PROMPT = 100_000;
 
-/** One text for each kind of attempt, the rules that all of them share, and the owner's own instructions. */
-export type Prompts = Record<(typeof NAMES)[number], string> & { instructions: string | null };
+/** One text for each role, the rules that all of them share, and the owner's own instructions. */
+export type Prompts = Record<PromptName, string> & { instructions: string | null };
 
 export function loadPrompts({ prompts, instructions }: Pick<AgentConfig, "prompts" | "instructions">): Prompts {
   const own = prompts ? listOverrides(prompts) : [];
@@ -29,6 +31,16 @@ export function loadPrompts({ prompts, instructions }: Pick<AgentConfig, "prompt
     unattended: read("unattended"),
     instructions: instructions && readTextFile(instructions, "instructions file", LARGEST_PROMPT).trim(),
   };
+}
+
+/** Reads the owner's own files for the agent. Throws if a prompt is unusable, and warns of characters that were lost. */
+export function checkAgentFiles(config: AgentConfig): string[] {
+  loadPrompts(config);
+  const overrides = config.prompts
+    ? listOverrides(config.prompts).filter((file) => NAMES.some((name) => file.toLowerCase() === `${name}.md`))
+    : [];
+  const files = [...overrides.map((file) => join(config.prompts ?? "", file)), config.instructions, config.permissions];
+  return files.flatMap((file) => (file ? warnOfBadBytes(file, readTextFile(file, "file", LARGEST_PROMPT)) : []));
 }
 
 function listOverrides(folder: string): string[] {

@@ -15,14 +15,14 @@ export const TRIMMED = "\n[trimmed: the rest was too long to include]";
 
 type Readers = Pick<RepoSnapshot, "trust" | "viewer" | "labels">;
 
-export function renderIssue(issue: Issue | undefined, place: Readers): string {
-  const approved = issue && admitIssue(issue, place.labels.ready, place.trust);
+export function renderIssue(issue: Issue | undefined, repo: Readers): string {
+  const approved = issue && admitIssue(issue, repo.labels.ready, repo.trust);
   if (!issue || !approved)
     return "## The issue\n\nIts text is not available: it is gone, or was changed after it was approved.";
   return paragraphs(
     `## The issue, #${issue.number}`,
     fenced(`${approved.title}\n\n${truncate(approved.body, 70_000, TRIMMED)}`.trim()),
-    renderThread("## Comments on the issue, oldest first", issue.comments, place, THREAD_LIMIT),
+    renderThread("## Comments on the issue, oldest first", issue.comments, repo, THREAD_LIMIT),
   );
 }
 
@@ -50,12 +50,12 @@ export function renderThread(
 }
 
 /** Nobody approved a linked item with a label, so all who wrote or changed it must be trusted. Null if they are not. */
-export function renderLinked(linked: Linked, place: Readers): string | null {
-  const body = admit({ ...linked, editor: null }, place.trust);
-  if (body === null || !linked.editors.every((login) => isTrusted(login, place.trust))) return null;
+export function renderLinked(linked: Linked, repo: Readers): string | null {
+  const body = admit({ ...linked, editor: null }, repo.trust);
+  if (body === null || !linked.editors.every((login) => isTrusted(login, repo.trust))) return null;
   return paragraphs(
     `## Linked ${linked.kind} ${formatReference(linked)} (${linked.state})`,
     fenced(`${admitTitle(linked.title)}\n\n${truncate(body, LINKED_LIMIT, TRIMMED)}`.trim()),
-    renderThread("Its comments:", linked.comments, place, LINKED_LIMIT),
+    renderThread("Its comments:", linked.comments, repo, LINKED_LIMIT),
   );
 }

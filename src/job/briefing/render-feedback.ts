@@ -1,5 +1,5 @@
-import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
-import type { CiFailure, PullView, RepoSnapshot } from "../../model/snapshot.ts";
+import type { CiFailure, Feedback, FeedbackItem } from "../../model/feedback.ts";
+import type { PullView, RepoSnapshot } from "../../model/snapshot.ts";
 import { admit, admitTitle } from "../../model/trust.ts";
 import { fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { tail, truncate } from "../../text/plain-text.ts";
@@ -10,9 +10,9 @@ import { renderThread, TRIMMED } from "./render-briefing.ts";
 const ITEMS_LIMIT = 150_000;
 
 /** The pull request and what is pending on it, for the agent. */
-export function renderFeedback(pull: PullView, { items, failures, fromOwner }: Feedback, place: RepoSnapshot): string {
+export function renderFeedback(pull: PullView, { items, failures, fromOwner }: Feedback, repo: RepoSnapshot): string {
   const pending = new Set(items.flatMap(({ comments }) => comments));
-  const body = admit({ ...pull, editor: null }, place.trust) ?? "";
+  const body = admit({ ...pull, editor: null }, repo.trust) ?? "";
   const room = Math.floor(ITEMS_LIMIT / Math.max(items.length, 3) / 2);
   // When CI gets no more rounds, the owner may still ask about it, and the agent cannot fetch a log.
   const leftAlone = failures.length === 0 && fromOwner && pull.ci.kind === "failed" ? pull.ci.failures : [];
@@ -22,7 +22,7 @@ export function renderFeedback(pull: PullView, { items, failures, fromOwner }: F
     renderThread(
       "## Earlier comments on it, already dealt with",
       pull.comments.filter(({ id }) => !pending.has(id)),
-      place,
+      repo,
       20_000,
     ),
     ...items.map((item) => renderItem(item, room)),

@@ -1,32 +1,36 @@
 import prettyMs from "pretty-ms";
 import type { RepoConfig } from "../../config/config.ts";
-import type { Job, Spent } from "../../model/job.ts";
+import type { Branch } from "../../model/branch.ts";
+import { hasUnpushed } from "../../model/branch.ts";
+import type { Job, Role, Spent } from "../../model/job.ts";
+import { outcomeOf, reportOf } from "../../model/job.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { truncate } from "../../text/plain-text.ts";
 import type { Failure } from "../../workspace/repo-runtime.ts";
 import type { Prompts } from "./prompts.ts";
+import { ROLES } from "./roles.ts";
 
-export interface PromptParts {
+interface PromptParts {
   job: Job;
   prompts: Prompts;
   config: RepoConfig;
-  isRepair: boolean;
+  role: Role;
   remaining: Spent;
   /** Set when setup passes on the base, and fails on this branch. */
   setupFailure: Failure | null;
 }
 
 /** Instructions first, then the facts, then other people's text. */
-export function renderPrompt({ job, prompts, config, isRepair, remaining, setupFailure }: PromptParts): string {
-  const { verification } = job;
+export function renderPrompt({ job, prompts, config, role, remaining, setupFailure }: PromptParts): string {
+  const { prompt, renderContext } = ROLES[role.kind];
   return paragraphs(
-    isRepair ? prompts.repair : prompts[job.kind],
+    prompts[prompt],
     prompts.unattended,
     prompts.instructions && `## The owner's instructions\n\n${prompts.instructions}`,
     "## This job",
     bullets([
-      `Repository ${job.repo}, on the branch ${inlineCode(job.branch)}. The base is ${inlineCode(job.base.name)}.`,
+      `Repository ${job.spec.repo}, on the branch ${inlineCode(job.branch.name)}. The base is ${inlineCode(job.branch.target.name)}.`,
       `You have ${prettyMs(remaining.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and $${remaining.usd.toFixed(2)}.`,
       ...(config.setup && !setupFailure ? [`${inlineCode(config.setup, 1000)} has been run.`] : []),
       ...(config.verify
@@ -39,29 +43,21 @@ export function renderPrompt({ job, prompts, config, isRepair, remaining, setupF
         "Mend that first.",
         fenced(setupFailure.output),
       ),
-    isRepair &&
-      verification &&
-      paragraphs(
-        `## The failure: ${inlineCode(verification.command, 1000)}, ${verification.how}`,
-        fenced(verification.output),
-      ),
-    isRepair &&
-      job.report &&
-      paragraphs("## What the first attempt reported", fenced(truncate(job.report.summary, 10_000))),
-    isRepair && "# Background: the task that was worked on",
-    job.briefing,
+    renderContext?.(job),
+    job.briefing.text,
   );
 }
 
 /** What the last job on the branch left for this one. */
-export function renderHandover(last: Job | undefined, hasCommits: boolean, hasUnpushed: boolean): string | null {
-  const outcome = last?.stage.kind === "ended" ? last.stage.outcome : null;
-  const notes = last?.report?.notes;
+export function renderHandover(last: Job | undefined, branch: Branch): string | null {
+  const outcome = last && outcomeOf(last);
+  const notes = last && reportOf(last)?.notes;
+  const hasCommits = branch.head !== branch.start;
   if (!hasCommits && !notes && (!outcome || outcome.kind === "finished")) return null;
   return paragraphs(
     "## Earlier work",
     hasCommits && "The branch already has commits. Read `git log` and build on them.",
-    hasUnpushed && "Some were never pushed, and will be pushed with yours: finish them, or revert them.",
+    hasUnpushed(branch) && "Some were never pushed, and will be pushed with yours: finish them, or revert them.",
     outcome && outcome.kind !== "finished" && `How the last job ended:\n${fenced(renderReason(outcome))}`,
     notes && `Its notes:\n${fenced(truncate(notes, 10_000))}`,
   );

@@ -7,9 +7,9 @@ import type { RepoSnapshot } from "../../model/snapshot.ts";
 import { admit, admitIssue } from "../../model/trust.ts";
 import { isOwnPost } from "../../posts/post.ts";
 import { bullets, paragraphs } from "../../text/escape.ts";
-import type { Destination } from "../stages/push.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 
-export interface Screenshots {
+interface Screenshots {
   /** The folders to show to the agent: none, or the one with the pictures. */
   folders: string[];
   /** What the prompt says about them. */
@@ -22,7 +22,7 @@ const MOST_PICTURES = 10;
 export function listScreenshots(
   issue: Issue | undefined,
   feedback: Feedback | null,
-  { repo, viewer, labels, trust }: RepoSnapshot,
+  { url: repoUrl, viewer, labels, trust }: RepoSnapshot,
 ): Attachment[] {
   // ralph's own posts carry the agent's words, which must not steer the token.
   const comments = issue?.comments.filter((comment) => !isOwnPost(comment, viewer)).reverse() ?? [];
@@ -31,7 +31,7 @@ export function listScreenshots(
     ...(issue ? [{ source: issue.id, text: admitIssue(issue, labels.ready, trust)?.body }] : []),
     ...comments.map((comment) => ({ source: comment.id, text: admit(comment, trust) })),
   ];
-  const { origin } = new URL(repo.url);
+  const { origin } = new URL(repoUrl);
   const found = texts.flatMap(({ source, text }) =>
     findAttachmentUrls(text ?? "", origin).map((url) => ({ url, source })),
   );
@@ -42,9 +42,9 @@ export function listScreenshots(
 export async function fetchScreenshots(
   attachments: readonly Attachment[],
   dir: string,
-  { github, place: { repo } }: Destination,
-  signal: AbortSignal,
+  repo: RepoRuntime,
 ): Promise<Screenshots> {
+  const { github, signal } = repo;
   if (attachments.length === 0) return { folders: [], note: null };
   const folder = join(dir, "screenshots");
   mkdirSync(folder, { recursive: true, mode: 0o700 });

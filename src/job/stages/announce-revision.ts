@@ -1,25 +1,28 @@
-import { sameName } from "../../config/repo-name.ts";
 import { hasStatus } from "../../github/errors.ts";
 import { ensureLabels } from "../../github/labels.ts";
 import type { Pull } from "../../github/pulls.ts";
 import type { Subject } from "../../github/subject.ts";
+import { hasPushed } from "../../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
-import type { Job, Outcome } from "../../model/job.ts";
-import { renderParking, renderSummary } from "../../posts/render-comments.ts";
+import type { Job } from "../../model/job.ts";
+import { ended } from "../../model/job.ts";
+import { hasLabel } from "../../model/labels.ts";
+import type { Outcome } from "../../model/outcome.ts";
+import type { PostKey } from "../../posts/post.ts";
+import { answerFingerprint } from "../../posts/post-data.ts";
+import { renderParkingData } from "../../posts/render-comments.ts";
+import type { Answered } from "../../posts/render-revision.ts";
 import {
   answerTo,
   hasNothingNew,
-  hasPushed,
-  renderAnswers,
+  renderConclusion,
   renderPushed,
   renderRevisionLine,
-  renderWhatWasDone,
 } from "../../posts/render-revision.ts";
 import { paragraphs, safeMarkdown } from "../../text/escape.ts";
-import { count } from "../../text/plain-text.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { parkingOf, pullOf } from "./plan-publication.ts";
-import type { Poster } from "./poster.ts";
-import type { Destination } from "./push.ts";
+import { Poster } from "./poster.ts";
 
 /** Answers each item where it was written, brings the body up to date, and sets the pull request's labels. */
 export async function announceRevision(
@@ -27,64 +30,48 @@ export async function announceRevision(
   feedback: Feedback,
   outcome: Outcome,
   subject: Subject,
-  to: Destination,
-  poster: Poster,
+  repo: RepoRuntime,
 ): Promise<Job> {
-  const { github, place } = to;
-  const { needs_attention: attention, needs_decision: decision } = place.labels;
-  const pull = pullOf(job, subject, place.viewer);
-  if (!pull) return { ...job, stage: { kind: "ended", outcome, link: null } };
+  const { github, name, viewer, labels } = repo;
+  const { needs_attention: attention, needs_decision: decision } = labels;
+  const poster = new Poster(job, subject, repo);
+  const pull = pullOf(job, subject, viewer);
+  if (!pull) return ended(job, outcome);
   const parks = parkingOf(job, outcome);
-  const stillWaits = feedback.stillOpen.length > 0 && pull.labels.some((label) => sameName(label, attention));
-  const keep = parks ? place.labels[parks] : stillWaits && attention;
-  await ensureLabels(github, place.repo.name, pull, {
-    add: [],
-    remove: [attention, decision].filter((label) => label !== keep),
-  });
-  if (hasPushed(job)) {
+  const keep = parks ? labels[parks] : feedback.stillOpen.length > 0 && hasLabel(pull, attention) && attention;
+  await ensureLabels(github, name, pull, { add: [], remove: [attention, decision].filter((label) => label !== keep) });
+  if (hasPushed(job.branch)) {
     if (subject.issue && poster.mendsDraft(pull))
-      await ensureLabels(github, place.repo.name, subject.issue, { add: [], remove: [attention] });
+      await ensureLabels(github, name, subject.issue, { add: [], remove: [attention] });
     await poster.ensureCurrent(pull, outcome, renderRevisionLine(job, feedback));
   }
-
-  const items = feedback.items.filter((item) => !hasNothingNew(item, job, pull, place.viewer));
-  const answers = items.map((item) => ({ item, answer: answerTo(item, job, outcome) }));
-  const unanswered = answers.filter(({ answer }) => answer === null).map(({ item }) => item);
-  const forConversation: { item: FeedbackItem; answer: string }[] = [];
-  for (const { item, answer } of answers) {
-    if (answer !== null && !(await replyInThread(job, feedback, pull, { item, answer }, poster)))
-      forConversation.push({ item, answer });
+  const unanswered: FeedbackItem[] = [];
+  const answered: Answered[] = [];
+  for (const item of feedback.items.filter((it) => !hasNothingNew(it, job, pull, viewer))) {
+    const answer = answerTo(item, job, outcome);
+    if (answer === null) unanswered.push(item);
+    else if (!(await replyInThread(job, feedback, pull, { item, answer }, poster))) answered.push({ item, answer });
   }
-
   let link = pull.url;
-  const machineWork = feedback.conflict !== null || feedback.failures.length > 0;
-  if (parks || machineWork || forConversation.length > 0) {
+  if (parks || feedback.conflict || feedback.failures.length > 0 || answered.length > 0) {
+    // After a question, the next attempt needs all that led to it.
+    const left = (outcome.kind === "asked" ? feedback.items : unanswered).flatMap(({ comments }) => comments);
     const key = {
       key: job.id,
       settles: feedback.settles,
-      // After a question, the next attempt needs all that led to it.
-      open: [
-        ...feedback.stillOpen,
-        ...(outcome.kind === "asked" ? feedback.items : unanswered).flatMap(({ comments }) => comments),
-      ],
-      ...(parks && { parks }),
+      open: [...feedback.stillOpen, ...left],
+      answers: answersOf(answered),
     };
-    const done = renderWhatWasDone(job, feedback);
-    const text = paragraphs(
-      !parks &&
-        machineWork &&
-        paragraphs(`🔁 ${done.charAt(0).toUpperCase()}${done.slice(1)}.`, renderSummary(job, 15_000)),
-      renderAnswers(forConversation),
-      renderPushed(job),
-      parks && renderParking(job, outcome, { ...place.repo, labels: place.labels }),
-      unanswered.length > 0 &&
-        outcome.kind !== "refused" &&
-        `The next attempt also gets the ${count(unanswered.length, "comment")} still unanswered.`,
-    );
-    link = (await poster.ensureComment(pull.number, key, text)).url;
+    const text = renderConclusion(job, feedback, {
+      outcome,
+      answered,
+      unanswered: unanswered.length,
+      parksIn: parks && repo,
+    });
+    link = (await poster.ensureComment(pull.number, { ...key, ...renderParkingData(parks, outcome) }, text)).url;
   }
-  if (keep) await ensureLabels(github, place.repo.name, pull, { add: [keep], remove: [] });
-  return { ...job, accounted: hasPushed(job), stage: { kind: "ended", outcome, link } };
+  if (keep) await ensureLabels(github, name, pull, { add: [keep], remove: [] });
+  return ended(job, outcome, link, hasPushed(job.branch));
 }
 
 /** False if the answer has to go into the conversation instead. */
@@ -92,13 +79,18 @@ async function replyInThread(
   job: Job,
   feedback: Feedback,
   pull: Pull,
-  { item, answer }: { item: FeedbackItem; answer: string },
+  { item, answer }: Answered,
   poster: Poster,
 ): Promise<boolean> {
   // The conversation's comment comes last, so if it is there, every answer is.
   if (!item.thread || poster.has(job.id)) return false;
-  const rounds = feedback.settles.filter((id) => id.startsWith("copilot:"));
-  const key = { key: `${job.id}/${item.id}`, settles: [...item.comments, ...rounds], open: feedback.stillOpen };
+  const settles = [...item.comments, ...feedback.settles.filter((id) => id.startsWith("copilot:"))];
+  const key = {
+    key: `${job.id}/${item.id}`,
+    settles,
+    open: feedback.stillOpen,
+    answers: answersOf([{ item, answer }]),
+  };
   try {
     await poster.ensureReply(
       pull.number,
@@ -112,4 +104,8 @@ async function replyInThread(
     if (hasStatus(error, 404, 422)) return false;
     throw error;
   }
+}
+
+function answersOf(answered: readonly Answered[]): PostKey["answers"] {
+  return Object.fromEntries(answered.map(({ item, answer }) => [item.id, answerFingerprint(answer)]));
 }

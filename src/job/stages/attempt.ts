@@ -1,171 +1,170 @@
 import { join } from "node:path";
-import type { Agent } from "../../agent/agent.ts";
-import { REPORT_SCHEMA } from "../../agent/api/report.ts";
-import { agentEnvironment, unattendedArgs } from "../../agent/claude/invocation.ts";
-import { loginSecrets } from "../../agent/claude/login.ts";
-import type { SessionEvent } from "../../agent/claude/parse-events.ts";
-import type { SessionResult } from "../../agent/claude/parse-result.ts";
-import { runSession } from "../../agent/claude/session.ts";
-import { attemptId, type Job, type Outcome, type Spent } from "../../model/job.ts";
-import { confine } from "../../sandbox/sandbox.ts";
-import type { Store } from "../../store/database.ts";
+import { agentDriver } from "../../agent/agent.ts";
+import type { SessionEvent, SessionResult } from "../../agent/api/session.ts";
+import { mergeMessage } from "../../model/branch.ts";
+import type { Job, Role, Session } from "../../model/job.ts";
+import { ended, latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { nightOf } from "../../plan/plan-window.ts";
 import { saveAttemptEnd, saveAttemptPoints, saveAttemptStart, saveJob } from "../../store/jobs.ts";
 import { UserError } from "../../system/user-error.ts";
 import { inlineCode, paragraphs } from "../../text/escape.ts";
 import { gistOf } from "../../text/plain-text.ts";
 import { startMeter } from "../../usage/meter.ts";
-import type { NightSpan } from "../../usage/plan-gate.ts";
+import { usageReader } from "../../usage/sources.ts";
 import { isAncestor } from "../../workspace/history.ts";
+import type { Workspace } from "../../workspace/record.ts";
 import {
   describeFailure,
   type Failure,
   prepareWorkspace,
+  type RepoRuntime,
   tryCommit,
-  type Workshop,
 } from "../../workspace/repo-runtime.ts";
-import { beginMerge, markReady, removeWorkspace, type Workspace } from "../../workspace/workspace.ts";
+import { inSandbox } from "../../workspace/repository.ts";
+import { beginMerge, markReady, removeWorkspace } from "../../workspace/workspace.ts";
+import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
+import { ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
-import { mergeMessage } from "../merge-base.ts";
-import { remainingOf } from "./plan-outcome.ts";
-import type { Destination } from "./push.ts";
+import { exhaustion, remainingOf } from "./plan-outcome.ts";
+import { planWithdrawal } from "./plan-publication.ts";
+import { readSubjectOf } from "./poster.ts";
 
-export interface Metering {
-  store: Store;
-  night: NightSpan;
-  now: () => number;
-  onEvent(event: SessionEvent): void;
-}
+/** For a session that ralph was killed in, and whose transcript has no result. */
+const KILLED: SessionResult = {
+  ending: { kind: "interrupted" },
+  costUsd: 0,
+  durationMs: 0,
+  replied: true,
+  model: null,
+  finalText: "",
+  structured: null,
+  denials: [],
+};
 
-export function transcriptOf(job: Job, { logs }: Pick<Workshop, "logs">): string {
-  return join(logs, `${attemptId(job)}.jsonl`);
-}
-
-/** One agent session in a fresh workspace. Its result is saved the moment it ends, and the workspace is left for `collect`. */
-export async function runAttempt(
-  waiting: Job,
-  repairOf: Outcome | null,
-  workshop: Workshop,
-  agent: Agent,
-  metering: Metering & { to: Destination },
+/** Runs a session, unless the job is no longer wanted or cannot afford one. */
+export async function attempt(
+  job: Job,
+  role: Role,
+  run: RunContext,
+  repo: RepoRuntime,
+  onEvent: (event: SessionEvent) => void,
 ): Promise<Job> {
-  const { store, night, now, onEvent } = metering;
-  const job: Job = { ...waiting, attempts: waiting.attempts + 1, stage: { kind: "running", repairOf } };
-  const id = attemptId(job);
-  const remaining = remainingOf(job, agent.config);
-  const { workspace, setupFailure } = await prepare(job, workshop, repairOf !== null).catch(async (error: unknown) => {
-    await removeWorkspace(join(workshop.workspaces, id));
+  const standing = standingOutcome(role);
+  // A job's first session follows a direct read of its issue. A later one may have waited for hours.
+  const why = standing && planWithdrawal(job, await readSubjectOf(job, repo), repo);
+  if (why) return ended(job, { kind: "withdrawn", why });
+  const exhausted = exhaustion(job);
+  if (exhausted) return { ...job, stage: { kind: "check", outcome: standing ?? exhausted } };
+  const session: Session = {
+    id: `${job.id}-${ownSessions(job).length + 1}`,
+    role: role.kind,
+    report: null,
+    denials: [],
+    spent: NOTHING_SPENT,
+  };
+  return runSession(
+    { ...job, sessions: [...job.sessions, session], stage: { kind: "running", role } },
+    role,
+    run,
+    repo,
+    onEvent,
+  );
+}
+
+/** For a job that ralph was killed in. If the agent had finished, its transcript has the result. */
+export async function recoverSession(job: Job, role: Role, run: RunContext, repo: RepoRuntime): Promise<Job> {
+  return saveResult(job, role, (await agentDriver.readFinishedSession(transcriptOf(job, repo))) ?? KILLED, run);
+}
+
+/** One session in a fresh workspace. Its result is saved the moment it ends, and the workspace is left for `collect`. */
+async function runSession(
+  job: Job,
+  role: Role,
+  run: RunContext,
+  repo: RepoRuntime,
+  onEvent: (event: SessionEvent) => void,
+): Promise<Job> {
+  const { store, now, signal } = run;
+  const [id, transcript, remaining] = [latestSessionId(job), transcriptOf(job, repo), remainingOf(job)];
+  const [agent, prompts] = [run.agentFor(repo.config.agent), loadPrompts(repo.config.agent)];
+  const { workspace, setupFailure } = await prepare(job, role, repo).catch(async (error: unknown) => {
+    await removeWorkspace(join(repo.workspaces, id));
     throw error;
   });
-  const { folders, note } = await fetchScreenshots(job.screenshots ?? [], workspace.dir, metering.to, workshop.signal);
-  const prompt = renderPrompt({
-    job: { ...job, briefing: paragraphs(job.briefing, note) },
-    prompts: agent.prompts,
-    config: workshop.config,
-    isRepair: repairOf !== null,
-    remaining,
-    setupFailure,
-  });
-  const transcript = transcriptOf(job, workshop);
+  const { folders, note } = await fetchScreenshots(job.briefing.screenshots, workspace.dir, repo);
+  const prompt = paragraphs(renderPrompt({ job, prompts, config: repo.config, role, remaining, setupFailure }), note);
   store.transaction(() => {
     saveJob(store, job);
     saveAttemptStart(store, { id, jobId: job.id, at: now(), transcript });
   })();
-
-  const meter = startMeter({ store, night, now });
-  const session = await startAgent(workspace, agent, workshop, { prompt, transcript, remaining, folders }, (event) => {
-    meter.observe(event);
-    onEvent(event);
-  });
-  const reported = saveSession(store, job, repairOf, session, now());
-  const { points } = await meter.finish({ costUsd: session.costUsd, read: agent.readUsage, signal: workshop.signal });
-  saveAttemptPoints(store, id, points);
+  const meter = startMeter({ store, night: nightOf(now(), run.config.schedule), now });
+  const result = await inSandbox(workspace, (sandbox) =>
+    agent.runUnattended({
+      ...ROLES[role.kind],
+      prompt,
+      transcript,
+      folders,
+      signal,
+      model: job.spec.settings.model,
+      timeoutMs: remaining.ms,
+      budgetUsd: remaining.usd,
+      wrap: (command) => sandbox.wrap({ ...command, cwd: workspace.tree }),
+      onEvent(event) {
+        meter.observe(event);
+        onEvent(event);
+      },
+    }),
+  );
+  const reported = saveResult(job, role, result, run);
+  const read = usageReader(agent, run.config.usage, run);
+  saveAttemptPoints(store, id, (await meter.finish({ costUsd: result.costUsd, read, signal })).points);
   return reported;
 }
 
-export function saveSession(
-  store: Store,
-  job: Job,
-  repairOf: Outcome | null,
-  session: SessionResult,
-  now: number,
-): Job {
-  const reported: Job = { ...job, stage: { kind: "collect", repairOf, session } };
+function transcriptOf(job: Job, { logs }: RepoRuntime): string {
+  return join(logs, `${latestSessionId(job)}.jsonl`);
+}
+
+function saveResult(job: Job, role: Role, session: SessionResult, { store, now }: RunContext): Job {
+  const reported: Job = { ...job, stage: { kind: "collect", role, session } };
   store.transaction(() => {
     saveJob(store, reported);
-    saveAttemptEnd(store, { id: attemptId(job), at: now, ending: session.ending.kind, costUsd: session.costUsd });
+    saveAttemptEnd(store, {
+      id: latestSessionId(job),
+      at: now(),
+      ending: session.ending.kind,
+      costUsd: session.costUsd,
+    });
   })();
   return reported;
 }
 
 async function prepare(
   job: Job,
-  workshop: Workshop,
-  isRepair: boolean,
+  role: Role,
+  repo: RepoRuntime,
 ): Promise<{ workspace: Workspace; setupFailure: Failure | null }> {
-  const checkout = { name: attemptId(job), branch: job.branch, start: job.head, base: job.base };
-  const { workspace, failure } = await prepareWorkspace(workshop, checkout);
-  if (failure && !isRepair) {
+  const { name, head, start, target, conflicts } = job.branch;
+  const checkout = { name: latestSessionId(job), branch: name, start: head, base: target };
+  const { workspace, failure } = await prepareWorkspace(repo, checkout);
+  if (failure && !standingOutcome(role)) {
     // Setup that the branch itself broke is the agent's to mend.
     const onBase =
-      job.head === job.base.sha
-        ? failure
-        : await tryCommit(workshop, { ...checkout, name: `${job.id}-base`, start: job.base.sha }, null);
-    if (onBase) {
-      throw new UserError(
-        `Setup ${inlineCode(onBase.command)} failed (${describeFailure(onBase)}): ${inlineCode(gistOf(onBase.output) || "no output", 250)}.`,
-        {
-          hint: "Mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
-        },
-      );
-    }
+      head === start ? failure : await tryCommit(repo, { ...checkout, name: `${job.id}-base`, start }, null);
+    if (onBase) throw setupFails(onBase);
   }
-  if (job.conflicts.length > 0 && !(await isAncestor(workshop.mirror, job.base.sha, job.head))) {
-    await beginMerge(workspace, { sha: job.base.sha, message: mergeMessage(job) });
-  }
+  if (conflicts.length > 0 && !(await isAncestor(repo.mirror, target.sha, head)))
+    await beginMerge(workspace, { sha: target.sha, message: mergeMessage(job.branch) });
   await markReady(workspace);
-  workshop.signal.throwIfAborted();
+  repo.signal.throwIfAborted();
   return { workspace, setupFailure: failure };
 }
 
-async function startAgent(
-  workspace: Workspace,
-  { config, claude, permissions, login, host }: Agent,
-  { secrets, signal }: Workshop,
-  {
-    prompt,
-    transcript,
-    remaining,
-    folders,
-  }: { prompt: string; transcript: string; remaining: Spent; folders: string[] },
-  onEvent: (event: SessionEvent) => void,
-): Promise<SessionResult> {
-  const program = confine(workspace, {
-    command: claude,
-    args: unattendedArgs({
-      permissions,
-      model: config.model,
-      budgetUsd: remaining.usd,
-      schema: REPORT_SCHEMA,
-      mcpConfig: config.mcp_config,
-      addDirs: folders,
-    }),
-    env: agentEnvironment({ host, agent: config, login }),
-    read: [...(config.mcp_config ? [config.mcp_config] : []), ...folders],
-    write: login.write,
+function setupFails(failure: Failure): UserError {
+  const gist = inlineCode(gistOf(failure.output) || "no output", 250);
+  return new UserError(`Setup ${inlineCode(failure.command)} failed (${describeFailure(failure)}): ${gist}.`, {
+    hint: "Mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
   });
-  // Claude Code may renew its tokens before the session, and during it.
-  secrets.add(...loginSecrets(login, host));
-  const session = await runSession({
-    program,
-    prompt,
-    transcript,
-    secrets,
-    signal,
-    onEvent,
-    timeoutMs: remaining.ms,
-    allowApiKey: config.billing === "api",
-  });
-  secrets.add(...loginSecrets(login, host));
-  return session;
 }

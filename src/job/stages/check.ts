@@ -1,75 +1,79 @@
 import { readChanges } from "../../evidence/read-changes.ts";
-import { type Job, keptRef, type Outcome, verificationOf } from "../../model/job.ts";
+import { verificationOf } from "../../model/branch.ts";
+import { keptRef } from "../../model/branch-names.ts";
+import type { Job, Stage } from "../../model/job.ts";
+import { withBranch } from "../../model/job.ts";
+import type { WorkOutcome } from "../../model/outcome.ts";
+import { stopped } from "../../model/outcome.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
 import { keepCommit } from "../../workspace/mirror.ts";
+import type { Finding } from "../../workspace/outgoing.ts";
 import { checkOutgoing, describeFinding, squashUnpushed } from "../../workspace/outgoing.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
-import type { Workshop } from "../../workspace/repo-runtime.ts";
-import { type GitFacts, planByFacts, shouldPush, stopped } from "./plan-outcome.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import type { GitFacts } from "./plan-outcome.ts";
+import { planByFacts, shouldPush } from "./plan-outcome.ts";
 
 /** Holds the claimed outcome against git, and checks all that would be pushed. */
-export async function checkWork(claimed: Job, outcome: Outcome, workshop: Workshop): Promise<Job> {
-  const facts = await readFacts(claimed, workshop);
+export async function checkWork(claimed: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
+  const facts = await readFacts(claimed, repo);
   const concluded = planByFacts(claimed, outcome, facts);
   if (!shouldPush(claimed, concluded, facts)) return keepLocal(claimed, concluded);
-
   // The agent may have amended or rebased what was already pushed.
-  const onTip = claimed.builtOn ? await buildOn(claimed, claimed.builtOn, workshop) : claimed;
+  const onTip = claimed.branch.builtOn ? await buildOn(claimed, claimed.branch.builtOn, repo) : claimed;
   if (!onTip) return keepLocal(claimed, stopped("diverged"));
-  const { job, findings } = await clearForPush(onTip, workshop);
-  if (findings.length > 0) return keepLocal(job, { kind: "withheld", findings });
-  const verifies = workshop.config.verify !== null && (concluded.kind === "finished" || job.kind === "revise");
-  const isVerified = verificationOf(job)?.kind === "passed";
-  const [change] = await readChanges(workshop.mirror.git, job.base.sha, [job.head]);
-  return {
-    ...job,
-    change,
-    stage:
-      verifies && !isVerified
-        ? { kind: "verify", outcome: concluded }
-        : { kind: "push", outcome: concluded, push: true },
-  };
+  const { job, findings } = await clearForPush(onTip, repo);
+  if (findings.length > 0) {
+    const mayBeHarmless = findings.some(({ kind }) => kind === "token");
+    return keepLocal(job, { kind: "withheld", findings: findings.map(describeFinding), mayBeHarmless });
+  }
+  const verifies = repo.config.verify !== null && (concluded.kind === "finished" || job.spec.kind === "revise");
+  const isVerified = verificationOf(job.branch)?.kind === "passed";
+  const [change = null] = await readChanges(repo.mirror.git, job.branch.diffBase, [job.branch.head]);
+  const stage: Stage =
+    verifies && !isVerified ? { kind: "verify", outcome: concluded } : { kind: "push", outcome: concluded, push: true };
+  return { ...withBranch(job, { change }), stage };
 }
 
-export function keepLocal(job: Job, outcome: Outcome): Job {
+function keepLocal(job: Job, outcome: WorkOutcome): Job {
   return { ...job, stage: { kind: "push", outcome, push: false } };
 }
 
 /** The job with its work on top of `remote`, the tip of its branch on GitHub. Null if the two conflict. */
-export async function buildOn(job: Job, remote: string | null, workshop: Workshop): Promise<Job | null> {
-  const { mirror, identity } = workshop;
-  const result = await reconcile(mirror, {
-    ours: job.head,
-    builtOn: job.builtOn,
-    remote,
-    base: job.base.sha,
-    identity,
-  });
-  return result.kind === "ready" ? { ...(await withHead(job, result.sha, workshop)), builtOn: remote } : null;
+export async function buildOn(job: Job, remote: string | null, repo: RepoRuntime): Promise<Job | null> {
+  const { head: ours, builtOn, target } = job.branch;
+  const result = await reconcile(repo.mirror, { ours, builtOn, remote, base: target.sha, identity: repo.identity });
+  return result.kind === "ready" ? withBranch(await withHead(job, result.sha, repo), { builtOn: remote }) : null;
 }
 
-async function withHead(job: Job, head: string, { mirror }: Workshop): Promise<Job> {
-  if (head !== job.head) await keepCommit(mirror, keptRef(job.issue, `${job.id}-${head.slice(0, 12)}`), head);
-  return { ...job, head };
+async function withHead(job: Job, head: string, { mirror }: RepoRuntime): Promise<Job> {
+  if (head !== job.branch.head)
+    await keepCommit(mirror, keptRef(job.spec.issue, `${job.id}-${head.slice(0, 12)}`), head);
+  return withBranch(job, { head });
 }
 
-async function readFacts({ head, base, feedback }: Job, { mirror }: Workshop): Promise<GitFacts> {
-  const fork = head === base.sha ? head : await mergeBase(mirror, head, base.sha);
+async function readFacts(
+  { branch: { head, diffBase, target }, spec }: Job,
+  { mirror }: RepoRuntime,
+): Promise<GitFacts> {
+  const fork = head === diffBase ? head : await mergeBase(mirror, head, diffBase);
   const hasCommits = fork !== null && fork !== head;
   return {
     hasCommits,
-    differs: hasCommits && (await diffStat(mirror, base.sha, head)).files > 0,
-    containsBase: feedback?.conflict ? await isAncestor(mirror, base.sha, head) : false,
+    differs: hasCommits && (await diffStat(mirror, diffBase, head)).files > 0,
+    containsBase: spec.feedback?.conflict ? await isAncestor(mirror, target.sha, head) : false,
   };
 }
 
 /** What a later commit removed is still in the history, which can be rebuilt as long as it is unpushed. */
-async function clearForPush(job: Job, workshop: Workshop): Promise<{ job: Job; findings: string[] }> {
-  const { mirror, secrets, config, identity } = workshop;
-  const findings = await checkOutgoing(mirror, { head: job.head, secrets, copy: config.copy });
+async function clearForPush(job: Job, repo: RepoRuntime): Promise<{ job: Job; findings: Finding[] }> {
+  const { mirror, secrets, config, identity } = repo;
+  const findings = await checkOutgoing(mirror, { head: job.branch.head, secrets, copy: config.copy });
   const remaining = findings.filter(({ inTip }) => inTip);
-  if (findings.length === 0 || remaining.length > 0) return { job, findings: remaining.map(describeFinding) };
-  const head = await squashUnpushed(mirror, { head: job.head, message: `Work on #${job.issue}`, identity });
-  const still = await checkOutgoing(mirror, { head, secrets, copy: config.copy });
-  return { job: await withHead(job, head, workshop), findings: still.map(describeFinding) };
+  if (findings.length === 0 || remaining.length > 0) return { job, findings: remaining };
+  const head = await squashUnpushed(mirror, { head: job.branch.head, message: `Work on #${job.spec.issue}`, identity });
+  return {
+    job: await withHead(job, head, repo),
+    findings: await checkOutgoing(mirror, { head, secrets, copy: config.copy }),
+  };
 }

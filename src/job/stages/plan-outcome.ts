@@ -1,25 +1,28 @@
 import type { Report } from "../../agent/api/report.ts";
-import type { SessionResult } from "../../agent/claude/parse-result.ts";
-import type { AgentConfig } from "../../config/config.ts";
-import type { Job, Outcome, Spent, StopCause } from "../../model/job.ts";
+import type { SessionResult } from "../../agent/api/session.ts";
+import type { Job, JobSpec, Spent } from "../../model/job.ts";
+import { reportOf, spentOf, withBranch, withFeedback } from "../../model/job.ts";
+import type { WorkOutcome } from "../../model/outcome.ts";
+import { stopped } from "../../model/outcome.ts";
 
-export function stopped(cause: StopCause, detail = ""): Outcome {
-  return { kind: "stopped", cause, detail };
+export function remainingOf(job: Job): Spent {
+  const [{ timeoutMs, budgetUsd }, spent] = [job.spec.settings, spentOf(job)];
+  return { ms: timeoutMs - spent.ms, usd: budgetUsd - spent.usd };
 }
 
-export function remainingOf({ spent }: Job, { timeout, budget_usd }: AgentConfig): Spent {
-  return { ms: timeout - spent.ms, usd: budget_usd - spent.usd };
-}
-
-/** The outcome for a job that cannot afford another attempt, or null if it can. */
-export function exhaustion(job: Job, agent: AgentConfig): Outcome | null {
-  const { ms, usd } = remainingOf(job, agent);
+/** The outcome for a job that cannot afford another session, or null if it can. */
+export function exhaustion(job: Job): WorkOutcome | null {
+  const { ms, usd } = remainingOf(job);
   if (ms <= 0) return stopped("timeout");
   return usd < 0.01 ? stopped("budget") : null;
 }
 
 /** What a session claims. The facts can still overrule `finished`. */
-export function planOutcome(kind: Job["kind"], { ending, finalText }: SessionResult, report: Report | null): Outcome {
+export function planOutcome(
+  kind: JobSpec["kind"],
+  { ending, finalText }: SessionResult,
+  report: Report | null,
+): WorkOutcome {
   switch (ending.kind) {
     case "completed":
       return report ? outcomeOfReport(kind, report) : stopped("no-report", finalText);
@@ -38,7 +41,7 @@ export function planOutcome(kind: Job["kind"], { ending, finalText }: SessionRes
   }
 }
 
-function outcomeOfReport(kind: Job["kind"], report: Report): Outcome {
+function outcomeOfReport(kind: JobSpec["kind"], report: Report): WorkOutcome {
   switch (report.outcome) {
     case "done":
       return { kind: "finished" };
@@ -65,45 +68,38 @@ export interface GitFacts {
 }
 
 /** Git has the last word on a claim of success. */
-export function planByFacts(job: Job, claimed: Outcome, facts: GitFacts): Outcome {
+export function planByFacts(job: Job, claimed: WorkOutcome, facts: GitFacts): WorkOutcome {
   if (claimed.kind !== "finished") return claimed;
-  if (!job.feedback) return facts.differs ? claimed : stopped("no-commits");
-  if (job.feedback.conflict && !facts.containsBase) return stopped("conflict");
-  const onlyCi = job.feedback.failures.length > 0 && job.feedback.items.length === 0;
-  if (!onlyCi || job.head !== job.startTip) return claimed;
-  return stopped(job.report?.outcome === "no_change" ? "no-change" : "no-commits");
+  if (!job.spec.feedback) return facts.differs ? claimed : stopped("no-commits");
+  if (job.spec.feedback.conflict && !facts.containsBase) return stopped("conflict");
+  const onlyCi = job.spec.feedback.failures.length > 0 && job.spec.feedback.items.length === 0;
+  if (!onlyCi || job.branch.head !== job.branch.startTip) return claimed;
+  return stopped(reportOf(job)?.outcome === "no_change" ? "no-change" : "no-commits");
 }
 
 /** An issue's unfinished work is pushed, to be resumed. A pull request, which may be merged at any time, gets none. */
-export function shouldPush(job: Job, outcome: Outcome, { hasCommits }: GitFacts): boolean {
+export function shouldPush(job: Job, outcome: WorkOutcome, { hasCommits }: GitFacts): boolean {
   if (outcome.kind === "withheld" || !hasCommits) return false;
-  if (job.kind === "implement") return true;
-  return job.head !== job.startTip && (outcome.kind === "finished" || outcome.kind === "asked");
+  if (job.spec.kind === "implement") return true;
+  return job.branch.head !== job.branch.startTip && (outcome.kind === "finished" || outcome.kind === "asked");
 }
 
 /**
- * For an attempt in which the agent itself committed nothing. `start` is the commit that it began at, and `job.head`
- * is that or ralph's commit of the files it left.
+ * The job at `check`, after a session in which the agent itself committed nothing. `start` is the commit that the session
+ * began at, and the head is that or ralph's commit of the files it left.
  */
-export function planWithoutCommits(job: Job, start: string, claimed: Outcome): { job: Job; outcome: Outcome } {
-  const { feedback, builtOn, report } = job;
-  if (claimed.kind !== "finished") return { job, outcome: claimed };
+export function planWithoutCommits(job: Job, start: string, claimed: WorkOutcome): Job {
+  const [{ feedback }, { head, builtOn, resumesFailure }] = [job.spec, job.branch];
+  const checked = (next: Job, outcome = claimed): Job => ({ ...next, stage: { kind: "check", outcome } });
+  if (claimed.kind !== "finished") return checked(job);
   // Files lying about are no pull request, and may be what a hook refused.
-  if (!feedback)
-    return { job, outcome: start === job.base.sha && job.head !== start ? stopped("uncommitted") : claimed };
-  if (report?.outcome !== "no_change" || feedback.conflict) return { job, outcome: claimed };
+  if (!feedback) return checked(job, start === job.branch.start && head !== start ? stopped("uncommitted") : claimed);
+  if (reportOf(job)?.outcome !== "no_change" || feedback.conflict) return checked(job);
   // An answer alone pushes nothing: no scratch file, and none of the work of a revision that failed.
-  const answered: Job = { ...job, head: start, salvaged: [] };
-  if (!job.resumesFailure || !builtOn || start === builtOn) return { job: answered, outcome: claimed };
-  const waiting = feedback.items.filter(({ isNew }) => !isNew).flatMap(({ comments }) => comments);
+  const answered = withBranch(job, { head: start, salvaged: [] });
+  if (!resumesFailure || !builtOn || start === builtOn) return checked(answered);
+  const stillOpen = feedback.items.filter(({ isNew }) => !isNew).flatMap(({ comments }) => comments);
   const items = feedback.items.filter(({ isNew }) => isNew);
-  return {
-    job: {
-      ...answered,
-      head: builtOn,
-      shelved: { head: start, builtOn },
-      feedback: { ...feedback, items, stillOpen: waiting },
-    },
-    outcome: claimed,
-  };
+  const shelving = withBranch(answered, { head: builtOn, shelved: { head: start, builtOn } });
+  return checked(withFeedback(shelving, { ...feedback, items, stillOpen }));
 }

@@ -1,42 +1,45 @@
 import type { Pull } from "../../github/pulls.ts";
 import type { Subject } from "../../github/subject.ts";
+import { verificationOf } from "../../model/branch.ts";
 import { issueOfOwnPull } from "../../model/branch-names.ts";
-import { type Job, type Outcome, verificationOf } from "../../model/job.ts";
+import type { Job } from "../../model/job.ts";
 import { type Parking, winningLabel } from "../../model/labels.ts";
-import type { Place } from "../../model/snapshot.ts";
+import type { Outcome } from "../../model/outcome.ts";
+import type { RepoRef } from "../../model/snapshot.ts";
 import { findPost } from "../../posts/post.ts";
 import { inlineCode } from "../../text/escape.ts";
 
 /** The job's pull request in whatever state, or else an open one of ralph's on its branch. */
 export function pullOf(job: Job, { pulls }: Subject, viewer: string): Pull | undefined {
-  const own = pulls.filter((pull) => issueOfOwnPull(pull, viewer) === job.issue);
-  if (job.pull) return own.find(({ number }) => number === job.pull?.number);
+  const own = pulls.filter((pull) => issueOfOwnPull(pull, viewer) === job.spec.issue);
+  if (job.branch.pull) return own.find(({ number }) => number === job.branch.pull?.number);
   return findPost(own, job.id, viewer) ?? own.find(({ state }) => state === "OPEN");
 }
 
 /** Why the owner no longer wants the job's result, or null if they do. */
-export function planWithdrawal(job: Job, subject: Subject, { viewer, labels }: Place): string | null {
+export function planWithdrawal(job: Job, subject: Subject, { viewer, labels }: RepoRef): string | null {
   const pull = pullOf(job, subject, viewer);
-  if (job.pull && pull?.state !== "OPEN")
+  if (job.branch.pull && pull?.state !== "OPEN")
     return `the pull request was ${pull?.state === "MERGED" ? "merged" : "closed"}`;
   const { issue } = subject;
-  if (job.kind === "revise") return job.seenComments && issue?.isOpen === false ? "the issue was closed" : null;
+  if (job.spec.kind === "revise")
+    return job.spec.seenComments && issue?.isOpen === false ? "the issue was closed" : null;
   if (!issue) return "the issue was deleted or moved";
   if (!issue.isOpen) return "the issue was closed";
   const label = winningLabel(issue, labels);
   if (label === "backlog") return `${inlineCode(labels.backlog)} was applied`;
-  const startedByLabel = job.trigger === job.approval;
+  const startedByLabel = job.spec.trigger === job.spec.approval;
   if (label === "ready" || (label !== null && !startedByLabel)) return null;
   return startedByLabel ? `${inlineCode(labels.ready)} was taken off` : "its label was taken off";
 }
 
 /** A pull request that passed gets no commit that fails. One that is a draft already can only get better. */
 export function holdsBackFailure(job: Job, pull: Pull | undefined): boolean {
-  return pull !== undefined && !pull.isDraft && verificationOf(job)?.kind === "failed";
+  return pull !== undefined && !pull.isDraft && verificationOf(job.branch)?.kind === "failed";
 }
 
 export function parkingOf(job: Job, outcome: Outcome): Parking {
   if (outcome.kind === "asked") return "needs_decision";
-  const isDone = outcome.kind === "finished" && verificationOf(job)?.kind !== "failed";
+  const isDone = outcome.kind === "finished" && verificationOf(job.branch)?.kind !== "failed";
   return isDone ? null : "needs_attention";
 }

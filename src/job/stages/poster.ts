@@ -1,71 +1,77 @@
 import { createComment, createReply, type Posted } from "../../github/comments.ts";
 import { markReadyForReview, updatePullBody } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
-import type { Subject } from "../../github/subject.ts";
-import { type Job, type Outcome, verificationOf } from "../../model/job.ts";
+import { readSubject, type Subject } from "../../github/subject.ts";
+import { verificationOf } from "../../model/branch.ts";
+import type { Job } from "../../model/job.ts";
+import { approverOf } from "../../model/labels.ts";
+import type { Outcome } from "../../model/outcome.ts";
 import { writtenOn } from "../../model/trust.ts";
-import { approverOf, renderMention } from "../../posts/mention.ts";
-import { findPost, type PostKey, renderPost } from "../../posts/post.ts";
+import type { PostKey } from "../../posts/post.ts";
+import { findPost, renderPost } from "../../posts/post.ts";
+import { renderMention } from "../../posts/render-comments.ts";
 import { parseFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
 import { withholdSecrets } from "../../system/secret-text.ts";
-import type { Secrets } from "../../system/secrets.ts";
 import { paragraphs } from "../../text/escape.ts";
-import { type Destination, readSubjectOf } from "./push.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+
+/** The job's issue and the pull requests of its branch, as they are right now. */
+export function readSubjectOf({ spec, branch }: Job, { github, name }: RepoRuntime): Promise<Subject> {
+  return readSubject(github, name, spec.issue, branch.name);
+}
 
 /** One job's posts. Each is made once, however often it is asked for, and none carries a secret. */
 export class Poster {
   readonly #job: Job;
   readonly #subject: Subject;
-  readonly #to: Destination;
-  readonly #secrets: Secrets;
+  readonly #repo: RepoRuntime;
 
-  constructor(job: Job, subject: Subject, to: Destination, secrets: Secrets) {
+  constructor(job: Job, subject: Subject, repo: RepoRuntime) {
     this.#job = job;
     this.#subject = subject;
-    this.#to = to;
-    this.#secrets = secrets;
+    this.#repo = repo;
   }
 
   ensureComment(number: number, key: PostKey, markdown: string): Promise<Posted> {
-    const { github, place } = this.#to;
-    const mention = key.parks && renderMention([approverOf(this.#subject.issue, place)], place.viewer);
-    return this.#ensure(key, paragraphs(markdown, mention), (body) =>
-      createComment(github, place.repo.name, number, body),
-    );
+    const { github, name, viewer } = this.#repo;
+    const mention = key.parks && renderMention([approverOf(this.#subject.issue, this.#repo)], viewer);
+    return this.#ensure(key, paragraphs(markdown, mention), (body) => createComment(github, name, number, body));
   }
 
   ensureReply(number: number, first: string, key: PostKey, markdown: string): Promise<Posted> {
-    const { github, place } = this.#to;
-    return this.#ensure(key, markdown, (body) => createReply(github, place.repo.name, number, first, body));
+    const { github, name } = this.#repo;
+    return this.#ensure(key, markdown, (body) => createReply(github, name, number, first, body));
   }
 
-  /** Whether a post with this key was there before this run of the step. */
+  /** Whether a post with this key was there before this run of the stage. */
   has(key: string): boolean {
     return this.#find(this.#subject, key) !== undefined;
   }
 
   /** Whether this job's push mends a pull request that ralph had to open as a draft. */
   mendsDraft(pull: Pull): boolean {
-    return parseFacts(pull.body)?.drafted === true && verificationOf(this.#job)?.kind === "passed";
+    return parseFacts(pull.body)?.drafted === true && verificationOf(this.#job.branch)?.kind === "passed";
   }
 
-  /** After a push to an open pull request. */
+  /** Brings an open pull request's body and draft state up to date, after a push to it. */
   async ensureCurrent(pull: Pull, outcome: Outcome, revision: string): Promise<void> {
-    const { github, place } = this.#to;
+    const { github, name, secrets } = this.#repo;
     // Before the body, which is what remembers that the draft was ralph's doing and not the owner's.
     if (pull.isDraft && this.mendsDraft(pull)) await markReadyForReview(github, pull.id);
     const body = renderUpdatedBody(pull.body, this.#job, outcome, revision);
-    if (body !== pull.body) await updatePullBody(github, place.repo.name, pull.number, this.#secrets.redact(body));
+    if (body !== pull.body) await updatePullBody(github, name, pull.number, secrets.redact(body));
   }
 
   async #ensure(key: PostKey, markdown: string, create: (body: string) => Promise<Posted>): Promise<Posted> {
-    const body = renderPost(key, withholdSecrets(markdown, this.#secrets));
+    const { github, secrets } = this.#repo;
+    const question = key.question && withholdSecrets(key.question, secrets);
+    const body = renderPost({ ...key, question }, withholdSecrets(markdown, secrets));
     const findAfresh = async (): Promise<Posted | undefined> =>
-      this.#find(await readSubjectOf(this.#job, this.#to), key.key);
-    return this.#find(this.#subject, key.key) ?? this.#to.github.createOnce(() => create(body), findAfresh);
+      this.#find(await readSubjectOf(this.#job, this.#repo), key.key);
+    return this.#find(this.#subject, key.key) ?? github.createOnce(() => create(body), findAfresh);
   }
 
   #find({ issue, pulls }: Subject, key: string): Posted | undefined {
-    return findPost([...(issue?.comments ?? []), ...pulls.flatMap(writtenOn)], key, this.#to.place.viewer);
+    return findPost([...(issue?.comments ?? []), ...pulls.flatMap(writtenOn)], key, this.#repo.viewer);
   }
 }

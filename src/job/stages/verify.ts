@@ -1,39 +1,37 @@
-import type { AgentConfig } from "../../config/config.ts";
+import type { Verification } from "../../model/branch.ts";
+import { verificationOf } from "../../model/branch.ts";
 import { asAgentRound } from "../../model/feedback.ts";
-import { type Job, type Outcome, type Verification, verificationOf } from "../../model/job.ts";
+import type { Job } from "../../model/job.ts";
+import { lastSessionAs, withBranch, withFeedback } from "../../model/job.ts";
+import type { WorkOutcome } from "../../model/outcome.ts";
 import { mergeBase } from "../../workspace/history.ts";
-import { describeFailure, type Failure, tryCommit, type Workshop } from "../../workspace/repo-runtime.ts";
+import { describeFailure, type Failure, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
 import { exhaustion } from "./plan-outcome.ts";
 
 /** Runs `verify` on a fresh checkout of the commit to be pushed. A failure of the job's own gets one repair. */
-export async function verifyWork(
-  unverified: Job,
-  outcome: Outcome,
-  workshop: Workshop,
-  agent: AgentConfig,
-): Promise<Job> {
-  const command = workshop.config.verify;
+export async function verifyWork(unverified: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
+  const command = repo.config.verify;
+  const wasRepaired = lastSessionAs("repair", unverified) !== undefined;
   // A repair that made no commit leaves nothing new to run.
-  const known = unverified.repair === null ? null : verificationOf(unverified);
-  const job = { ...unverified, verification: known ?? (command ? await verify(unverified, command, workshop) : null) };
-  const mayRepair = job.repair === null && outcome.kind === "finished" && !exhaustion(job, agent) && mayUseAgent(job);
-  if (job.verification?.kind !== "failed" || !mayRepair)
-    return { ...job, stage: { kind: "push", outcome, push: true } };
-  const feedback = job.feedback && { ...job.feedback, settles: job.feedback.settles.map(asAgentRound) };
-  return { ...job, feedback, stage: { kind: "attempt", repairOf: outcome } };
+  const known = wasRepaired ? verificationOf(unverified.branch) : null;
+  const verification = known ?? (command ? await verify(unverified, command, repo) : null);
+  const job = withBranch(unverified, { verification });
+  const { feedback } = job.spec;
+  const mayUseAgent = !feedback?.conflict || feedback.conflict.mayUseAgent || feedback.items.length > 0;
+  const mayRepair = !wasRepaired && outcome.kind === "finished" && !exhaustion(job) && mayUseAgent;
+  if (verification?.kind !== "failed" || !mayRepair) return { ...job, stage: { kind: "push", outcome, push: true } };
+  const counted = feedback ? withFeedback(job, { ...feedback, settles: feedback.settles.map(asAgentRound) }) : job;
+  return { ...counted, stage: { kind: "attempt", role: { kind: "repair", outcome } } };
 }
 
-function mayUseAgent({ feedback }: Job): boolean {
-  return !feedback?.conflict || feedback.conflict.mayUseAgent || feedback.items.length > 0;
-}
-
-async function verify({ id, branch, head, base }: Job, command: string, workshop: Workshop): Promise<Verification> {
+async function verify({ id, branch }: Job, command: string, repo: RepoRuntime): Promise<Verification> {
+  const { head, target, diffBase } = branch;
   const runOn = (start: string, name: string): Promise<Failure | null> =>
-    tryCommit(workshop, { name: `${id}-${name}`, branch, start, base }, command);
+    tryCommit(repo, { name: `${id}-${name}`, branch: branch.name, start, base: target }, command);
   const failure = await runOn(head, "verify");
   if (!failure) return { kind: "passed", command, sha: head, how: "", output: "" };
   // The part of the base that the branch contains is the one to compare with.
-  const onBase = await runOn((await mergeBase(workshop.mirror, head, base.sha)) ?? base.sha, "base");
+  const onBase = await runOn((await mergeBase(repo.mirror, head, diffBase)) ?? diffBase, "base");
   const how = failure.command === command ? describeFailure(failure) : `setup failed, ${describeFailure(failure)}`;
   return { kind: onBase ? "base-fails" : "failed", command, sha: head, how, output: failure.output };
 }

@@ -1,5 +1,5 @@
-import type { SessionEvent } from "../../agent/claude/parse-events.ts";
-import type { SandboxKind } from "./options.ts";
+import type { SessionEvent } from "../../agent/api/session.ts";
+import type { SandboxKind } from "../../sandbox/find-sandbox.ts";
 import type { Story } from "./task.ts";
 
 export type Outcome =

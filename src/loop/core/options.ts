@@ -6,8 +6,6 @@ import type { Environment } from "../../system/program.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import type { TaskSource } from "./task.ts";
 
-export type SandboxKind = "bubblewrap" | "docker";
-
 /** What the command line asked for. */
 export interface LoopOptions {
   source: TaskSource;
@@ -42,7 +40,7 @@ export interface Host {
   clock: Clock;
 }
 
-export type LoopFolders = Record<"root" | "history" | "logs" | "locks" | "worktrees" | "caches", string>;
+type LoopFolders = Record<"root" | "history" | "logs" | "locks" | "worktrees" | "caches", string>;
 
 /** Where loops keep things: `~/.ralph`. */
 export function loopFolders(env: Environment): LoopFolders {

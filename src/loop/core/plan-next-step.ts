@@ -24,7 +24,7 @@ export type NextStep =
   | { kind: "stalled" }
   | { kind: "failing" };
 
-export const MOST_IDLE = 3;
+const MOST_IDLE = 3;
 export const MOST_FAILURES = 3;
 
 export function planNextStep(standing: Standing, mostIdle = MOST_IDLE): NextStep {

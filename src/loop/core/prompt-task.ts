@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { decodeText } from "../../system/files.ts";
 import { describeError, errorCode, UserError } from "../../system/user-error.ts";
+import { decodeText, warnOfBadBytes } from "../../text/encoding.ts";
 import type { Task, TaskSource } from "./task.ts";
 
 export const LARGEST_PROMPT = 1_000_000;
@@ -13,7 +13,7 @@ export function promptTask(source: TaskSource): Task {
   prompt();
   return {
     prompt,
-    prepare: async () => [],
+    prepare: async () => warnOfBadBytes(source.kind === "file" ? source.path : "The prompt", prompt()),
     judge: async (signal) => ({ complete: signal?.kind === "complete" }),
     verifyFailed: async () => {},
     isBookkeeping: (path) => /^progress\.(txt|md)$/i.test(basename(path)),

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { replaceFile, writeAtomically } from "../../system/files.ts";
+import { writeAtomically, writeQuickly } from "../../system/files.ts";
 import { describeError } from "../../system/user-error.ts";
 import { tail } from "../../text/plain-text.ts";
 import type { Emit, Iteration, Outcome } from "../core/events.ts";
@@ -73,7 +73,7 @@ export class HistoryWriter {
     try {
       mkdirSync(dirname(this.#file), { recursive: true });
       // Only the last version is worth a wait for the disk.
-      const write = this.#history.result === "running" ? replaceFile : writeAtomically;
+      const write = this.#history.result === "running" ? writeQuickly : writeAtomically;
       write(this.#file, `${JSON.stringify(this.#history, null, 2)}\n`, 0o600);
     } catch (error) {
       this.#emit({ kind: "warning", text: `The history could not be saved: ${describeError(error)}` });

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { decodeText } from "../../system/files.ts";
 import { errorCode, UserError } from "../../system/user-error.ts";
+import { decodeText } from "../../text/encoding.ts";
 import { count } from "../../text/plain-text.ts";
 
 // Loose, since other loop tools keep files of this shape in the same folder.

@@ -1,4 +1,5 @@
 import { UserError } from "../../system/user-error.ts";
+import type { Edit } from "../../text/encoding.ts";
 
 export const DEFAULT_MAX_ITERATIONS = 20;
 
@@ -62,18 +63,23 @@ export function renderState(
   ].join("\n");
 }
 
-/** Sets the counters, and leaves every other line as it is. */
-export function withCounters(text: string, state: Pick<LoopState, "iteration" | "idle" | "transcriptBytes">): string {
-  const [, opening, newline, front = "", closing, body] = LAYOUT.exec(text) ?? [];
+/** The edits that bring a state file's counters up to date. */
+export function planCounterEdits(
+  text: string,
+  state: Pick<LoopState, "iteration" | "idle" | "transcriptBytes">,
+): Edit[] {
+  const [, opening = "", newline, front = ""] = LAYOUT.exec(text) ?? [];
   const counters = { iteration: state.iteration, idle_iterations: state.idle, transcript_bytes: state.transcriptBytes };
-  const updated = Object.entries(counters).reduce(
-    (lines, [name, value]) =>
-      lineOf(name).test(lines)
-        ? lines.replace(lineOf(name), `${name}: ${value}`)
-        : `${lines}${name}: ${value}${newline}`,
-    front,
-  );
-  return `${opening}${updated}${closing}${body}`;
+  const edits: Edit[] = [];
+  let added = "";
+  for (const [name, value] of Object.entries(counters)) {
+    const line = lineOf(name).exec(front);
+    const start = opening.length + (line?.index ?? 0);
+    if (line) edits.push({ start, end: start + line[0].length, text: `${name}: ${value}` });
+    else added += `${name}: ${value}${newline}`;
+  }
+  const end = opening.length + front.length;
+  return [...edits, { start: end, end, text: added }];
 }
 
 function lineOf(name: string): RegExp {

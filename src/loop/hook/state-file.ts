@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodeText } from "../../system/files.ts";
 import { errorCode } from "../../system/user-error.ts";
+import { decodeText } from "../../text/encoding.ts";
 
 const STATE = ".claude/ralph-loop.local.md";
 

@@ -1,8 +1,10 @@
-import { unlinkSync } from "node:fs";
-import { replaceFile } from "../../system/files.ts";
+import { readFileSync, unlinkSync } from "node:fs";
+import { writeQuickly } from "../../system/files.ts";
+import { applyEdits, warnOfBadBytes } from "../../text/encoding.ts";
 import { parseSignal, signalWords } from "../core/parse-signal.ts";
 import { type NextStep, planNextStep } from "../core/plan-next-step.ts";
-import { type LoopState, parseOwner, parseState, withCounters } from "./parse-state.ts";
+import type { LoopState } from "./parse-state.ts";
+import { parseOwner, parseState, planCounterEdits } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
 import { readStateText } from "./state-file.ts";
 import { readToolUse } from "./tool-use.ts";
@@ -27,8 +29,10 @@ export async function onStop(input: HookInput, file: string, blockCap: string | 
   const systemMessage = `ralph: ${describe(step, { ...state, idle })}`;
   if (step.kind === "continue") {
     const transcriptBytes = activity?.bytes ?? state.transcriptBytes;
-    replaceFile(file, withCounters(text, { iteration: state.iteration + 1, idle, transcriptBytes }));
-    return { decision: "block", reason: state.prompt, systemMessage };
+    const edits = planCounterEdits(text, { iteration: state.iteration + 1, idle, transcriptBytes });
+    writeQuickly(file, applyEdits(readFileSync(file), edits));
+    const warnings = warnOfBadBytes(file, `${state.promise} ${state.prompt}`);
+    return { decision: "block", reason: state.prompt, systemMessage: [systemMessage, ...warnings].join(" ") };
   }
   if (step.kind !== "blocked" && step.kind !== "decide") unlinkSync(file);
   return { systemMessage };

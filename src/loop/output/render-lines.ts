@@ -1,4 +1,4 @@
-import type { SessionEvent } from "../../agent/claude/parse-events.ts";
+import type { SessionEvent } from "../../agent/api/session.ts";
 import { listSome, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
 import type { Iteration, LoopEvent, Setting } from "../core/events.ts";
 import type { Story } from "../core/task.ts";

@@ -3,6 +3,7 @@ import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import slugify from "@sindresorhus/slugify";
 import { readTextFile } from "../../system/files.ts";
 import { describeError, UserError } from "../../system/user-error.ts";
+import { warnOfBadBytes } from "../../text/encoding.ts";
 import { bullets, fenced } from "../../text/escape.ts";
 import type { Story, Task, Verdict } from "../core/task.ts";
 import { archiveRun } from "./archive.ts";
@@ -14,7 +15,7 @@ import { readGuides, readShippedPrompt, renderTemplate } from "./prompts.ts";
 
 const LARGEST_SPEC = 300_000;
 
-export interface DraftRequest {
+interface DraftRequest {
   /** As the person typed them, relative to `cwd`. */
   spec: string;
   out: string;
@@ -57,11 +58,12 @@ export class DraftTask implements Task {
 
   async prepare(): Promise<string[]> {
     const file = this.#path(this.json);
-    if (!existsSync(file)) return [];
+    const warnings = warnOfBadBytes("The spec", this.#spec);
+    if (!existsSync(file)) return warnings;
     const branch = readPrdIfValid(file)?.prd.branchName ?? null;
     const [copy = ""] = archiveRun(file, { branch, bytes: readPrdBytes(file) }, this.#request.now());
     rmSync(file);
-    return [`The previous PRD is now in ${relative(this.#request.cwd, dirname(copy))}.`];
+    return [...warnings, `The previous PRD is now in ${relative(this.#request.cwd, dirname(copy))}.`];
   }
 
   prompt(): string {

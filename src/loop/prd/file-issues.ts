@@ -19,7 +19,7 @@ export async function readDestination(github: GitHub, name: string, labels: Labe
       hint: "Check the name and the token's access.",
     });
   }
-  const { isArchived, hasIssuesEnabled, viewerPermission } = poll.repo;
+  const { isArchived, hasIssuesEnabled, viewerPermission } = poll;
   if (isArchived || !hasIssuesEnabled) {
     throw new UserError(`${name} takes no new issues.`, {
       hint: isArchived ? "Unarchive it." : "Switch issues on in its settings.",
@@ -46,7 +46,7 @@ export async function readFiledIssues(github: GitHub, to: Listing): Promise<Map<
   );
 }
 
-export interface Filing {
+interface Filing {
   prd: Prd;
   steps: readonly IssueStep[];
   label: "ready" | "backlog";
@@ -59,7 +59,7 @@ export async function ensureIssues(
   to: Listing,
   { prd, steps, label, onStep }: Filing,
 ): Promise<Map<Story, number>> {
-  const [repo, name] = [to.repo.name, to.labels[label]];
+  const [repo, name] = [to.name, to.labels[label]];
   if (to.missingLabels.includes(label) && steps.some(({ action }) => action !== "keep")) {
     await ensureLabelExists(github, repo, label, name);
   }
@@ -85,8 +85,8 @@ export async function ensureIssues(
   return numbers;
 }
 
-async function listStoryIssues(github: GitHub, { repo, viewer }: Listing): Promise<Map<string, IssueSummary>> {
-  const issues = await listIssuesBy(github, repo.id, viewer, "OPEN, CLOSED");
+async function listStoryIssues(github: GitHub, { id, viewer }: Listing): Promise<Map<string, IssueSummary>> {
+  const issues = await listIssuesBy(github, id, viewer, "OPEN, CLOSED");
   const keyed = issues.map((issue) => [parseKey(issue, viewer)?.key ?? "", issue] as const);
   return new Map(keyed.filter(([key]) => key.startsWith(STORY_KEY)));
 }

@@ -1,9 +1,10 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { UserError } from "../../system/user-error.ts";
+import type { Edit } from "../../text/encoding.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { type Entry, findStories, hasFlag } from "./find-stories.ts";
 import { entriesOf, type Member, membersNamed, membersOf, scalarText, textNamed } from "./json-tree.ts";
-import type { Edit, Prd, Story } from "./prd.ts";
+import type { Prd, Story } from "./prd.ts";
 import { DONE_FLAGS, inCaseOf, KEYS, oppositeOf, plain, priorityOf, stateOf, YES_NO_FLAGS } from "./vocabulary.ts";
 
 const EXAMPLE = '{"userStories": [{"id": "US-1", "title": "…", "acceptanceCriteria": ["…"], "passes": false}]}';

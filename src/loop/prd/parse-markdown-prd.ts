@@ -2,10 +2,11 @@ import type { Heading, ListItem, Nodes, RootContent } from "mdast";
 import { toString as textOf } from "mdast-util-to-string";
 import { visit } from "unist-util-visit";
 import { UserError } from "../../system/user-error.ts";
+import type { Edit } from "../../text/encoding.ts";
 import { parseMarkdown, spanOf } from "../../text/parse.ts";
 import { oneLine } from "../../text/plain-text.ts";
 import { ID_AND_TITLE, refuseStrayBoxes, refuseStrayFlags, refuseUnmarkedStories } from "./overlooked.ts";
-import type { Edit, Prd, Story } from "./prd.ts";
+import type { Prd, Story } from "./prd.ts";
 import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
 
 const FLAG = /\[\s*passes\s*:\s*([^\]\s]*)\s*\\?\]/dgi;

@@ -26,7 +26,7 @@ export interface IssueStep {
   action: "file" | "release" | "keep";
 }
 
-export interface IssuePolicy {
+interface IssuePolicy {
   parallel: boolean;
   /** Filed issues that carry this label are released. Null releases none. */
   release: string | null;

@@ -7,7 +7,7 @@ const LASTING = /^#{1,2}\s*(codebase patterns|(earlier |key )?learnings|patterns
 const EARLIER = "## Earlier learnings";
 const LEARNINGS = /^([ \t]*)(#+ |[-*+] )?[*_]*(?:key )?(?:learnings?|lessons?|gotchas?)\b([^:\n]{0,40}:)?[*_]*(.*)$/i;
 
-export interface Trim {
+interface Trim {
   log: string;
   archived: string;
 }

@@ -1,9 +1,10 @@
+import { warnOfBadBytes } from "../../text/encoding.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { findCycle, storiesCalled } from "./plan-order.ts";
 import { isOpen, type Prd, type Story } from "./prd.ts";
 
 export interface Warning {
-  kind: "duplicate-id" | "cycle" | "unknown-dependency" | "vague-criterion" | "no-criteria" | "too-large";
+  kind: "duplicate-id" | "cycle" | "unknown-dependency" | "vague-criterion" | "no-criteria" | "too-large" | "encoding";
   story: string;
   message: string;
 }
@@ -13,16 +14,27 @@ const VAGUE =
   /\b(?:(?:works?|working|functions?|behaves?|handled|handles?(?: \w+){0,2}) (?:correctly|properly|well|fine|appropriately|gracefully)|as (?:expected|intended)|looks? (?:good|nice|right|great)|(?:good|great|nice) (?:ux|ui|performance|user experience)|user.friendly|intuitive|easy to use|easily|seamless(?:ly)?|robust|clean code|high.quality|no bugs|(?:handles?|covers?) (?:all )?edge cases|is (?:fast|performant)\W*$|^(?:it|everything) works\W*$)/i;
 
 /** What would waste iterations. Finished stories are spared the advice on wording. */
-export function planWarnings({ stories }: Prd): Warning[] {
+export function planWarnings(prd: Prd): Warning[] {
+  const { stories } = prd;
   const hasCriteria =
     stories.filter(({ id, criteria }) => id !== null || criteria.length > 0).length > stories.length / 2;
   return [
+    ...planEncodingWarnings(prd),
     ...duplicateIds(stories),
     ...planCycleWarning(stories),
     ...stories
       .filter(isOpen)
       .flatMap((story) => [...unknownDependencies(story, stories), ...wording(story, hasCriteria)]),
   ];
+}
+
+/** For the first bad byte in what ralph uses: the PRD's own fields, and its open stories. */
+export function planEncodingWarnings({ name, description, branchName, stories }: Prd): Warning[] {
+  const texts = stories
+    .filter(isOpen)
+    .flatMap((story) => [story.id, story.title, story.description, ...story.criteria, story.otherFields]);
+  const used = [name, description, branchName, ...texts].join(" ");
+  return warnOfBadBytes("The PRD", used).map((message) => ({ kind: "encoding", story: "", message }));
 }
 
 export function planCycleWarning(stories: readonly Story[]): Warning[] {

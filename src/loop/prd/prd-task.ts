@@ -13,7 +13,7 @@ import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-
 import { findOwnPrompt, readShippedPrompt, renderTemplate } from "./prompts.ts";
 import { listStories, type StoryFile } from "./story-file.ts";
 
-export interface PrdSetting {
+interface PrdSetting {
   /** The text that means "complete". */
   signal: string;
   /** Where the person started the loop. With `--worktree` it runs elsewhere. */
@@ -66,8 +66,9 @@ export class PrdTask implements Task {
         .map((file) => `The previous branch's PRD and log are now in ${this.#shown(dirname(file))}.`),
       ...this.#tidyLog(),
       ...planWarnings(this.#file.prd)
-        .filter(({ kind }) => kind === "cycle")
+        .filter(({ kind }) => kind === "cycle" || kind === "encoding")
         .map(({ message }) => message),
+      ...((await this.#ownPrompt?.prepare(checkout)) ?? []),
     ];
   }
 

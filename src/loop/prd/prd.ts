@@ -1,9 +1,4 @@
-/** Replaces a stretch of the file's text. ralph changes nothing else in a PRD. */
-export interface Edit {
-  start: number;
-  end: number;
-  text: string;
-}
+import type { Edit } from "../../text/encoding.ts";
 
 export interface Story {
   /** Null where the file gives its stories none. */

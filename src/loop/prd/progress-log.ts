@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodeText } from "../../system/files.ts";
 import { UserError } from "../../system/user-error.ts";
+import { decodeText, warnOfBadBytes } from "../../text/encoding.ts";
 import { LARGEST_LOG, planTrim, renderNewLog, withPatterns } from "./plan-trim.ts";
 import { rewriteFile } from "./prd-file.ts";
 
@@ -37,6 +37,9 @@ export function ensureLog(prdFile: string, branch: string | null): string[] {
   const written = readNotes(file);
   const whole = written.trim() ? withPatterns(written) : renderNewLog(branch);
   const trim = planTrim(whole, OLD_ENTRIES);
+  // Writing it back would lose those characters for good.
+  const [lossy] = trim || whole !== written ? warnOfBadBytes(file, written) : [];
+  if (lossy) return [`${lossy} Until then, ralph does not tidy it.`];
   // The archive comes first: a crash in between loses nothing, and the repeat adds nothing.
   if (trim) ensureAppended(oldEntriesBeside(prdFile), trim.archived);
   const log = trim?.log ?? whole;

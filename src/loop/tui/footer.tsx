@@ -7,7 +7,7 @@ import type { Tone } from "../output/render-lines.ts";
 import type { Phase } from "./plan-view.ts";
 import { Toned } from "./theme.tsx";
 
-export interface FooterProps {
+interface FooterProps {
   phase: Phase;
   pauseWanted: boolean;
   stopping: boolean;

@@ -12,7 +12,7 @@ export interface Screen {
   close(): void;
 }
 
-export interface ScreenOptions extends Pick<AppProps, "controls" | "interrupt" | "now"> {
+interface ScreenOptions extends Pick<AppProps, "controls" | "interrupt" | "now"> {
   splash: boolean;
   colour: boolean;
   detail: Detail;

@@ -2,7 +2,7 @@ import type { Key } from "ink";
 import { terminalText } from "../../text/plain-text.ts";
 import type { Phase } from "./plan-view.ts";
 
-export type KeyAction =
+type KeyAction =
   | { kind: "none" }
   | { kind: "interrupt"; presses: number }
   | { kind: "quit" }

@@ -1,25 +1,30 @@
+import * as z from "zod";
+import type { Hold } from "../../model/hold.ts";
+import { holdSchema, isBrief } from "../../model/hold.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Hold, Plan, Task } from "../../model/task.ts";
-import { isPassing } from "../digest/render-digest.ts";
+import type { Plan, Task } from "../../model/task.ts";
 import { planQuestions } from "../merge-order/plan-open-pulls.ts";
-import type { Question } from "../merge-order/review.ts";
+import type { inRepo } from "../merge-order/review.ts";
+import { questionSchema } from "../merge-order/review.ts";
 import type { Board, BoardEntry } from "./render-board.ts";
 
-export interface Activity extends Plan {
+export interface QueueState extends Plan {
   running: readonly Task[];
 }
 
-type About = { repo: string; isPrivate: boolean };
+type About = z.infer<typeof inRepo>;
+const entries = z.array(holdSchema.omit({ reason: true }));
 
 /** What all the boards show between them. */
-export interface WholeBoard {
-  running: (BoardEntry & About)[];
-  queue: (BoardEntry & About)[];
-  holds: Hold[];
-  questions: Question[];
-}
+export const wholeBoardSchema = z.object({
+  running: entries,
+  queue: entries,
+  holds: z.array(holdSchema),
+  questions: z.array(questionSchema),
+});
+type WholeBoard = z.infer<typeof wholeBoardSchema>;
 
-export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Activity): WholeBoard {
+export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: QueueState): WholeBoard {
   const active = running.map(entryOf);
   const questions = planQuestions(snapshot, holds);
   const nameOf = ({ repo, number }: Pick<Hold, "repo" | "number">): string => `${repo}#${number}`;
@@ -28,7 +33,7 @@ export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Ac
   return {
     running: active,
     queue: queue.map(entryOf).filter((entry) => !notNext.has(nameOf(entry))),
-    holds: holds.filter((hold) => !isPassing(hold) && !asked.has(nameOf(hold))),
+    holds: holds.filter((hold) => !isBrief(hold) && !asked.has(nameOf(hold))),
     questions,
   };
 }
@@ -46,8 +51,8 @@ export function planBoard(whole: WholeBoard, belongs: (about: About) => boolean)
 }
 
 function entryOf(task: Task): BoardEntry & About {
-  const { place, number, title, url } = task;
-  return { repo: place.repo.name, isPrivate: place.repo.isPrivate, number, title, url, detail: causeOf(task) };
+  const { repo, number, title, url } = task;
+  return { repo: repo.name, isPrivate: repo.isPrivate, number, title, url, detail: causeOf(task) };
 }
 
 function causeOf(task: Task): string {

@@ -3,41 +3,37 @@ import { bestEffort } from "../../github/errors.ts";
 import type { Issue, IssueEvent } from "../../github/issues.ts";
 import { readSubject } from "../../github/subject.ts";
 import { issueOfOwnPull } from "../../model/branch-names.ts";
-import type { NightEvent } from "../../model/event.ts";
+import { pausedEvent } from "../../model/event.ts";
 import { winningLabel } from "../../model/labels.ts";
-import type { Place, Snapshot } from "../../model/snapshot.ts";
-import type { Hold } from "../../model/task.ts";
-import type { Sources } from "../../observe/observe.ts";
-import { parkingPost } from "../../plan/plan-issue.ts";
-import { listUntoldEvents, saveEvent } from "../../store/events.ts";
+import type { RepoRef, Snapshot } from "../../model/snapshot.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { githubOf } from "../../observe/context.ts";
+import { parkingPost } from "../../posts/post.ts";
+import { listUnreportedEvents, saveEvent } from "../../store/events.ts";
 import { inlineCode } from "../../text/escape.ts";
+import { reportedHolds } from "./post-digest.ts";
 
 /**
  * An issue without a label is no longer polled. The owner may have taken it off to mean "answered", and would wait in
- * vain, so each parked issue among the `told` holds that has left in this way gets an event.
+ * vain, so each parked issue among the last digest's holds that has left in this way gets an event.
  */
-export async function noteDroppedIssues(
-  { connections, store }: Sources,
-  { repos, now }: Snapshot,
-  told: readonly Hold[],
-): Promise<void> {
-  for (const { repo, number, title, reason } of told) {
-    const place = repos.find((it) => it.repo.name === repo);
-    if (!place || number === null || (reason !== "needs-decision" && reason !== "needs-attention")) continue;
-    if ([...place.issues, ...place.pulls].some((it) => it.number === number)) continue;
-    const untold = listUntoldEvents<NightEvent>(store, "digested");
-    if (untold.some(({ event }) => event.repo === repo && event.number === number)) continue;
-    const subject = await bestEffort(readSubject(connections(place.config.name).github, repo, number, null));
-    const removal = subject?.issue && droppingEvent(subject.issue, place);
+export async function noteDroppedIssues(run: RunContext, { repos, now }: Snapshot): Promise<void> {
+  const { store } = run;
+  for (const { repo: name, number, title, reason } of reportedHolds.read(store) ?? []) {
+    const repo = repos.find((it) => it.name === name);
+    if (!repo || number === null || (reason !== "needs-decision" && reason !== "needs-attention")) continue;
+    if ([...repo.issues, ...repo.pulls].some((it) => it.number === number)) continue;
+    if (listUnreportedEvents(store, "digested").some(({ event }) => event.repo === name && event.number === number))
+      continue;
+    const subject = await bestEffort(readSubject(githubOf(run, repo), name, number, null));
+    const removal = subject?.issue && droppingEvent(subject.issue, repo);
     if (!removal) continue;
-    const text = `Dropped, because ${inlineCode(removal.label ?? "")} was taken off. Apply ${inlineCode(place.labels.ready)} to have ralph go on.`;
-    const { isPrivate } = place.repo;
-    const event: NightEvent = { kind: "paused", repo, isPrivate, number, title, link: null, text, notes: [] };
-    saveEvent(store, { key: `dropped/${removal.id}`, at: now, event });
+    const text = `Dropped, because ${inlineCode(removal.label ?? "")} was taken off. Apply ${inlineCode(repo.labels.ready)} to have ralph go on.`;
+    saveEvent(store, { key: `dropped/${removal.id}`, at: now, event: pausedEvent(repo, { number, title }, text) });
   }
 }
 
-function droppingEvent(issue: Issue, { labels, viewer }: Place): IssueEvent | null {
+function droppingEvent(issue: Issue, { labels, viewer }: RepoRef): IssueEvent | null {
   const parks = parkingPost(issue, viewer)?.key.parks;
   if (!parks || !issue.isOpen || winningLabel(issue, labels) !== null) return null;
   const removal = issue.events.findLast(

@@ -1,6 +1,9 @@
-import { ICONS, type NightEvent } from "../../model/event.ts";
-import type { Hold, HoldReason } from "../../model/task.ts";
+import { ICONS } from "../../model/event.ts";
+import type { Hold, HoldReason } from "../../model/hold.ts";
+import { isBrief } from "../../model/hold.ts";
 import { renderPost } from "../../posts/post.ts";
+import type { Entry } from "../../posts/post-data.ts";
+import { entryId, renderMarkedEntry } from "../../posts/post-data.ts";
 import type { StoredEvent } from "../../store/events.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";
@@ -11,13 +14,15 @@ import type { Review } from "../merge-order/review.ts";
 export interface Digest {
   /** The night's date, such as 2026-03-09. */
   night: string;
-  /** Tonight's comment as it stands. Its entries are carried over, so that no database has to remember them. */
-  previous: string;
-  events: StoredEvent<NightEvent>[];
+  /** What tonight's comment says so far, if there is one. */
+  previous: { entries: Entry[]; gate: string | null } | null;
+  events: StoredEvent[];
   holds: Hold[];
   review: Review;
   /** Why the run ended. */
   ending: string;
+  /** Why the usage gate is closed, if that ended the run. Markdown that is safe to post. */
+  gate: string | null;
   usage: string | null;
   /** Repos that run without the sandbox. */
   unconfined: string[];
@@ -25,36 +30,25 @@ export interface Digest {
   mention?: string | null;
 }
 
-const ENTRY_MARK = /<!-- ralph:entry \w+ -->$/;
 const ROOM = 56_000;
 const PLAN_ROOM = 28_000;
 const HOLDS_ROOM = 10_000;
 const MOST_UNFOLDED = 5;
 /** What these entries tell of is also in the review plan. */
-const ROUTINE = ["opened", "revised", "asked"] as const;
-/** These pass within minutes, and would only make noise. */
-const PASSING: HoldReason[] = ["mergeable-unknown", "ci-pending", "more-comments"];
-
-export function isPassing({ reason }: Hold): boolean {
-  return PASSING.includes(reason);
-}
-
-function entryMark(key: string): string {
-  return `<!-- ralph:entry ${fingerprint(key, 10)} -->`;
-}
+const ROUTINE: Entry["kind"][] = ["opened", "revised", "asked"];
+const ENTRY_FOR_HOLD: Partial<Record<HoldReason, Entry["kind"]>> = {
+  "job-failing": "paused",
+  "needs-decision": "asked",
+  "needs-attention": "attention",
+};
 
 export function digestKey(night: string): string {
   return `digest/${night}`;
 }
 
-/** Whether a digest has the entry for the event with this key. */
-export function hasEntry(body: string, key: string): boolean {
-  return body.includes(entryMark(key));
-}
-
 /** Changes only when something else is held, or for another reason. */
 export function heldFingerprint(holds: readonly Hold[]): string {
-  const lasting = holds.filter((hold) => !isPassing(hold));
+  const lasting = holds.filter((hold) => !isBrief(hold));
   const essence = lasting.map(
     ({ repo, number, reason, detail }) => `${repo}#${number} ${reason} ${reason === "gate" ? detail : ""}`,
   );
@@ -63,16 +57,16 @@ export function heldFingerprint(holds: readonly Hold[]): string {
 
 export function renderDigest(digest: Digest): string {
   const { night, previous, events, holds, review, ending, usage, unconfined, mention } = digest;
-  const kept = previous
-    .split("\n\n")
-    .map((block) => block.trim())
-    .filter((block) => ENTRY_MARK.test(block));
-  const known = new Set(kept.map((block) => ENTRY_MARK.exec(block)?.[0]));
-  const added = events.filter(({ key }) => !known.has(entryMark(key)));
-  const entries = [...kept, ...added.map(({ key, event }) => `${renderEntry(event)} ${entryMark(key)}`)];
+  const kept = previous?.entries ?? [];
+  const added = events.map(entryOf).filter(({ id }) => !kept.some((entry) => entry.id === id));
+  const entries = withoutStaleCalls([...kept, ...added]);
   const plan = renderReview(review, PLAN_ROOM);
-  const shown = fitting(withoutStaleCalls(entries).toReversed(), ROOM - HOLDS_ROOM - (plan?.length ?? 0)).reverse();
-  const latest = [...latestOf(shown)];
+  const room = ROOM - HOLDS_ROOM - (plan?.length ?? 0);
+  const shown = entries.slice(entries.length - fitting(entries.map(renderMarkedEntry).reverse(), room).length);
+  const latest = latestOf(shown);
+  const isHeldBy = (wanted: HoldReason): boolean => holds.some(({ reason }) => reason === wanted);
+  // Once the window closes, it is what holds the queue. The owner still wants to know what ended the night.
+  const earlierGate = isHeldBy("window") && !isHeldBy("gate") ? previous?.gate : null;
   const date = new Date(night).toLocaleDateString("en-GB", {
     weekday: "long",
     day: "numeric",
@@ -80,17 +74,17 @@ export function renderDigest(digest: Digest): string {
     timeZone: "UTC",
   });
   return renderPost(
-    { key: digestKey(night), held: heldFingerprint(holds) },
+    { key: digestKey(night), held: heldFingerprint(holds), gate: earlierGate ?? digest.gate ?? null },
     paragraphs(
       `### Night of ${date}`,
       plan,
       plan && shown.length > 0 && "#### What happened",
       shown.length < entries.length && "Earlier entries no longer fit here.",
       ...foldRoutine(shown),
-      renderHolds(holds.filter((hold) => !isPassing(hold) && !isAsked(review, hold) && !isToldIn(latest, hold))),
+      renderHolds(holds.filter((hold) => !isBrief(hold) && !isAsked(review, hold) && !isReportedIn(latest, hold))),
       "---",
       [
-        renderEarlierGate(previous, holds),
+        earlierGate && `Earlier: the usage gate was closed. ${earlierGate}`,
         `Run ended: ${ending}`,
         usage,
         unconfined.length > 0 && `⚠️ The sandbox is off for ${unconfined.join(", ")}.`,
@@ -102,58 +96,50 @@ export function renderDigest(digest: Digest): string {
   );
 }
 
-/** Once the window closes, it is what holds the queue. The owner still wants to know what ended the night. */
-function renderEarlierGate(previous: string, holds: readonly Hold[]): string | null {
-  const isHeldBy = (wanted: HoldReason): boolean => holds.some(({ reason }) => reason === wanted);
-  const footer = previous.split("\n---\n").at(-1) ?? "";
-  const why = /^(?:Run ended: the usage gate is|Earlier: the usage gate was) closed\. (.*)/m.exec(footer)?.[1];
-  return why && isHeldBy("window") && !isHeldBy("gate") ? `Earlier: the usage gate was closed. ${why}` : null;
-}
-
 /** Entries are paragraphs, because in a list GitHub would print each issue's title a second time. */
-export function renderEntry({ kind, repo, number, title, link, text, notes }: NightEvent): string {
-  const subject = number === null ? repo : `${repo}#${number} — ${literal(title, 100)}`;
-  const first = `${ICONS[kind]} ${subject}${link ? ` → [${link.label}](${link.url})` : ""}`;
-  return [first, text, ...notes].filter(Boolean).join("\n");
+function entryOf({ key, event }: StoredEvent): Entry {
+  const { kind, repo, number, title, link, text, notes } = event;
+  const pull = link && /\/pull\/(\d+)$/.exec(link.url)?.[1];
+  const subject = number === null ? repo : `${repo}#${number}`;
+  const headline = `${ICONS[kind]} ${subject}${number === null ? "" : ` — ${literal(title, 100)}`}`;
+  const lines = [link ? `${headline} → [${link.label}](${link.url})` : headline, text, ...notes];
+  return {
+    id: entryId(key),
+    kind,
+    subject,
+    ...(pull && { pull: `${repo}#${pull}` }),
+    text: lines.filter(Boolean).join("\n"),
+  };
 }
 
-function subjectOf(entry: string): string | undefined {
-  return entry.split(/\s/, 2)[1];
-}
-
-/** The entries that no later one follows up, on their issue or on the pull request that they link to. */
-function latestOf(entries: readonly string[]): Set<string> {
-  const last = new Map(entries.map((entry, index) => [subjectOf(entry), index]));
-  return new Set(
-    entries.filter((entry, index) => {
-      const subject = subjectOf(entry);
-      const pull = /^.* → \[PR (#\d+)\]\(/.exec(entry)?.[1];
-      return last.get(subject) === index && !(pull && (last.get(subject?.replace(/#\d+$/, pull)) ?? 0) > index);
-    }),
+/** The entries that no later one follows up, on their issue or on the pull request that they opened. */
+function latestOf(entries: readonly Entry[]): Entry[] {
+  const last = new Map(entries.map(({ subject }, index) => [subject, index]));
+  return entries.filter(
+    ({ subject, pull = "" }, index) => last.get(subject) === index && (last.get(pull) ?? 0) <= index,
   );
 }
 
 /** A question or a warning that a later entry follows up no longer calls for the owner, and must not look as if it did. */
-function withoutStaleCalls(entries: readonly string[]): string[] {
-  const latest = latestOf(entries);
+function withoutStaleCalls(entries: readonly Entry[]): Entry[] {
+  const latest = new Set(latestOf(entries));
   return entries.map((entry) => {
-    const isCall = entry.startsWith(ICONS.asked) || entry.startsWith(ICONS.attention);
-    if (!isCall || latest.has(entry)) return entry;
-    return `${entry.split("\n", 1)[0]?.replace(ENTRY_MARK, "").trim()}\nFollowed up below. ${ENTRY_MARK.exec(entry)?.[0]}`;
+    const isStale = (entry.kind === "asked" || entry.kind === "attention") && !latest.has(entry);
+    return isStale ? { ...entry, text: `${entry.text.split("\n", 1)[0]}\nFollowed up below.` } : entry;
   });
 }
 
 /** After a long night, only what is still wrong stays in sight. Each subject's entries keep their order. */
-function foldRoutine(entries: readonly string[]): string[] {
-  const kindOf = (entry: string): string | undefined => ROUTINE.find((kind) => entry.startsWith(ICONS[kind]));
-  const routine = entries.filter(kindOf);
-  if (routine.length <= MOST_UNFOLDED) return [...entries];
+function foldRoutine(entries: readonly Entry[]): string[] {
+  const isRoutine = ({ kind }: Entry): boolean => ROUTINE.includes(kind);
+  if (entries.filter(isRoutine).length <= MOST_UNFOLDED) return entries.map(renderMarkedEntry);
   const summary = ROUTINE.flatMap((kind) => {
-    const amount = routine.filter((entry) => kindOf(entry) === kind).length;
+    const amount = entries.filter((entry) => entry.kind === kind).length;
     return amount > 0 ? `${amount} ${kind}` : [];
   }).join(", ");
-  const inSight = [...latestOf(entries)].filter((entry) => !kindOf(entry));
-  return [collapsed(summary, paragraphs(...entries.filter((entry) => !inSight.includes(entry)))), ...inSight];
+  const inSight = latestOf(entries).filter((entry) => !isRoutine(entry));
+  const folded = entries.filter((entry) => !inSight.includes(entry));
+  return [collapsed(summary, paragraphs(...folded.map(renderMarkedEntry))), ...inSight.map(renderMarkedEntry)];
 }
 
 function isAsked({ questions }: Review, hold: Hold): boolean {
@@ -161,10 +147,8 @@ function isAsked({ questions }: Review, hold: Hold): boolean {
 }
 
 /** Whether tonight's entries already say that this waits for the owner. */
-function isToldIn(entries: readonly string[], { repo, number, reason }: Hold): boolean {
-  if (reason === "job-failing") return entries.some((entry) => entry.startsWith(`${ICONS.paused} ${repo}#${number} `));
-  const icon = reason === "needs-decision" ? ICONS.asked : reason === "needs-attention" ? ICONS.attention : null;
-  return icon !== null && entries.some((entry) => entry.startsWith(`${icon} ${repo}#${number} `));
+function isReportedIn(entries: readonly Entry[], { repo, number, reason }: Hold): boolean {
+  return entries.some(({ kind, subject }) => subject === `${repo}#${number}` && kind === ENTRY_FOR_HOLD[reason]);
 }
 
 function renderHolds(holds: readonly Hold[]): string | null {

@@ -1,5 +1,5 @@
+import * as z from "zod";
 import { sameName } from "../../config/repo-name.ts";
-import type { GitHub } from "../../github/client.ts";
 import {
   createIssue,
   type IssueAddress,
@@ -9,15 +9,14 @@ import {
   setPinned,
   updateIssue,
 } from "../../github/own-issues.ts";
+import { pollRepos } from "../../github/poll.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { githubOf } from "../../observe/context.ts";
 import { parseKey, renderPost } from "../../posts/post.ts";
-import type { Store } from "../../store/database.ts";
-import { readRecord, writeRecord } from "../../store/records.ts";
-import type { LogPlace } from "./plan-logs.ts";
-
-export interface LogDestination {
-  github: GitHub;
-  place: LogPlace;
-}
+import { StoredRecord } from "../../store/records.ts";
+import { UserError } from "../../system/user-error.ts";
+import { type LogRepo, planHome } from "./plan-logs.ts";
 
 /** GitHub takes no more comments on an issue that has 2,500. */
 const FULL_AT = 2400;
@@ -25,54 +24,72 @@ export const LOG_KEY = "log";
 export const INTRODUCTION =
   "ralph writes one comment here for each night, and keeps it up to date. Close this issue to start a fresh log.";
 
+/** By repo id: the node id of the log that last got a digest. */
+export const logIssueId = new StoredRecord("log-issue", "cache", z.string());
+/** The config's name for the repo that has the main log. */
+const homeName = new StoredRecord("log-home", "cache", z.string());
+
+/** The repo of the main log. Undefined while that cannot be read: a passing failure must not start a second log elsewhere. */
+export async function resolveHome(run: RunContext, { repos, troubles }: Snapshot): Promise<LogRepo | undefined> {
+  const { config, store } = run;
+  const usual = config.digest.repo ?? homeName.read(store) ?? "";
+  if (troubles.some(({ repo, reason }) => reason === "repo-unreadable" && sameName(repo, usual))) return undefined;
+  const name = config.digest.repo ?? config.unnamed.find((it) => sameName(it, usual));
+  const polled = repos.find((it) => name && (sameName(it.config.name, name) || sameName(it.name, name)));
+  const home = planHome(repos, polled ?? (name ? await readLogRepo(run, name) : undefined));
+  if (home && home.config.name !== usual) homeName.write(store, home.config.name);
+  return home;
+}
+
+/** For a log in a repo that the run has not polled. */
+async function readLogRepo({ config, connections }: RunContext, name: string): Promise<LogRepo> {
+  const [poll] = await pollRepos(connections(name).github, [{ name, labels: config.labels }]);
+  if (poll?.kind === "failed") throw poll.error;
+  if (poll?.kind === "listed") return { ...poll, config: { name } };
+  throw new UserError(`The log is to be in ${name}, which does not exist or is hidden from the token.`, {
+    hint: "Correct digest.repo in the config.",
+  });
+}
+
 /** The repo's open log issue, if it has one with room left. */
-export async function findLogIssue(to: LogDestination, store: Store): Promise<IssueSummary | undefined> {
-  const id = readLogId(store, to.place.repo.id);
-  const remembered = id ? await readIssueSummary(to.github, id) : null;
-  if (remembered && isLog(remembered, to) && hasRoom(remembered)) return remembered;
-  return (await listLogs(to)).findLast(hasRoom);
+export async function findLogIssue(run: RunContext, repo: LogRepo): Promise<IssueSummary | undefined> {
+  const id = logIssueId.of(repo.id).read(run.store);
+  const remembered = id ? await readIssueSummary(githubOf(run, repo), id) : null;
+  if (remembered && isLog(remembered, repo) && hasRoom(remembered)) return remembered;
+  return (await listLogs(run, repo)).findLast(hasRoom);
 }
 
 /** Creates and pins the log when there is none, and retires one that is nearly full. */
-export async function ensureLogIssue(to: LogDestination, title: string, store: Store): Promise<IssueAddress> {
-  const { github, place } = to;
-  const create = (): Promise<IssueAddress> =>
-    createIssue(github, place.repo.name, { title, body: renderPost({ key: LOG_KEY }, INTRODUCTION) });
+export async function ensureLogIssue(run: RunContext, repo: LogRepo): Promise<IssueAddress> {
+  const github = githubOf(run, repo);
+  const issue = { title: run.config.digest.title, body: renderPost({ key: LOG_KEY }, INTRODUCTION) };
   const log =
-    (await findLogIssue(to, store)) ??
-    (await github.createOnce(create, async () => (await listLogs(to)).findLast(hasRoom)));
-  const previous = readLogId(store, place.repo.id);
+    (await findLogIssue(run, repo)) ??
+    (await github.createOnce(
+      () => createIssue(github, repo.name, issue),
+      async () => (await listLogs(run, repo)).findLast(hasRoom),
+    ));
+  const previous = logIssueId.of(repo.id).read(run.store);
   if (previous === log.id) return log;
   // A closed issue keeps its pin, and there are only three.
   if (previous) await setPinned(github, previous, false);
-  for (const full of (await listLogs(to)).filter((issue) => !hasRoom(issue))) {
+  for (const full of (await listLogs(run, repo)).filter((it) => !hasRoom(it))) {
     if (full.id !== previous) await setPinned(github, full.id, false);
-    await updateIssue(github, place.repo.name, full.number, { state: "closed" });
+    await updateIssue(github, repo.name, full.number, { state: "closed" });
   }
   await setPinned(github, log.id, true);
-  writeRecord(store, recordKey(place.repo.id), log.id);
+  logIssueId.of(repo.id).write(run.store, log.id);
   return log;
 }
 
-/** The log that last got a digest. */
-export function readLogId(store: Store, repoId: string): string | null {
-  return readRecord<string>(store, recordKey(repoId));
-}
-
-function recordKey(repoId: string): string {
-  return `log-issue:${repoId}`;
-}
-
-async function listLogs(to: LogDestination): Promise<IssueSummary[]> {
-  return (await listIssuesBy(to.github, to.place.repo.id, to.place.viewer, "OPEN")).filter((issue) => isLog(issue, to));
+async function listLogs(run: RunContext, repo: LogRepo): Promise<IssueSummary[]> {
+  return (await listIssuesBy(githubOf(run, repo), repo.id, repo.viewer, "OPEN")).filter((issue) => isLog(issue, repo));
 }
 
 /** By its key and not its title, which the owner may change. It may also have been moved to another repo. */
-function isLog(issue: IssueSummary, { place }: LogDestination): boolean {
+function isLog(issue: IssueSummary, { viewer, url }: LogRepo): boolean {
   return (
-    issue.isOpen &&
-    parseKey(issue, place.viewer)?.key === LOG_KEY &&
-    sameName(issue.url.replace(/\/issues\/\d+$/, ""), place.repo.url)
+    issue.isOpen && parseKey(issue, viewer)?.key === LOG_KEY && sameName(issue.url.replace(/\/issues\/\d+$/, ""), url)
   );
 }
 

@@ -1,37 +1,37 @@
 import { sameName } from "../../config/repo-name.ts";
-import type { Place } from "../../model/snapshot.ts";
-import type { Hold } from "../../model/task.ts";
+import type { Repo } from "../../github/poll.ts";
+import type { Hold } from "../../model/hold.ts";
 
 /** A repo that can hold a log. It need not be one that ralph works on. */
-export type LogPlace = Pick<Place, "repo" | "viewer"> & { config: { name: string } };
+export type LogRepo = Repo & { viewer: string; config: { name: string } };
 
 /** The repo of the main log: the configured one, else the first private repo, else the first repo. */
-export function planHome(places: readonly LogPlace[], configured: LogPlace | undefined): LogPlace | undefined {
-  return configured ?? places.find(({ repo }) => repo.isPrivate) ?? places[0];
+export function planHome(repos: readonly LogRepo[], configured: LogRepo | undefined): LogRepo | undefined {
+  return configured ?? repos.find(({ isPrivate }) => isPrivate) ?? repos[0];
 }
 
 /** The log for something in a repo. A public log never gets anything from a private repo, which has a log of its own. */
 export function logFor(
   about: { repo: string; isPrivate: boolean },
-  home: LogPlace,
-  places: readonly LogPlace[],
-): LogPlace | undefined {
-  const place = places.find(({ repo }) => sameName(repo.name, about.repo));
+  home: LogRepo,
+  repos: readonly LogRepo[],
+): LogRepo | undefined {
+  const repo = repos.find(({ name }) => sameName(name, about.repo));
   // A repo may have been made private since.
-  return home.repo.isPrivate || !(about.isPrivate || place?.repo.isPrivate) ? home : place;
+  return home.isPrivate || !(about.isPrivate || repo?.isPrivate) ? home : repo;
 }
 
 /** The repos that have a log, the main one first. */
-export function listLogPlaces(home: LogPlace, places: readonly LogPlace[]): LogPlace[] {
+export function listLogRepos(home: LogRepo, repos: readonly LogRepo[]): LogRepo[] {
   return [
-    ...new Set([home, ...places.flatMap(({ repo }) => logFor({ ...repo, repo: repo.name }, home, places) ?? [])]),
+    ...new Set([home, ...repos.flatMap(({ name, isPrivate }) => logFor({ repo: name, isPrivate }, home, repos) ?? [])]),
   ];
 }
 
 /** A repo that has no log in this run may be private. Its issues are left out, and its own trouble loses its name. */
-export function planShownHolds(holds: readonly Hold[], home: LogPlace, places: readonly LogPlace[]): Hold[] {
+export function planShownHolds(holds: readonly Hold[], home: LogRepo, repos: readonly LogRepo[]): Hold[] {
   return holds.flatMap((hold) => {
-    if (logFor(hold, home, places)) return hold;
+    if (logFor(hold, home, repos)) return hold;
     return hold.number === null ? withoutName(hold) : [];
   });
 }

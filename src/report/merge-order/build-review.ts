@@ -1,138 +1,138 @@
 import { bestEffort } from "../../github/errors.ts";
 import { readPullHistory } from "../../github/pull-history.ts";
+import type { Hold } from "../../model/hold.ts";
+import type { MergeTarget } from "../../model/merge-target.ts";
+import { listMergeTargets } from "../../model/merge-target.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Hold } from "../../model/task.ts";
-import type { Sources } from "../../observe/observe.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { githubOf } from "../../observe/context.ts";
 import { planPolicy } from "../../plan/plan-window.ts";
-import type { RunOptions } from "../../run/build-plan.ts";
 import { stayingAwake } from "../../system/stay-awake.ts";
 import { describeError } from "../../system/user-error.ts";
 import { tail } from "../../text/plain-text.ts";
 import { mergeCommits } from "../../workspace/merge.ts";
-import { describeFailure, tryCommit, type Workshop } from "../../workspace/repo-runtime.ts";
-import type { Branch } from "./collisions.ts";
-import { recall, remember, Surveyor } from "./merge-analysis.ts";
-import { type Base, planBases, planOpenPulls, planQuestions } from "./plan-open-pulls.ts";
+import { describeFailure, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
+import { MergeAnalysis } from "./merge-analysis.ts";
+import { planOpenPulls, planQuestions } from "./plan-open-pulls.ts";
 import { orderOf, planReview, type ReviewPlan } from "./plan-review.ts";
-import type { OpenPull, Review, Verdict } from "./review.ts";
-import type { Breakage } from "./together.ts";
-import { type Together, verifyTogether } from "./together.ts";
+import type { Breakage, OpenPull, PullHead, Review, Verdict } from "./review.ts";
+import { verifyTogether } from "./together.ts";
 
-export interface ReviewRequest {
-  snapshot: Snapshot;
-  holds: readonly Hold[];
-  /** The repos in which the pull requests are to be verified together, unless that very combination has been. */
-  verifyIn: readonly string[];
-}
+const SEARCH_LIMIT_MS = 30 * 60_000;
+const KEPT_OUTPUT = 4000;
 
-/** The plan for every repo. One whose plan cannot be made is reported, and does not stop the others. */
-export async function readReview(
-  sources: Sources,
-  options: RunOptions,
-  { snapshot, holds, verifyIn }: ReviewRequest,
+/**
+ * The review plan for every repo. One whose plan cannot be made is reported, and does not stop the others. In the repos
+ * of `verifyIn`, the pull requests are verified together, unless that very combination has been.
+ */
+export async function buildReview(
+  run: RunContext,
+  snapshot: Snapshot,
+  holds: readonly Hold[],
+  verifyIn: readonly string[],
 ): Promise<Review> {
   const review: Review = { questions: planQuestions(snapshot, holds), repos: [], failures: [] };
-  const policy = planPolicy(sources.config.schedule, snapshot.now, null);
-  for (const place of snapshot.repos) {
-    const { name: repo, url, isPrivate } = place.repo;
-    const bases = planBases(place);
-    for (const base of bases) {
+  const policy = planPolicy(run.config.schedule, snapshot.now, null);
+  for (const repo of snapshot.repos) {
+    const about = { repo: repo.name, isPrivate: repo.isPrivate };
+    const targets = listMergeTargets(repo);
+    for (const target of targets) {
       try {
-        const pulls = planOpenPulls(base, snapshot.now, policy);
-        const plan = await reviewBase(base, pulls, verifyIn.includes(repo), sources, options);
-        review.repos.push({ repo, url, isPrivate, into: bases.length > 1 ? base.name : null, ...plan });
+        const plan = await reviewTarget(
+          target,
+          planOpenPulls(target, snapshot.now, policy),
+          verifyIn.includes(repo.name),
+          run,
+        );
+        review.repos.push({ ...about, url: repo.url, into: targets.length > 1 ? target.name : null, ...plan });
       } catch (error) {
-        review.failures.push({ repo, isPrivate, error: options.secrets.redact(describeError(error)) });
+        review.failures.push({ ...about, error: run.secrets.redact(describeError(error)) });
       }
     }
   }
   return review;
 }
 
-async function reviewBase(
-  base: Base,
+async function reviewTarget(
+  target: MergeTarget,
   pulls: OpenPull[],
   verifies: boolean,
-  sources: Sources,
-  options: RunOptions,
+  run: RunContext,
 ): Promise<ReviewPlan> {
-  const surveyor = new Surveyor(base, sources, options);
-  const survey = await surveyor.survey();
+  const analysis = new MergeAnalysis(target, run);
+  const survey = await analysis.survey();
   const merged = async (verdict: Verdict | null): Promise<ReviewPlan> => {
     const order = orderOf(planReview({ pulls, survey, verdict, refused: [] }));
-    return planReview({ pulls, survey, verdict, refused: await surveyor.refusedIn(order) });
+    return planReview({ pulls, survey, verdict, refused: await analysis.refusedIn(order) });
   };
   // Earlier culprits are tried again, since what they failed with may have changed.
-  if (verifies && base.place.config.verify)
-    await ensureVerdict(base, orderOf(await merged(null)), surveyor, sources, options);
-  return merged(await readVerdict(base, sources));
+  if (verifies && target.repo.config.verify) await ensureVerdict(target, orderOf(await merged(null)), analysis, run);
+  return merged(await withoutClosedPartners(analysis.lastVerdict(), target, run));
 }
 
-/** The last verdict, less the culprits whose partner was closed. One that was merged still breaks them. */
-async function readVerdict(base: Base, { store, connections }: Sources): Promise<Verdict | null> {
-  const verdict = recall<Verdict>(store, "verdict", base, null);
+/** Clears each culprit whose partner was closed. A partner that was merged still breaks it. */
+async function withoutClosedPartners(
+  verdict: Verdict | null,
+  { repo, pulls }: MergeTarget,
+  run: RunContext,
+): Promise<Verdict | null> {
   if (verdict?.together.kind !== "checked" || verdict.since === undefined) return verdict;
   const { breakages } = verdict.together;
   const partnerOf = ({ partner }: Breakage): number | undefined => (partner === "base" ? undefined : partner?.number);
   const partners = breakages
-    .filter(({ culprit }) => base.pulls.some(({ head }) => head === culprit?.head))
+    .filter(({ culprit }) => pulls.some(({ head }) => head === culprit?.head))
     .flatMap((breakage) => partnerOf(breakage) ?? []);
-  if (partners.every((partner) => base.pulls.some(({ number }) => number === partner))) return verdict;
-  const { github } = connections(base.place.config.name);
-  const history = await bestEffort(readPullHistory(github, base.place.repo.name, verdict.since));
+  if (partners.every((partner) => pulls.some(({ number }) => number === partner))) return verdict;
+  const history = await bestEffort(readPullHistory(githubOf(run, repo), repo.name, verdict.since));
   const closed = history?.pulls.filter(({ state }) => state === "CLOSED") ?? [];
   const standing = breakages.filter((breakage) => !closed.some(({ number }) => number === partnerOf(breakage)));
   return { ...verdict, together: { ...verdict.together, breakages: standing } };
 }
 
 async function ensureVerdict(
-  base: Base,
-  order: Branch[],
-  surveyor: Surveyor,
-  { store, now }: Sources,
-  { env, log, signal }: RunOptions,
+  target: MergeTarget,
+  order: PullHead[],
+  analysis: MergeAnalysis,
+  { env, log, now, signal }: RunContext,
 ): Promise<void> {
-  const combination = order.toSorted((a, b) => a.number - b.number);
-  if (order.length < 2 || signal.aborted || recall(store, "verdict", base, combination)) return;
-  const { name: repo } = base.place.repo;
-  log.info({ repo }, `Verifying ${order.length} pull requests of ${repo} together`);
-  try {
-    const workshop = await surveyor.workshop();
-    const onto = { name: base.name, sha: base.sha };
-    const together = await stayingAwake(env, log, () => verifyCombined(workshop, onto, order, now));
-    const since = Math.min(...base.pulls.map(({ createdAt }) => createdAt));
-    remember<Verdict>(store, "verdict", base, combination, { base: base.sha, since, together });
-  } catch (error) {
-    if (!signal.aborted)
-      log.warn(`The pull requests of ${repo} could not be verified together: ${describeError(error)}`);
-  }
-}
-
-const SEARCH_LIMIT_MS = 30 * 60_000;
-const KEPT_OUTPUT = 4000;
-
-/** Runs the repo's `verify` on its base with `order` merged in, in a workspace that is thrown away. Nothing is pushed. */
-export function verifyCombined(
-  workshop: Workshop,
-  base: { name: string; sha: string },
-  order: readonly Branch[],
-  now: () => number,
-): Promise<Together> {
-  const verify = async (branches: readonly Branch[]): Promise<string | null> => {
-    const start = await combine(workshop, base.sha, branches);
-    const checkout = { name: "together", branch: "ralph/together", start, base };
-    const failure = await tryCommit(workshop, checkout, workshop.config.verify);
-    return failure && `${tail(failure.output.trimEnd(), KEPT_OUTPUT)}\n(${describeFailure(failure)})`.trim();
+  if (order.length < 2 || signal.aborted) return;
+  const { name } = target.repo;
+  const verifyAll = async (): Promise<Verdict> => {
+    log.info({ repo: name }, `Verifying ${order.length} pull requests of ${name} together`);
+    const repo = await analysis.runtime();
+    const verify = (heads: readonly PullHead[]): Promise<string | null> => verifyMerged(repo, target, heads);
+    const together = await stayingAwake(env, log, () =>
+      verifyTogether(order, { verify, now, limitMs: SEARCH_LIMIT_MS }),
+    );
+    return { base: target.sha, since: Math.min(...target.pulls.map(({ createdAt }) => createdAt)), together };
   };
-  return verifyTogether(order, { verify, now, limitMs: SEARCH_LIMIT_MS });
+  await analysis.ensureVerdict(order, verifyAll).catch((error: unknown) => {
+    if (!signal.aborted)
+      log.warn(`The pull requests of ${name} could not be verified together: ${describeError(error)}`);
+  });
 }
 
-async function combine({ mirror, identity }: Workshop, base: string, branches: readonly Branch[]): Promise<string> {
-  let ours = base;
-  for (const { number, head } of branches) {
-    const merge = await mergeCommits(mirror, { ours, theirs: head, message: `Merge #${number}`, identity });
+/** Runs `verify` on the base with `heads` merged in, and returns its output if it fails. Nothing is pushed. */
+async function verifyMerged(
+  repo: RepoRuntime,
+  { name, sha }: MergeTarget,
+  heads: readonly PullHead[],
+): Promise<string | null> {
+  let start = sha;
+  for (const { number, head } of heads) {
+    const merge = await mergeCommits(repo.mirror, {
+      ours: start,
+      theirs: head,
+      message: `Merge #${number}`,
+      identity: repo.identity,
+    });
     if (merge.kind === "conflict") throw new Error(`Pull request ${number} does not merge with those before it.`);
-    ours = merge.sha;
+    start = merge.sha;
   }
-  return ours;
+  const failure = await tryCommit(
+    repo,
+    { name: "together", branch: "ralph/together", start, base: { name, sha } },
+    repo.config.verify,
+  );
+  return failure && `${tail(failure.output.trimEnd(), KEPT_OUTPUT)}\n(${describeFailure(failure)})`.trim();
 }

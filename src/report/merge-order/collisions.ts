@@ -1,28 +1,19 @@
+import type { Collision } from "../../model/merge-target.ts";
 import type { TryMerges } from "../../workspace/trial-merges.ts";
-
-export interface Branch {
-  number: number;
-  head: string;
-}
-
-export interface Collision {
-  numbers: [number, number];
-  files: string[];
-}
-
-export interface Collisions {
-  withBase: { number: number; files: string[] }[];
-  pairs: Collision[];
-}
+import type { Collisions, Conflicts, PullHead } from "./review.ts";
 
 /** Each branch is first brought up to the base, or its conflict with the base would be blamed on every newer branch. */
 export async function findCollisions(
   tryMerges: TryMerges,
   base: string,
-  branches: readonly Branch[],
+  branches: readonly PullHead[],
 ): Promise<Collisions> {
   const merges = await tryMerges(branches.map(({ head }) => [base, head]));
-  const current = merges.map(({ commit, conflicts }, index) => ({ ...(branches[index] as Branch), commit, conflicts }));
+  const current = merges.map(({ commit, conflicts }, index) => ({
+    ...(branches[index] as PullHead),
+    commit,
+    conflicts,
+  }));
   const pairs = current.flatMap((a, index) => current.slice(index + 1).map((b) => [a, b] as const));
   const results = await tryMerges(pairs.map(([a, b]) => [a.commit, b.commit]));
   return {
@@ -35,12 +26,8 @@ export async function findCollisions(
 }
 
 /** Merges one branch after another. One that conflicts is left out and returned: pairs cannot foresee every conflict. */
-export async function mergeInOrder(
-  tryMerges: TryMerges,
-  base: string,
-  order: readonly Branch[],
-): Promise<Collisions["withBase"]> {
-  const refused: Collisions["withBase"] = [];
+export async function mergeInOrder(tryMerges: TryMerges, base: string, order: readonly PullHead[]): Promise<Conflicts> {
+  const refused: Conflicts = [];
   let tip = base;
   for (const { number, head } of order) {
     const [merge] = await tryMerges([[tip, head]]);

@@ -1,94 +1,96 @@
+import * as z from "zod";
 import { readChanges } from "../../evidence/read-changes.ts";
-import type { Sources } from "../../observe/observe.ts";
-import type { Store } from "../../store/database.ts";
-import { readRecord, writeRecord } from "../../store/records.ts";
+import type { MergeTarget } from "../../model/merge-target.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { githubOf } from "../../observe/context.ts";
+import { StoredRecord } from "../../store/records.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
 import { fetchMirror } from "../../workspace/mirror.ts";
-import { type Machine, openWorkshop, type Workshop } from "../../workspace/repo-runtime.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { openRepo } from "../../workspace/repo-runtime.ts";
 import { withTrialMerges } from "../../workspace/trial-merges.ts";
-import type { Collisions } from "./collisions.ts";
-import { type Branch, findCollisions, mergeInOrder } from "./collisions.ts";
-import type { Base } from "./plan-open-pulls.ts";
-import type { Survey } from "./review.ts";
+import { findCollisions, mergeInOrder } from "./collisions.ts";
+import type { Conflicts, PullHead, Survey, Verdict } from "./review.ts";
+import { conflictsSchema, surveySchema, verdictSchema } from "./review.ts";
 
-/** Puts questions about one base to git. Each answer is remembered, so git starts only when a commit has changed. */
-export class Surveyor {
-  readonly #base: Base;
-  readonly #sources: Pick<Sources, "store" | "connections">;
-  readonly #machine: Machine;
-  #workshop: Promise<Workshop> | undefined;
+/** Asks git about the pull requests into one base. Each answer is cached, so git starts only when a commit has changed. */
+export class MergeAnalysis {
+  readonly #target: MergeTarget;
+  readonly #run: RunContext;
+  #runtime: Promise<RepoRuntime> | undefined;
 
-  constructor(base: Base, sources: Pick<Sources, "store" | "connections">, machine: Machine) {
-    this.#base = base;
-    this.#sources = sources;
-    this.#machine = machine;
+  constructor(target: MergeTarget, run: RunContext) {
+    this.#target = target;
+    this.#run = run;
   }
 
   survey(): Promise<Survey> {
-    const { sha, pulls } = this.#base;
-    const branches = pulls.map(({ number, head }) => ({ number, head }));
-    return this.#remembering("survey", branches, (mirror) => surveyBranches(mirror, sha, branches));
+    const heads = this.#target.pulls.map(({ number, head }) => ({ number, head }));
+    return this.#cached(surveys, heads, (mirror) => surveyBranches(mirror, this.#target.sha, heads));
   }
 
   /** Those that conflict when `order` is really merged. */
-  async refusedIn(order: readonly Branch[]): Promise<Collisions["withBase"]> {
+  async refusedIn(order: readonly PullHead[]): Promise<Conflicts> {
     if (order.length < 2) return [];
-    return this.#remembering("order", order, (mirror) =>
-      withTrialMerges(mirror, (tryMerges) => mergeInOrder(tryMerges, this.#base.sha, order)),
+    return this.#cached(orders, order, (mirror) =>
+      withTrialMerges(mirror, (tryMerges) => mergeInOrder(tryMerges, this.#target.sha, order)),
     );
   }
 
-  /** With the base and every pull request in its mirror. */
-  workshop(): Promise<Workshop> {
-    this.#workshop ??= this.#open();
-    return this.#workshop;
+  /** The last run of `verify` on a combination, whichever that was. */
+  lastVerdict(): Verdict | null {
+    return verdicts(this.#target).read(this.#run.store)?.answer ?? null;
   }
 
-  async #open(): Promise<Workshop> {
-    const { place, name, sha, pulls } = this.#base;
-    const { github } = this.#sources.connections(place.config.name);
-    const workshop = await openWorkshop(this.#machine, place, github.token());
+  /** Calls `verify`, unless the last verdict is about exactly these commits. */
+  async ensureVerdict(order: readonly PullHead[], verify: () => Promise<Verdict>): Promise<void> {
+    await this.#cached(
+      verdicts,
+      order.toSorted((a, b) => a.number - b.number),
+      verify,
+    );
+  }
+
+  /** The repo, with the base and every pull request in its mirror. */
+  runtime(): Promise<RepoRuntime> {
+    this.#runtime ??= this.#open();
+    return this.#runtime;
+  }
+
+  async #open(): Promise<RepoRuntime> {
+    const { repo, name, sha, pulls } = this.#target;
+    const runtime = await openRepo(this.#run, repo, githubOf(this.#run, repo));
     const input = [sha, ...pulls.map(({ head }) => head)].map((commit) => `${commit}\n`).join("");
-    const { stdout } = await workshop.mirror.git(["cat-file", "--batch-check"], { input });
-    if (stdout.includes(" missing")) await fetchMirror(workshop.mirror, { base: name });
-    return workshop;
+    const { stdout } = await runtime.mirror.git(["cat-file", "--batch-check"], { input });
+    if (stdout.includes(" missing")) await fetchMirror(runtime.mirror, { base: name });
+    return runtime;
   }
 
-  async #remembering<T>(kind: string, branches: readonly Branch[], ask: (mirror: Mirror) => Promise<T>): Promise<T> {
-    const { store } = this.#sources;
-    const known = recall<T>(store, kind, this.#base, branches);
-    if (known) return known;
-    const answer = await ask((await this.workshop()).mirror);
-    remember(store, kind, this.#base, branches, answer);
+  async #cached<T>(cache: AnswerCache<T>, heads: readonly PullHead[], ask: (mirror: Mirror) => Promise<T>): Promise<T> {
+    const record = cache(this.#target);
+    const question = [this.#target.sha, ...heads.map(({ number, head }) => `${number}:${head}`)].join(" ");
+    const known = record.read(this.#run.store);
+    if (known?.question === question) return known.answer;
+    const answer = await ask((await this.runtime()).mirror);
+    record.write(this.#run.store, { question, answer });
     return answer;
   }
 }
 
-interface Remembered<T> {
-  question: string;
-  answer: T;
+/** The last answer of one kind for a base. `question` names the commits that it is about. */
+type AnswerCache<T> = (target: MergeTarget) => StoredRecord<{ question: string; answer: T }>;
+
+function answerCache<T>(kind: string, answer: z.ZodType<T>): AnswerCache<T> {
+  const records = new StoredRecord("review", "cache", z.object({ question: z.string(), answer }));
+  return ({ repo, name }) => records.of(repo.id, name, kind);
 }
 
-function keyOf(kind: string, { place, name }: Base): string {
-  return `review:${place.repo.id}:${name}:${kind}`;
-}
-
-function questionOf({ sha }: Base, branches: readonly Branch[]): string {
-  return [sha, ...branches.map(({ number, head }) => `${number}:${head}`)].join(" ");
-}
-
-/** The last answer of this kind: if it was about exactly these commits, or with null, whatever it was about. */
-export function recall<T>(store: Store, kind: string, base: Base, branches: readonly Branch[] | null): T | null {
-  const known = readRecord<Remembered<T>>(store, keyOf(kind, base));
-  return known && (branches === null || known.question === questionOf(base, branches)) ? known.answer : null;
-}
-
-export function remember<T>(store: Store, kind: string, base: Base, branches: readonly Branch[], answer: T): void {
-  writeRecord<Remembered<T>>(store, keyOf(kind, base), { question: questionOf(base, branches), answer });
-}
+const surveys = answerCache("survey", surveySchema);
+const orders = answerCache("order", conflictsSchema);
+const verdicts = answerCache("verdict", verdictSchema);
 
 /** Sizes, flags and collisions, in four git processes. The mirror must have the commits. */
-export async function surveyBranches(mirror: Mirror, base: string, branches: readonly Branch[]): Promise<Survey> {
+export async function surveyBranches(mirror: Mirror, base: string, branches: readonly PullHead[]): Promise<Survey> {
   const heads = branches.map(({ head }) => head);
   const [changes, collisions] = await Promise.all([
     readChanges(mirror.git, base, heads),

@@ -1,20 +1,14 @@
-import { sameName } from "../../config/repo-name.ts";
+import type { Hold } from "../../model/hold.ts";
+import { hasLabel } from "../../model/labels.ts";
+import type { MergeTarget } from "../../model/merge-target.ts";
 import type { PullView, RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
-import type { Hold, Policy } from "../../model/task.ts";
-import { parkingPost } from "../../plan/plan-issue.ts";
 import { planRevision } from "../../plan/plan-revision.ts";
+import type { Policy } from "../../plan/plan-window.ts";
+import { parkingPost } from "../../posts/post.ts";
+import { parseQuestion } from "../../posts/post-data.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
 import { markdownToText } from "../../text/parse.ts";
 import type { OpenPull, Question } from "./review.ts";
-
-/** A branch that some of ralph's open pull requests go into. */
-export interface Base {
-  place: RepoSnapshot;
-  name: string;
-  sha: string;
-  /** Oldest first. */
-  pulls: PullView[];
-}
 
 const CHECKS: Record<string, OpenPull["checks"]> = {
   SUCCESS: "green",
@@ -24,51 +18,45 @@ const CHECKS: Record<string, OpenPull["checks"]> = {
   EXPECTED: "pending",
 };
 
-/** A question, up to what ralph writes below it. */
-const QUESTION =
-  /❓ \*\*Question\*\*\n\n(.+?)(?:\n\n(?:\*\*(?:Recommended|Denied commands|Not committed)\*\*|<details>|The work (?:is kept|so far)|Reply with your answer)|$)/s;
-
-export function planBases(place: RepoSnapshot): Base[] {
-  const bases = new Map<string, Base>();
-  for (const pull of place.pulls.toSorted((a, b) => a.number - b.number)) {
-    if (!pull.baseTip) continue;
-    const base = bases.get(pull.base) ?? { place, name: pull.base, sha: pull.baseTip.sha, pulls: [] };
-    bases.set(pull.base, { ...base, pulls: [...base.pulls, pull] });
-  }
-  return [...bases.values()];
-}
-
-export function planOpenPulls({ place, pulls }: Base, now: number, policy: Policy): OpenPull[] {
+export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy: Policy): OpenPull[] {
   return pulls.map((pull) => {
     const { number, head, title, url, body, checks } = pull;
     return {
       ...{ number, head, title, url },
       verified: parseFacts(body)?.verified === head,
       checks: checks === null ? "none" : (CHECKS[checks] ?? "unreadable"),
-      blocker: blockerOf(pull, place, now, policy),
+      blocker: blockerOf(pull, repo, now, policy),
     };
   });
 }
 
-function blockerOf(pull: PullView, place: RepoSnapshot, now: number, policy: Policy): string | null {
-  const carries = (label: string): boolean => pull.labels.some((it) => sameName(it, label));
-  const hasFeedback = planRevision(pull, place, now, policy).some((it) => "feedback" in it && it.feedback.items.length);
-  if (hasFeedback || place.openJobs.some(({ issue }) => issue === pull.issue)) return "ralph is still to revise it";
-  if (carries(place.labels.needs_decision)) return "waits for your answer";
-  if (carries(place.labels.needs_attention)) return "ralph could not finish a revision";
+function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: Policy): string | null {
+  const hasFeedback = planRevision(pull, repo, now, policy).some((it) => "feedback" in it && it.feedback.items.length);
+  if (hasFeedback || repo.openJobs.some(({ spec }) => spec.issue === pull.issue)) return "ralph is still to revise it";
+  if (hasLabel(pull, repo.labels.needs_decision)) return "waits for your answer";
+  if (hasLabel(pull, repo.labels.needs_attention)) return "ralph could not finish a revision";
   if (!pull.isDraft) return null;
   return parseFacts(pull.body)?.drafted ? "failed `verify`, and is a draft" : "is a draft";
 }
 
 /** The questions behind the holds that wait for an answer. */
 export function planQuestions({ repos }: Pick<Snapshot, "repos">, holds: readonly Hold[]): Question[] {
-  return holds.flatMap(({ reason, repo, isPrivate, number, title, url }) => {
-    const place = reason === "needs-decision" ? repos.find((it) => it.repo.name === repo) : undefined;
-    const item = place && [...place.issues, ...place.pulls].find((it) => it.number === number);
-    if (!place || !item) return [];
-    const post = parkingPost(item, place.viewer)?.post;
-    const asked = QUESTION.exec(post?.body ?? "")?.[1];
-    const text = markdownToText(asked?.slice(0, 1000) ?? "");
-    return [{ repo, isPrivate, number: item.number, title, text, url: (asked ? post?.url : url) ?? item.url }];
+  return holds.flatMap((hold) => {
+    const repo = hold.reason === "needs-decision" ? repos.find(({ name }) => name === hold.repo) : undefined;
+    const item = repo && [...repo.issues, ...repo.pulls].find(({ number }) => number === hold.number);
+    if (!repo || !item) return [];
+    const parking = parkingPost(item, repo.viewer);
+    const asked = parking && parseQuestion(parking.post, parking.key);
+    const url = (asked ? parking.post.url : hold.url) ?? item.url;
+    return [
+      {
+        repo: repo.name,
+        isPrivate: repo.isPrivate,
+        number: item.number,
+        title: hold.title,
+        text: markdownToText(asked ?? ""),
+        url,
+      },
+    ];
   });
 }

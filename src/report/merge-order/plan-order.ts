@@ -1,13 +1,7 @@
-import type { Collision } from "./collisions.ts";
+import type { Collision } from "../../model/merge-target.ts";
+import { rivalsOf } from "../../model/merge-target.ts";
 
 const HOT_AT = 3;
-
-/** Whom a pull request collides with, and where. */
-export function rivalsOf(number: number, pairs: readonly Collision[]): { number: number; files: string[] }[] {
-  return pairs
-    .filter(({ numbers }) => numbers.includes(number))
-    .map(({ numbers: [a, b], files }) => ({ number: a === number ? b : a, files }));
-}
 
 /** Candidates of which no two collide. Taking the one with the fewest rivals first leaves the fewest behind. */
 export function planCompatible(candidates: readonly number[], pairs: readonly Collision[]): number[] {

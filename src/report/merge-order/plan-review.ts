@@ -1,17 +1,16 @@
-import type { Change } from "../../evidence/read-changes.ts";
+import type { Change } from "../../evidence/flag.ts";
+import { rivalsOf } from "../../model/merge-target.ts";
 import { inlineCode } from "../../text/escape.ts";
 import { listSome } from "../../text/plain-text.ts";
-import type { Branch, Collisions } from "./collisions.ts";
-import { planCompatible, planHotFiles, rivalsOf } from "./plan-order.ts";
-import type { OpenPull, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
-import type { Breakage } from "./together.ts";
+import { planCompatible, planHotFiles } from "./plan-order.ts";
+import type { Breakage, Conflicts, OpenPull, PullHead, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
 
-export interface Evidence {
+interface Evidence {
   pulls: readonly OpenPull[];
   survey: Survey;
   verdict: Verdict | null;
   /** Those that conflicted when the order was really merged. */
-  refused: Collisions["withBase"];
+  refused: Conflicts;
 }
 
 export type ReviewPlan = Pick<RepoReview, "items" | "hotFiles" | "together">;
@@ -36,7 +35,7 @@ export function planReview(evidence: Evidence): ReviewPlan {
 }
 
 /** Those to merge, first to last. */
-export function orderOf({ items }: Pick<ReviewPlan, "items">): Branch[] {
+export function orderOf({ items }: Pick<ReviewPlan, "items">): PullHead[] {
   return items.filter(({ group }) => group !== "wait").map(({ number, head }) => ({ number, head }));
 }
 
@@ -92,7 +91,7 @@ function describeBreakage({ partner }: Breakage, link: (number: number) => strin
 function standingBreakages({ pulls, survey, verdict }: Evidence): Breakage[] {
   if (verdict?.together.kind !== "checked") return [];
   const isSameBase = verdict.base === survey.base;
-  const isOpen = ({ number, head }: Branch): boolean => pulls.some((it) => it.number === number && it.head === head);
+  const isOpen = ({ number, head }: PullHead): boolean => pulls.some((it) => it.number === number && it.head === head);
   return verdict.together.breakages.filter(({ culprit, partner, suspects }) => {
     if (!culprit) return pulls.some(({ number }) => suspects.includes(number));
     if (!isOpen(culprit)) return false;
@@ -101,12 +100,12 @@ function standingBreakages({ pulls, survey, verdict }: Evidence): Breakage[] {
   });
 }
 
-function planTogether(order: Branch[], breakages: Breakage[], verdict: Verdict | null): RepoReview["together"] {
+function planTogether(order: PullHead[], breakages: Breakage[], verdict: Verdict | null): RepoReview["together"] {
   const { together } = verdict ?? {};
   if (together?.kind === "base-fails")
     return { kind: "base-fails", failures: [{ numbers: [], output: together.output }] };
   const failures = breakages.map(({ suspects, output }) => ({ numbers: suspects, output }));
-  const heads = (branches: Branch[]): string => String(branches.map(({ head }) => head).sort());
+  const heads = (branches: PullHead[]): string => String(branches.map(({ head }) => head).sort());
   const passed = together !== undefined && order.length > 1 && heads(together.passed) === heads(order);
   return { kind: passed ? "passed" : "unknown", failures };
 }

@@ -1,4 +1,4 @@
-import { renderFlags } from "../../evidence/render-flags.ts";
+import { renderFlags } from "../../evidence/flag.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs } from "../../text/escape.ts";
 import { count, tail } from "../../text/plain-text.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";

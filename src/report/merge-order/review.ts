@@ -1,68 +1,102 @@
-import type { Change } from "../../evidence/read-changes.ts";
-import type { Branch, Collisions } from "./collisions.ts";
-import type { Together } from "./together.ts";
+// These are all stored: git's answers as a cache, and the last review for a run that covers only some of the repos.
+import * as z from "zod";
+import { changeSchema } from "../../evidence/flag.ts";
+import { collisionSchema } from "../../model/merge-target.ts";
 
-/** An open pull request of ralph's, as GitHub shows it. */
-export interface OpenPull extends Branch {
-  title: string;
-  url: string;
-  /** Whether ralph's `verify` passed on this very head. */
-  verified: boolean;
-  checks: "green" | "red" | "pending" | "none" | "unreadable";
-  /** Why it should not be merged yet, if there is a reason that git cannot see. Markdown that is safe to post. */
-  blocker: string | null;
-}
+/** A pull request at one commit. */
+const pullHeadSchema = z.object({ number: z.number(), head: z.string() });
+export type PullHead = z.infer<typeof pullHeadSchema>;
+
+/** A pull request, and the files in which it conflicts. */
+export const conflictsSchema = z.array(z.object({ number: z.number(), files: z.array(z.string()) }));
+export type Conflicts = z.infer<typeof conflictsSchema>;
 
 /** What git says about the pull requests into one base. It holds for as long as no commit changes. */
-export interface Survey {
-  base: string;
-  changes: Change[];
-  collisions: Collisions;
-}
+export const surveySchema = z.object({
+  base: z.string(),
+  changes: z.array(changeSchema),
+  collisions: z.object({ withBase: conflictsSchema, pairs: z.array(collisionSchema) }),
+});
+export type Survey = z.infer<typeof surveySchema>;
+export type Collisions = Survey["collisions"];
+
+/** A failure of `verify` on merged pull requests, and what it was traced to. */
+const breakageSchema = z.object({
+  /** Null if the time ran out first; `suspects` then holds those that it could be. */
+  culprit: pullHeadSchema.nullable(),
+  suspects: z.array(z.number()),
+  /** The one that it fails with, "base" if it needs no other, or null if that is not known. */
+  partner: z.union([pullHeadSchema, z.literal("base")]).nullable(),
+  output: z.string(),
+});
+export type Breakage = z.infer<typeof breakageSchema>;
 
 /** The last run of `verify` on a combination. It may be older than the survey. */
-export interface Verdict {
-  base: string;
-  /** When the oldest of its pull requests was opened. Earlier versions did not store it. */
-  since?: number;
-  together: Together;
-}
+export const verdictSchema = z.object({
+  base: z.string(),
+  /** When the oldest of its pull requests was opened. */
+  since: z.number().optional(),
+  together: z.discriminatedUnion("kind", [
+    // `passed` is the set that did pass, without the culprits; empty if no run showed that.
+    z.object({ kind: z.literal("checked"), passed: z.array(pullHeadSchema), breakages: z.array(breakageSchema) }),
+    z.object({ kind: z.literal("base-fails"), output: z.string() }),
+  ]),
+});
+export type Verdict = z.infer<typeof verdictSchema>;
+export type Together = Verdict["together"];
 
-export interface ReviewItem extends OpenPull {
-  group: "quick" | "care" | "wait";
-  change: Change;
+/** An open pull request of ralph's, as GitHub shows it. */
+const openPullSchema = pullHeadSchema.extend({
+  title: z.string(),
+  url: z.string(),
+  /** Whether ralph's `verify` passed on this very head. */
+  verified: z.boolean(),
+  checks: z.enum(["green", "red", "pending", "none", "unreadable"]),
+  /** Why it should not be merged yet, if there is a reason that git cannot see. Markdown that is safe to post. */
+  blocker: z.string().nullable(),
+});
+export type OpenPull = z.infer<typeof openPullSchema>;
+
+const itemSchema = openPullSchema.extend({
+  group: z.enum(["quick", "care", "wait"]),
+  change: changeSchema,
   /** Why it is not a quick merge, apart from its flags. Markdown that is safe to post. */
-  reasons: string[];
-  collidesWith: { number: number; files: string[] }[];
-}
+  reasons: z.array(z.string()),
+  collidesWith: conflictsSchema,
+});
+export type ReviewItem = z.infer<typeof itemSchema>;
+
+/** What decides on which log something may be shown. */
+export const inRepo = z.object({ repo: z.string(), isPrivate: z.boolean() });
 
 /** The plan for one base of one repo. `items` that do not wait are in the order in which they merge cleanly. */
-export interface RepoReview {
-  repo: string;
-  url: string;
-  isPrivate: boolean;
+const repoReviewSchema = inRepo.extend({
+  url: z.string(),
   /** The base's name, given only when the repo's pull requests go into more than one. */
-  into: string | null;
-  items: ReviewItem[];
-  hotFiles: { path: string; numbers: number[] }[];
+  into: z.string().nullable(),
+  items: z.array(itemSchema),
+  hotFiles: z.array(z.object({ path: z.string(), numbers: z.array(z.number()) })),
   /** What is known of merging the whole order. `failures` is `verify`'s output, by what caused it. */
-  together: { kind: "passed" | "base-fails" | "unknown"; failures: { numbers: number[]; output: string }[] };
-}
+  together: z.object({
+    kind: z.enum(["passed", "base-fails", "unknown"]),
+    failures: z.array(z.object({ numbers: z.array(z.number()), output: z.string() })),
+  }),
+});
+export type RepoReview = z.infer<typeof repoReviewSchema>;
 
-export interface Question {
-  repo: string;
-  isPrivate: boolean;
-  number: number;
-  title: string;
-  /** The comment to answer. */
-  url: string;
-  /** Plain text. */
-  text: string;
-}
+/** `url` is the comment to answer, and `text` is plain. */
+export const questionSchema = inRepo.extend({
+  number: z.number(),
+  title: z.string(),
+  url: z.string(),
+  text: z.string(),
+});
+export type Question = z.infer<typeof questionSchema>;
 
-export interface Review {
-  questions: Question[];
-  repos: RepoReview[];
+export const reviewSchema = z.object({
+  questions: z.array(questionSchema),
+  repos: z.array(repoReviewSchema),
   /** Repos whose plan could not be made, with the reason as plain text. */
-  failures: { repo: string; isPrivate: boolean; error: string }[];
-}
+  failures: z.array(inRepo.extend({ error: z.string() })),
+});
+export type Review = z.infer<typeof reviewSchema>;

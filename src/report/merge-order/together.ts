@@ -1,31 +1,18 @@
-import type { Branch } from "./collisions.ts";
+import type { Breakage, PullHead, Together } from "./review.ts";
 
-export interface Breakage {
-  /** Null if the time ran out first; `suspects` then holds those that it could be. */
-  culprit: Branch | null;
-  suspects: number[];
-  /** The one that it fails with, "base" if it needs no other, or null if that is not known. */
-  partner: Branch | "base" | null;
-  output: string;
-}
-
-export type Together =
-  /** `passed` is the set that did pass, without the culprits; empty if no run showed that. */
-  { kind: "checked"; passed: Branch[]; breakages: Breakage[] } | { kind: "base-fails"; output: string };
-
-export interface Trial {
+interface Trial {
   /** Runs `verify` on the base with these merged in. Returns its output if it fails. */
-  verify(branches: readonly Branch[]): Promise<string | null>;
+  verify(branches: readonly PullHead[]): Promise<string | null>;
   now: () => number;
   /** No run but the first starts later than this long after the first has ended. */
   limitMs: number;
 }
 
 /** Undefined when there is no time left to ask. */
-type Ask = (branches: readonly Branch[]) => Promise<string | null | undefined>;
+type Ask = (branches: readonly PullHead[]) => Promise<string | null | undefined>;
 
 /** Verifies all of `order` merged together. If that fails, it finds the culprit, drops it, and tries the rest. */
-export async function verifyTogether(order: readonly Branch[], { verify, now, limitMs }: Trial): Promise<Together> {
+export async function verifyTogether(order: readonly PullHead[], { verify, now, limitMs }: Trial): Promise<Together> {
   let output: string | null | undefined = await verify(order);
   if (output === null) return { kind: "checked", passed: [...order], breakages: [] };
   const deadline = now() + limitMs;
@@ -45,7 +32,7 @@ export async function verifyTogether(order: readonly Branch[], { verify, now, li
   return { kind: "checked", passed: output === null ? rest : [], breakages };
 }
 
-async function findBreakage(order: readonly Branch[], output: string, ask: Ask): Promise<Breakage> {
+async function findBreakage(order: readonly PullHead[], output: string, ask: Ask): Promise<Breakage> {
   const found = await bisect(order, [], ask);
   const [culprit] = found.suspects;
   const breakage = { suspects: found.suspects.map(({ number }) => number), output: found.output ?? output };
@@ -59,10 +46,10 @@ async function findBreakage(order: readonly Branch[], output: string, ask: Ask):
 
 /** Narrows down the first of `order` that brings the failure, given a pass with none and a failure with all. */
 async function bisect(
-  order: readonly Branch[],
-  extra: readonly Branch[],
+  order: readonly PullHead[],
+  extra: readonly PullHead[],
   ask: Ask,
-): Promise<{ suspects: Branch[]; output: string | null }> {
+): Promise<{ suspects: PullHead[]; output: string | null }> {
   let [good, bad] = [0, order.length];
   let output: string | null = null;
   while (bad - good > 1) {

@@ -4,14 +4,16 @@ import { isIsolatedFailure } from "../../github/errors.ts";
 import { type PullHistory, readPullHistory } from "../../github/pull-history.ts";
 import { parkingOf } from "../../job/stages/plan-publication.ts";
 import { issueOfOwnPull } from "../../model/branch-names.ts";
-import type { Job, Outcome } from "../../model/job.ts";
+import type { Job } from "../../model/job.ts";
+import { outcomeOf } from "../../model/job.ts";
+import type { Outcome } from "../../model/outcome.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
-import type { Store } from "../../store/database.ts";
 import { listPastJobs, type PastJob } from "../../store/jobs.ts";
+import type { Store } from "../../store/records.ts";
 import { type JobRecord, type PullRecord, planStats, type Stats } from "./plan-stats.ts";
 
-export interface StatsResult {
+interface StatsResult {
   stats: Stats;
   /** Repos that could not be read, and so are not counted. */
   failures: { repo: string; error: string }[];
@@ -36,7 +38,7 @@ export async function readStats(
   const pulls: PullRecord[] = [];
   const jobs: JobRecord[] = [];
   for (const history of histories.values()) {
-    const past = store ? listPastJobs<Job>(store, history.repo.id, since) : [];
+    const past = store ? listPastJobs(store, history.repo.id, since) : [];
     pulls.push(...pullRecords(history, past, config));
     jobs.push(...past.filter(({ job }) => (job.endedAt ?? 0) >= since).map((it) => jobRecord(it, history.repo.name)));
   }
@@ -53,12 +55,12 @@ export async function readStats(
   return { stats: planStats({ pulls, jobs }, names, nights), failures };
 }
 
-function pullRecords({ viewer, repo, pulls }: PullHistory, past: PastJob<Job>[], { schedule }: Config): PullRecord[] {
+function pullRecords({ viewer, repo, pulls }: PullHistory, past: PastJob[], { schedule }: Config): PullRecord[] {
   return pulls
     .filter((pull) => issueOfOwnPull(pull, viewer) !== null)
     .map(({ state, body, branch, createdAt, mergedAt }) => {
       const facts = parseFacts(body);
-      const own = past.filter(({ job }) => job.branch === branch);
+      const own = past.filter(({ job }) => job.branch.name === branch);
       return {
         ...{ repo: repo.name, state, openedIn: nightOf(createdAt, schedule).id },
         msToMerge: mergedAt && mergedAt - createdAt,
@@ -69,8 +71,8 @@ function pullRecords({ viewer, repo, pulls }: PullHistory, past: PastJob<Job>[],
     });
 }
 
-function jobRecord({ job, ...spent }: PastJob<Job>, repo: string): JobRecord {
-  const outcome = job.stage.kind === "ended" ? job.stage.outcome : null;
+function jobRecord({ job, ...spent }: PastJob, repo: string): JobRecord {
+  const outcome = outcomeOf(job);
   return { repo, spent, asked: outcome?.kind === "asked", attention: outcome && attentionOf(job, outcome) };
 }
 

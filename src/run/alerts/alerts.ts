@@ -1,28 +1,31 @@
+import * as z from "zod";
 import type { NightEvent } from "../../model/event.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Alert } from "../../notify/alert.ts";
-import { TOKEN_REFUSED } from "../../observe/list-repos.ts";
 import { lastSuccess } from "../../store/backoffs.ts";
-import type { Store } from "../../store/database.ts";
-import { listUntoldEvents, markTold } from "../../store/events.ts";
-import { deleteRecord, readRecord, writeRecord } from "../../store/records.ts";
+import { listUnreportedEvents, markReported } from "../../store/events.ts";
+import type { Store } from "../../store/records.ts";
+import { StoredRecord } from "../../store/records.ts";
 import { describeError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import type { ClosedGate } from "../../usage/plan-gate.ts";
-import { type AlertOptions, emptyOutboxes, queueAlert, saveAlertSettings } from "./outbox.ts";
+import { type AlertContext, emptyOutboxes, queueAlert, saveAlertSettings } from "./outbox.ts";
 import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from "./render-alerts.ts";
+
+/** By topic: the episode of it that was last alerted. */
+const alerted = new StoredRecord("alerted", "cache", z.string());
 
 /** One run's alerts. They are stored before they are sent, and sending never holds up or fails the work. */
 export class Alerts {
   readonly #store: Store;
-  readonly #options: AlertOptions;
+  readonly #context: AlertContext;
   readonly #site: string;
   #sending: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, options: AlertOptions) {
+  constructor(store: Store, context: AlertContext) {
     this.#store = store;
-    this.#options = options;
-    this.#site = siteOf(options.config.github.api_url);
+    this.#context = context;
+    this.#site = siteOf(context.config.github.api_url);
   }
 
   /** Sends what has happened since the last call, and what was waiting. It never rejects. */
@@ -30,9 +33,9 @@ export class Alerts {
     this.#sending = this.#sending
       .then(() => {
         this.#queueEvents();
-        return emptyOutboxes(this.#store, this.#options);
+        return emptyOutboxes(this.#store, this.#context);
       })
-      .catch((error: unknown) => this.#options.log.warn(`Alerts could not be sent: ${describeError(error)}`));
+      .catch((error: unknown) => this.#context.log.warn(`Alerts could not be sent: ${describeError(error)}`));
     return this.#sending;
   }
 
@@ -44,8 +47,8 @@ export class Alerts {
 
   /** A repo that cannot be reached may be back in a minute. Any other trouble with it needs the owner. */
   noteRepos({ repos, troubles }: Snapshot): void {
-    for (const { repo, reason, detail } of troubles) {
-      if (reason === "repo-unreadable" && detail !== TOKEN_REFUSED) continue;
+    for (const { repo, reason, detail, fix } of troubles) {
+      if (!fix) continue;
       const alert = renderTroubleAlert(`${repo}: ${markdownToText(detail)}`, `${this.#site}/${repo}`);
       this.#sayOnce(`repo/${repo.toLowerCase()}`, reason, alert);
     }
@@ -68,7 +71,7 @@ export class Alerts {
 
   /** A run has started with a good config. `error` is what is wrong with one that the daemon has turned down. */
   noteConfig(error: string | null): void {
-    saveAlertSettings(this.#store, this.#options.config);
+    saveAlertSettings(this.#store, this.#context.config);
     this.#forget("start");
     const title = "⚠️ ralph keeps to its last good config";
     if (error === null) this.#forget("config");
@@ -79,21 +82,17 @@ export class Alerts {
     const alert = renderDigestAlert(events, urls);
     if (!alert) return;
     this.#queueEvents();
-    queueAlert(this.#store, this.#options, alert, { isDigest: true });
+    queueAlert(this.#store, this.#context, alert, { isDigest: true });
   }
 
   #queueEvents(): void {
     const store = this.#store;
-    const untold = listUntoldEvents<NightEvent>(store, "notified");
-    if (untold.length === 0) return;
+    const unreported = listUnreportedEvents(store, "notified");
+    if (unreported.length === 0) return;
     const queue = store.transaction(() => {
-      for (const { event } of untold.filter((it) => needsOwner(it.event)))
-        queueAlert(store, this.#options, renderEventAlert(event, this.#site));
-      markTold(
-        store,
-        "notified",
-        untold.map(({ key }) => key),
-      );
+      for (const { event } of unreported.filter((it) => needsOwner(it.event)))
+        queueAlert(store, this.#context, renderEventAlert(event, this.#site));
+      markReported(store, "notified", unreported);
     });
     queue.immediate();
   }
@@ -101,20 +100,20 @@ export class Alerts {
   /** A topic is spoken of again only when `episode` has changed, or after it was forgotten. */
   #sayOnce(topic: string, episode: string, alert: Alert): void {
     const store = this.#store;
-    if (readRecord<string>(store, `alerted:${topic}`) === episode) return;
+    if (alerted.of(topic).read(store) === episode) return;
     store.transaction(() => {
-      writeRecord(store, `alerted:${topic}`, episode);
-      queueAlert(store, this.#options, alert);
+      alerted.of(topic).write(store, episode);
+      queueAlert(store, this.#context, alert);
     })();
     void this.send();
   }
 
   #firstRepoUrl(): string {
-    return `${this.#site}/${this.#options.config.repos[0]?.name ?? ""}`;
+    return `${this.#site}/${this.#context.config.repos[0]?.name ?? ""}`;
   }
 
   #forget(topic: string): void {
-    if (readRecord(this.#store, `alerted:${topic}`) !== null) deleteRecord(this.#store, `alerted:${topic}`);
+    alerted.of(topic).write(this.#store, null);
   }
 }
 

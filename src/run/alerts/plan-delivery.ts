@@ -1,12 +1,15 @@
-import type { Hours } from "../../config/values.ts";
+import * as z from "zod";
+import type { Hours } from "../../config/stored-settings.ts";
 import { wallClock } from "../../config/wall-clock.ts";
 import type { Alert } from "../../notify/alert.ts";
+import { alertSchema } from "../../notify/alert.ts";
 
-export interface Waiting extends Alert {
+export const waitingSchema = alertSchema.extend({
   /** It fell in the quiet hours, or could not be sent at first. */
-  isLate: boolean;
-  isDigest: boolean;
-}
+  isLate: z.boolean(),
+  isDigest: z.boolean(),
+});
+type Waiting = z.infer<typeof waitingSchema>;
 
 export function isQuiet(now: number, quiet: Hours, timezone: string): boolean {
   if (quiet.kind !== "range") return quiet.kind === "always";

@@ -2,11 +2,12 @@ import { once } from "node:events";
 import { Cron } from "croner";
 import prettyMs from "pretty-ms";
 import type { Config } from "../../config/config.ts";
+import type { ProcessContext } from "../../config/context.ts";
 import { openStore } from "../../store/database.ts";
-import { type DaemonState, saveProgress } from "../../store/progress.ts";
+import type { DaemonState } from "../../store/progress.ts";
+import { daemonState } from "../../store/progress.ts";
 import { describeError } from "../../system/user-error.ts";
 import { count } from "../../text/plain-text.ts";
-import type { RunOptions } from "../build-plan.ts";
 import { checkMachine } from "../preflight.ts";
 import { LiveConfig } from "./live-config.ts";
 import { Poller } from "./poller.ts";
@@ -15,18 +16,18 @@ import { Poller } from "./poller.ts";
 const EVERY_SECOND = "* * * * * *";
 
 /** Runs again and again until `signal` aborts. Only a set-up that is wrong from the start makes it throw. */
-export async function runDaemon(options: RunOptions, readConfig: () => Config): Promise<void> {
-  const { config: first, log, now, signal } = options;
+export async function runDaemon(context: ProcessContext, readConfig: () => Config): Promise<void> {
+  const { config: first, log, now, signal } = context;
   const checked = async (config: Config): Promise<Config> => {
-    await checkMachine(config, { ...options, usage: config.usage });
+    await checkMachine({ ...context, config });
     return config;
   };
   const config = new LiveConfig(first, () => checked(readConfig()), log);
   await checked(first);
-  openStore(options.paths, now()).close();
+  openStore(context.paths, now()).close();
   log.info(`Watching ${count(first.repos.length, "repo")}, every ${prettyMs(first.schedule.daemon_poll)}`);
 
-  const poller = new Poller(options);
+  const poller = new Poller(context);
   let state: DaemonState = { nextPollAt: now(), intervalMs: 0, isStretched: false, configError: null };
   const tick = async (): Promise<void> => {
     // The second test is for a clock that was set back.
@@ -35,14 +36,14 @@ export async function runDaemon(options: RunOptions, readConfig: () => Config): 
     if (!isDue && !hasChanged) return;
     // A config can also be mended without touching it, as by creating a file that it names.
     if (hasChanged || config.error) await config.reload();
-    if (config.error !== state.configError) publish({ ...state, configError: config.error }, options);
+    if (config.error !== state.configError) publish({ ...state, configError: config.error }, context);
     const pace = await poller.poll(config.current);
     const wholeSecond = Math.floor(now() / 1000) * 1000;
     state = { ...pace, nextPollAt: wholeSecond + pace.intervalMs, configError: config.error };
-    publish(state, options);
+    publish(state, context);
   };
   await repeatUntil(signal, tick);
-  publish(null, options);
+  publish(null, context);
 }
 
 /** Never two ticks at a time. The one in hand is let finish. */
@@ -60,11 +61,11 @@ async function repeatUntil(signal: AbortSignal, tick: () => Promise<void>): Prom
 }
 
 /** For `ralph status`. The store is not kept open, so the owner can move a damaged one aside. */
-function publish(state: DaemonState | null, { paths, now, log }: RunOptions): void {
+function publish(state: DaemonState | null, { paths, now, log }: ProcessContext): void {
   try {
     const store = openStore(paths, now());
     try {
-      saveProgress(store, "daemon", state);
+      daemonState.write(store, state);
     } finally {
       store.close();
     }

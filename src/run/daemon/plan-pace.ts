@@ -1,5 +1,5 @@
 /** What one poll, with any work that followed it, used of GitHub's hourly limits. 1 is a whole limit. */
-export interface Spent {
+export interface PollCost {
   at: number;
   share: number;
 }
@@ -19,13 +19,13 @@ const IDLE_SHARE = 0.16;
 const SAMPLES = 3;
 const LONGEST_RETRY_MS = 60_000;
 
-/** Less what no longer bears on the pace. */
-export function stillCounting(history: readonly Spent[], now: number): Spent[] {
+/** Drops polls that are too old to count against the hourly limit, but keeps the last few as samples. */
+export function dropExpired(history: readonly PollCost[], now: number): PollCost[] {
   return history.filter(({ at }, index) => now - at < HOUR_MS || index >= history.length - SAMPLES);
 }
 
 /** How long to wait for the next poll. `history` is oldest first, and `failures` counts failed polls in a row. */
-export function planPace(history: readonly Spent[], failures: number, configuredMs: number, now: number): Pace {
+export function planPace(history: readonly PollCost[], failures: number, configuredMs: number, now: number): Pace {
   const recent = history.slice(-SAMPLES).map(({ share }) => share);
   const idleCost = recent.length < SAMPLES ? 0 : Math.min(...recent);
   const needed = Math.max((idleCost / IDLE_SHARE) * HOUR_MS, untilThereIsRoom(history, recent.at(-1) ?? 0, now));
@@ -35,7 +35,7 @@ export function planPace(history: readonly Spent[], failures: number, configured
 }
 
 /** Until enough of the last hour's spending has aged out for another poll like the last. */
-function untilThereIsRoom(history: readonly Spent[], cost: number, now: number): number {
+function untilThereIsRoom(history: readonly PollCost[], cost: number, now: number): number {
   let total = cost;
   for (const { at, share } of history.toReversed()) {
     total += share;

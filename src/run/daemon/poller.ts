@@ -1,35 +1,35 @@
 import prettyMs from "pretty-ms";
 import type { Config } from "../../config/config.ts";
+import type { ProcessContext } from "../../config/context.ts";
 import type { Connections } from "../../github/connections.ts";
 import { describeError, UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
-import type { RunOptions } from "../build-plan.ts";
 import { renderEvents } from "../render-run.ts";
-import { agentsOnDemand, connectRun, runNight } from "../run.ts";
-import { type Pace, planPace, type Spent, stillCounting } from "./plan-pace.ts";
+import { connectForRun, runNight } from "../run.ts";
+import { dropExpired, type Pace, type PollCost, planPace } from "./plan-pace.ts";
 
 /** The daemon polls faster than a person reviews, and would otherwise pay for an attempt on the first comment alone. */
 const BURST_MS = 60_000;
 
 /** Does the daemon's runs, one at a time, and says how long to wait after each. No failure of a run gets past it. */
 export class Poller {
-  readonly #options: Omit<RunOptions, "config">;
+  readonly #context: Omit<ProcessContext, "config">;
   /** Kept between runs, so that an idle poll starts no program, not even `gh`. */
   #kept: { config: Config; connections: Connections } | null = null;
-  #history: Spent[] = [];
+  #history: PollCost[] = [];
   #failures = 0;
   #pace: Pace | null = null;
   #lastSaid = "";
 
-  constructor(options: Omit<RunOptions, "config">) {
-    this.#options = options;
+  constructor(context: Omit<ProcessContext, "config">) {
+    this.#context = context;
   }
 
   async poll(config: Config): Promise<Pace> {
-    const { log, now } = this.#options;
+    const { log, now } = this.#context;
     if (this.#kept?.config !== config) this.#kept = null;
     const worked = await this.#run(config);
-    this.#history = stillCounting([...this.#history, { at: now(), share: this.#takeSpending(config) }], now());
+    this.#history = dropExpired([...this.#history, { at: now(), share: this.#takeSpending(config) }], now());
     this.#failures = worked ? 0 : this.#failures + 1;
     // The owner may have logged in again, so the token is looked for afresh.
     if (!worked) this.#kept = null;
@@ -40,22 +40,19 @@ export class Poller {
   }
 
   async #run(config: Config): Promise<boolean> {
-    const { log } = this.#options;
+    const { log } = this.#context;
     // A run with a slot free looks for more work as often as the daemon would.
     const poll = this.#pace?.intervalMs ?? config.schedule.daemon_poll;
-    const options = {
-      ...this.#options,
-      burstMs: BURST_MS,
-      config: { ...config, schedule: { ...config.schedule, poll } },
-    };
-    const connections = async (): Promise<Connections> => {
-      this.#kept ??= { config, connections: await connectRun(options) };
+    const context = { ...this.#context, config: { ...config, schedule: { ...config.schedule, poll } } };
+    const keptConnections = async (): Promise<Connections> => {
+      this.#kept ??= { config, connections: await connectForRun(context) };
       return this.#kept.connections;
     };
     try {
-      const { events, digests, detail, ended } = await runNight(options, {
-        agents: agentsOnDemand(options),
-        connections,
+      const { events, digests, detail, ended } = await runNight(context, {
+        skipWaits: false,
+        burstMs: BURST_MS,
+        keptConnections,
       });
       if (digests.length > 0)
         for (const line of [...renderEvents(events), ...digests.map((url) => `Digest: ${url}`)]) log.info(line);

@@ -1,5 +1,6 @@
 import type { Paths } from "../../config/paths.ts";
-import { channelsOf, type NotifyConfig } from "../../notify/alert.ts";
+import type { NotifyConfig } from "../../config/stored-settings.ts";
+import { channelsOf } from "../../notify/alert.ts";
 import { readOutbox } from "../../run/alerts/outbox.ts";
 import { openExistingStore } from "../../store/database.ts";
 import { count } from "../../text/plain-text.ts";

@@ -1,8 +1,7 @@
 import { statfsSync, statSync } from "node:fs";
-import { readOutput } from "../../agent/claude/read-output.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
-import { checkGit, findGit, readIdentity } from "../../git/installation.ts";
+import { checkGit, readIdentity } from "../../git/installation.ts";
 import { probeSandbox } from "../../sandbox/sandbox.ts";
 import { ensureStateFolder, openExistingStore } from "../../store/database.ts";
 import { packageVersion } from "../../system/package-files.ts";
@@ -23,11 +22,7 @@ export async function* checkMachine(
     openSqlite(":memory:").close();
     return `${process.versions.node}, running ralph ${packageVersion()}`;
   });
-  const git = await probe("git", "Install git 2.39 or later.", async () => {
-    await checkGit(env);
-    const { stdout } = await readOutput({ command: findGit(env), args: ["version"], cwd: "/", env: {} }, 30_000);
-    return stdout.replace("git version", "").trim();
-  });
+  const git = await probe("git", "Install git 2.39 or later.", () => checkGit(env));
   yield git;
   if (git.status === "ok") yield await checkIdentity(env);
   yield* checkSandbox(config, env);

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { readOutput } from "../../agent/claude/read-output.ts";
 import type { Config } from "../../config/config.ts";
 import { pathsFor } from "../../config/paths.ts";
 import { type Environment, findProgram, pickVariables } from "../../system/program.ts";
+import { runProgram } from "../../system/run-program.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import { oneLine } from "../../text/plain-text.ts";
 import { type Check, fail, failure, ok, warn } from "../check.ts";
@@ -18,7 +18,7 @@ import {
 } from "../units/systemctl.ts";
 import { makeUnits, readInstalled, readService, readServiceEnvironment, unitFolder } from "../units/unit-files.ts";
 
-export interface UnitFindings {
+interface UnitFindings {
   checks: Check[];
   /** What the other checks are to run under: the service's environment, or without one the shell's. */
   env: Environment;
@@ -86,9 +86,9 @@ async function checkCommand(
   const [node = "", script = ""] = command;
   const gone = [node, script].find((path) => !existsSync(path));
   if (gone !== undefined) return fail(name, `${gone} no longer exists, as happens when Node is upgraded.`, again);
-  const env = pickVariables(service, Object.keys(service));
+  const env = pickVariables(service);
   const program = { command: node, args: [script, "--version"], cwd: "/", env };
-  const { code, description } = await readOutput(program, 120_000, signal);
+  const { code, description } = await runProgram(program, { timeoutMs: 120_000, signal });
   return code === 0 ? ok(name, `${node} ${script}`) : fail(name, `${node} ${oneLine(description)}`, again);
 }
 

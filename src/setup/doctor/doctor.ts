@@ -1,10 +1,9 @@
 import { type Config, resolveConfig } from "../../config/config.ts";
+import type { ProcessContext } from "../../config/context.ts";
 import { type ConfigSource, loadConfig } from "../../config/load-config.ts";
 import { pathsFor } from "../../config/paths.ts";
-import type { Log } from "../../system/log.ts";
-import type { Secrets } from "../../system/secrets.ts";
 import { count } from "../../text/plain-text.ts";
-import { type Check, fail, failure, ok } from "../check.ts";
+import { type Check, encodingWarning, fail, failure, ok } from "../check.ts";
 import { withScratch } from "../scratch.ts";
 import { checkAlerts } from "./check-alerts.ts";
 import { checkClaude } from "./check-claude.ts";
@@ -14,20 +13,15 @@ import { checkUnits } from "./check-units.ts";
 
 export const CONFIG_CHECK = "Config";
 
-export interface DoctorOptions {
-  source: ConfigSource;
-  deep: boolean;
-  secrets: Secrets;
-  log: Log;
-  now: () => number;
-  signal: AbortSignal;
-  /** Gets each check as soon as it is made. */
-  report(check: Check): void;
-}
-
-/** Runs every check that it can, whatever fails on the way. It writes nothing to GitHub and starts no job. */
-export async function runDoctor(options: DoctorOptions): Promise<void> {
-  const { source, secrets, now, signal, report } = options;
+/**
+ * Runs every check that it can, whatever fails on the way, and hands each to `report` as soon as it is made. It writes
+ * nothing to GitHub and starts no job.
+ */
+export async function runDoctor(
+  base: Omit<ProcessContext, "config">,
+  { source, deep, report }: { source: ConfigSource; deep: boolean; report(check: Check): void },
+): Promise<void> {
+  const { secrets, now, signal } = base;
   const reportAll = async (checks: AsyncIterable<Check> | Check[]): Promise<void> => {
     for await (const check of checks) {
       // What was cut short has not failed.
@@ -36,7 +30,7 @@ export async function runDoctor(options: DoctorOptions): Promise<void> {
     }
   };
   const { config, check } = checkConfig(source);
-  report(check);
+  await reportAll([check, ...config.warnings.map(encodingWarning)]);
   const hasRepos = config.repos.length > 0;
   const { checks, env } = hasRepos
     ? await checkUnits(config, source.env, secrets, signal)
@@ -44,11 +38,12 @@ export async function runDoctor(options: DoctorOptions): Promise<void> {
   await reportAll(checks);
   const paths = pathsFor(env);
   await reportAll(checkMachine(config, paths, env, now()));
-  await reportAll(checkClaude(config, { usage: config.usage, paths, env, secrets, now }, signal));
+  const context = { ...base, config, paths, env };
+  await reportAll(checkClaude(context));
   if (!hasRepos) return;
   await reportAll(checkAlerts(config.notify, paths, now()));
   await withScratch(paths, (scratch, store) =>
-    reportAll(checkRepos({ ...options, config, env, paths: scratch }, store)),
+    reportAll(checkRepos({ ...context, paths: scratch }, store, deep)),
   ).catch((error: unknown) => reportAll([failure("Repos", error, "Mend the failures above first.")]));
 }
 

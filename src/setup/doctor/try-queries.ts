@@ -11,7 +11,7 @@ import { readPullStatuses, readPulls } from "../../github/pulls.ts";
 import { readLinked, readTargets } from "../../github/references.ts";
 import { nodes } from "../../github/shapes.ts";
 import { readSubject } from "../../github/subject.ts";
-import type { RepoListing } from "../../observe/list-repos.ts";
+import type { RepoListing } from "../../observe/poll-repos.ts";
 import { describeError } from "../../system/user-error.ts";
 import { type Check, fail, failure, ok } from "../check.ts";
 
@@ -34,10 +34,14 @@ const NO_NODE = "I_kwDOAAAAAM4AAAAA";
 
 /** Sends each read that a run makes, about the repo's newest issue and pull request. `sha` is the base's tip. */
 export async function tryQueries(listing: RepoListing, sha: string | null): Promise<Check> {
-  const { github, repo } = listing;
-  const name = `${repo.name} queries`;
+  const { github } = listing;
+  const name = `${listing.name} queries`;
   try {
-    const { repository } = await github.graphql(SAMPLES, repoVariables(repo.name), z.object({ repository: samples }));
+    const { repository } = await github.graphql(
+      SAMPLES,
+      repoVariables(listing.name),
+      z.object({ repository: samples }),
+    );
     const queries = Object.entries(listQueries(listing, repository, sha));
     const failures: string[] = [];
     for (const [subject, send] of queries) {
@@ -50,10 +54,11 @@ export async function tryQueries(listing: RepoListing, sha: string | null): Prom
 }
 
 function listQueries(
-  { github, repo, viewer }: RepoListing,
+  repo: RepoListing,
   { issues: [issue], pullRequests: [pull] }: z.output<typeof samples>,
   base: string | null,
 ): Record<string, () => Promise<unknown>> {
+  const { github, viewer } = repo;
   const references = [issue, pull].map((it) => ({ repo: repo.name, number: it?.number ?? 1 }));
   const sha = pull?.headRefOid ?? base;
   return {

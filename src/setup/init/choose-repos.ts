@@ -1,29 +1,35 @@
-import { readOutput } from "../../agent/claude/read-output.ts";
+import type { ProcessContext } from "../../config/context.ts";
 import { parseRepoName } from "../../config/repo-name.ts";
 import { findGit } from "../../git/installation.ts";
-import { callRemote } from "../../git/remote.ts";
-import type { RepoListing } from "../../observe/list-repos.ts";
+import type { RepoListing } from "../../observe/poll-repos.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
+import { runProgram } from "../../system/run-program.ts";
 import { describeError, UserError } from "../../system/user-error.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
-import { type Machine, openWorkshop } from "../../workspace/repo-runtime.ts";
+import { fetchRefs } from "../../workspace/mirror.ts";
+import { openRepo } from "../../workspace/repo-runtime.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { type Commands, planCommands, READ, type TopFiles } from "./plan-commands.ts";
 
 /** Proposes the repo that the current folder is a checkout of. */
 export async function askForRepos(dialogue: Dialogue, env: Environment, cwd: string): Promise<string[]> {
   const args = ["config", "--get", "remote.origin.url"];
-  const { stdout } = await readOutput({ command: findGit(env), args, cwd, env: pickVariables(env, ["HOME"]) }, 30_000);
+  const program = { command: findGit(env), args, cwd, env: pickVariables(env, ["HOME"]) };
+  const { stdout } = await runProgram(program, { timeoutMs: 30_000 });
   const answer = await dialogue.edit("Repositories, as owner/repo", parseRepoName(stdout) ?? "");
   const repos = answer.split(/[\s,]+/).filter(Boolean);
   if (repos.length > 0) return repos;
   throw new UserError("No repository was named.", { hint: "Run: ralph init owner/repo" });
 }
 
-export async function chooseCommands(dialogue: Dialogue, listing: RepoListing, machine: Machine): Promise<Commands> {
-  const { name } = listing.repo;
-  const files = await readTopFiles(listing, machine).catch((error: unknown): TopFiles => {
-    machine.signal.throwIfAborted();
+export async function chooseCommands(
+  dialogue: Dialogue,
+  listing: RepoListing,
+  context: ProcessContext,
+): Promise<Commands> {
+  const { name } = listing;
+  const files = await readTopFiles(listing, context).catch((error: unknown): TopFiles => {
+    context.signal.throwIfAborted();
     dialogue.say(`${name}: its files could not be read, so nothing is proposed. ${describeError(error)}`);
     return new Map();
   });
@@ -34,10 +40,9 @@ export async function chooseCommands(dialogue: Dialogue, listing: RepoListing, m
   return { setup: setup || null, verify: verify || null };
 }
 
-async function readTopFiles(listing: RepoListing, machine: Machine): Promise<TopFiles> {
-  const { mirror } = await openWorkshop(machine, listing, listing.github.token());
-  const fetch = ["fetch", "--quiet", "--depth=1", "--no-tags", "origin", "+HEAD:refs/proposal"];
-  await callRemote(mirror.remote, mirror.signal, () => mirror.online(fetch, { timeoutMs: 10 * 60_000 }));
+async function readTopFiles(listing: RepoListing, context: ProcessContext): Promise<TopFiles> {
+  const { mirror } = await openRepo(context, listing, listing.github);
+  await fetchRefs(mirror, ["--depth=1", "+HEAD:refs/proposal"]);
   const files = new Map<string, string>();
   for (const name of await listFilesAt(mirror, "refs/proposal", "")) {
     files.set(name, READ.includes(name) ? ((await readFileAt(mirror, "refs/proposal", name)) ?? "") : "");

@@ -1,55 +1,49 @@
-import { findLogin } from "../../agent/claude/login.ts";
+import { agentDriver } from "../../agent/agent.ts";
 import type { Config } from "../../config/config.ts";
+import type { ProcessContext } from "../../config/context.ts";
 import { type ConfigSource, configFromText, loadConfig, locateConfig } from "../../config/load-config.ts";
-import { type Paths, pathsFor } from "../../config/paths.ts";
+import type { Paths } from "../../config/paths.ts";
 import { sameName } from "../../config/repo-name.ts";
 import { checkGit } from "../../git/installation.ts";
 import { connect } from "../../github/connections.ts";
 import { GitHubError } from "../../github/errors.ts";
-import type { RepoListing } from "../../observe/list-repos.ts";
-import type { Log } from "../../system/log.ts";
+import { runContext } from "../../observe/context.ts";
+import type { RepoListing } from "../../observe/poll-repos.ts";
 import { type Environment, findProgram } from "../../system/program.ts";
-import type { Secrets } from "../../system/secrets.ts";
 import { UserError } from "../../system/user-error.ts";
-import type { Machine } from "../../workspace/repo-runtime.ts";
 import { withScratch } from "../scratch.ts";
 import { chooseTopic, sendTestAlert } from "./choose-alerts.ts";
 import { askForRepos, chooseCommands } from "./choose-repos.ts";
 import { chooseToken, type TokenChoice } from "./choose-token.ts";
-import { draftConfig, writePrivately } from "./config-file.ts";
+import { checkRewritable, draftConfig, writePrivately } from "./config-file.ts";
 import type { Dialogue } from "./dialogue.ts";
-import { prepareRepos, readUsableRepos } from "./prepare-repos.ts";
+import { pollUsableRepos, prepareRepos } from "./prepare-repos.ts";
 import type { Additions } from "./render-config.ts";
 
-export interface InitOptions {
+interface InitOptions {
   source: ConfigSource;
   /** From flags. */
   settings: Additions["settings"];
   dialogue: Dialogue;
-  secrets: Secrets;
-  log: Log;
-  now: () => number;
-  signal: AbortSignal;
 }
 
 /** Writes a config or adds to the one there is, then prepares the repos. Nothing is written until every repo works. */
-export async function runInit(options: InitOptions): Promise<void> {
-  const { source, dialogue, secrets, now, signal } = options;
-  const paths = pathsFor(source.env);
+export async function runInit(base: Omit<ProcessContext, "config">, options: InitOptions): Promise<void> {
+  const [{ source, dialogue }, { paths, secrets, signal }] = [options, base];
   const file = locateConfig(source);
   await checkGit(source.env);
   const { config, added } = await draftWithRepos(file, options);
   const { env, save } = await chooseToken(dialogue, config, { paths, env: source.env, secrets });
-  const connections = await connect({ ...options, config, env });
+  const connections = await connect({ ...base, config, env });
 
   await withScratch(paths, async (scratch, store) => {
-    const sources = { config, connections, store, now };
-    const listings = await readUsableRepos(sources);
+    const run = runContext({ ...base, config, env, paths: scratch }, store, connections);
+    const listings = await pollUsableRepos(run);
     const fresh = listings.filter((listing) => added.includes(listing.config.name));
-    const additions = await chooseAdditions(fresh, { config, env, paths: scratch, secrets, signal }, options);
+    const additions = await chooseAdditions(fresh, run, options);
     signal.throwIfAborted();
     const { notify } = saveAll(file, additions, save, options);
-    const log = await prepareRepos(dialogue, sources, listings);
+    const log = await prepareRepos(dialogue, run, listings);
     await sendTestAlert(dialogue, notify, log, { env: source.env, signal });
   }).catch(explainRefusal);
   dialogue.say(renderNextSteps(config, paths, source.env));
@@ -75,15 +69,19 @@ async function draftWithRepos(
   return { config, added: config.repos.map(({ name }) => name).filter(isNew) };
 }
 
-async function chooseAdditions(fresh: RepoListing[], machine: Machine, options: InitOptions): Promise<Additions> {
+async function chooseAdditions(
+  fresh: RepoListing[],
+  context: ProcessContext,
+  options: InitOptions,
+): Promise<Additions> {
   const { dialogue } = options;
   const additions: Additions = { repos: [], settings: [...options.settings] };
   for (const listing of fresh) {
-    additions.repos.push({ name: listing.repo.name, ...(await chooseCommands(dialogue, listing, machine)) });
+    additions.repos.push({ name: listing.name, ...(await chooseCommands(dialogue, listing, context)) });
   }
-  const topic = await chooseTopic(dialogue, machine.config.notify);
+  const topic = await chooseTopic(dialogue, context.config.notify);
   if (topic) additions.settings.push(["notify", "ntfy", topic]);
-  if (await declinesSandbox(dialogue, machine.config)) additions.settings.push(["sandbox", "mode", "off"]);
+  if (await declinesSandbox(dialogue, context.config)) additions.settings.push(["sandbox", "mode", "off"]);
   return additions;
 }
 
@@ -95,19 +93,21 @@ async function declinesSandbox(dialogue: Dialogue, { sandbox }: Config): Promise
 
 function saveAll(file: string, additions: Additions, save: TokenChoice["save"], options: InitOptions): Config {
   const { source, dialogue } = options;
+  const hasNews = save !== null || additions.repos.length + additions.settings.length > 0;
+  if (hasNews) checkRewritable(file);
   if (save) {
     writePrivately(save.file, `${save.token}\n`);
     additions.settings.push(["github", "token_file", save.file]);
     dialogue.say(`Saved the token in ${save.file}.`);
   }
-  const hasNews = additions.repos.length + additions.settings.length > 0;
+
   if (hasNews) writePrivately(file, draftConfig(file, additions));
   dialogue.say(hasNews ? `Wrote ${file}.` : `${file} needs no change.`);
   return loadConfig({ ...source, file, repos: [] });
 }
 
 function renderNextSteps({ labels }: Config, paths: Paths, env: Environment): string {
-  const hasLogin = findLogin(env, paths).kind === "own";
+  const hasLogin = agentDriver.findLogin(env, paths).kind === "own";
   return [
     "\nNext:",
     ...(hasLogin ? [] : ["  ralph login     give ralph a Claude login of its own, so that neither logs out the other"]),

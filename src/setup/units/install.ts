@@ -12,7 +12,7 @@ import { checkShellOnly } from "./shell-only.ts";
 import { checkLingering, readManagerEnvironment, systemctlFor } from "./systemctl.ts";
 import { makeUnits, readInstalled, readService, readServiceEnvironment, unitFolder } from "./unit-files.ts";
 
-export interface Installation {
+interface Installation {
   config: Config;
   daemon: boolean;
   env: Environment;

@@ -1,5 +1,4 @@
-import type { ScheduleConfig } from "../../config/config.ts";
-import type { Hours } from "../../config/values.ts";
+import type { Hours, ScheduleConfig } from "../../config/stored-settings.ts";
 
 export const TARGET = "ralph.target";
 export const RUN = "ralph-run.service";
@@ -14,7 +13,7 @@ export type Units = Record<UnitName, string>;
 export const HEADER = "# Written by `ralph install`, which overwrites it. For changes, use: systemctl --user edit";
 
 /** How a service starts ralph. Every path is absolute. */
-export interface Launch {
+interface Launch {
   node: string;
   script: string;
   configFile: string;

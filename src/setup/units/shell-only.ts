@@ -1,15 +1,14 @@
-import { findLogin } from "../../agent/claude/login.ts";
+import { agentDriver } from "../../agent/agent.ts";
 import type { Config } from "../../config/config.ts";
 import { pathsFor } from "../../config/paths.ts";
-import { PROXY_VARIABLES } from "../../git/environment.ts";
 import { findToken } from "../../github/token.ts";
-import { type Environment, findProgram } from "../../system/program.ts";
+import { type Environment, findProgram, PROXY_VARIABLES } from "../../system/program.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import { type Check, fail, warn } from "../check.ts";
 import { environmentFile } from "./unit-files.ts";
 
-export interface Environments {
+interface Environments {
   shell: Environment;
   service: Environment;
 }
@@ -43,7 +42,7 @@ function* checkVariables({ repos, github }: Config, { shell, service }: Environm
   for (const name of new Set([...needed, ...PROXY_VARIABLES].filter(lost))) yield fail(name, detail, add(name));
 
   const token = "CLAUDE_CODE_OAUTH_TOKEN";
-  const login = findLogin(service, paths);
+  const login = agentDriver.findLogin(service, paths);
   const needsLogin = repos.some(({ agent }) => agent.billing === "subscription" && !agent.env[token]);
   if (needsLogin && login.kind === "owner" && login.write.length === 0) {
     const cause = lost(token) ? `a service does not get your shell's ${token}, and ` : "";

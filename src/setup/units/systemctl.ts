@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
-import { execa } from "execa";
-import { type Environment, findProgram } from "../../system/program.ts";
+import { type Environment, findProgram, pickVariables } from "../../system/program.ts";
+import { runProgram } from "../../system/run-program.ts";
 import { UserError } from "../../system/user-error.ts";
 import { oneLine } from "../../text/plain-text.ts";
 import { type Check, ok, warn } from "../check.ts";
@@ -13,7 +13,7 @@ const WITHOUT_SYSTEMD = "Without systemd, keep this running instead: ralph daemo
 /** Runs `systemctl --user`, and returns what it printed. */
 export type Systemctl = (...args: string[]) => Promise<string>;
 
-export interface UnitState {
+interface UnitState {
   enabled: boolean;
   active: boolean;
   failed: boolean;
@@ -64,9 +64,9 @@ async function call(
   program: string,
   args: string[],
   env: Environment,
-  cancelSignal: AbortSignal,
+  signal: AbortSignal,
 ): Promise<{ output: string; problem: string | null }> {
-  const options = { extendEnv: false, reject: false, stdin: "ignore", timeout: TIMEOUT_MS } as const;
-  const { failed, stdout, stderr, shortMessage } = await execa(program, args, { ...options, env, cancelSignal });
-  return { output: stdout ?? "", problem: failed ? oneLine(stderr || (shortMessage ?? "")) : null };
+  const command = { command: program, args, cwd: "/", env: pickVariables(env) };
+  const { code, stdout, stderr, description } = await runProgram(command, { timeoutMs: TIMEOUT_MS, signal });
+  return { output: stdout, problem: code === 0 ? null : oneLine(stderr || `it ${description}`) };
 }

@@ -174,7 +174,7 @@ describe("arguments", () => {
   });
 });
 
-test("a stop loads no library", async () => {
+test("a stop loads no library but the one that decodes text", async () => {
   const absWorkingDir = join(import.meta.dirname, "../../..");
   const { metafile } = await build({
     absWorkingDir,
@@ -190,6 +190,6 @@ test("a stop loads no library", async () => {
     for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
       if (kind === "import-statement") loaded.add(path);
   }
-  expect(loaded).toContain("src/loop/parse-signal.ts");
-  expect([...loaded].filter((path) => !/^(src\/|node:)/.test(path))).toEqual([]);
+  expect(loaded).toContain("src/loop/core/parse-signal.ts");
+  expect([...loaded].filter((path) => !/^(src\/|node:)/.test(path))).toEqual(["@exodus/bytes/encoding-lite.js"]);
 });

@@ -2,9 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { signalWords } from "../../../src/loop/core/parse-signal.ts";
 import { parseArguments } from "../../../src/loop/hook/parse-arguments.ts";
-import { parseOwner, parseState, renderState, withCounters } from "../../../src/loop/hook/parse-state.ts";
+import { parseOwner, parseState, planCounterEdits, renderState } from "../../../src/loop/hook/parse-state.ts";
 import { parseHookInput } from "../../../src/loop/hook/protocol.ts";
 import { UserError } from "../../../src/system/user-error.ts";
+import { applyEdits } from "../../../src/text/encoding.ts";
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 7, numRuns: 300 });
 const joined = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 10 }).map((it) => it.join(""));
@@ -28,6 +29,8 @@ function isReadOrRefused(read) {
     return error instanceof UserError;
   }
 }
+
+const withCounters = (text, state) => applyEdits(Buffer.from(text), planCounterEdits(text, state)).toString();
 
 test("a prompt is taken as typed, with the options before or after it", () => {
   holds(words, fc.nat(99), fc.constantFrom(" ", "="), fc.boolean(), (prompt, limit, gap, optionsFirst) => {

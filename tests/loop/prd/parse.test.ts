@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyEdits, parsePrd } from "../../../src/loop/prd/parse-prd.ts";
+import { parsePrd } from "../../../src/loop/prd/parse-prd.ts";
 import { planChanges } from "../../../src/loop/prd/plan-changes.ts";
 import { planIssues } from "../../../src/loop/prd/plan-issues.ts";
 import { planOrder } from "../../../src/loop/prd/plan-order.ts";
 import { planWarnings } from "../../../src/loop/prd/plan-warnings.ts";
 import { UserError } from "../../../src/system/user-error.ts";
+import { applyEdits } from "../../../src/text/encoding.ts";
 import { story } from "./checkout.ts";
 
 const json = (file) =>

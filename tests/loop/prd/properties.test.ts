@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyEdits, parsePrd } from "../../../src/loop/prd/parse-prd.ts";
+import { parsePrd } from "../../../src/loop/prd/parse-prd.ts";
 import { planOrder } from "../../../src/loop/prd/plan-order.ts";
 import { parseLogBranch, planTrim, renderNewLog } from "../../../src/loop/prd/plan-trim.ts";
 import { renderTemplate } from "../../../src/loop/prd/prompts.ts";
 import { UserError } from "../../../src/system/user-error.ts";
+import { applyEdits } from "../../../src/text/encoding.ts";
 
 const holds = (numRuns, ...parts) => fc.assert(fc.property(...parts), { seed: 7, numRuns });
 const joined = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((it) => it.join(""));

@@ -1,0 +1,68 @@
+import * as z from "zod";
+import type { Reading, UsageWindow } from "./usage.ts";
+
+export interface RateLimitEvent {
+  kind: "rate-limit";
+  fiveHour: UsageWindow | null;
+  week: UsageWindow | null;
+  /** The plan's limit is reached. The session goes on only if `extraUsage` pays for it. */
+  rejected: boolean;
+  extraUsage: boolean;
+  resetsAt: number | null;
+}
+
+/** What happens in a session. `text` is as the agent or the tool wrote it: clean it before showing it. */
+export type SessionEvent =
+  | { kind: "started"; model: string | null }
+  | { kind: "text"; text: string; subagent: boolean }
+  | { kind: "tool-call"; tool: string; description: string; subagent: boolean }
+  | { kind: "tool-result"; text: string; failed: boolean; subagent: boolean }
+  | RateLimitEvent
+  | { kind: "retry"; attempt: number; status: number | null; delayMs: number };
+
+/** Trouble with the account, which is never the issue's fault. */
+export const accountCauseSchema = z.enum(["plan-limit", "login", "outage", "extra-usage"]);
+export type AccountCause = z.infer<typeof accountCauseSchema>;
+
+const endingSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["completed", "budget", "timeout", "idle", "interrupted"]) }),
+  z.object({
+    kind: z.literal("account"),
+    cause: accountCauseSchema,
+    resetsAt: z.number().nullable(),
+    message: z.string(),
+  }),
+  z.object({ kind: z.enum(["not-started", "crashed"]), message: z.string() }),
+]);
+export type SessionEnding = z.infer<typeof endingSchema>;
+
+export const sessionResultSchema = z.object({
+  ending: endingSchema,
+  /** 0 if the agent died without saying. */
+  costUsd: z.number(),
+  durationMs: z.number(),
+  /** The model really answered at least once. */
+  replied: z.boolean(),
+  model: z.string().nullable(),
+  /** The main agent's last message. */
+  finalText: z.string(),
+  /** The report, not yet checked against its schema. */
+  structured: z.unknown(),
+  /** The tool calls that the permissions refused. `input` is the command or the path. */
+  denials: z.array(z.object({ tool: z.string(), input: z.string() })),
+});
+export type SessionResult = z.infer<typeof sessionResultSchema>;
+export type Denial = SessionResult["denials"][number];
+
+export const explainedDenialSchema = z.object({
+  command: z.string(),
+  /** The rule to add to `agent.allow`, or null if none should be added, or none would help. */
+  rule: z.string().nullable(),
+});
+export type ExplainedDenial = z.infer<typeof explainedDenialSchema>;
+
+/** Null without the weekly window: a reply that lacks the headers still says "allowed". */
+export function readingFromEvent(event: RateLimitEvent, source: "session" | "probe", at: number): Reading | null {
+  const { week, fiveHour, extraUsage } = event;
+  return week && { at, source, week, fiveHour, models: [], defaultModel: null, extraUsage };
+}

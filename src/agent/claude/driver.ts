@@ -1,0 +1,61 @@
+import type { AgentConfig } from "../../config/config.ts";
+import { readTextFile } from "../../system/files.ts";
+import type { Environment } from "../../system/program.ts";
+import { UserError } from "../../system/user-error.ts";
+import type { Agent, Driver } from "../api/driver.ts";
+import { explainDenials } from "./denials.ts";
+import type { ClaudeSetup } from "./invocation.ts";
+import { personalCommand, unattendedCommand } from "./invocation.ts";
+import { checkClaudeVersion, locateClaude, readClaudeVersion } from "./locate.ts";
+import { findLogin, findPersonsLogin, loginSecrets, signIn } from "./login.ts";
+import { confirmPermissions, loadPermissions } from "./permissions.ts";
+import { runSession } from "./session.ts";
+import { parseTranscriptLine, readFinishedSession } from "./transcript.ts";
+import { readExtraUsage, readUsage } from "./usage.ts";
+
+export const claudeCode: Driver = { load, findLogin, signIn, readFinishedSession, parseTranscriptLine };
+
+function load(...[config, { paths, env, secrets, now }, user]: Parameters<Driver["load"]>): Agent {
+  const claude = locateClaude(config.command, env);
+  const login = user === "ralph" ? findLogin(env, paths) : findPersonsLogin(env, paths);
+  const listSecrets = (): string[] => loginSecrets(login, env);
+  secrets.add(...listSecrets(), config.env.ANTHROPIC_API_KEY, config.env.CLAUDE_CODE_OAUTH_TOKEN);
+  if (user === "ralph") checkUnattendedSettings(config, env);
+  const setup: ClaudeSetup = { claude, config, login, env, permissions: loadPermissions(config) };
+  return {
+    config,
+    login,
+    listSecrets,
+    path: claude,
+    permissions: setup.permissions,
+    async readVersion(signal) {
+      const version = await readClaudeVersion(claude, env, signal);
+      checkClaudeVersion(version);
+      return version;
+    },
+    checkPermissions: (signal) => confirmPermissions({ ...setup, signal }),
+    async runUnattended(request) {
+      const program = request.wrap(unattendedCommand(setup, request));
+      // Claude Code may renew its tokens before the session, and during it.
+      secrets.add(...listSecrets());
+      const result = await runSession({ ...request, program, secrets, allowApiKey: config.billing === "api" });
+      secrets.add(...listSecrets());
+      return result;
+    },
+    runForPerson(request) {
+      const program = request.wrap(personalCommand(setup, request, paths.home));
+      return runSession({ ...request, program, secrets, allowApiKey: true });
+    },
+    explainDenials: (denials) => explainDenials(denials, setup.permissions),
+    readUsage: (signal) => readUsage(setup, now, signal),
+    readExtraUsage: (signal) => readExtraUsage(setup, signal),
+  };
+}
+
+function checkUnattendedSettings(config: AgentConfig, env: Environment): void {
+  if (config.mcp_config) readTextFile(config.mcp_config, "MCP config", 1_000_000);
+  if (config.billing !== "api" || env.ANTHROPIC_API_KEY || config.env.ANTHROPIC_API_KEY) return;
+  throw new UserError("agent.billing is api, but ANTHROPIC_API_KEY is not set.", {
+    hint: "Set it in the environment or under agent.env. Without it, the subscription would be used with no usage gate.",
+  });
+}

@@ -1,0 +1,17 @@
+import { pathsFor } from "../config/paths.ts";
+import { readState } from "../status/read-state.ts";
+import { renderBar, renderBrokenBar } from "../status/render-bar.ts";
+import { openExistingStore } from "../store/database.ts";
+import { describeError } from "../system/user-error.ts";
+import { printDirectly } from "./terminal.ts";
+
+/** `ralph status --bar`. A bar asks many times a minute, so the launcher gives it a bundle with nothing else in it. */
+export async function main(): Promise<number> {
+  const [paths, now] = [pathsFor(process.env), Date.now()];
+  try {
+    printDirectly(JSON.stringify(renderBar(readState(openExistingStore(paths, now), paths, now))));
+  } catch (error) {
+    printDirectly(JSON.stringify(renderBrokenBar(describeError(error))));
+  }
+  return 0;
+}

@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { changeSchema } from "../evidence/flag.ts";
+
+const verificationSchema = z.object({
+  kind: z.enum(["passed", "failed", "base-fails"]),
+  command: z.string(),
+  sha: z.string(),
+  /** How it failed, such as "exit code 1"; empty if it passed. */
+  how: z.string(),
+  output: z.string(),
+});
+export type Verification = z.infer<typeof verificationSchema>;
+
+/** A change that ralph did not commit for the agent. The path of a folder ends in a slash. */
+const leftFileSchema = z.object({ path: z.string(), reason: z.string() });
+export type LeftFile = z.infer<typeof leftFileSchema>;
+
+/** A job's branch: where it comes from, where it goes, and what is known of the work on it. */
+export const branchSchema = z.object({
+  name: z.string(),
+  pull: z.object({ number: z.number(), url: z.string() }).nullable(),
+  /** The branch that the pull request goes into, and its tip when the job began. */
+  target: z.object({ name: z.string(), sha: z.string() }),
+  /** The commit that the branch starts from if it is new. */
+  start: z.string(),
+  /** The commit that the change is measured against, for its size, its flags and a failed `verify`. */
+  diffBase: z.string(),
+  /** The tip of the branch on GitHub when the job began. */
+  startTip: z.string().nullable(),
+  /** The tip of the branch on GitHub that `head` is built on. */
+  builtOn: z.string().nullable(),
+  /** The work so far, in the mirror. */
+  head: z.string(),
+  /** Unpushed work of an earlier job, which this one leaves for a later one. */
+  shelved: z.object({ head: z.string(), builtOn: z.string().nullable() }).nullable(),
+  /** Whether the unpushed work that it starts from was held back, as opposed to interrupted. */
+  resumesFailure: z.boolean(),
+  /** The files in conflict, when the agent has to finish merging the target. */
+  conflicts: z.array(z.string()),
+  /** What the agent left uncommitted: the files that ralph committed, and those that it did not. */
+  salvaged: z.array(z.string()),
+  leftFiles: z.array(leftFileSchema),
+  /** The latest, which may be of an earlier commit: see `verificationOf`. */
+  verification: verificationSchema.nullable(),
+  /** What the check before the push found in the whole branch. */
+  change: changeSchema.nullable(),
+});
+export type Branch = z.infer<typeof branchSchema>;
+
+/** Whether the mirror has work that GitHub lacks. */
+export function hasUnpushed({ head, builtOn, start }: Branch): boolean {
+  return head !== (builtOn ?? start);
+}
+
+/** Whether this job has moved the branch on GitHub. */
+export function hasPushed(branch: Branch): boolean {
+  return branch.head !== branch.startTip && !hasUnpushed(branch);
+}
+
+/** The verification of the head. One of an earlier commit says nothing. */
+export function verificationOf({ verification, head }: Branch): Verification | null {
+  return verification?.sha === head ? verification : null;
+}
+
+export function hasUnpushedFailure(branch: Branch): boolean {
+  return hasUnpushed(branch) && verificationOf(branch)?.kind === "failed";
+}
+
+export function mergeMessage({ target, name }: Branch): string {
+  return `Merge ${target.name} into ${name}`;
+}

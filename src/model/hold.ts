@@ -1,0 +1,34 @@
+import * as z from "zod";
+
+/** Every reason why something waits. These names are in ralph's JSON output. */
+const holdReasonSchema = z.enum([
+  ...(["repo-missing", "repo-archived", "repo-unusable", "repo-unreadable", "repo-failing", "job-failing"] as const),
+  ...(["backlog", "needs-decision", "needs-attention", "pull-merged", "pull-closed"] as const),
+  ...(["untrusted-labeller", "untrusted-edit", "trust-unknown"] as const),
+  ...(["dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing"] as const),
+  ...(["dependency-cycle", "dependency-unclear", "dependency-unreadable"] as const),
+  ...(["mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides"] as const),
+  ...(["ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap"] as const),
+  ...(["window", "max-open-prs", "auto-merge", "more-comments", "copilot-cap", "gate", "paused"] as const),
+]);
+export type HoldReason = z.infer<typeof holdReasonSchema>;
+
+/** An issue, a pull request or a whole repo that waits, and why. */
+export const holdSchema = z.object({
+  repo: z.string(),
+  isPrivate: z.boolean(),
+  /** Null when the whole repo is held. */
+  number: z.number().nullable(),
+  title: z.string(),
+  url: z.string().nullable(),
+  reason: holdReasonSchema,
+  /** Markdown of ralph's own, with anyone else's words in inline code. */
+  detail: z.string(),
+});
+export type Hold = z.infer<typeof holdSchema>;
+export type Reason = Pick<Hold, "reason" | "detail">;
+
+/** Whether it ends by itself within minutes. The digest and the board leave those out. */
+export function isBrief({ reason }: Hold): boolean {
+  return reason === "mergeable-unknown" || reason === "ci-pending" || reason === "more-comments";
+}

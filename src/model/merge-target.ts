@@ -1,0 +1,32 @@
+import * as z from "zod";
+import type { PullView, RepoSnapshot } from "./snapshot.ts";
+
+/** Two pull requests that conflict with each other. */
+export const collisionSchema = z.object({ numbers: z.tuple([z.number(), z.number()]), files: z.array(z.string()) });
+export type Collision = z.infer<typeof collisionSchema>;
+
+/** Whom a pull request collides with, and where. */
+export function rivalsOf(number: number, pairs: readonly Collision[]): { number: number; files: string[] }[] {
+  return pairs
+    .filter(({ numbers }) => numbers.includes(number))
+    .map(({ numbers: [a, b], files }) => ({ number: a === number ? b : a, files }));
+}
+
+/** A branch that some of ralph's open pull requests go into. */
+export interface MergeTarget {
+  repo: RepoSnapshot;
+  name: string;
+  sha: string;
+  /** Oldest first. */
+  pulls: PullView[];
+}
+
+export function listMergeTargets(repo: RepoSnapshot): MergeTarget[] {
+  const targets = new Map<string, MergeTarget>();
+  for (const pull of repo.pulls.toSorted((a, b) => a.number - b.number)) {
+    if (!pull.baseTip) continue;
+    const target = targets.get(pull.base) ?? { repo, name: pull.base, sha: pull.baseTip.sha, pulls: [] };
+    targets.set(pull.base, { ...target, pulls: [...target.pulls, pull] });
+  }
+  return [...targets.values()];
+}
