@@ -36,6 +36,8 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
     DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(home, "no-bus")}`,
     ...variables,
   };
+  /** Set these to start another checkout's ralph, or to start it in another folder. */
+  const launch = { launcher: LAUNCHER, cwd: home };
 
   function configure(change): void {
     config = merged(config, change);
@@ -46,8 +48,8 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
   /** `ended` settles with the exit code and the output. */
   function start(...args: string[]) {
     const preload = ["--import", `${SHIFT_CLOCK}?by=${clock.now() - Date.now()}`];
-    const child = spawn(process.execPath, [...preload, LAUNCHER, ...args], {
-      cwd: home,
+    const child = spawn(process.execPath, [...preload, launch.launcher, ...args], {
+      cwd: launch.cwd,
       env,
       stdio: ["ignore", "pipe", "pipe"],
     });
@@ -74,7 +76,7 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
 
   configure({});
   return {
-    ...{ env, state, configFile, configure, start, exitsWith },
+    ...{ env, launch, state, configFile, configure, start, exitsWith },
     /** Adds a repo to the config, or changes its settings there. */
     configureRepo(name: string, settings = {}): void {
       const known = config.repos.some((repo) => repo.name === name);

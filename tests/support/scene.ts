@@ -57,6 +57,9 @@ function storyClock(countWrites: () => number) {
     advance(duration: string): void {
       shift += parseDuration(duration);
     },
+    set(time: number): void {
+      shift = time - Date.now() - 1000 * countWrites();
+    },
   };
 }
 
