@@ -98,6 +98,8 @@ const args = process.argv.slice(2);
 const word = /^[a-z]{1,12}$/.test(args[0] ?? "") ? args[0] : "other";
 // Starting is most of what these two do, so each has a bundle without the other commands.
 const alone = word === "hook" ? "hook" : args.join(" ") === "status --bar" ? "bar" : null;
+// undici parses HTTP in WebAssembly. Optimising that costs more than all of a run's requests, and holds up the exit.
+if (!alone) require("node:v8").setFlagsFromString("--liftoff-only");
 loadBundle(alone ?? "all").then((bundle) => {
   const isCommand = statSync(`${root}/src/cli/${word}.ts`, { throwIfNoEntry: false }) !== undefined;
   compile(bundle, join(folder, `${alone ?? (isCommand ? word : "other")}.v8`))(require, importScreen);

@@ -2,7 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { commandLine } from "./arguments.ts";
 
 /** V8 trades memory for speed, which a process that mostly waits has no use for. These halve its size. */
-const FRUGAL_V8 = ["--semi-space-growth-factor=1", "--heap-growing-percent=20", "--liftoff-only"];
+const FRUGAL_V8 = ["--semi-space-growth-factor=1", "--heap-growing-percent=20"];
 
 export async function main(argv: string[]): Promise<number> {
   const command = commandLine("daemon")

@@ -24,7 +24,7 @@ export async function main(argv: string[]): Promise<number> {
 
 export function commandWithoutFlags(name: "resume" | "toggle" | "stop"): CommandModule {
   return {
-    main(argv) {
+    async main(argv) {
       commandLine(name).parse(argv, { from: "user" });
       return steer({ resume, toggle, stop }[name]);
     },

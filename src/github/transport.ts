@@ -64,7 +64,7 @@ export class Transport {
         if (error instanceof GitHubError && error.status === 0 && delays.length > 0) return null;
         throw error;
       });
-      if (reply && (reply.status < 500 || delays.length === 0)) return new Response(reply.text || null, reply);
+      if (reply && (reply.status < 500 || delays.length === 0)) return asResponse(url, reply);
       await this.pause(delays.shift() ?? 0);
     }
   }
@@ -133,6 +133,11 @@ export class Transport {
       deadline.clear();
     }
   }
+}
+
+/** Octokit's paging reads `url`, which only `fetch` itself sets. */
+function asResponse(url: string, { text, status, headers }: Reply): Response {
+  return Object.defineProperty(new Response(text || null, { status, headers }), "url", { value: url });
 }
 
 /** Octokit takes JSON that was cut off for an empty reply, so it is parsed here first, and throws. */

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import type { Branch } from "../model/branch.ts";
-import { planBranch } from "../model/branch-names.ts";
 import type { Job, JobSpec } from "../model/job.ts";
 import { NOTHING_SPENT, withBranch } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
@@ -14,6 +13,7 @@ import { reconcile } from "../workspace/reconcile.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { buildBriefing } from "./briefing/briefing.ts";
 import { beginMerging, mergeTarget } from "./merge-target.ts";
+import { planBranch } from "./plan-branch.ts";
 import { planCarried, planInheritance, planPushRetry } from "./plan-succession.ts";
 
 /** Fetches, finds where the work left off, and gathers what the agent will be told. Null if there is nothing to do. */

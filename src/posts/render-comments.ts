@@ -106,7 +106,7 @@ function renderStop(job: Job, outcome: Outcome): string {
 
 function renderWhereabouts(job: Job, outcome: Outcome, repoUrl: string): string | null {
   if (hasUnpushed(job.branch))
-    return `The work is kept on ralph's context, as commit ${inlineCode(job.branch.head.slice(0, 12))} in its mirror.`;
+    return `The work is kept on ralph's machine, as commit ${inlineCode(job.branch.head.slice(0, 12))} in its mirror.`;
   if (!job.branch.builtOn || job.spec.kind === "revise" || outcome.kind === "finished") return null;
   const compare = `${repoUrl}/compare/${encodeURI(job.branch.target.name).replace(/[()#]/g, (char) => `%${char.charCodeAt(0).toString(16)}`)}...${job.branch.name}`;
   return `The work so far is on [${job.branch.name}](${compare}).`;

@@ -1,6 +1,5 @@
 import type { Agent } from "../agent/api/driver.ts";
 import type { SessionEvent } from "../agent/api/session.ts";
-import { performTask } from "../job/perform-task.ts";
 import type { Hold } from "../model/hold.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Plan, Task } from "../model/task.ts";
@@ -103,6 +102,8 @@ export class Scheduler implements QueueSteps {
         if (!isShown) this.showBoard().catch(() => {});
         isShown = true;
       };
+      // Loaded only now, since most runs find nothing to do.
+      const { performTask } = await import("../job/perform-task.ts");
       const result = await stayingAwake(run.env, run.log, () => performTask(task, this.#policy(), run, onEvent));
       this.failed ||= result === "failed";
     } finally {

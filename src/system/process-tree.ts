@@ -66,7 +66,8 @@ function listProcesses(mark: string): Process[] {
     const stat = /^\d+$/.test(pid) ? readProcFile(`${pid}/stat`) : "";
     // The name before these fields may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!fields[19]) return [];
+    // A kernel thread or a zombie has no memory, and so is nothing to end.
+    if (!fields[19] || fields[20] === "0") return [];
     const isMarked = readProcFile(`${pid}/environ`).includes(mark);
     return { pid: Number(pid), parent: Number(fields[1]), started: fields[19], isMarked };
   });

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { issueOfBranch, planBranch } from "../../src/model/branch-names.ts";
+import { planBranch } from "../../src/job/plan-branch.ts";
+import { issueOfBranch } from "../../src/model/branch-names.ts";
 
 const branchFor = (title, rest = {}) =>
   planBranch({ issue: 12, title, last: null, onRemote: [], finished: [], ...rest });

@@ -1,5 +1,6 @@
 import { visit } from "unist-util-visit";
 import { expect, test } from "vitest";
+import { parseEntries } from "../../src/posts/post-data.ts";
 import { renderBoard } from "../../src/report/board/render-board.ts";
 import { renderDigest } from "../../src/report/digest/render-digest.ts";
 import { planReview } from "../../src/report/merge-order/plan-review.ts";
@@ -35,7 +36,10 @@ test("a plan too long for a comment is shortened, and the digest keeps its end",
 
 test("folded entries are carried over into the night's next digest, once each", () => {
   const events = [1, 2, 3, 4, 5, 6].map(opened);
-  const text = digest({}, { previous: digest({}, { events }), events: [opened(6), opened(7)] });
+  const text = digest(
+    {},
+    { previous: { entries: parseEntries(digest({}, { events })), gate: null }, events: [opened(6), opened(7)] },
+  );
   expect(text).toContain("<summary>7 opened</summary>");
   expect(text.match(/Issue \d/g)).toEqual([1, 2, 3, 4, 5, 6, 7].map((number) => `Issue ${number}`));
 });

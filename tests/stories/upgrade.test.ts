@@ -3,9 +3,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { addProgram } from "../setup/machine.ts";
-import { startPhone } from "../steering/phone.ts";
 import { FAKE_CLAUDE } from "../support/model/model.ts";
 import { bash, commit, costing } from "../support/model/turns.ts";
+import { startPhone } from "../support/phone.ts";
 import { restoreRecording } from "../support/recording/recording.ts";
 import { readJson, SHOP } from "../support/recording/shared.ts";
 import { done, type Scene } from "../support/scene.ts";

@@ -45,7 +45,7 @@ test("a mirror that a kill damaged is repaired, and its kept work survives", asy
   inMirror("touch refs/remotes/origin/main.lock packed-refs.lock refs/attempts/empty; rm HEAD");
   const next = commit({ "b.txt": "b" });
 
-  const reopened = await openMirror(mirror);
+  const reopened = await openMirror({ ...mirror, env: { PATH: process.env.PATH } });
   expect((await fetchMirror(reopened, { base: "main" })).baseSha).toBe(next);
   await collectGarbage(reopened);
   expect(inMirror("git rev-parse refs/attempts/1/1")).toBe(work);
