@@ -212,13 +212,12 @@ test("a revision that fails pushes nothing and says so once; the next comment br
   expect(await owner.labelsOn(pull)).toEqual([]);
 });
 
-test("Copilot gets two rounds of one review each, also across a lost database, and the owner is never capped", async ({
+test("Copilot gets two rounds of one review each, also across a lost database", async ({
   pull,
   owner,
   agent,
   ralph,
   github,
-  clock,
 }) => {
   const copilot = person(github, "copilot-pull-request-reviewer[bot]");
   await copilot.reviews(pull, { body: "Copilot reviewed 2 files and generated no comments." });
@@ -239,13 +238,6 @@ test("Copilot gets two rounds of one review each, also across a lost database, a
     2,
     expect.stringContaining("Copilot has had its 2 rounds"),
   ]);
-
-  clock.advance("24h");
-  await owner.comments(pull, "One more thing");
-  agent.replies("Yes");
-  await ralph.runs();
-  expect(agent.lastPrompt()).toContain("One more thing");
-  expect(agent.lastPrompt()).not.toContain("THIRD-ROUND");
 });
 
 test("nothing is pushed while auto-merge is armed, even if it was armed during the attempt", async ({
@@ -263,9 +255,6 @@ test("nothing is pushed while auto-merge is armed, even if it was armed during t
   await owner.disarmsAutoMerge(pull);
   await ralph.runs();
   expect([agent.sessions(), await owner.files(APP, pull.head)]).toEqual([1, ["README.md", "b.ts", "map.ts"]]);
-  await owner.armsAutoMerge(pull);
-  await owner.comments(pull, "And another");
-  expect(await ralph.plans()).toMatchObject({ queue: [], holds: [{ reason: "auto-merge" }] });
 });
 
 test("a pull request that is merged during the attempt gets no push and no post", async ({

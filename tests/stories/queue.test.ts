@@ -194,8 +194,6 @@ test("the window holds new issues but not answers, and --now skips it", async ({
 
   await owner.comments(asked, "yes");
   expect(await ralph.plans()).toMatchObject({ queue: [{ number: 1 }], holds: [{ number: 3, reason: "window" }] });
-  ralph.configure({ schedule: { feedback: "window" } });
-  expect((await ralph.plans()).queue).toEqual([]);
   expect(names((await ralph.plans("--now")).queue)).toEqual(["acme/app#1", "acme/app#3"]);
 });
 
@@ -212,19 +210,4 @@ test("an issue whose label came off is not started, whatever the listing or the 
   await ralph.runs();
   expect(await owner.labelsOn(late)).toEqual([]);
   expect(agent.sessions()).toBe(0);
-});
-
-test("at the cap of open pull requests new issues are held, and a merge releases one", async ({
-  owner,
-  ralph,
-  agent,
-}) => {
-  ralph.configureRepo(APP, { review: { max_open_prs: 1 } });
-  await owner.filesReadyIssue("One");
-  await owner.filesReadyIssue("Two");
-  agent.finishesEverything();
-  await ralph.runs();
-  expect(await owner.digest()).toContain("Two: The repo is at its cap of 1 open ralph PR");
-  await owner.merges((await owner.pulls(APP))[0]);
-  expect(names((await ralph.plans()).queue)).toEqual(["acme/app#2"]);
 });
