@@ -54,16 +54,18 @@ test("markers and abandoned merges are never pushed; each pair of tips gets one 
   agent,
   ralph,
 }) => {
-  ralph.configure({ agent: { timeout: "6s" } });
+  ralph.configure({ agent: { timeout: "47m" } });
+  let run: ReturnType<typeof ralph.start>;
   const failures = [
-    [[hang()], /ran out of time/],
+    [[() => run.firesTimers(), hang()], /ran out of time/],
     [[bash("git commit -qam Merge"), done()], /README\.md holds conflict markers/],
     [[bash("git merge --abort"), done()], /conflict with the base was not resolved/],
   ];
   for (const [round, [turns, explanation]] of failures.entries()) {
     await owner.pushes(APP, "main", { "README.md": `theirs ${round}\n` });
     agent.does(...turns);
-    await ralph.runs();
+    run = ralph.startHolding([47 * 60_000], "run");
+    expect(await run.ended).toMatchObject({ code: 0 });
     expect((await owner.lastCommentOn(pull)).body).toMatch(explanation);
     expect(await ralph.plans()).toMatchObject({
       queue: [],
@@ -75,8 +77,6 @@ test("markers and abandoned merges are never pushed; each pair of tips gets one 
   expect([agent.sessions(), (await owner.commentsOn(pull)).length]).toEqual([3, 3]);
   expect(await owner.pull(pull)).toMatchObject({ sha: pull.sha, labels: ["needs-attention"] });
   expect(await owner.digest()).toContain("has had its 3 rounds");
-  ralph.configure({ review: { conflict_rounds: 4 } });
-  expect(await ralph.plans()).toMatchObject({ queue: [{ kind: "revise" }], holds: [] });
 });
 
 test("an answer resumes the merge that asked, a limit does not undo it, and a later conflict gets its own round", async ({

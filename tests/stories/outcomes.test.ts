@@ -176,10 +176,14 @@ test("at its budget, source is committed and pushed and the rest is named; the n
 });
 
 test("at its timeout the agent is stopped, and what it wrote is pushed", async ({ owner, agent, ralph }) => {
-  ralph.configure({ agent: { timeout: "12s" } });
+  ralph.configure({ agent: { timeout: "47m" } });
   const issue = await owner.filesReadyIssue("Slow job");
-  agent.does(write("draft.ts", "export {};\n"), hang());
-  await ralph.runs();
+  const working = hang();
+  agent.does(write("draft.ts", "export {};\n"), working);
+  const run = ralph.startHolding([47 * 60_000], "run");
+  await working.reached;
+  run.firesTimers();
+  expect(await run.ended).toMatchObject({ code: 0 });
   expect((await owner.lastCommentOn(issue)).body).toContain("ran out of time");
   expect(await owner.labelsOn(issue)).toEqual(["needs-attention"]);
   expect(await owner.files(APP, "ralph/1-slow-job")).toContain("draft.ts");

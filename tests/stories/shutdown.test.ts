@@ -8,16 +8,20 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { bash, commit, hang, misbehave, together, write } from "../support/model/turns.ts";
-import { LAUNCHER } from "../support/ralph-command.ts";
+import { AGENT_GRACE_TIMERS, holdingTimers, LAUNCHER } from "../support/ralph-command.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest, test } from "../support/world.ts";
 
 // A usage command spares each run two more starts of Claude Code.
 const SETTINGS = { agent: { allow: ["Bash"] }, usage: { command: `echo '{"week":{"percent":20}}'` } };
 
+/** How long after a signal ralph gives up on its report, and then exits. A busy machine may need longer for both. */
+const SHUTDOWN_TIMERS = [22_000, 27_000];
+
 /** Runs ralph as a shell does, as the leader of a process group. */
 function startInTerminal({ env }) {
-  const child = spawn(process.execPath, [LAUNCHER, "run", "--now"], { env, detached: true, stdio: "ignore" });
+  const args = [...holdingTimers(SHUTDOWN_TIMERS), LAUNCHER, "run", "--now"];
+  const child = spawn(process.execPath, args, { env, detached: true, stdio: "ignore" });
   onTestFinished(() => void child.kill("SIGKILL"));
   const send = async (pid: number, signal: string) => {
     process.kill(pid, signal);
@@ -112,7 +116,7 @@ quickTest("SIGKILL just after the agent's result pays for no second session", as
   await owner.filesReadyIssue("Export a bundle");
   // While the agent lingers, its result is in the transcript and not yet in the database.
   agent.does(commit("bundle.ts"), misbehave({ do: "linger" }), done({ title: "Export one bundle" }));
-  const run = ralph.start("run");
+  const run = ralph.startHolding(AGENT_GRACE_TIMERS, "run");
   const logs = join(ralph.state, "logs");
   const transcripts = () =>
     readdirSync(logs, { recursive: true, encoding: "utf8" })

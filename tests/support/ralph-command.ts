@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
@@ -9,6 +9,14 @@ export const LAUNCHER = join(import.meta.dirname, "../../bin/ralph.js");
 /** Shared by all tests, so that the bundle is made once. */
 export const BUNDLE_CACHE = join(tmpdir(), `ralph-test-cache-${userInfo().uid}`);
 const SHIFT_CLOCK = new URL("shift-clock.mjs", import.meta.url);
+const HOLD_TIMERS = new URL("hold-timers.mjs", import.meta.url);
+
+/** How long after its result or its interrupt an agent that stays gets TERM, and then KILL. */
+export const AGENT_GRACE_TIMERS = [5000, 10_000];
+
+/** Node's arguments for a ralph whose timers of these lengths, in milliseconds, wait for the test. */
+export const holdingTimers = (delays: number[]): string[] =>
+  delays.length > 0 ? ["--import", `${HOLD_TIMERS}?${delays.map((ms) => `ms=${ms}`).join("&")}`] : [];
 
 const isMap = (value) => value?.constructor === Object;
 const merged = (base, change) =>
@@ -24,7 +32,7 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
   let config = initial;
   const configFile = join(home, ".config/ralph/config.yaml");
   const state = join(home, ".local/state/ralph");
-  const running = new Set<ReturnType<typeof start>>();
+  const running = new Set<ReturnType<typeof startHolding>>();
   /** Set or delete entries to change what ralph is started with. */
   const env: Record<string, string> = {
     PATH: [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
@@ -42,12 +50,19 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
   function configure(change): void {
     config = merged(config, change);
     mkdirSync(dirname(configFile), { recursive: true });
-    writeFileSync(configFile, stringify(config));
+    // A daemon that polls in the middle of a plain write would find the file empty.
+    writeFileSync(`${configFile}.new`, stringify(config));
+    renameSync(`${configFile}.new`, configFile);
   }
 
   /** `ended` settles with the exit code and the output. */
   function start(...args: string[]) {
-    const preload = ["--import", `${SHIFT_CLOCK}?by=${clock.now() - Date.now()}`];
+    return startHolding([], ...args);
+  }
+
+  /** Like `start`, but timers of these lengths wait for `firesTimers`. */
+  function startHolding(delays: number[], ...args: string[]) {
+    const preload = ["--import", `${SHIFT_CLOCK}?by=${clock.now() - Date.now()}`, ...holdingTimers(delays)];
     const child = spawn(process.execPath, [...preload, launch.launcher, ...args], {
       cwd: launch.cwd,
       env,
@@ -60,7 +75,8 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
       running.delete(started);
       return { code, signal, ...output };
     });
-    const started = { child, output, ended, kill: (signal: NodeJS.Signals = "SIGKILL") => void child.kill(signal) };
+    const kill = (signal: NodeJS.Signals = "SIGKILL") => void child.kill(signal);
+    const started = { child, output, ended, kill, firesTimers: () => kill("SIGUSR2") };
     running.add(started);
     return started;
   }
@@ -76,7 +92,7 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
 
   configure({});
   return {
-    ...{ env, launch, state, configFile, configure, start, exitsWith },
+    ...{ env, launch, state, configFile, configure, start, startHolding, exitsWith },
     /** Adds a repo to the config, or changes its settings there. */
     configureRepo(name: string, settings = {}): void {
       const known = config.repos.some((repo) => repo.name === name);
