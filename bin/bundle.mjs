@@ -6,7 +6,6 @@ import { build } from "esbuild";
 
 const SCREEN = "src/loop/tui/open-screen.tsx";
 
-
 /** `name` is "all", "screen", "hook" or "bar". The text starts with the line by which the launcher tells if it is current. */
 export async function makeBundle({ root, folder, name, stamp }) {
   const list = (top) => readdirSync(join(root, top), { recursive: true }).map((path) => `${top}/${path}`);

@@ -12,8 +12,6 @@ if (major < 20 || (major === 20 && minor < 20)) {
   process.exit(2);
 }
 
-
-
 const root = dirname(__dirname);
 const { XDG_CACHE_HOME = "" } = process.env;
 const cache = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(require("node:os").homedir(), ".cache");

@@ -5,18 +5,16 @@ interface CommandEntry {
   load(): Promise<CommandModule>;
 }
 
-const steering = (name: "resume" | "toggle" | "stop") => async (): Promise<CommandModule> =>
-  (await import("./pause.ts")).commandWithoutFlags(name);
+const RUN = "Work through the ready issues and open pull requests, then post the digest";
+const PRD = "Turn a spec into a PRD, check one, or file its stories as issues";
+
+function steering(name: "resume" | "toggle" | "stop"): CommandEntry["load"] {
+  return async () => (await import("./pause.ts")).commandWithoutFlags(name);
+}
 
 /** Each command is loaded only when it runs, so that a quick one does not pay for the others' libraries. */
 export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, CommandEntry>([
-  [
-    "run",
-    {
-      summary: "Work through the ready issues and open pull requests, then post the digest",
-      load: () => import("./run.ts"),
-    },
-  ],
+  ["run", { summary: RUN, load: () => import("./run.ts") }],
   ["daemon", { summary: "Stay running, and pick up work within seconds", load: () => import("./daemon.ts") }],
   ["status", { summary: "Show what is running, queued and waiting for you", load: () => import("./status.ts") }],
   ["why", { summary: "Say why an issue is, or is not, being worked on", load: () => import("./why.ts") }],
@@ -34,10 +32,7 @@ export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map<string, Comma
   ["install", { summary: "Have systemd run ralph", load: () => import("./install.ts") }],
   ["uninstall", { summary: "Remove the systemd units, and keep the data", load: () => import("./uninstall.ts") }],
   ["loop", { summary: "Repeat one prompt in this checkout until it is done", load: () => import("./loop.ts") }],
-  [
-    "prd",
-    { summary: "Turn a spec into a PRD, check one, or file its stories as issues", load: () => import("./prd.ts") },
-  ],
+  ["prd", { summary: PRD, load: () => import("./prd.ts") }],
   ["hook", { summary: "What the Claude Code plugin runs", load: () => import("./hook.ts") }],
   ["history", { summary: "Show past loops", load: () => import("./history.ts") }],
 ]);

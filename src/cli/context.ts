@@ -72,7 +72,7 @@ export async function alertingOnFailure<T>(
     // With repos on the command line, the mistake may be there and not in the file.
     const isAttended = process.stderr.isTTY || Boolean(source.repos?.length);
     if (isAttended || base.signal.aborted) throw error;
-    await (await import("../run/alerts/failed-start.ts")).reportFailedStart(locateConfig(source), error, base);
+    await (await import("../run/alerts/alerts.ts")).reportFailedStart(locateConfig(source), error, base);
     throw error;
   }
 }

@@ -1,7 +1,6 @@
 // This runs at every stop of a session, so it loads no libraries, not even the argument parser.
 import { fstatSync, readFileSync } from "node:fs";
-import { type HookOutput, parseHookInput } from "../loop/hook/protocol.ts";
-import { findStateFile } from "../loop/hook/state-file.ts";
+import { findStateFile, type HookOutput, parseHookInput } from "../loop/hook/protocol.ts";
 import { onStop } from "../loop/hook/stop.ts";
 import { describeError } from "../system/user-error.ts";
 import { printDirectly } from "./terminal.ts";

@@ -1,7 +1,9 @@
 import { type Command, Option } from "commander";
+import leven from "leven";
 import { parseDuration } from "../config/duration.ts";
 import { DEFAULT_SIGNAL, signalWords } from "../loop/core/parse-signal.ts";
 import type { SandboxKind } from "../sandbox/find-sandbox.ts";
+import type { Environment } from "../system/program.ts";
 import { UserError } from "../system/user-error.ts";
 import { commandLine } from "./arguments.ts";
 
@@ -116,4 +118,20 @@ function parseCommand(text: string): string {
 
 function mistake(flag: string, value: string, wanted: string, hint: string): UserError {
   return new UserError(`${flag} is ${JSON.stringify(value)}, but must be ${wanted}.`, { hint });
+}
+
+const ALIASES = ["opus", "sonnet", "haiku", "fable", "opusplan", "best", "default"];
+
+/** The name to give Claude Code. Only the service knows which full names exist, so those are checked for shape. */
+export function parseModel(written: string, env: Environment): string {
+  const name = written.trim();
+  const stem = name.toLowerCase().replace(/\[1m\]$/, "");
+  if (ALIASES.includes(stem)) return name.toLowerCase();
+  if (/^(arn:\S+|(\w\S*)?claude-\S+)$/.test(stem) || (name && name === env.ANTHROPIC_MODEL)) return name;
+  const nearest = ALIASES.find((alias) => leven(alias, stem) <= 2);
+  throw new UserError(`${JSON.stringify(written)} is not a Claude model.`, {
+    hint: nearest
+      ? `Did you mean: --model ${nearest}`
+      : "Use opus, sonnet, haiku or a full name that starts with claude-. For a gateway's own model, set ANTHROPIC_MODEL to it too.",
+  });
 }

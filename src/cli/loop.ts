@@ -1,34 +1,34 @@
-import { existsSync } from "node:fs";
-import { type Config, resolveConfig } from "../config/config.ts";
+import type { Config } from "../config/config.ts";
+import { loadConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
 import { Controls } from "../loop/core/controls.ts";
 import type { Emit } from "../loop/core/events.ts";
 import type { Host, LoopOptions } from "../loop/core/options.ts";
 import { loopFolders, systemClock } from "../loop/core/options.ts";
 import type { TaskSource } from "../loop/core/task.ts";
-import { alertsFor } from "../loop/output/alerts.ts";
-import { headlessOutput } from "../loop/output/headless.ts";
+import { alertsFor, headlessOutput } from "../loop/output/outputs.ts";
 import { EXIT_CODES, renderSummary } from "../loop/output/render-outcome.ts";
-import { parseModel } from "../loop/parse-model.ts";
 import { preflight } from "../loop/preflight.ts";
 import { findSource, noPrompt, readPipedSource } from "../loop/read-source.ts";
 import { type LoopRequest, startLoop } from "../loop/start-loop.ts";
 import type { Screen } from "../loop/tui/open-screen.tsx";
 import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
+import { findSandbox } from "../sandbox/find-sandbox.ts";
 import { markProcessTree } from "../system/run-program.ts";
 import { UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
-import { type LoopFlags, parseLoopFlags } from "./loop-flags.ts";
+import { type LoopFlags, parseLoopFlags, parseModel } from "./loop-flags.ts";
 import { hasColour, print, printJson, secrets } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {
   const { flags, argument } = parseLoopFlags(argv);
-  const host = { cwd: process.cwd(), env: process.env, config: await readConfig(flags), secrets, clock: systemClock };
+  const [cwd, env] = [process.cwd(), process.env];
+  const host = { cwd, env, config: loadConfig({ file: flags.config, env, cwd }), secrets, clock: systemClock };
   const options = optionsFrom(flags, await readSource(argument), host.config);
   const controls = new Controls(!flags.headless && !flags.json && hasTerminal());
-  const cleared = await preflight(options, host, controls.signal);
+  const checked = await preflight(options, host, controls.signal);
   const sandbox = await chooseSandbox(flags, controls.attended);
-  const request = { options, host, cleared, sandbox, controls };
+  const request = { options, host, checked, sandbox, controls };
   try {
     return await (flags.preflightOnly ? reportChecks(request, flags) : run(request, flags));
   } catch (error) {
@@ -74,14 +74,14 @@ function forceQuit(): never {
 }
 
 async function reportChecks(request: Omit<LoopRequest, "emit">, { json }: LoopFlags): Promise<number> {
-  const { options, host, cleared, sandbox } = request;
+  const { options, host, checked, sandbox } = request;
   const { source, model, maxIterations } = options;
   const checks = {
-    claude: `${cleared.agent.path} (${await cleared.agent.readVersion()})`,
+    claude: `${checked.agent.path} (${await checked.agent.readVersion()})`,
     prompt: source.kind === "file" ? source.path : "given as text",
     model,
     history: loopFolders(host.env).history,
-    checkout: cleared.checkout.tree,
+    checkout: checked.checkout.tree,
     limit: maxIterations ?? "none",
     sandbox: sandbox?.kind ?? "none",
   };
@@ -113,15 +113,6 @@ async function readSource(argument: string | undefined): Promise<TaskSource> {
   return readPipedSource(process.stdin);
 }
 
-/** Without a config file, its parser is not even loaded. */
-async function readConfig({ config: file }: LoopFlags): Promise<Config> {
-  const { env } = process;
-  if (file === undefined && !env.RALPH_CONFIG && !existsSync(pathsFor(env).configFile)) {
-    return resolveConfig({}, { file: null, timezone: "UTC", expand: (path) => path });
-  }
-  return (await import("../config/load-config.ts")).loadConfig({ file, env, cwd: process.cwd() });
-}
-
 /** Ink draws nothing live when either of these CI variables is set. */
 function hasTerminal(): boolean {
   const { TERM, CI, CONTINUOUS_INTEGRATION } = process.env;
@@ -131,7 +122,7 @@ function hasTerminal(): boolean {
 
 async function chooseSandbox(flags: LoopFlags, attended: boolean): Promise<FoundSandbox | null> {
   if (!(flags.sandbox ?? flags.sandboxWith)) return null;
-  const { findSandbox } = await import("../sandbox/find-sandbox.ts");
+
   const found = await findSandbox(flags.sandboxWith ?? null, process.env);
   if (found.kind !== "unavailable") return found;
   if (attended && !flags.preflightOnly && (await wantsToGoWithout(found.reason))) return null;

@@ -4,17 +4,16 @@ import type { Outcome } from "../loop/core/events.ts";
 import type { LoopOptions } from "../loop/core/options.ts";
 import { systemClock } from "../loop/core/options.ts";
 import { DEFAULT_SIGNAL } from "../loop/core/parse-signal.ts";
-import { headlessOutput } from "../loop/output/headless.ts";
+import { headlessOutput } from "../loop/output/outputs.ts";
 import { EXIT_CODES, renderOutcome } from "../loop/output/render-outcome.ts";
-import { parseModel } from "../loop/parse-model.ts";
 import { DraftTask } from "../loop/prd/draft-task.ts";
-import { planWarnings } from "../loop/prd/plan-warnings.ts";
-import { renderCheck } from "../loop/prd/render-check.ts";
+import { planWarnings, renderCheck } from "../loop/prd/plan-warnings.ts";
 import { preflight } from "../loop/preflight.ts";
 import { startLoop } from "../loop/start-loop.ts";
 import { UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
+import { parseModel } from "./loop-flags.ts";
 import { hasColour, print, secrets } from "./terminal.ts";
 
 interface Flags {
@@ -63,14 +62,14 @@ async function draft(task: DraftTask, flags: Flags): Promise<Outcome> {
     gate: flags.gate,
   };
   const controls = new Controls(false);
-  const cleared = { ...(await preflight(options, host, controls.signal)), task };
+  const checked = { ...(await preflight(options, host, controls.signal)), task };
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => controls.quit());
   const emit = headlessOutput(
     (text) => void process.stderr.write(secrets.redact(text)),
     "loop",
     hasColour(process.stderr),
   );
-  return (await startLoop({ options, host, cleared, sandbox: null, controls, emit })).outcome;
+  return (await startLoop({ options, host, checked, sandbox: null, controls, emit })).outcome;
 }
 
 /** The files decide, however the loop ended. */

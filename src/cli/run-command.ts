@@ -15,3 +15,9 @@ export async function runAsProcess(load: () => Promise<CommandModule>, argv: str
     process.exitCode = (await import("./failure.ts")).reportFailure(error);
   }
 }
+
+/** `--config FILE` may come before a command's name. */
+export function splitCommand(argv: string[]): { name: string; rest: string[] } {
+  const at = argv[0] === "--config" ? 2 : argv[0]?.startsWith("--config=") ? 1 : 0;
+  return { name: argv[at] ?? "", rest: argv.toSpliced(at, 1) };
+}

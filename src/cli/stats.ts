@@ -23,7 +23,9 @@ export async function main(argv: string[]): Promise<number> {
     });
   }
   const context = withConfig(startProcess(), configSource(command, command.args));
-  const [{ config, paths, log }, connections, now] = [context, await connect(context), context.now()];
+  const { config, paths, log } = context;
+  const connections = await connect(context);
+  const now = context.now();
   const since = Math.max(0, now - period);
   const store = openExistingStore(paths, now);
   return unlessStopped(context, async () => {

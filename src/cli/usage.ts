@@ -1,9 +1,8 @@
 import { agentDriver } from "../agent/agent.ts";
 import { nightOf } from "../plan/plan-window.ts";
 import { openExistingStore } from "../store/database.ts";
-import { inspectUsage } from "../usage/inspect.ts";
 import { usageReader } from "../usage/sources.ts";
-import { renderUsage, renderUsageJson } from "../usage/summary.ts";
+import { inspectUsage, renderUsage, renderUsageJson } from "../usage/summary.ts";
 import { commandLine } from "./arguments.ts";
 import { configSource, startProcess, withConfig } from "./context.ts";
 import { print, printJson } from "./terminal.ts";

@@ -1,6 +1,6 @@
 import { formatReference } from "../config/repo-name.ts";
-import { renderName } from "../status/render-state.ts";
 import { explain } from "../status/why.ts";
+import { renderName } from "../text/plain-text.ts";
 import { commandLine, requireReference } from "./arguments.ts";
 import { configSource, startProcess, withConfig } from "./context.ts";
 import { print, printJson } from "./terminal.ts";

@@ -1,6 +1,7 @@
+import * as z from "zod";
 import { sameName } from "./repo-name.ts";
 import type { ConfigFile, RepoEntry } from "./schema.ts";
-import type { NotifyConfig, ScheduleConfig, UsageConfig } from "./stored-settings.ts";
+import { hoursSchema } from "./wall-clock.ts";
 
 // Keys are spelled as in the file. Durations are milliseconds, and paths are absolute.
 
@@ -91,6 +92,18 @@ const AGENT: AgentConfig = {
   mcp_config: null,
 };
 
+export const DEFAULT_LABELS: LabelNames = {
+  ready: "ready",
+  backlog: "backlog",
+  needs_decision: "needs-decision",
+  needs_attention: "needs-attention",
+};
+
+/** For when there is no config file to read. */
+export function defaultConfig(): Config {
+  return resolveConfig({}, { file: null, timezone: "UTC", expand: (path) => path });
+}
+
 /** Fills in the defaults, and gives each repo its complete settings. */
 export function resolveConfig(written: ConfigFile, { file, timezone, expand }: ConfigOrigin): Config {
   const shared = {
@@ -139,13 +152,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
     ...shared,
     concurrency: written.concurrency ?? 1,
     trust: written.trust ?? [],
-    labels: {
-      ready: "ready",
-      backlog: "backlog",
-      needs_decision: "needs-decision",
-      needs_attention: "needs-attention",
-      ...written.labels,
-    },
+    labels: { ...DEFAULT_LABELS, ...written.labels },
     digest: { repo: null, title: "Nightly log", ...written.digest },
     notify: {
       ntfy: null,
@@ -232,3 +239,33 @@ export function withUnnamed<T extends Lists<T>>(fresh: T, earlier: T | null, { u
     Object.assign(joined, { [key]: [...fresh[key], ...(earlier?.[key].filter(isUnnamed) ?? [])] });
   return joined;
 }
+
+export const resolvedScheduleSchema = z.object({
+  timezone: z.string(),
+  weekdays: hoursSchema,
+  weekends: hoursSchema,
+  feedback: z.enum(["anytime", "window"]),
+  poll: z.number(),
+  daemon_poll: z.number(),
+});
+export type ScheduleConfig = z.infer<typeof resolvedScheduleSchema>;
+
+export const resolvedUsageSchema = z.object({
+  night_points: z.number(),
+  weekend_points: z.number().nullable(),
+  feedback_points: z.number(),
+  week_percent: z.number(),
+  five_hour_percent: z.number(),
+  night_usd: z.number().nullable(),
+  command: z.string().nullable(),
+});
+export type UsageConfig = z.infer<typeof resolvedUsageSchema>;
+
+export const resolvedNotifySchema = z.object({
+  ntfy: z.string().nullable(),
+  webhook: z.string().nullable(),
+  command: z.string().nullable(),
+  desktop: z.boolean(),
+  quiet: hoursSchema,
+});
+export type NotifyConfig = z.infer<typeof resolvedNotifySchema>;

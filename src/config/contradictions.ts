@@ -1,3 +1,4 @@
+import { DEFAULT_LABELS } from "./config.ts";
 import { foreignHost, sameName } from "./repo-name.ts";
 import type { ConfigFile } from "./schema.ts";
 
@@ -96,13 +97,7 @@ function* agentMistakes(config: ConfigFile): Generator<Mistake> {
 }
 
 function* labelMistakes({ labels = {} }: ConfigFile): Generator<Mistake> {
-  const all = {
-    ready: "ready",
-    backlog: "backlog",
-    needs_decision: "needs-decision",
-    needs_attention: "needs-attention",
-    ...labels,
-  };
+  const all = { ...DEFAULT_LABELS, ...labels };
   for (const [role, name] of Object.entries(labels)) {
     const twin = Object.entries(all).find(([other, otherName]) => other !== role && sameName(name, otherName));
     if (!twin) continue;

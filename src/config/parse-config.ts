@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
+import { isFields } from "../system/json-fields.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { BAD_BYTE } from "../text/encoding.ts";
 import { findContradiction, type Mistake } from "./contradictions.ts";
@@ -83,9 +84,9 @@ function toValue(document: Document, place: (offset: number) => string): unknown
 /** An empty value means the default, and a repo may be given by its name alone. */
 function normalise(written: unknown): unknown {
   const cleaned = withoutNulls(written, 0);
-  if (!isRecord(cleaned) || cleaned.repos === undefined) return cleaned;
+  if (!isFields(cleaned) || cleaned.repos === undefined) return cleaned;
   const repos = Array.isArray(cleaned.repos) ? cleaned.repos : [cleaned.repos];
-  return { ...cleaned, repos: repos.map((repo) => (isRecord(repo) ? repo : { name: repo })) };
+  return { ...cleaned, repos: repos.map((repo) => (isFields(repo) ? repo : { name: repo })) };
 }
 
 /** No setting lies this deep, and an alias can refer to itself. */
@@ -94,13 +95,9 @@ const DEEPEST = 8;
 function withoutNulls(value: unknown, depth: number): unknown {
   if (depth > DEEPEST) return "…";
   if (Array.isArray(value)) return value.filter((item) => item !== null).map((item) => withoutNulls(item, depth + 1));
-  if (!isRecord(value)) return value;
+  if (!isFields(value)) return value;
   const entries = Object.entries(value).filter(([, item]) => item !== null);
   return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item, depth + 1)]));
-}
-
-function isRecord(value: unknown): value is Record<PropertyKey, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function explain(issues: z.core.$ZodIssue[], written: unknown): Mistake {

@@ -2,10 +2,10 @@ import * as z from "zod";
 import { BAD_BYTE } from "../text/encoding.ts";
 import { parseDuration } from "./duration.ts";
 import { parseRepoName } from "./repo-name.ts";
-import type { Hours } from "./stored-settings.ts";
+import type { Hours } from "./wall-clock.ts";
 
 type Scalar = string | number | boolean;
-export type Value<T> = z.ZodType<T, Scalar>;
+type Value<T> = z.ZodType<T, Scalar>;
 
 /** A setting with its own reader. `expected` completes "must be …", and `example` is a valid value. */
 function value<T>(read: (text: string) => T | null, expected: string, example: string): Value<T> {
@@ -32,7 +32,7 @@ export function wholeNumber(least: number, most: number, example: string): Value
   return value(read, `a whole number from ${least} to ${most}`, example);
 }
 
-export const dollars: Value<number> = value(
+export const dollarAmount: Value<number> = value(
   (text) => readNumber(text.replace(/^\$\s*/, ""), 0.01, 100_000),
   "an amount of dollars from 0.01 to 100000",
   "25",

@@ -1,3 +1,5 @@
+import * as z from "zod";
+
 const DAY_MS = 86_400_000;
 const formats = new Map<string, Intl.DateTimeFormat>();
 
@@ -48,3 +50,13 @@ export function formatTime(instant: number, zone: string): string {
   const wall = new Date(wallClock(instant, zone));
   return `${wall.toUTCString().slice(0, 3)} ${wall.toISOString().slice(11, 16)}`;
 }
+
+// The sections below have schemas because they are copied into the store, for `ralph status` and for alerts.
+
+/** Minutes after midnight. A range whose end is not after its start ends on the next day. */
+export const hoursSchema = z.union([
+  z.object({ kind: z.literal("range"), start: z.number(), end: z.number() }),
+  z.object({ kind: z.literal("always") }),
+  z.object({ kind: z.literal("never") }),
+]);
+export type Hours = z.infer<typeof hoursSchema>;

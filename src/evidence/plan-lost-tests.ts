@@ -1,8 +1,8 @@
 import type { Flag } from "./flag.ts";
 import { isNamedForTests, type Language, languageOf, mayHoldTests } from "./languages.ts";
 import type { FileDiff, Hunk, Line } from "./parse-diff.ts";
+import { Tally } from "./parse-diff.ts";
 import { codeOf, essenceOf, parseTests, type TestCase } from "./parse-tests.ts";
-import { Tally } from "./tally.ts";
 
 /** A hunk of a test file. */
 interface Edit {

@@ -1,8 +1,8 @@
 import type { Flag, FlagKind } from "./flag.ts";
 import { languageOf, mayHoldTests } from "./languages.ts";
 import type { FileDiff, Hunk, Line } from "./parse-diff.ts";
+import { Tally } from "./parse-diff.ts";
 import { codeOf, essenceOf, parseTests, withoutStrings } from "./parse-tests.ts";
-import { Tally } from "./tally.ts";
 
 type Matcher = (line: Line, path: string) => boolean;
 

@@ -9,7 +9,7 @@ import type { Spending } from "./rate-limit.ts";
 import type { TransportOptions } from "./transport.ts";
 import { RETRY_DELAYS_MS, Transport } from "./transport.ts";
 
-export type Variables = Record<string, unknown>;
+type Variables = Record<string, unknown>;
 
 export interface GraphqlError {
   type?: string;
@@ -27,7 +27,7 @@ const ignore = (): void => {};
 /** One token's connection to GitHub. The requests themselves are functions, by subject, in the files beside this. */
 export class GitHub {
   readonly token: () => string;
-  readonly apiUrl: string;
+
   readonly env: Environment;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
@@ -40,7 +40,7 @@ export class GitHub {
 
   constructor(options: TransportOptions) {
     this.token = options.token;
-    this.apiUrl = options.apiUrl;
+
     this.env = options.env;
     this.#transport = new Transport(options);
     this.spending = this.#transport.spending;

@@ -4,18 +4,12 @@ import type { GitHub } from "./client.ts";
 import { parseReply, repoParameters } from "./client.ts";
 import { bestEffort } from "./errors.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
-import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
+import { ACTOR, actor, COMMENT, type Comment, comment, nodes, text } from "./shapes.ts";
 
-export interface IssueSummary extends IssueAddress {
-  title: string;
-  body: string;
-  author: Login;
-  isOpen: boolean;
-  commentCount: number;
-}
+export type IssueSummary = z.output<typeof summary>;
 
 const SUMMARY = `id number url title body state author ${ACTOR} comments { totalCount }`;
-const summary: z.ZodType<IssueSummary> = z
+const summary = z
   .object({
     id: z.string(),
     number: z.number(),

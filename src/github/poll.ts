@@ -1,26 +1,28 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
-import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./client.ts";
-import { type GitHubError, isIsolatedFailure } from "./errors.ts";
+import type { GitHub } from "./client.ts";
+import { graphqlFailure, parseReply, repoParameters, repoVariables } from "./client.ts";
+import { type GitHubError, hasStatus, isIsolatedFailure } from "./errors.ts";
 import { type Connection, firstPage, inBatches, throwUnlessHidden, withAllPages } from "./paging.ts";
 import { PULL_STATUS, type PullStatus, pullStatus } from "./pulls.ts";
 import { labelNames, nodes } from "./shapes.ts";
 
 const BATCH_SIZE = 20;
 
-export interface Repo {
-  id: string;
-  /** As GitHub spells it now, which follows a rename. */
-  name: string;
-  url: string;
-  sshUrl: string;
-  isPrivate: boolean;
-  isArchived: boolean;
-  hasIssuesEnabled: boolean;
+const repoShape = z.object({
+  id: z.string(),
+  nameWithOwner: z.string(),
+  url: z.string(),
+  sshUrl: z.string(),
+  isPrivate: z.boolean(),
+  isArchived: z.boolean(),
+  hasIssuesEnabled: z.boolean(),
   /** Null for an app's token. */
-  viewerPermission: string | null;
-}
+  viewerPermission: z.string().nullable(),
+});
+/** `name` is as GitHub spells it now, which follows a rename. */
+export type Repo = Omit<z.infer<typeof repoShape>, "nameWithOwner"> & { name: string };
 
 /** `version` changes whenever the details do. */
 export interface Listed {
@@ -45,17 +47,6 @@ interface PollRequest {
   name: string;
   labels: LabelNames;
 }
-
-const repoShape = z.object({
-  id: z.string(),
-  nameWithOwner: z.string(),
-  url: z.string(),
-  sshUrl: z.string(),
-  isPrivate: z.boolean(),
-  isArchived: z.boolean(),
-  hasIssuesEnabled: z.boolean(),
-  viewerPermission: z.string().nullable(),
-});
 
 const listedIssue = z
   .object({
@@ -182,4 +173,19 @@ async function finishListing(
     issues: parseReply(nodes(listedIssue), whole.issues),
     pulls: hidesChecks ? pulls.map((pull) => ({ ...pull, checks: "UNREADABLE" })) : pulls,
   };
+}
+
+/** `author_association` describes a relationship and depends on who asks, so the permission itself is read. */
+export async function canWrite(github: GitHub, repo: string, login: string): Promise<boolean> {
+  try {
+    const { data } = await github.rest.repos.getCollaboratorPermissionLevel({
+      ...repoParameters(repo),
+      username: login,
+    });
+    const { permission } = parseReply(z.object({ permission: z.string() }), data);
+    return permission === "admin" || permission === "write";
+  } catch (error) {
+    if (hasStatus(error, 404)) return false;
+    throw error;
+  }
 }

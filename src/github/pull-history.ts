@@ -1,18 +1,9 @@
 import * as z from "zod";
 import type { GitHub } from "./client.ts";
 import { repoVariables } from "./client.ts";
-import { ACTOR, actor, type Login, nodes, pullStateSchema, text, time } from "./shapes.ts";
+import { ACTOR, actor, nodes, pullStateSchema, text, time } from "./shapes.ts";
 
-interface PastPull {
-  number: number;
-  branch: string;
-  author: Login;
-  isCrossRepository: boolean;
-  state: "OPEN" | "CLOSED" | "MERGED";
-  body: string;
-  createdAt: number;
-  mergedAt: number | null;
-}
+type PastPull = z.output<typeof pastPull>;
 
 export interface PullHistory {
   viewer: string;
@@ -26,7 +17,7 @@ const QUERY = `query($owner: String!, $name: String!, $after: String) { viewer {
       pageInfo { hasNextPage endCursor }
       nodes { number headRefName author ${ACTOR} isCrossRepository state body createdAt mergedAt } } } }`;
 
-const pastPull: z.ZodType<PastPull> = z
+const pastPull = z
   .object({
     number: z.number(),
     headRefName: z.string(),

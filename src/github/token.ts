@@ -7,7 +7,7 @@ import { UserError } from "../system/user-error.ts";
 /** `gh` waits for ever on a locked keyring. */
 const GH_TIMEOUT_MS = 10_000;
 
-export interface Token {
+interface Token {
   /** Where it came from, for messages. */
   source: string;
   read(): string;

@@ -24,8 +24,8 @@ export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime
   const last = history.at(-1)?.branch.name === fresh.branch.name ? history.at(-1) : undefined;
   const retry = last && planPushRetry(last, fresh, task);
   if (retry) return retry;
-  const heir = last ? await takeOver(fresh, last, repo) : fresh;
-  const job: Job = { ...heir, briefing: await buildBriefing(task, heir.branch, last, run, repo) };
+  const successor = last ? await takeOver(fresh, last, repo) : fresh;
+  const job: Job = { ...successor, briefing: await buildBriefing(task, successor.branch, last, run, repo) };
   const { pull, head, start } = job.branch;
   // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
   if (task.kind === "implement") return pull || head === start ? job : mergeTarget(job, repo);
@@ -94,11 +94,11 @@ async function findBranch(
 /** The job with what the last one on its branch left unpushed. What no longer fits the branch stays in the mirror. */
 async function takeOver(job: Job, last: Job, { mirror, identity }: RepoRuntime): Promise<Job> {
   const { resumed, ...rest } = planInheritance(last, job);
-  const heir: Job = { ...withBranch(job, rest), carried: planCarried(last, job) };
+  const successor: Job = { ...withBranch(job, rest), carried: planCarried(last, job) };
   const { builtOn: remote, target } = job.branch;
   // Deleting the branch on GitHub is how the owner asks for a fresh start.
   const discarded = resumed?.builtOn && !remote;
-  if (!resumed || discarded || !(await hasCommit(mirror, resumed.head))) return heir;
+  if (!resumed || discarded || !(await hasCommit(mirror, resumed.head))) return successor;
   const result = await reconcile(mirror, {
     ours: resumed.head,
     builtOn: resumed.builtOn,
@@ -106,5 +106,5 @@ async function takeOver(job: Job, last: Job, { mirror, identity }: RepoRuntime):
     base: target.sha,
     identity,
   });
-  return result.kind === "ready" ? withBranch(heir, { head: result.sha }) : heir;
+  return result.kind === "ready" ? withBranch(successor, { head: result.sha }) : successor;
 }

@@ -4,7 +4,7 @@ import type { Job, StageOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { renderJobEvent } from "../posts/render-job-event.ts";
 import { renderReason } from "../posts/render-outcome.ts";
-import { holdRepo, interruptions, lastSuccess, nextBackoff, noteJobSuccess } from "../store/backoffs.ts";
+import { holdRepo, interruptions, nextBackoff, noteJobSuccess, readLastSuccess } from "../store/backoffs.ts";
 import { saveEvent } from "../store/events.ts";
 import { saveHandled, saveJob } from "../store/jobs.ts";
 import type { Store } from "../store/records.ts";
@@ -21,13 +21,14 @@ export function endJob(
   // A refused push is retried from this record, and may then need a repair. No other job needs its briefing again.
   const briefing = outcome.kind === "refused" ? job.briefing : { ...job.briefing, text: "" };
   const done: Job = { ...job, endedAt: now, briefing, spec: { ...job.spec, repo: repo.name } };
-  const [{ feedback, issue }, { pull }] = [job.spec, job.branch];
+  const { feedback, issue } = job.spec;
+  const { pull } = job.branch;
   store.transaction(() => {
     saveJob(store, done);
     if (outcome.kind === "not-started") return reportRepoFailure(store, repo, renderReason(outcome), now);
     // Account trouble is reported once, however often it is met before it is mended.
     const isAccount = outcome.kind === "interrupted" && outcome.cause !== "shutdown";
-    const key = isAccount ? `account/${outcome.cause}/${lastSuccess(store)}` : job.id;
+    const key = isAccount ? `account/${outcome.cause}/${readLastSuccess(store)}` : job.id;
     const event = renderJobEvent(done, outcome, { isPrivate: repo.isPrivate, link, mirror: repo.mirror.dir });
     saveEvent(store, { key, at: now, event });
     if (outcome.kind === "interrupted") return;

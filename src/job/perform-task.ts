@@ -40,7 +40,8 @@ export async function performTask(
   try {
     const task = planned.kind === "resume" ? planned : await confirm(planned, policy, run);
     if (!task) return "done";
-    const [{ name, labels }, github] = [task.repo, githubOf(run, task.repo)];
+    const { name, labels } = task.repo;
+    const github = githubOf(run, task.repo);
     if (task.kind === "relabel") {
       await ensureLabels(github, name, task.issue, labelChange(task.parks, labels));
       return "done";

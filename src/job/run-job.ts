@@ -1,16 +1,13 @@
 import { join } from "node:path";
 import type { SessionEvent } from "../agent/api/session.ts";
-import type { Subject } from "../github/subject.ts";
 import type { Job, StageOf } from "../model/job.ts";
 import { latestSessionId } from "../model/job.ts";
-import type { Outcome } from "../model/outcome.ts";
 import type { RunContext } from "../observe/context.ts";
 import { saveJob } from "../store/jobs.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { removeWorkspace } from "../workspace/workspace.ts";
 import { endJob } from "./end-job.ts";
-import { announceIssue } from "./stages/announce-issue.ts";
-import { announceRevision } from "./stages/announce-revision.ts";
+import { announce } from "./stages/announce.ts";
 import { attempt, recoverSession } from "./stages/attempt.ts";
 import { checkWork } from "./stages/check.ts";
 import { collect } from "./stages/collect.ts";
@@ -92,11 +89,4 @@ async function pushAndAnnounce(
   if (pushed?.stage.kind !== "announce") return pushed;
   saveJob(store, pushed);
   return announce(pushed, pushed.stage.outcome, subject, repo);
-}
-
-function announce(job: Job, outcome: Outcome, subject: Subject, repo: RepoRuntime): Promise<Job> {
-  const { feedback } = job.spec;
-  return feedback
-    ? announceRevision(job, feedback, outcome, subject, repo)
-    : announceIssue(job, outcome, subject, repo);
 }

@@ -1,13 +1,18 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type Git, GitError, splitLines } from "../git/run-git.ts";
-import { withholdSecrets } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
+import { withholdSecrets } from "../system/secrets.ts";
 import { count, oneLine, tail, terminalText, truncate } from "../text/plain-text.ts";
 import type { DirtySnapshot, FileChange } from "../workspace/changes.ts";
 import { fingerprint, readStatus } from "../workspace/changes.ts";
-import { commitChanges, PATHS_FROM_INPUT, pathInput, sortChanges } from "../workspace/salvage.ts";
-import { LARGEST_SALVAGED_BYTES } from "../workspace/salvage-rules.ts";
+import {
+  commitChanges,
+  LARGEST_SALVAGED_BYTES,
+  PATHS_FROM_INPUT,
+  pathInput,
+  sortChanges,
+} from "../workspace/salvage.ts";
 import { readRegularFile, statInside } from "../workspace/untrusted-files.ts";
 import type { Emit } from "./core/events.ts";
 import type { Checkout } from "./core/task.ts";

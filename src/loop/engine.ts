@@ -5,7 +5,7 @@ import type { Controls } from "./core/controls.ts";
 import type { Emit, Iteration, Outcome, Question } from "./core/events.ts";
 import type { Clock, LoopOptions } from "./core/options.ts";
 import { parseSignal, type Signal } from "./core/parse-signal.ts";
-import { planNextStep, type Standing } from "./core/plan-next-step.ts";
+import { type LoopStatus, planNextStep } from "./core/plan-next-step.ts";
 import type { Task } from "./core/task.ts";
 import type { HistoryWriter } from "./history/history.ts";
 import type { Launcher } from "./launcher.ts";
@@ -45,7 +45,7 @@ export async function runLoop(parts: LoopParts): Promise<Outcome> {
 class Loop {
   readonly #parts: LoopParts;
   readonly #work: WorkTracker;
-  readonly #standing: Standing;
+  readonly #standing: LoopStatus;
   #news: News = {};
   #refusals = 0;
   #holdsSeen = -1;

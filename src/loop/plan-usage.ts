@@ -1,5 +1,5 @@
 import type { Reading } from "../agent/api/usage.ts";
-import type { UsageConfig } from "../config/stored-settings.ts";
+import type { UsageConfig } from "../config/config.ts";
 import { readingHold } from "../usage/plan-gate.ts";
 
 type UsageStep =

@@ -4,8 +4,8 @@ import { agentDriver } from "../agent/agent.ts";
 import type { Agent } from "../agent/api/driver.ts";
 import { pathsFor } from "../config/paths.ts";
 import { fingerprint } from "../system/fingerprint.ts";
-import { type Lock, tryLock } from "../system/lock.ts";
 import type { Environment } from "../system/program.ts";
+import { type Lock, tryLock } from "../system/sqlite.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { checkWorktreeBase, findCheckout } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
@@ -14,7 +14,7 @@ import { loopFolders } from "./core/options.ts";
 import type { Checkout, Task } from "./core/task.ts";
 
 /** What the checks found. */
-export interface Cleared {
+export interface PreflightResult {
   agent: Agent;
   checkout: Checkout;
   task: Task;
@@ -23,7 +23,7 @@ export interface Cleared {
 }
 
 /** Throws a UserError unless a loop can start. It changes nothing in the checkout, and asks the model nothing. */
-export async function preflight(options: LoopOptions, host: Host, signal: AbortSignal): Promise<Cleared> {
+export async function preflight(options: LoopOptions, host: Host, signal: AbortSignal): Promise<PreflightResult> {
   const { env, config, secrets } = host;
   const task = await chooseTask(options.source, options.signal, host);
   // `agent.billing` is the night's. A loop is billed as the person's own sessions are.

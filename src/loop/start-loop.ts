@@ -4,21 +4,21 @@ import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
 import { addWorktree, findCheckout, removeWorktree } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
 import type { Controls } from "./core/controls.ts";
-import type { Emit, Outcome, Setting } from "./core/events.ts";
+import type { Emit, LoopSummary, Outcome } from "./core/events.ts";
 import type { Host, LoopOptions } from "./core/options.ts";
 import { loopFolders } from "./core/options.ts";
 import type { TaskSource } from "./core/task.ts";
 import { runLoop } from "./engine.ts";
 import { type History, HistoryWriter } from "./history/history.ts";
 import { openLauncher } from "./launcher.ts";
-import { type Cleared, lockCheckout } from "./preflight.ts";
+import { lockCheckout, type PreflightResult } from "./preflight.ts";
 import { sessionRunner } from "./run-session.ts";
 import { openUsageGuard } from "./usage-guard.ts";
 
 export interface LoopRequest {
   options: LoopOptions;
   host: Host;
-  cleared: Cleared;
+  checked: PreflightResult;
   sandbox: FoundSandbox | null;
   controls: Controls;
   emit: Emit;
@@ -26,15 +26,15 @@ export interface LoopRequest {
 
 interface LoopResult {
   outcome: Outcome;
-  setting: Setting;
+  setting: LoopSummary;
   history: History;
 }
 
-type Location = Pick<Cleared, "checkout" | "task" | "lock"> & { source: TaskSource; newBranch: string | null };
+type Location = Pick<PreflightResult, "checkout" | "task" | "lock"> & { source: TaskSource; newBranch: string | null };
 
-/** Puts a loop together from what the pre-flight cleared, and runs it to its end. */
+/** Puts a loop together from what the pre-flight checked, and runs it to its end. */
 export async function startLoop(request: LoopRequest): Promise<LoopResult> {
-  const { options, host, cleared, controls } = request;
+  const { options, host, checked, controls } = request;
   const id = makeId(host.clock.now());
   const location = await chooseLocation(request, id);
   let agentStarted = false;
@@ -50,7 +50,7 @@ export async function startLoop(request: LoopRequest): Promise<LoopResult> {
   } finally {
     location.lock?.release();
     if (options.worktree && isUnused())
-      await removeWorktree(cleared.checkout, location.checkout.tree, location.newBranch);
+      await removeWorktree(checked.checkout, location.checkout.tree, location.newBranch);
   }
 }
 
@@ -59,7 +59,7 @@ async function runIn(
   id: string,
   request: LoopRequest,
 ): Promise<LoopResult> {
-  const { options, host, cleared, sandbox, controls, emit } = request;
+  const { options, host, checked, sandbox, controls, emit } = request;
   const { env, clock, secrets } = host;
   const folders = loopFolders(env);
   const launcher = await openLauncher(checkout, sandbox, host, controls.signal);
@@ -82,8 +82,8 @@ async function runIn(
   emit({ kind: "started", setting, at: clock.now() });
   for (const text of host.config.warnings) emit({ kind: "warning", text });
   const logs = options.debug ? join(folders.logs, id) : null;
-  const runSession = sessionRunner({ options, launcher, agent: cleared.agent, logs, emit });
-  const guard = openUsageGuard({ agent: cleared.agent, options, host, controls, emit });
+  const runSession = sessionRunner({ options, launcher, agent: checked.agent, logs, emit });
+  const guard = openUsageGuard({ agent: checked.agent, options, host, controls, emit });
   const outcome = await runLoop({
     options,
     task,
@@ -102,12 +102,12 @@ async function runIn(
   return { outcome, setting, history: record };
 }
 
-async function chooseLocation({ options, host, cleared, controls }: LoopRequest, id: string): Promise<Location> {
-  if (!options.worktree) return { ...cleared, source: options.source, newBranch: null };
-  const tree = join(loopFolders(host.env).worktrees, `${basename(cleared.checkout.tree)}-${id}`);
+async function chooseLocation({ options, host, checked, controls }: LoopRequest, id: string): Promise<Location> {
+  if (!options.worktree) return { ...checked, source: options.source, newBranch: null };
+  const tree = join(loopFolders(host.env).worktrees, `${basename(checked.checkout.tree)}-${id}`);
   // Not ralph/*: those branches belong to the night.
-  const newBranch = cleared.task.branch ? null : `ralph-loop/${id}`;
-  const { cwd, source } = await addWorktree(cleared.checkout, options.source, tree, newBranch);
+  const newBranch = checked.task.branch ? null : `ralph-loop/${id}`;
+  const { cwd, source } = await addWorktree(checked.checkout, options.source, tree, newBranch);
   const checkout = await findCheckout(cwd, host.env, controls.signal);
   const task = await chooseTask(source, options.signal, host);
   return { checkout, task, source, newBranch, lock: lockCheckout(checkout.tree, host.env) };

@@ -2,7 +2,7 @@ import type { Agent } from "../agent/api/driver.ts";
 import type { SessionEvent } from "../agent/api/session.ts";
 import { readingFromEvent } from "../agent/api/session.ts";
 import type { Reading, UsageReader } from "../agent/api/usage.ts";
-import type { UsageConfig } from "../config/stored-settings.ts";
+import type { UsageConfig } from "../config/config.ts";
 import { usageReader } from "../usage/sources.ts";
 import type { Controls } from "./core/controls.ts";
 import type { Emit, Outcome } from "./core/events.ts";

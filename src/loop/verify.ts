@@ -1,11 +1,11 @@
 import { LineSplitter } from "../system/lines.ts";
 import { startProgram } from "../system/run-program.ts";
-import { withholdSecrets } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
+import { withholdSecrets } from "../system/secrets.ts";
 import { tail, terminalText } from "../text/plain-text.ts";
 import type { Launcher } from "./launcher.ts";
 
-export interface Verification {
+interface Verification {
   passed: boolean;
   /** The end of what it printed, without secrets or terminal escapes. */
   output: string;

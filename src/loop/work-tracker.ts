@@ -2,9 +2,9 @@ import { join } from "node:path";
 import type { Secrets } from "../system/secrets.ts";
 import type { DirtySnapshot } from "../workspace/changes.ts";
 import { type AutoCommit, autoCommit } from "./auto-commit.ts";
+import { type CheckoutState, listCommitted, listTouched, readCheckoutState } from "./checkout-state.ts";
 import type { Emit } from "./core/events.ts";
 import type { Checkout, Task } from "./core/task.ts";
-import { listCommitted, listTouched, readSurvey, type Survey } from "./survey.ts";
 
 /** Tells the agent's changes from the person's: to see progress, and to commit only the former. */
 export class WorkTracker {
@@ -14,7 +14,7 @@ export class WorkTracker {
   readonly #theirs: DirtySnapshot = {};
   /** What `--verify` wrote, in files that nobody else had changed. */
   readonly #byproducts: DirtySnapshot = {};
-  #last: Survey = { head: null, dirty: {}, litter: new Set() };
+  #last: CheckoutState = { head: null, dirty: {}, litter: new Set() };
 
   constructor(checkout: Checkout, task: Task) {
     this.#checkout = checkout;
@@ -23,7 +23,7 @@ export class WorkTracker {
 
   /** Puts all that changed since the last look down to the person. For the start, and after each hold. */
   async noteTheirEdits(): Promise<void> {
-    const now = await readSurvey(this.#checkout);
+    const now = await readCheckoutState(this.#checkout);
     const own = this.#task.ownFiles?.() ?? [];
     for (const path of listTouched(this.#last, now)) {
       const print = now.dirty[path];
@@ -35,9 +35,9 @@ export class WorkTracker {
 
   /** For just before `--verify`. Returns the function that puts what has changed since down to that command. */
   async watchVerify(): Promise<() => Promise<void>> {
-    const before = await readSurvey(this.#checkout);
+    const before = await readCheckoutState(this.#checkout);
     return async () => {
-      const after = await readSurvey(this.#checkout);
+      const after = await readCheckoutState(this.#checkout);
       for (const [path, print] of Object.entries(after.dirty)) {
         // A file that the agent changed first stays the agent's: the command may be a formatter.
         const wasUnclaimed = !Object.hasOwn(before.dirty, path) || before.dirty[path] === this.#byproducts[path];
@@ -53,7 +53,7 @@ export class WorkTracker {
 
   /** Whether anything but notes and litter changed since the last look. */
   async madeProgress(): Promise<boolean> {
-    const [before, after] = [this.#last, await readSurvey(this.#checkout)];
+    const [before, after] = [this.#last, await readCheckoutState(this.#checkout)];
     this.#last = after;
     const committed = await listCommitted(this.#checkout.git, before, after);
     for (const path of committed) if (!Object.hasOwn(after.dirty, path)) delete this.#theirs[path];

@@ -1,15 +1,16 @@
 import * as z from "zod";
 
 /** Every reason why something waits. These names are in ralph's JSON output. */
+// biome-ignore format: one line for each subject
 const holdReasonSchema = z.enum([
-  ...(["repo-missing", "repo-archived", "repo-unusable", "repo-unreadable", "repo-failing", "job-failing"] as const),
-  ...(["backlog", "needs-decision", "needs-attention", "pull-merged", "pull-closed"] as const),
-  ...(["untrusted-labeller", "untrusted-edit", "trust-unknown"] as const),
-  ...(["dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing"] as const),
-  ...(["dependency-cycle", "dependency-unclear", "dependency-unreadable"] as const),
-  ...(["mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides"] as const),
-  ...(["ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap"] as const),
-  ...(["window", "max-open-prs", "auto-merge", "more-comments", "copilot-cap", "gate", "paused"] as const),
+  "repo-missing", "repo-archived", "repo-unusable", "repo-unreadable", "repo-failing", "job-failing",
+  "backlog", "needs-decision", "needs-attention", "pull-merged", "pull-closed",
+  "untrusted-labeller", "untrusted-edit", "trust-unknown",
+  "dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle",
+  "dependency-unclear", "dependency-unreadable",
+  "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides",
+  "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap",
+  "window", "max-open-prs", "auto-merge", "more-comments", "copilot-cap", "gate", "paused",
 ]);
 export type HoldReason = z.infer<typeof holdReasonSchema>;
 

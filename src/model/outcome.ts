@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { accountCauseSchema } from "../agent/api/session.ts";
 
+// biome-ignore format: what the agent did, how its session ended, and what git or `verify` found
 const stopCauseSchema = z.enum([
-  ...(["no-change", "blocked", "no-commits", "uncommitted", "no-report"] as const),
-  ...(["timeout", "idle", "budget", "crash", "interruptions"] as const),
-  ...(["conflict", "diverged", "verify"] as const),
+  "no-change", "blocked", "no-commits", "uncommitted", "no-report",
+  "timeout", "idle", "budget", "crash", "interruptions",
+  "conflict", "diverged", "verify",
 ]);
 export type StopCause = z.infer<typeof stopCauseSchema>;
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { NotifyConfig } from "../config/stored-settings.ts";
+import type { NotifyConfig } from "../config/config.ts";
 
 /** Plain text. Each channel escapes what would otherwise be markup there. `url` is where the owner acts on it. */
 export const alertSchema = z.object({ title: z.string(), body: z.string(), url: z.string().nullable() });

@@ -1,6 +1,6 @@
 import { type Environment, findProgram, pickVariables } from "../system/program.ts";
 import { runProgram } from "../system/run-program.ts";
-import { oneLine, truncate } from "../text/plain-text.ts";
+import { escapeMarkup, oneLine, truncate } from "../text/plain-text.ts";
 
 interface DesktopNotice {
   title: string;
@@ -17,12 +17,8 @@ export async function notifyDesktop(notice: DesktopNotice, env: Environment): Pr
   if (process.platform === "darwin") {
     return runQuietly("osascript", [...APPLESCRIPT.flatMap((line) => ["-e", line]), "--", title, body], env);
   }
-  return runQuietly("notify-send", ["--app-name=ralph", "--", title, escapeBody(body)], env);
-}
-
-/** notify-send reads backslash escapes in the body, and the desktop reads markup. */
-function escapeBody(body: string): string {
-  return body.replaceAll("\\", "\\\\").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  // notify-send reads backslash escapes in the body, and the desktop reads markup.
+  return runQuietly("notify-send", ["--app-name=ralph", "--", title, escapeMarkup(body.replaceAll("\\", "\\\\"))], env);
 }
 
 async function runQuietly(name: string, args: string[], env: Environment): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { truncate } from "../text/plain-text.ts";
+import { escapeMarkup, truncate } from "../text/plain-text.ts";
 import type { Alert } from "./alert.ts";
 
 /** ntfy turns more than 4,096 bytes into an attachment, and a character takes up to three. */
@@ -20,14 +20,14 @@ export function renderNtfy(topic: string, { title, body, url }: Alert): PostRequ
 export function renderWebhook(address: string, alert: Alert): PostRequest {
   // The zero-width space keeps `@everyone` from calling anyone.
   const words = lines(alert.title, alert.body).replace(/@(?=\w)/g, "@\u200b");
-  const forSlack = words.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
   const forDiscord = words.replace(/[\\`*_~|[\]<>]|^[#-]/gm, "\\$&");
   return {
     url: address,
     headers: { "content-type": "application/json" },
     body: JSON.stringify({
       ...alert,
-      text: lines(truncate(forSlack, CHAT_ROOM), alert.url),
+      text: lines(truncate(escapeMarkup(words), CHAT_ROOM), alert.url),
       mrkdwn: false,
       content: lines(truncate(forDiscord, CHAT_ROOM), alert.url),
       allowed_mentions: { parse: [] },

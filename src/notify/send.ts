@@ -1,4 +1,4 @@
-import type { NotifyConfig } from "../config/stored-settings.ts";
+import type { NotifyConfig } from "../config/config.ts";
 import { startDeadline } from "../system/deadline.ts";
 import { basicLogin, sendRequest } from "../system/http.ts";
 import type { Environment } from "../system/program.ts";
@@ -76,7 +76,7 @@ async function errorOf(action: (signal: AbortSignal) => Promise<void>, outer: Ab
 }
 
 /** A `user:password@` in the address is sent as a login. Errors name the host alone: the rest is a secret. */
-export async function post(
+async function post(
   { url: address, headers, body }: PostRequest,
   env: Environment,
   signal: AbortSignal,

@@ -47,7 +47,7 @@ export async function loadCiState(
   const wait = waiting.read(store);
   const since = wait?.head === pull.head ? wait.since : null;
   const isPatient = since === null || now - since < PATIENCE_MS;
-  const state = (await bestEffort(judge(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
+  const state = (await bestEffort(readCiState(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
   if (state.kind === "pending" && since === null) waiting.write(store, { head: pull.head, since: now });
   if (state.kind === "fine") waiting.write(store, null);
   if (REMEMBER_MS[state.kind]) cache.write(store, { version, at: now, state });
@@ -68,7 +68,7 @@ function isAlso(state: Check["state"], { name, workflow }: Check, others: readon
   return (kin.length > 0 ? kin : others).some((other) => other.name === name && other.state === state);
 }
 
-async function judge(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
+async function readCiState(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
   const checks = await readChecks(github, repo, pull.head);
   const failed = checks.filter(({ state }) => state === "failed");
   if (failed.length === 0) return { kind: "fine" };

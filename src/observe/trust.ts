@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { sameName } from "../config/repo-name.ts";
 import { bestEffort } from "../github/errors.ts";
-import { canWrite } from "../github/permission.ts";
+import { canWrite } from "../github/poll.ts";
 import type { Login } from "../github/shapes.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import type { Trust } from "../model/trust.ts";
@@ -26,7 +26,10 @@ export async function loadTrust(
   repo: Pick<RepoRef, "id" | "name" | "viewer"> & { config: { name: string } },
   logins: readonly Login[],
 ): Promise<Trust> {
-  const [{ store }, { viewer }, listed, now] = [run, repo, run.config.trust, run.now()];
+  const { store } = run;
+  const { viewer } = repo;
+  const listed = run.config.trust;
+  const now = run.now();
   const fresh = Object.entries(cachedTrust.of(repo.id).read(store) ?? {}).filter(
     ([, { at }]) => Math.abs(now - at) < REMEMBER_MS,
   );

@@ -30,7 +30,9 @@ interface RepoContents extends RepoRef {
 /** Adds to a repo's issues and pull requests all else that the planner needs. */
 export async function viewRepo(run: RunContext, repo: RepoContents): Promise<RepoSnapshot> {
   const { viewer, labels, issues, pulls } = repo;
-  const [{ store }, github, now] = [run, githubOf(run, repo), run.now()];
+  const { store } = run;
+  const github = githubOf(run, repo);
+  const now = run.now();
   const asking = [...issues, ...pulls].filter((item) => hasLabel(item, labels.needs_decision));
   const questions = asking.map((item) => parkingPost(item, viewer)).filter((it) => it?.key.parks === "needs_decision");
   const thumbs = await readThumbsUp(

@@ -25,7 +25,7 @@ export function planDependencies(targets: Targets): DependencyCheck {
       return { reason: "dependency-unreadable", detail: "It is blocked by an issue that the token cannot read." };
     const self = referenceKey({ repo: repo.name, number: issue.number });
     const verdicts = [...waitsFor, ...issue.blockers].flatMap(
-      (reference) => judge(reference, repo, targets, new Set()) ?? [],
+      (reference) => checkReference(reference, repo, targets, new Set()) ?? [],
     );
     const broken = verdicts.find((verdict) => "reason" in verdict);
     if (broken) return broken;
@@ -49,7 +49,12 @@ export function planDependencies(targets: Targets): DependencyCheck {
 }
 
 /** Null if it is satisfied, the target if it is still open, and a reason if waiting will not help. */
-function judge(reference: Reference, repo: RepoRef, targets: Targets, seen: Set<string>): Target | Reason | null {
+function checkReference(
+  reference: Reference,
+  repo: RepoRef,
+  targets: Targets,
+  seen: Set<string>,
+): Target | Reason | null {
   const awaited = targets.get(referenceKey(reference)) ?? { kind: "unreadable" };
   const name = nameOf(awaited.kind === "found" ? awaited.target : reference, repo);
   const wayOut = "Remove the dependency to let it start.";
@@ -78,7 +83,7 @@ function judge(reference: Reference, repo: RepoRef, targets: Targets, seen: Set<
       detail: `Waits for ${name}, which was closed as not planned. ${wayOut}`,
     };
   if (target.duplicateOf && !seen.has(referenceKey(target)))
-    return judge(target.duplicateOf, repo, targets, seen.add(referenceKey(target)));
+    return checkReference(target.duplicateOf, repo, targets, seen.add(referenceKey(target)));
   return {
     reason: "dependency-missing",
     detail: `Waits for ${name}, a duplicate whose original cannot be found. ${wayOut}`,

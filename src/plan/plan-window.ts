@@ -1,4 +1,4 @@
-import type { ScheduleConfig } from "../config/stored-settings.ts";
+import type { ScheduleConfig } from "../config/config.ts";
 import { dayOf, instantOf, isoDate, weekdayOf } from "../config/wall-clock.ts";
 import type { NightSpan } from "../usage/plan-gate.ts";
 

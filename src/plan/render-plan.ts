@@ -1,16 +1,11 @@
-import type { Hold, HoldReason } from "../model/hold.ts";
+import type { Hold } from "../model/hold.ts";
 import type { Plan } from "../model/task.ts";
 import { kindOf } from "../model/task.ts";
 import { markdownToText } from "../text/parse.ts";
-import { oneLine, truncate } from "../text/plain-text.ts";
+import { oneLine, renderName } from "../text/plain-text.ts";
 import { renderTaskLeftOut } from "./render-left-out.ts";
 
-export interface PlanJson {
-  queue: { repo: string; number: number; kind: "implement" | "revise" | "relabel"; left_out?: string[] }[];
-  holds: { repo: string; number: number | null; reason: HoldReason; detail: string }[];
-}
-
-export function renderPlanJson({ queue, holds }: Plan): PlanJson {
+export function renderPlanJson({ queue, holds }: Plan): { queue: object[]; holds: object[] } {
   return {
     queue: queue.map((task) => {
       const leftOut = renderTaskLeftOut(task);
@@ -39,8 +34,4 @@ export function renderHolds(holds: readonly Hold[]): string[] {
   return holds.length > 0
     ? ["Held:", ...holds.flatMap((hold) => [`  ${renderName(hold)}`, `     ${oneLine(markdownToText(hold.detail))}`])]
     : [];
-}
-
-function renderName({ repo, number, title }: Pick<Hold, "repo" | "number" | "title">): string {
-  return number === null ? repo : `${repo}#${number} — ${truncate(oneLine(title), 80)}`;
 }

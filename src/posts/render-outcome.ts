@@ -4,7 +4,7 @@ import type { LeftFile, Verification } from "../model/branch.ts";
 import type { Spent } from "../model/job.ts";
 import type { Outcome, StopCause } from "../model/outcome.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../text/escape.ts";
-import { tail } from "../text/plain-text.ts";
+import { dollars, tail } from "../text/plain-text.ts";
 
 const STOPS: Record<StopCause, string> = {
   "no-change": "The agent found nothing to change.",
@@ -92,7 +92,7 @@ export function renderList(heading: string, items: readonly string[], most = 10)
 }
 
 export function renderSpent({ ms, usd }: Spent): string {
-  return `${prettyMs(Math.max(1000, ms), { unitCount: 2, secondsDecimalDigits: 0 })} of agent time, $${usd.toFixed(2)}`;
+  return `${prettyMs(Math.max(1000, ms), { unitCount: 2, secondsDecimalDigits: 0 })} of agent time, ${dollars(usd)}`;
 }
 
 export function renderChecks(names: readonly string[]): string {

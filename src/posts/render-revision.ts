@@ -8,8 +8,7 @@ import type { RepoRef } from "../model/snapshot.ts";
 import { writtenOn } from "../model/trust.ts";
 import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
-import { parseKey } from "./post.ts";
-import { givesAnswer } from "./post-data.ts";
+import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
 import { NO_VERIFY, renderChecks, renderVerdict } from "./render-outcome.ts";
 
@@ -17,7 +16,8 @@ const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed
 
 /** The agent's answer to an item, or null if it has none that can be posted. */
 export function answerTo(item: FeedbackItem, job: Job, outcome: Outcome): string | null {
-  const [report, { feedback }] = [reportOf(job), job.spec];
+  const report = reportOf(job);
+  const { feedback } = job.spec;
   if (outcome.kind !== "finished" && outcome.kind !== "asked") return null;
   // It may tell of a change that the pull request does not have.
   if (outcome.kind === "asked" && hasUnpushedFailure(job.branch)) return null;

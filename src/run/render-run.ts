@@ -1,6 +1,6 @@
 import { ICONS, type NightEvent } from "../model/event.ts";
 import type { Hold } from "../model/hold.ts";
-import { type PlanJson, renderHolds, renderPlanJson } from "../plan/render-plan.ts";
+import { renderHolds, renderPlanJson } from "../plan/render-plan.ts";
 import { markdownToText } from "../text/parse.ts";
 import { oneLine } from "../text/plain-text.ts";
 
@@ -23,21 +23,6 @@ export interface RunResult extends RunEnding {
 /** For a run that did not get as far as a plan. */
 export function emptyResult(ended: RunEnding["ended"], detail: string, heldUntil: number | null = null): RunResult {
   return { ended, detail, heldUntil, failed: false, events: [], holds: [], digests: [] };
-}
-
-export interface RunJson {
-  ended: RunResult["ended"];
-  detail: string;
-  events: {
-    kind: NightEvent["kind"];
-    repo: string;
-    number: number | null;
-    title: string;
-    url: string | null;
-    detail: string;
-  }[];
-  holds: PlanJson["holds"];
-  digests: string[];
 }
 
 /** For a terminal. */
@@ -66,7 +51,7 @@ export function renderEvents(events: readonly NightEvent[]): string[] {
   ]);
 }
 
-export function renderRunJson({ ended, detail, events, holds, digests }: RunResult): RunJson {
+export function renderRunJson({ ended, detail, events, holds, digests }: RunResult): object {
   return {
     ...{ ended, detail },
     events: events.map(({ kind, repo, number, title, link, text }) => ({

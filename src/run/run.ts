@@ -17,7 +17,7 @@ import { ensureStateFolder, migrateStore, openStore } from "../store/database.ts
 import { listUnreportedEvents } from "../store/events.ts";
 import type { Store } from "../store/records.ts";
 import { StoredRecord } from "../store/records.ts";
-import { tryLock } from "../system/lock.ts";
+import { tryLock } from "../system/sqlite.ts";
 import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import { forgetReadingTrouble } from "../usage/gate.ts";

@@ -85,7 +85,8 @@ export class Scheduler implements QueueSteps {
   }
 
   async perform(task: Task): Promise<void> {
-    const [run, { activities, alerts }] = [this.#run, this.#progress];
+    const run = this.#run;
+    const { activities, alerts } = this.#progress;
     // Reading usage takes seconds, in which the owner may have paused.
     if (readPauseReason(run)) return;
     activities.begin(task, run.now());

@@ -33,7 +33,7 @@ export async function supervise(
   // Clears what a run that was killed left behind.
   activities.save();
   alerts.noteConfig(daemonState.read(store)?.configError ?? null);
-  const { signal, end } = watch(store, context, activities);
+  const { signal, end } = watchForStop(store, context, activities);
   const sender = setInterval(() => void alerts.send(), SEND_MS);
   try {
     const result = await run({ alerts, activities }, signal);
@@ -52,7 +52,12 @@ export async function supervise(
   }
 }
 
-function watch(store: Store, context: ProcessContext, activities: Activities): { signal: AbortSignal; end(): void } {
+/** Also saves the activities, on the same timer. */
+function watchForStop(
+  store: Store,
+  context: ProcessContext,
+  activities: Activities,
+): { signal: AbortSignal; end(): void } {
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const abort = (): void => stop.abort();

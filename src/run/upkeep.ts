@@ -10,7 +10,7 @@ import { latestSessionId } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import type { RunContext } from "../observe/context.ts";
 import { githubOf } from "../observe/context.ts";
-import { lastSuccess } from "../store/backoffs.ts";
+import { readLastSuccess } from "../store/backoffs.ts";
 import { StoredRecord } from "../store/records.ts";
 import { describeError } from "../system/user-error.ts";
 import { collectGarbage } from "../workspace/mirror.ts";
@@ -49,7 +49,7 @@ export async function tidyUp(run: RunContext, repos: readonly RepoSnapshot[]): P
     const folder = join(paths.workspaces, folderName(repo.id));
     for (const name of listLeftovers(folder, repo.openJobs)) await tidy((runtime) => clearLeftover(runtime, name));
     // Workspaces borrow the mirror's objects.
-    const mayCollect = isDue && lastSuccess(store, repo.id) > lastTime && listLeftovers(folder, []).length === 0;
+    const mayCollect = isDue && readLastSuccess(store, repo.id) > lastTime && listLeftovers(folder, []).length === 0;
     if (mayCollect) await tidy(({ mirror }) => collectGarbage(mirror));
   }
 }

@@ -2,7 +2,7 @@ import { lstatSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 
 /** What a confined process sees. Where paths nest, the deeper one decides. */
-export interface View {
+interface View {
   /** Folders that start empty and are thrown away, unless `read` or `write` names them. */
   scratch: string[];
   read: string[];
@@ -16,7 +16,7 @@ type Mount =
   { kind: "scratch" | "read" | "write" | "hide"; at: string } | { kind: "cache" | "link"; at: string; source: string };
 
 /** A path with its links resolved, and the links that were passed on the way. */
-export interface Route {
+interface Route {
   real: string;
   links: { at: string; source: string }[];
 }

@@ -1,14 +1,16 @@
 import { createReadStream, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentDriver } from "../agent/agent.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
 import type { Paths } from "../config/paths.ts";
 import { formatReference, type Reference } from "../config/repo-name.ts";
 import { openExistingStore } from "../store/database.ts";
 import type { Store } from "../store/records.ts";
-import { listTranscripts, listUnendedTranscripts, readLastTranscript, type Transcript } from "../store/transcripts.ts";
+import type { Transcript } from "../store/transcripts.ts";
+import { listTranscripts, listUnendedTranscripts, readLastTranscript } from "../store/transcripts.ts";
 import { LineSplitter } from "../system/lines.ts";
 import { UserError } from "../system/user-error.ts";
-import { renderEvent, renderHeading } from "./render-transcript.ts";
+import { count, renderName, terminalText, truncate } from "../text/plain-text.ts";
 
 interface LogRequest {
   paths: Paths;
@@ -31,12 +33,12 @@ export async function showLog({ paths, about, now, print }: LogRequest): Promise
       exitCode: 1,
     });
   }
-  await new Reader(print).readOn(transcript);
+  await new TranscriptPrinter(print).printNew(transcript);
 }
 
 /** The running attempts or else the latest, and then each new one, until `signal` aborts. */
 export async function followLogs({ paths, about, now, print }: LogRequest, signal: AbortSignal): Promise<void> {
-  const reader = new Reader(print);
+  const reader = new TranscriptPrinter(print);
   let store: Store | null = null;
   let from = 0;
   while (!signal.aborted) {
@@ -45,7 +47,7 @@ export async function followLogs({ paths, about, now, print }: LogRequest, signa
       from = store ? firstToFollow(store, about) : 0;
     }
     const transcripts = store ? listTranscripts(store, about, from) : [];
-    for (const transcript of transcripts) await reader.readOn(transcript);
+    for (const transcript of transcripts) await reader.printNew(transcript);
     from = transcripts.find(({ ending }) => ending === null)?.serial ?? transcripts.at(-1)?.serial ?? from;
     await sleep(LOOK_MS, undefined, { signal }).catch(() => {});
   }
@@ -57,7 +59,7 @@ function firstToFollow(store: Store, about: Reference | null): number {
 }
 
 /** Prints what transcripts have gained, under a heading whenever it changes from one to another. */
-class Reader {
+class TranscriptPrinter {
   readonly #print: (text: string) => void;
   readonly #places = new Map<number, { offset: number; lines: LineSplitter } | "ended">();
   #current: number | null = null;
@@ -66,7 +68,7 @@ class Reader {
     this.#print = print;
   }
 
-  async readOn(transcript: Transcript): Promise<void> {
+  async printNew(transcript: Transcript): Promise<void> {
     const { serial, file, ending } = transcript;
     const place = this.#places.get(serial) ?? { offset: 0, lines: this.#splitter(transcript) };
     if (place === "ended") return;
@@ -92,4 +94,42 @@ class Reader {
     this.#current = transcript.serial;
     this.#print(text);
   }
+}
+
+const RESULT_LINES = 6;
+
+function renderHeading({ repo, issue, title, startedAt }: Transcript): string {
+  const started = `${new Date(startedAt).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return `── ${renderName({ repo, number: issue, title })} (started ${started})`;
+}
+
+/** Null for what is of no interest to a reader. */
+function renderEvent(event: SessionEvent): string | null {
+  const text = describe(event);
+  if (!text) return null;
+  return terminalText("subagent" in event && event.subagent ? text.replace(/^/gm, "  │ ") : text);
+}
+
+function describe(event: SessionEvent): string | null {
+  switch (event.kind) {
+    case "started":
+      return event.model && `Model: ${event.model}`;
+    case "text":
+      return event.text.trim();
+    case "tool-call":
+      return `▸ ${[event.tool, event.description].filter(Boolean).join(": ")}`;
+    case "tool-result":
+      return describeResult(event.failed ? `✗ ${event.text}` : event.text);
+    case "retry":
+      return `Claude is not answering (${event.status ?? "no connection"}); retry ${event.attempt}`;
+    case "rate-limit":
+      return event.rejected ? "The Claude plan's limit is reached." : null;
+  }
+}
+
+function describeResult(text: string): string | null {
+  if (!text.trim()) return null;
+  const lines = text.trimEnd().split("\n");
+  const rest = lines.length > RESULT_LINES ? [`… ${count(lines.length - RESULT_LINES, "more line")}`] : [];
+  return [...lines.slice(0, RESULT_LINES), ...rest].map((line) => `    ${truncate(line, 200)}`).join("\n");
 }

@@ -60,7 +60,7 @@ export function planUnlisted(about: Reference, trouble: RepoTrouble | undefined)
 }
 
 /** `issue` is null for a pull request. */
-export function planBystander(target: Target, issue: Issue | null, { name, labels, viewer }: RepoSnapshot): Answer {
+export function planIgnored(target: Target, issue: Issue | null, { name, labels, viewer }: RepoSnapshot): Answer {
   const ignored = (reason: string, detail: string): Answer => ({
     repo: name,
     number: target.number,

@@ -9,7 +9,7 @@ import { readLatestReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
 import type { Pause } from "../store/steering.ts";
 import { pausedByLabel, readPause } from "../store/steering.ts";
-import { tryLock } from "../system/lock.ts";
+import { tryLock } from "../system/sqlite.ts";
 
 export interface State {
   now: number;

@@ -1,6 +1,7 @@
-import { count } from "../text/plain-text.ts";
+import { count, escapeMarkup, renderName } from "../text/plain-text.ts";
 import type { State } from "./read-state.ts";
-import { type Mode, modeOf, renderHeadline, renderName, renderSpan, silenceOf } from "./render-state.ts";
+import type { Mode } from "./render-state.ts";
+import { modeOf, renderHeadline, renderSpan, silenceOf } from "./render-state.ts";
 
 /** The line that Waybar and Omarchy read. `text` and `tooltip` are Pango markup. */
 interface Bar {
@@ -53,8 +54,4 @@ export function renderBar(state: State): Bar {
 /** A bar shows nothing at all for a command that fails. */
 export function renderBrokenBar(message: string): Bar {
   return { text: `${ICONS.error} ralph`, tooltip: escapeMarkup(message), class: ["error"], percentage: 0 };
-}
-
-function escapeMarkup(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }

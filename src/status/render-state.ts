@@ -1,4 +1,4 @@
-import { count, oneLine, truncate } from "../text/plain-text.ts";
+import { count, oneLine } from "../text/plain-text.ts";
 import type { State } from "./read-state.ts";
 
 export type Mode = "running" | "paused" | "error" | "gated" | "idle";
@@ -48,10 +48,6 @@ function renderMode(state: State): string {
     case "idle":
       return run ? "Idle." : "ralph has not run yet.";
   }
-}
-
-export function renderName({ repo, number, title }: { repo: string; number: number | null; title: string }): string {
-  return number === null ? repo : `${repo}#${number} — ${truncate(oneLine(title), 80)}`;
 }
 
 /** Such as "45s", "12m" or "3h 5m". */

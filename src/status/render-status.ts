@@ -1,35 +1,11 @@
 import { formatTime } from "../config/wall-clock.ts";
 import type { Hold } from "../model/hold.ts";
-import type { LastPoll, QueueItem } from "../store/progress.ts";
+import type { LastPoll } from "../store/progress.ts";
 import { markdownToText } from "../text/parse.ts";
-import { oneLine } from "../text/plain-text.ts";
-import { renderUsage, renderUsageJson, type UsageJson } from "../usage/summary.ts";
+import { isoTime, oneLine, renderName } from "../text/plain-text.ts";
+import { renderUsage, renderUsageJson } from "../usage/summary.ts";
 import type { Status } from "./read-status.ts";
-import { type Mode, modeOf, renderHeadline, renderName, renderSpan } from "./render-state.ts";
-
-type HoldJson = Pick<Hold, "repo" | "number" | "title" | "url" | "reason" | "detail">;
-
-interface StatusJson {
-  state: Mode;
-  detail: string;
-  paused: boolean;
-  paused_until: string | null;
-  running: (QueueItem & { since: string | null; activity: string })[];
-  queue: QueueItem[];
-  questions: HoldJson[];
-  holds: HoldJson[];
-  usage: UsageJson | null;
-  sandbox: { on: boolean; off_for: string[] } | null;
-  next_start: string | null;
-  last_poll: string | null;
-  last_run: { at: string | null; failed: boolean; detail: string } | null;
-  daemon: {
-    next_poll: string | null;
-    interval_seconds: number;
-    stretched: boolean;
-    config_error: string | null;
-  } | null;
-}
+import { modeOf, renderHeadline, renderSpan } from "./render-state.ts";
 
 const MOST_SHOWN = 10;
 
@@ -74,7 +50,7 @@ function renderFacts({ now, nextStart, daemon, reading }: Status, { at, schedule
   return rows.flatMap(([name, text]) => (text ? `${name.padEnd(12)}${text}` : [])).join("\n");
 }
 
-export function renderStatusJson(status: Status): StatusJson {
+export function renderStatusJson(status: Status): object {
   const { running, queue, holds, usage, poll, pause, run, daemon } = status;
   return {
     state: modeOf(status),
@@ -107,10 +83,6 @@ function heldFor(reason: Hold["reason"], holds: readonly Hold[]): Hold[] {
   return holds.filter((hold) => hold.reason === reason);
 }
 
-function holdJson({ repo, number, title, url, reason, detail }: Hold): HoldJson {
+function holdJson({ repo, number, title, url, reason, detail }: Hold): object {
   return { repo, number, title, url, reason, detail };
-}
-
-function isoTime(time: number | null | undefined): string | null {
-  return time ? new Date(time).toISOString() : null;
 }

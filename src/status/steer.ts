@@ -3,8 +3,9 @@ import type { Paths } from "../config/paths.ts";
 import type { Store } from "../store/records.ts";
 import { pausedByLabel, readPause, requestStop, storedPause } from "../store/steering.ts";
 import { UserError } from "../system/user-error.ts";
+import { renderName } from "../text/plain-text.ts";
 import { listRunning } from "./read-state.ts";
-import { renderName, renderSpan, UNTIL_UNLABELLED } from "./render-state.ts";
+import { renderSpan, UNTIL_UNLABELLED } from "./render-state.ts";
 
 // Each of these returns what to tell the owner.
 

@@ -12,7 +12,7 @@ import { planPolicy } from "../plan/plan-window.ts";
 import { buildPlan, gateReason, holdTasks, rememberedGate } from "../run/build-plan.ts";
 import { withSnapshot } from "../run/preview.ts";
 import { UserError } from "../system/user-error.ts";
-import { type Answer, planAnswer, planBystander, planUnlisted } from "./plan-answer.ts";
+import { type Answer, planAnswer, planIgnored, planUnlisted } from "./plan-answer.ts";
 import { listRunning } from "./read-state.ts";
 
 /** Plans afresh from GitHub, and writes nothing there. The gate is taken as the store remembers it. */
@@ -33,7 +33,7 @@ async function answer(about: Reference, run: RunContext, snapshot: Snapshot): Pr
   const running = listRunning(run.store, run.paths);
   const plan = await buildPlan(run, snapshot, planPolicy(run.config.schedule, snapshot.now, null));
   const gated = holdTasks(plan, (task) => gateReason(rememberedGate(run, task)));
-  return planAnswer(about.number, repo, gated, running) ?? explainBystander(about.number, repo, githubOf(run, repo));
+  return planAnswer(about.number, repo, gated, running) ?? explainIgnored(about.number, repo, githubOf(run, repo));
 }
 
 function explainMissingRepo(about: Reference, { troubles }: Snapshot): Answer {
@@ -43,7 +43,7 @@ function explainMissingRepo(about: Reference, { troubles }: Snapshot): Answer {
 }
 
 /** For what is no candidate, and so is in no plan. */
-async function explainBystander(number: number, repo: RepoSnapshot, github: GitHub): Promise<Answer> {
+async function explainIgnored(number: number, repo: RepoSnapshot, github: GitHub): Promise<Answer> {
   const about = { repo: repo.name, number };
   const [target] = await readTargets(github, [about]);
   if (!target) {
@@ -53,7 +53,7 @@ async function explainBystander(number: number, repo: RepoSnapshot, github: GitH
     });
   }
   const { issue } = await readSubject(github, about.repo, number, null);
-  return planBystander(target, issue, repo);
+  return planIgnored(target, issue, repo);
 }
 
 function unreachable(message: string): UserError {

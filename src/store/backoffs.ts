@@ -42,14 +42,14 @@ export function countInterruption(
 ): number {
   const record = interruptions.of(repoId, issue);
   const earlier = record.read(store);
-  const othersWorked = !earlier || lastSuccess(store, scope === "repo" ? repoId : "") > earlier.at;
+  const othersWorked = !earlier || readLastSuccess(store, scope === "repo" ? repoId : "") > earlier.at;
   const strikes = (earlier?.strikes ?? 0) + (othersWorked ? 1 : 0);
   record.write(store, { at: now, strikes });
   return strikes;
 }
 
 /** When a job last ran to an end of its own, in one repo or in any. */
-export function lastSuccess(store: Store, repoId = ""): number {
+export function readLastSuccess(store: Store, repoId = ""): number {
   return lastSuccessAt.of(repoId).read(store) ?? 0;
 }
 

@@ -15,7 +15,7 @@ export function openStore(paths: Paths, now: number): Store {
   ensureStateFolder(paths);
   try {
     const store = openSqlite(paths.database, { timeout: 10_000 });
-    store.pragma("journal_mode = WAL");
+    useWriteAheadLog(store);
     // A saved report must survive a power cut, or its attempt would be paid for again.
     store.pragma("synchronous = FULL");
     if (versionOf(store) === 0) migrateStore(store, paths, now);
@@ -51,6 +51,16 @@ export function ensureStateFolder({ state }: Paths): void {
       hint: "Make it writable, or point XDG_STATE_HOME at a folder that is.",
       exitCode: 1,
     });
+  }
+}
+
+/** When two processes create the database at once, SQLite refuses one of them without waiting. */
+function useWriteAheadLog(store: Store, retries = 5): void {
+  try {
+    store.pragma("journal_mode = WAL");
+  } catch (error) {
+    if (errorCode(error) !== "SQLITE_BUSY" || retries === 0) throw error;
+    useWriteAheadLog(store, retries - 1);
   }
 }
 

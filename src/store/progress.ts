@@ -1,6 +1,6 @@
 // What a run leaves in the store for `ralph status`. The status bar loads this file, so it imports next to nothing.
 import * as z from "zod";
-import { resolvedScheduleSchema, resolvedUsageSchema } from "../config/stored-settings.ts";
+import { resolvedScheduleSchema, resolvedUsageSchema } from "../config/config.ts";
 import { holdSchema } from "../model/hold.ts";
 import type { Stage } from "../model/job.ts";
 import type { Store } from "./records.ts";

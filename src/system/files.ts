@@ -5,24 +5,29 @@ import { describeError, errorCode, UserError } from "./user-error.ts";
 
 /** Reads a file that a person wrote, whatever their editor did: a BOM, UTF-16, CRLF. `what` names it in errors. */
 export function readTextFile(file: string, what: string, maxBytes: number): string {
-  let bytes: Buffer;
+  const name = `The ${what} ${file}`;
+  const { size } = explainingUnreadable(name, () => statSync(file));
+  if (size > maxBytes) {
+    throw new UserError(`${name} is ${size} bytes, and the limit is ${maxBytes}.`, {
+      hint: "Check that it is the right file, or shorten it.",
+    });
+  }
+  return decodeText(explainingUnreadable(name, () => readFileSync(file))).replace(/\r\n?/g, "\n");
+}
+
+/** Turns a failure to read the file that `name` describes into an error with a fix. */
+export function explainingUnreadable<T>(
+  name: string,
+  read: () => T,
+  hint = "Correct the path, or create the file.",
+): T {
   try {
-    const { size } = statSync(file);
-    if (size > maxBytes) {
-      throw new UserError(`The ${what} ${file} is ${size} bytes, and the limit is ${maxBytes}.`, {
-        hint: "Check that it is the right file, or shorten it.",
-      });
-    }
-    bytes = readFileSync(file);
+    return read();
   } catch (error) {
     if (error instanceof UserError) throw error;
     const cause = errorCode(error) === "ENOENT" ? "does not exist" : `cannot be read (${describeError(error)})`;
-    throw new UserError(`The ${what} ${file} ${cause}.`, {
-      hint: "Correct the path, or create the file.",
-      cause: error,
-    });
+    throw new UserError(`${name} ${cause}.`, { hint, cause: error });
   }
-  return decodeText(bytes).replace(/\r\n?/g, "\n");
 }
 
 /** A reader sees the old contents or the new, never a part. */

@@ -1,6 +1,6 @@
 import type BetterSqlite3 from "better-sqlite3";
 import { packageFile, requireInstalled } from "./package-files.ts";
-import { describeError, UserError } from "./user-error.ts";
+import { describeError, errorCode, UserError } from "./user-error.ts";
 
 export type Sqlite = BetterSqlite3.Database;
 
@@ -16,5 +16,26 @@ export function openSqlite(file: string, options: BetterSqlite3.Options = {}): S
       exitCode: 1,
       cause: error,
     });
+  }
+}
+
+export interface Lock {
+  release(): void;
+}
+
+/**
+ * Takes the lock, or returns null if another process holds it. An exclusive SQLite transaction is an fcntl lock:
+ * the kernel drops it when its holder dies, and children do not inherit it.
+ */
+export function tryLock(file: string, waitMs = 0): Lock | null {
+  const database = openSqlite(file, { timeout: waitMs });
+  try {
+    database.pragma("journal_mode = MEMORY");
+    database.exec("BEGIN EXCLUSIVE");
+    return { release: () => void database.close() };
+  } catch (error) {
+    database.close();
+    if (errorCode(error) === "SQLITE_BUSY") return null;
+    throw error;
   }
 }

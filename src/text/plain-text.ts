@@ -43,3 +43,24 @@ export function gistOf(output: string): string {
   const first = lines.findIndex((line) => /\b(error|fatal|ERR!|not found|denied)/i.test(line));
   return (first < 0 ? lines.slice(-3) : lines.slice(first, first + 4)).join("\n");
 }
+
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(2)}`;
+}
+
+/** For JSON output. */
+export function isoTime(time: number | null | undefined): string | null {
+  return time ? new Date(time).toISOString() : null;
+}
+
+/** An issue or a pull request with its title, or a whole repo, for a terminal or an alert. */
+export function renderName(about: { repo: string; number: number | null; title: string }, limit = 80): string {
+  return about.number === null
+    ? about.repo
+    : `${about.repo}#${about.number} — ${truncate(oneLine(about.title), limit)}`;
+}
+
+/** For Pango, a desktop notification and Slack, which all read these three as markup. */
+export function escapeMarkup(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { UsageReader } from "../agent/api/usage.ts";
-import type { AgentConfig } from "../config/config.ts";
-import type { UsageConfig } from "../config/stored-settings.ts";
+import type { AgentConfig, UsageConfig } from "../config/config.ts";
 import type { Purpose } from "../model/job.ts";
 import { readLatestReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
@@ -23,7 +22,7 @@ export interface GateQuestion {
   now: () => number;
 }
 
-export interface Trouble {
+interface Trouble {
   cause: TroubleCause;
   /** Particulars, such as the error. The gate adds what the cause means and how to mend it. */
   detail?: string;

@@ -1,5 +1,7 @@
 import * as z from "zod";
-import type { Reading } from "../agent/api/usage.ts";
+import type { SessionEvent } from "../agent/api/session.ts";
+import { readingFromEvent } from "../agent/api/session.ts";
+import type { Reading, UsageReader } from "../agent/api/usage.ts";
 import { databaseLostAt } from "../store/database.ts";
 import { readLatestReading, saveReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
@@ -60,7 +62,7 @@ export function hasRecentReading(store: Store, now: number): boolean {
   return settledAt !== null && now >= settledAt && now - settledAt < RECENT_MS;
 }
 
-export function beginAttempt(store: Store, now: number): void {
+function beginAttempt(store: Store, now: number): void {
   const run = runOf(store);
   const readAt = readLatestReading(store)?.at ?? 0;
   // What was used since an old reading is not this attempt's, so its first reply sets the mark instead.
@@ -69,7 +71,7 @@ export function beginAttempt(store: Store, now: number): void {
   run.attempts++;
 }
 
-export function endAttempt(store: Store, night: NightSpan, costUsd: number, now: number): void {
+function endAttempt(store: Store, night: NightSpan, costUsd: number, now: number): void {
   const run = runOf(store);
   run.attempts--;
   run.settledAt = null;
@@ -96,4 +98,34 @@ function runOf(store: Store): Run {
   const run = runs.get(store) ?? { attempts: 0, settledAt: null };
   runs.set(store, run);
   return run;
+}
+
+interface Meter {
+  observe(event: SessionEvent): void;
+  /** Call it however the attempt ended. Attempts that overlap share a rise: it goes to the one that saw it first. */
+  finish(ending: { costUsd: number; read: UsageReader; signal: AbortSignal }): Promise<{ points: number }>;
+}
+
+/** Counts what one attempt uses towards the night. Each rise is saved at once, so a kill loses none. */
+export function startMeter({ store, night, now }: { store: Store; night: NightSpan; now: () => number }): Meter {
+  let points = 0;
+  let running = true;
+  beginAttempt(store, now());
+  return {
+    observe(event) {
+      const reading = running && event.kind === "rate-limit" && readingFromEvent(event, "session", now());
+      if (reading) points += recordReading(store, night, reading);
+    },
+    async finish({ costUsd, read, signal }) {
+      if (running) {
+        running = false;
+        endAttempt(store, night, costUsd, now());
+        // The figures that come with a reply predate it, so only a new reading shows all that was used.
+        // If there is none, the gate must take one before the next attempt.
+        const result = signal.aborted ? null : await read(signal);
+        if (result?.kind === "read") points += recordReading(store, night, result.reading);
+      }
+      return { points: roundPoints(points) };
+    },
+  };
 }

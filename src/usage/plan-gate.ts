@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ModelWindow, Reading, UsageWindow } from "../agent/api/usage.ts";
-import type { UsageConfig } from "../config/stored-settings.ts";
+import type { UsageConfig } from "../config/config.ts";
 import type { Purpose } from "../model/job.ts";
 import { count } from "../text/plain-text.ts";
 import { hasPassed } from "./high-water.ts";
@@ -19,7 +19,7 @@ export const closedGateSchema = z.object({
   failure: z.boolean(),
 });
 export type ClosedGate = z.infer<typeof closedGateSchema>;
-export type GateCause = ClosedGate["cause"];
+type GateCause = ClosedGate["cause"];
 
 export type Gate = { kind: "open" } | ClosedGate;
 

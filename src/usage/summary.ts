@@ -1,12 +1,13 @@
 import prettyMs from "pretty-ms";
-import type { Reading, UsageWindow } from "../agent/api/usage.ts";
-import type { AgentConfig } from "../config/config.ts";
-import type { UsageConfig } from "../config/stored-settings.ts";
+import type { Reading, UsageReader, UsageWindow } from "../agent/api/usage.ts";
+import type { AgentConfig, UsageConfig } from "../config/config.ts";
 import type { Store } from "../store/records.ts";
-import { count, oneLine } from "../text/plain-text.ts";
+import { count, dollars, isoTime, oneLine } from "../text/plain-text.ts";
+import type { GateQuestion } from "./gate.ts";
+import { peekGate } from "./gate.ts";
 import { readSpending } from "./ledger.ts";
-import type { Gate, GateCause, Spending } from "./plan-gate.ts";
-import { allowanceFor, type NightSpan } from "./plan-gate.ts";
+import type { Gate, Spending } from "./plan-gate.ts";
+import { allowanceFor, type NightSpan, readingHold, troubleGate } from "./plan-gate.ts";
 
 interface NightUsage extends Spending {
   billing: AgentConfig["billing"];
@@ -22,24 +23,6 @@ export interface UsageView {
   limits: UsageConfig;
   gate: Gate;
   now: number;
-}
-
-interface WindowJson {
-  percent: number;
-  limit: number;
-  resets_at: string | null;
-}
-
-export interface UsageJson {
-  billing: AgentConfig["billing"];
-  read_at: string | null;
-  source: Reading["source"] | null;
-  week: WindowJson | null;
-  five_hour: WindowJson | null;
-  models: Record<string, WindowJson>;
-  extra_usage: boolean;
-  tonight: { points: number; allowance: number; feedback_points: number; usd: number; usd_limit: number | null };
-  gate: { open: boolean; cause: GateCause | null; detail: string | null; until: string | null };
 }
 
 /** What the night has used, against its limits. Without a store, ralph has not run yet. */
@@ -82,7 +65,7 @@ export function renderUsage({ reading, tonight, limits, gate, now }: UsageView):
   return rows.map(([name, text]) => `${name.padEnd(width)}${text}\n`).join("");
 }
 
-export function renderUsageJson({ reading, tonight, limits, gate }: UsageView): UsageJson {
+export function renderUsageJson({ reading, tonight, limits, gate }: UsageView): object {
   const closed = gate.kind === "closed" ? gate : null;
   const { points, allowance, usd, usdLimit } = tonight;
   return {
@@ -103,12 +86,8 @@ export function renderUsageJson({ reading, tonight, limits, gate }: UsageView): 
   };
 }
 
-function windowJson({ percent, resetsAt }: UsageWindow, limit: number): WindowJson {
+function windowJson({ percent, resetsAt }: UsageWindow, limit: number): object {
   return { percent, limit, resets_at: isoTime(resetsAt) };
-}
-
-function isoTime(time: number | null | undefined): string | null {
-  return time ? new Date(time).toISOString() : null;
 }
 
 function wait(ms: number): string {
@@ -119,6 +98,31 @@ function figure(value: number): number {
   return Math.round(value * 10) / 10;
 }
 
-function dollars(amount: number): string {
-  return `$${amount.toFixed(2)}`;
+interface Inspection extends Omit<GateQuestion, "store" | "purpose"> {
+  /** Null if ralph has not run yet. */
+  store: Store | null;
+  read: UsageReader;
+  signal: AbortSignal;
+}
+
+/** Beside a reading that says otherwise, a closure has to say that it is an old one. */
+function explainRemembered(gate: Gate | null, hasReading: boolean, now: number): Gate {
+  if (gate?.kind !== "closed") return { kind: "open" };
+  if (!hasReading || !["unreadable", "week", "five-hour", "model"].includes(gate.cause)) return gate;
+  const wait = prettyMs(gate.until - now, { compact: true });
+  return { ...gate, failure: false, detail: `An earlier reading closed it, and a run reads again in ${wait}.` };
+}
+
+/** A new reading against the limits, for `ralph usage`. It writes nothing, so it is safe beside a run. */
+export async function inspectUsage(inspection: Inspection): Promise<UsageView> {
+  const { store, limits, billing, model, night, now, read, signal } = inspection;
+  const result = billing === "api" ? null : await read(signal);
+  const reading = result?.kind === "read" ? result.reading : null;
+  const failed = result?.kind === "failed" ? troubleGate(result.cause, result.resetsAt ?? now(), result.message) : null;
+  const remembered = store && peekGate({ ...inspection, store, purpose: "new" });
+  const gate =
+    failed ??
+    (reading && readingHold(reading, limits, model)) ??
+    explainRemembered(remembered, reading !== null, now());
+  return { reading, tonight: readNightUsage(store, night, limits, billing), limits, gate, now: now() };
 }

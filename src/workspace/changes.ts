@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { type Git, splitNul } from "../git/run-git.ts";
-import { generatedFolder } from "./salvage-rules.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
 /** A path that differs from HEAD, in the index or on disk. */
@@ -62,4 +61,24 @@ function parseEntry(entry: string): FileChange[] {
   const conflict = { bothSides: staged === onDisk && staged !== "D", ours: words[8] ?? "" };
   const path = words.slice(10).join(" ");
   return [{ path, isNew: false, deleted: words[6] === "000000", unstaged: true, nested, conflict }];
+}
+
+const ALWAYS_GENERATED = new Set([
+  ...["node_modules", "bower_components", ".pnpm-store", ".venv", "venv", "site-packages", "__pycache__", ".tox"],
+  ...[".pytest_cache", ".mypy_cache", ".ruff_cache", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".cache"],
+  ...[".parcel-cache", ".nyc_output", ".terraform", ".wrangler", ".dart_tool", "playwright-report", "test-results"],
+]);
+/** Below a folder of sources, these are ordinary names. */
+const USUALLY_GENERATED = new Set(["dist", "build", "_build", "out", "target", "obj", "coverage", "htmlcov", "vendor"]);
+const SOURCES = new Set(["src", "lib", "app", "internal", "cmd"]);
+
+/** The dependency or build folder that a path lies in or is, or null. */
+export function generatedFolder(path: string): string | null {
+  const names = path.split("/");
+  const at = names.findIndex((name, index) => {
+    if (ALWAYS_GENERATED.has(name) || name.endsWith(".egg-info")) return true;
+    const isFolder = index < names.length - 1;
+    return isFolder && USUALLY_GENERATED.has(name) && !names.slice(0, index).some((above) => SOURCES.has(above));
+  });
+  return at < 0 ? null : names.slice(0, at + 1).join("/");
 }

@@ -5,7 +5,7 @@ import { decodeText } from "../text/encoding.ts";
 import { truncate } from "../text/plain-text.ts";
 import type { Mirror } from "./mirror.ts";
 
-export interface Commit {
+interface Commit {
   sha: string;
   subject: string;
   body: string;

@@ -5,7 +5,7 @@ import { isAncestor } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 
 export type Conflict = { kind: "conflict"; files: string[] };
-export type Merge = { kind: "merged"; sha: string } | Conflict;
+type Merge = { kind: "merged"; sha: string } | Conflict;
 
 /** Merges with git alone. When one side contains the other, that side is the result. No ref moves. */
 export async function mergeCommits(

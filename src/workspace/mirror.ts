@@ -26,7 +26,7 @@ export interface Mirror {
 interface Fetched {
   base: string;
   baseSha: string;
-  /** The tips of the base, of those `also` branches that exist, and of every ralph/* branch. */
+  /** The tips of the base and of every ralph/* branch. */
   branches: Map<string, string>;
 }
 
@@ -76,24 +76,22 @@ export function inTurn<T>(mirror: Mirror, change: () => Promise<T>): Promise<T> 
   return result;
 }
 
-/** Fetches the base (null: whatever the remote's default is now), the `also` branches and ralph/*. */
-export async function fetchMirror(mirror: Mirror, wanted: { base: string | null; also?: string[] }): Promise<Fetched> {
-  const { base, also = [] } = wanted;
-  if (base !== null) return fetchBranches(mirror, base, also);
+/** Fetches the base (null: whatever the remote's default is now) and ralph/*. */
+export async function fetchMirror(mirror: Mirror, { base }: { base: string | null }): Promise<Fetched> {
+  if (base !== null) return fetchBranches(mirror, base);
   // The default seldom changes, so the last one is fetched while the remote is asked.
   const last = lastDefaults.get(mirror.dir);
-  const [asking, fetching] = [readDefaultBranch(mirror), last ? fetchBranches(mirror, last, also) : null];
+  const [asking, fetching] = [readDefaultBranch(mirror), last ? fetchBranches(mirror, last) : null];
   await Promise.allSettled([asking, fetching]);
   const current = await asking;
   lastDefaults.set(mirror.dir, current);
-  return fetching && current === last ? fetching : fetchBranches(mirror, current, also);
+  return fetching && current === last ? fetching : fetchBranches(mirror, current);
 }
 
-async function fetchBranches(mirror: Mirror, base: string, also: string[]): Promise<Fetched> {
-  const names = [base, ...also];
-  names.forEach(checkBranchName);
+async function fetchBranches(mirror: Mirror, base: string): Promise<Fetched> {
+  checkBranchName(base);
   // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.
-  const refspecs = [...new Set([...names, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);
+  const refspecs = [...new Set([base, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);
   const refs = await inTurn(mirror, async () => {
     await fetchRefs(mirror, ["--prune", ...refspecs]).catch(async (error: unknown) => {
       if (!(error instanceof GitError && /cannot lock ref|conflict/.test(error.stderr))) throw error;
@@ -109,7 +107,7 @@ async function fetchBranches(mirror: Mirror, base: string, also: string[]): Prom
       hint: "Rename or delete that branch.",
     });
   }
-  const branches = new Map(tips.filter(([name]) => names.includes(name) || name.startsWith("ralph/")));
+  const branches = new Map(tips.filter(([name]) => name === base || name.startsWith("ralph/")));
   const baseSha = branches.get(base);
   if (!baseSha) throw await missingBase(mirror, `The base branch "${base}" does not exist.`);
   return { base, baseSha, branches };

@@ -2,7 +2,7 @@ import { callRemote, isAccessDenied, isTransient, withoutToken } from "../git/re
 import { causeIn, GitError, type GitResult } from "../git/run-git.ts";
 import { inTurn, type Mirror } from "./mirror.ts";
 
-export type Push = { kind: "pushed" } | { kind: "behind" } | { kind: "refused"; cause: string; fix: string };
+type Push = { kind: "pushed" } | { kind: "behind" } | { kind: "refused"; cause: string; fix: string };
 
 const RALPH_BRANCH = /^ralph\/\d+(-[\p{L}\p{N}_-]+)?$/u;
 const FULL_SHA = /^(?!0+$)([0-9a-f]{40}|[0-9a-f]{64})$/;

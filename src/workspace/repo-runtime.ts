@@ -7,14 +7,13 @@ import type { RepoRef } from "../model/snapshot.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { pickVariables } from "../system/program.ts";
-import { parseSecretValues } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
-import { copyFiles } from "./copy-files.ts";
+import { parseSecretValues } from "../system/secrets.ts";
 import { type Mirror, openMirror } from "./mirror.ts";
 import { copySecrets } from "./outgoing.ts";
 import type { StartingPoint, Workspace } from "./record.ts";
 import { type CommandResult, runCommand } from "./run-command.ts";
-import { createWorkspace, removeWorkspace } from "./workspace.ts";
+import { copyFiles, createWorkspace, removeWorkspace } from "./workspace.ts";
 
 /** One repo, with its mirror, its sandbox and all else that work on it uses on this machine. */
 export interface RepoRuntime extends RepoRef {
@@ -69,7 +68,7 @@ export async function openRepo(
   };
 }
 
-export interface Checkout extends StartingPoint {
+interface Checkout extends StartingPoint {
   /** Names the workspace's folder and its log. */
   name: string;
 }

@@ -2,8 +2,8 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { startProgram } from "../system/run-program.ts";
-import { withholdSecrets } from "../system/secret-text.ts";
 import type { Secrets } from "../system/secrets.ts";
+import { withholdSecrets } from "../system/secrets.ts";
 import { tail, terminalText } from "../text/plain-text.ts";
 import type { Workspace } from "./record.ts";
 import { inSandbox } from "./repository.ts";
@@ -13,7 +13,6 @@ export interface CommandResult {
   exitCode: number | null;
   /** The end of stdout and stderr together, without secrets or terminal escapes. */
   output: string;
-  durationMs: number;
 }
 
 interface CommandOptions {
@@ -43,12 +42,12 @@ export function runCommand(workspace: Workspace, options: CommandOptions): Promi
       env: { CI: "true", ...env },
       read,
     });
-    const [output, decoder, startedAt] = [openOutput(logFile, secrets), new StringDecoder(), performance.now()];
+    const [output, decoder] = [openOutput(logFile, secrets), new StringDecoder()];
     const add = (chunk: Buffer): void => output.add(decoder.write(chunk));
     const exit = await startProgram(program, { timeoutMs, signal, onStdout: add, onStderr: add }).ended;
     if (exit.kind === "not-started") output.add(`${program.command} ${exit.description}`);
     const kind = exit.kind === "timeout" || exit.kind === "aborted" ? exit.kind : exit.code === 0 ? "passed" : "failed";
-    return { kind, exitCode: exit.code, output: output.close(), durationMs: Math.round(performance.now() - startedAt) };
+    return { kind, exitCode: exit.code, output: output.close() };
   });
 }
 

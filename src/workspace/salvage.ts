@@ -1,8 +1,8 @@
+import { posix } from "node:path";
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
 import type { LeftFile } from "../model/branch.ts";
-import { addedItems, listConflictMarkers, listPrivateKeys } from "../system/secret-text.ts";
-import { type DirtySnapshot, type FileChange, fingerprint } from "./changes.ts";
-import { generatedFolder, LARGEST_SALVAGED_BYTES, reasonFromName } from "./salvage-rules.ts";
+import { addedItems, listConflictMarkers, listPrivateKeys } from "../system/secrets.ts";
+import { type DirtySnapshot, type FileChange, fingerprint, generatedFolder } from "./changes.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
 export interface SalvageRules {
@@ -120,4 +120,22 @@ async function listUntrackedGenerated(git: Git, changes: FileChange[]): Promise<
   const { stdout } = await git(["ls-tree", "-r", "-d", "-z", "--name-only", "HEAD"], { accept: [128] });
   for (const tracked of splitNul(stdout)) folders.delete(tracked);
   return folders;
+}
+
+/** A larger file that nobody chose to commit is likely data or a build product. */
+export const LARGEST_SALVAGED_BYTES = 10 * 1024 * 1024;
+
+const SECRET_FILE =
+  /^(\.env([.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.pgpass|\.git-credentials|\.?credentials(\.json|\.toml)?|secrets?\.(json|ya?ml|toml)|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx|jks|keystore|ppk|tfstate|tfvars))$/i;
+const SECRET_FOLDER = /(^|\/)\.(ssh|aws|gnupg)\//;
+const TEMPLATE = /\.(example|sample|template|dist)$/i;
+const LITTER = /^(\.DS_Store|nohup\.out|core\.\d+|.*\.(log|pyc|o|class|orig|rej|swp|tmp|pid|tsbuildinfo))$/;
+
+/** Why a new file of this name is not committed unasked, or null if it may be. */
+export function reasonFromName(path: string): string | null {
+  const name = posix.basename(path);
+  if (SECRET_FOLDER.test(path) || (SECRET_FILE.test(name) && !TEMPLATE.test(name))) return "it may hold secrets";
+  // Node reads such a name with a replacement character, and so cannot hand it back to git.
+  if (path.includes("\ufffd")) return "its name is not valid UTF-8";
+  return LITTER.test(name) ? "it is a log or a temporary file" : null;
 }

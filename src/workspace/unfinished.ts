@@ -6,6 +6,7 @@ import { updateRecord } from "./record.ts";
 import { REGISTRATION } from "./repository.ts";
 import {
   HOLDS_MARKERS,
+  LARGEST_SALVAGED_BYTES,
   listStaged,
   PATHS_FROM_INPUT,
   pathInput,
@@ -14,7 +15,6 @@ import {
   sortChanges,
   stageChanges,
 } from "./salvage.ts";
-import { LARGEST_SALVAGED_BYTES } from "./salvage-rules.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
 type Operation = "rebase" | "am" | "merge" | "cherry-pick" | "revert";

@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { rm, rmdir } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 // ralph's own process is not confined. In a folder that the repo or the agent wrote, any name may be a link to the
@@ -63,22 +63,11 @@ export function backdateFiles(folder: string, seconds: number): void {
 
 /** Removes a folder, also one with read-only folders in it, as Go's module cache has. */
 export async function removeFolder(folder: string): Promise<void> {
-  try {
-    if (fs.lstatSync(folder).isDirectory()) await removeQuickly(folder);
-    else fs.unlinkSync(folder);
-  } catch {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(() => {
     makeWritable(folder);
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-/** Node's `rm` takes several times as long, since it makes two trips to the thread pool for each file. */
-async function removeQuickly(folder: string): Promise<void> {
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) await removeQuickly(`${folder}/${entry.name}`);
-    else fs.unlinkSync(`${folder}/${entry.name}`);
-  }
-  await rmdir(folder);
+    return remove();
+  });
 }
 
 function makeWritable(folder: string): void {

@@ -3,14 +3,13 @@ import { expect, test } from "vitest";
 import { parseReport } from "../../src/agent/api/report.ts";
 import { parseCommands } from "../../src/agent/claude/parse-commands.ts";
 import { parsePermissions } from "../../src/agent/claude/parse-permissions.ts";
-import { parseResult } from "../../src/agent/claude/parse-result.ts";
+import { addToTally, emptyTally, parseResult } from "../../src/agent/claude/parse-result.ts";
 import { coversCommand, parseRule } from "../../src/agent/claude/parse-rule.ts";
-import { addToTally, emptyTally } from "../../src/agent/claude/tally.ts";
 import { parseTranscriptLine } from "../../src/agent/claude/transcript.ts";
 import { parseClaudeUsage } from "../../src/agent/claude/usage.ts";
 import { LineSplitter } from "../../src/system/lines.ts";
 import { UserError } from "../../src/system/user-error.ts";
-import { parseCommandUsage } from "../../src/usage/parse-usage.ts";
+import { parseCommandUsage } from "../../src/usage/sources.ts";
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 11, numRuns: 150 });
 const junk = fc.jsonValue({ maxDepth: 2 });

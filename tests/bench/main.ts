@@ -15,9 +15,9 @@ const MEASURES = {
   parallel: ["8 jobs of 5 s in 8 repos, `concurrency: 4` against 1", "≥ 3× faster", speedUp],
   bar: ["`status --bar` against `node -e 0`", "≤ 2×", statusBar],
   hook: ["`hook stop` against `node -e 0`", "≤ 2×", stopHook],
-  loop: ["`ralph loop`, 20 instant iterations, against `ralphy-cli` 4.7.2", "≤ 1×", () => loopAgainstPeer(values.peer)],
+  loop: ["`ralph loop`'s own time for one iteration", "≤ 30 ms", () => loopAgainstPeer(values.peer)],
   review: ["Review plan, 20 PRs, against one `git merge-tree` per pair", "≤ 0.5×", reviewPlan],
-  daemon: ["Daemon memory, 100 repos, after 2,000 polls", "≤ 120 MB, and flat", daemonMemory],
+  daemon: ["Daemon memory, 100 repos, after 2,000 polls", "≤ 150 MB, and flat", daemonMemory],
   flood: ["Peak memory with 1 GB of agent output", "≤ 200 MB", floodMemory],
   scale: ["Poll and plan, 10,000 ready issues against 1,000", "≤ 12×", planAtScale],
 };

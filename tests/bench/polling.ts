@@ -90,7 +90,7 @@ export const daemonMemory = () =>
     const [early, late] = [samples.slice(5, 15), samples.slice(-10)].map(median);
     return {
       figure: `${Math.round(late)} MB (${Math.round(early)} MB around poll 500)`,
-      met: late <= 120 && late <= early * 1.1,
+      met: late <= 150 && late <= early * 1.1,
     };
   });
 

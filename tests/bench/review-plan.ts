@@ -1,7 +1,6 @@
 // Prints the two times. A process of its own, because starting git from the stand-in's large one is slower than from ralph.
-import { mergeInOrder } from "../../src/report/merge-order/collisions.ts";
+import { mergeInOrder, planCompatible } from "../../src/report/merge-order/collisions.ts";
 import { surveyBranches } from "../../src/report/merge-order/merge-analysis.ts";
-import { planCompatible } from "../../src/report/merge-order/plan-order.ts";
 import { fetchMirror, openMirror } from "../../src/workspace/mirror.ts";
 import { withTrialMerges } from "../../src/workspace/trial-merges.ts";
 import { run, sideBySide } from "./timing.ts";

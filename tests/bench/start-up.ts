@@ -48,7 +48,9 @@ export const stopHook = () =>
     return ratio(...(await sideBySide(41, hook, () => node(["-e", "0"], { env }))), 2);
   });
 
-/** `peerFolder` is where the peer is installed already; without it, it is installed from npm. */
+/**
+ * ralph's own time is what 20 more iterations add to a run, less the time that the agent takes by itself.
+ * `peerFolder` is where the peer is installed already; without it, it is installed from npm. */
 export const loopAgainstPeer = (peerFolder?: string) =>
   onStage(async ({ ralph, dir }) => {
     const [bin, cwd, prefix] = [join(dir, "bin"), join(dir, "checkout"), peerFolder ?? join(dir, "peer")];
@@ -65,31 +67,27 @@ export const loopAgainstPeer = (peerFolder?: string) =>
       ],
       options,
     );
-    const twentyTimes = (args, code) => () => {
-      writeFileSync(join(cwd, "PRD.md"), Array.from({ length: 20 }, (_, index) => `- [ ] Task ${index}\n`).join(""));
+    const iterating = (times, args, code) => () => {
+      writeFileSync(join(cwd, "PRD.md"), Array.from({ length: times }, (_, index) => `- [ ] Task ${index}\n`).join(""));
       writeFileSync(join(cwd, "work.txt"), "");
       const result = node(args, options, code);
-      if (readFileSync(join(cwd, "work.txt"), "utf8") !== "x\n".repeat(20))
-        throw new Error(`${args[0]} did not iterate 20 times.`);
+      if (readFileSync(join(cwd, "work.txt"), "utf8") !== "x\n".repeat(times))
+        throw new Error(`${args[0]} did not iterate ${times} times.`);
       return result;
     };
-    const ours = twentyTimes(
-      [
-        LAUNCHER,
-        "loop",
-        "Do the next task",
-        "--max",
-        "20",
-        "--no-auto-commit",
-        "--no-gate",
-        "--no-notify",
-        "--headless",
-      ],
-      3,
-    );
-    const theirs = twentyTimes(
-      [join(prefix, "node_modules/ralphy-cli/bin.js"), "--claude", "--no-commit", "--no-browser", "--prd", "PRD.md"],
-      0,
-    );
-    return ratio(...(await sideBySide(7, ours, theirs)), 1);
+    const flags = ["--no-auto-commit", "--no-gate", "--no-notify", "--headless"];
+    const ours = (times) => iterating(times, [LAUNCHER, "loop", "Do the next task", "--max", `${times}`, ...flags], 3);
+    const peer = [
+      join(prefix, "node_modules/ralphy-cli/bin.js"),
+      "--claude",
+      "--no-commit",
+      "--no-browser",
+      "--prd",
+      "PRD.md",
+    ];
+    const agentAlone = () => run("bash", ["-c", "for _ in {1..20}; do claude -p </dev/null; done"], options);
+    const [twenty, forty, agent, theirs] = await sideBySide(7, ours(20), ours(40), agentAlone, iterating(20, peer, 0));
+    const own = (forty - twenty - agent) / 20;
+    const whole = `20 in all take ${Math.round(twenty)} ms, and ${Math.round(theirs)} ms with \`${PEER}\``;
+    return { figure: `${own.toFixed(1)} ms (${whole})`, met: own <= 30 };
   });

@@ -21,12 +21,11 @@ async function helpOf(name: string, ...words: string[]): Promise<string> {
   return help;
 }
 
-/** A command's flags, and those of its subcommands, which have files such as prd-check.ts. */
+/** A command's flags, and those of its subcommands, which its help lists. */
 async function flagsOf(name: string): Promise<string[]> {
   const helps = [await helpOf(name)];
-  for (const file of readdirSync(join(DOCS, "../src/cli"))) {
-    if (file.startsWith(`${name}-`)) helps.push(await helpOf(name, file.slice(name.length + 1, -".ts".length)));
-  }
+  for (const [, subcommand] of helps[0].matchAll(new RegExp(`^ +ralph ${name} ([a-z]+) `, "gm")))
+    helps.push(await helpOf(name, subcommand));
   return helps.join("").match(/(?<=^ {2}(?:-\w, )?)--[a-z][\w-]*/gm) ?? [];
 }
 

@@ -98,6 +98,20 @@ test.for([
   expect(loadConfig({ file: "c.yaml", env: { HOME: home }, cwd: home }).schedule.weekends).toEqual(evening);
 });
 
+test.for([
+  ["in a comment", "concurrency: 2 # Ren\xe9", { concurrency: 2 }, []],
+  ["as indentation", "usage:\n\xa0\xa0week_percent:\xa060", { usage: { week_percent: 60 } }, []],
+  ["in a list", "repos:\n\xa0\xa0-\xa0acme/app\xa0# ours", { repos: [{ name: "acme/app" }] }, []],
+  ["in a duration", "\nagent: { timeout: 2\xa0h }", { agent: { timeout: 7_200_000 } }, [2]],
+  ["in hours", "schedule: { weekends: 6\xa0pm\xa0\x96\xa06\xa0am }", { schedule: { weekends: evening } }, [1]],
+  ["in a title", "digest:\n  title: Caf\xe9 log", { digest: { title: "Caf\ufffd log" } }, [2]],
+])("a file with a byte that is not UTF-8 %s opens, and each damaged value is named", ([, text, values, lines]) => {
+  const home = scratchHome();
+  writeFileSync(join(home, "c.yaml"), Buffer.from(text, "latin1"));
+  const warnings = lines.map((line) => expect.stringContaining(`c.yaml:${line} has a character that is not UTF-8`));
+  expect(loadConfig({ file: "c.yaml", env: { HOME: home }, cwd: home })).toMatchObject({ ...values, warnings });
+});
+
 test("--config beats RALPH_CONFIG, and only a file that was asked for must exist", () => {
   const home = scratchHome();
   writeFileSync(join(home, "c.yaml"), "");

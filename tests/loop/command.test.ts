@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { parseLoopFlags } from "../../src/cli/loop-flags.ts";
-import { parseModel } from "../../src/loop/parse-model.ts";
+import { parseLoopFlags, parseModel } from "../../src/cli/loop-flags.ts";
 import { findSource } from "../../src/loop/read-source.ts";
 import { bash, hang, misbehave, say, together, write } from "../support/model/turns.ts";
+import { eventually } from "../support/phone.ts";
+import { AGENT_GRACE_TIMERS } from "../support/ralph-command.ts";
 import { done, test } from "./project.ts";
 
 test("real Claude Code finishes a three-task file in three iterations and three commits", async ({
@@ -164,13 +165,15 @@ test.runIf(process.platform === "linux")(
   "a second Ctrl+C ends an agent that will not stop",
   async ({ project, model }) => {
     model.queue(bash("echo $PPID > ../agent.pid"), misbehave({ do: "freeze" }));
-    const { child, ended } = project.start(["loop", "Do the work", "--no-gate", "-v"]);
+    const { child, ended } = project.start(["loop", "Do the work", "--no-gate", "-v"], {
+      heldTimers: AGENT_GRACE_TIMERS,
+    });
     const pidFile = join(project.root, "agent.pid");
     await new Promise((resolve) => child.stderr.on("data", (chunk) => chunk.includes("Frozen.") && resolve(null)));
     // Two signals that are sent together arrive as one, so it is pressed until it takes.
     await expect.poll(() => child.kill("SIGINT"), { timeout: 60_000 }).toBe(false);
     expect(await ended).toMatchObject({ code: 130, stdout: "" });
     const stat = `/proc/${readFileSync(pidFile, "utf8").trim()}/stat`;
-    await expect.poll(() => existsSync(stat) && !readFileSync(stat, "utf8").includes(") Z")).toBe(false);
+    await eventually(() => expect(existsSync(stat) && !readFileSync(stat, "utf8").includes(") Z")).toBe(false));
   },
 );

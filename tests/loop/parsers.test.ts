@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseLoopFlags } from "../../src/cli/loop-flags.ts";
+import { parseLoopFlags, parseModel } from "../../src/cli/loop-flags.ts";
 import { renderCommitMessage } from "../../src/loop/auto-commit.ts";
 import { parseQuoted } from "../../src/loop/core/parse-quoted.ts";
 import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/core/parse-signal.ts";
-import { parseModel } from "../../src/loop/parse-model.ts";
 import { looksLikePath } from "../../src/loop/read-source.ts";
 import { planKey } from "../../src/loop/tui/plan-key.ts";
 import { UserError } from "../../src/system/user-error.ts";

@@ -13,7 +13,7 @@ import { findProgram } from "../../src/system/program.ts";
 import { Secrets } from "../../src/system/secrets.ts";
 import { FAKE_CLAUDE, REAL_CLAUDE, type ScriptedModel, startModel } from "../support/model/model.ts";
 import { say } from "../support/model/turns.ts";
-import { BUNDLE_CACHE, LAUNCHER } from "../support/ralph-command.ts";
+import { BUNDLE_CACHE, holdingTimers, LAUNCHER } from "../support/ralph-command.ts";
 
 export const done = (words = "All done.") => say(`${words}\n${DEFAULT_SIGNAL}`);
 
@@ -45,8 +45,8 @@ function makeProject(root: string, model: ScriptedModel) {
   git("init", "-q", "-b", "main", "--template=");
   commit("README.md", "# App\n");
 
-  function start(args: string[], { input = "" } = {}) {
-    const child = spawn(process.execPath, [LAUNCHER, ...args], { cwd, env });
+  function start(args: string[], { input = "", heldTimers = [] } = {}) {
+    const child = spawn(process.execPath, [...holdingTimers(heldTimers), LAUNCHER, ...args], { cwd, env });
     child.stdin.on("error", () => {}).end(input);
     const exit = new Promise((resolve) => child.on("close", resolve));
     const ended = Promise.all([exit, text(child.stdout), text(child.stderr)]);
@@ -74,8 +74,8 @@ function makeProject(root: string, model: ScriptedModel) {
       events.push(event);
       person?.(event, controls);
     };
-    const cleared = await preflight(options, host, controls.signal);
-    const result = await startLoop({ options, host, cleared, sandbox, controls, emit });
+    const checked = await preflight(options, host, controls.signal);
+    const result = await startLoop({ options, host, checked, sandbox, controls, emit });
     const only = (kind) => events.filter((event) => event.kind === kind);
     return { ...result, only, warnings: only("warning").map(({ text }) => text) };
   }

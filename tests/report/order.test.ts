@@ -1,9 +1,8 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findCollisions, mergeInOrder } from "../../src/report/merge-order/collisions.ts";
+import { findCollisions, mergeInOrder, planCompatible } from "../../src/report/merge-order/collisions.ts";
 import { surveyBranches } from "../../src/report/merge-order/merge-analysis.ts";
-import { planCompatible } from "../../src/report/merge-order/plan-order.ts";
 import { verifyTogether } from "../../src/report/merge-order/together.ts";
 import { withTrialMerges } from "../../src/workspace/trial-merges.ts";
 import { lines, planted } from "../support/planted.ts";

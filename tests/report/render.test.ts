@@ -1,6 +1,6 @@
 import { visit } from "unist-util-visit";
 import { expect, test } from "vitest";
-import { parseEntries } from "../../src/posts/post-data.ts";
+import { parseEntries } from "../../src/posts/post.ts";
 import { renderBoard } from "../../src/report/board/render-board.ts";
 import { renderDigest } from "../../src/report/digest/render-digest.ts";
 import { planReview } from "../../src/report/merge-order/plan-review.ts";

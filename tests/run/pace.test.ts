@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Spending } from "../../src/github/rate-limit.ts";
-import { isQuiet } from "../../src/run/alerts/plan-delivery.ts";
+import { isQuiet } from "../../src/run/alerts/render-alerts.ts";
 import { dropExpired, planPace } from "../../src/run/daemon/plan-pace.ts";
 
 const HOUR = 3_600_000;

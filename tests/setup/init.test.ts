@@ -24,7 +24,7 @@ async function startNtfy() {
 
 /** Runs ralph in a real terminal, and types each answer once its question has appeared. */
 async function converse({ ralph, home }, args: string, answers: [question: string, keys: string][]) {
-  const command = `exec '${process.execPath}' '${LAUNCHER}' ${args}`;
+  const command = `stty cols 200 rows 50; exec '${process.execPath}' '${LAUNCHER}' ${args}`;
   const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: home, env: ralph.env });
   onTestFinished(() => void child.kill());
   let [screen, seen] = ["", 0];
@@ -100,6 +100,17 @@ test("init leaves a broken config alone, and says where it is broken", async ({ 
 
   expect((await ralph.exitsWith(2, "init", APP, "--yes")).stderr).toContain("config.yaml:2 is not valid YAML");
   expect(read(ralph.configFile)).toBe(broken);
+});
+
+test("init does not write back a config that it could not read whole", async ({ ralph, owner, home }) => {
+  await owner.createsRepo("acme/site");
+  const bytes = Buffer.concat([Buffer.from("# Ren\xe9\n", "latin1"), readFileSync(ralph.configFile)]);
+  put(ralph.configFile, bytes);
+
+  const { stderr } = await ralph.exitsWith(2, "init", "acme/site", "--yes");
+
+  expect(stderr).toContain("config.yaml:1 has a character that is not UTF-8");
+  expect([readFileSync(ralph.configFile), existsSync(join(home, ".config/ralph/token"))]).toEqual([bytes, false]);
 });
 
 test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph, owner, github }) => {

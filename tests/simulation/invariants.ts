@@ -1,10 +1,10 @@
 // What must hold once ralph has come to rest, judged by GitHub's state, the model's sessions and git.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { RunJson } from "../../src/run/render-run.ts";
 import { git, readRef } from "../support/github/world/bare-repo.ts";
 import { isAncestor, mergedTree } from "../support/github/world/history.ts";
 import { baseTip } from "../support/github/world/pulls.ts";
+import type { RunJson } from "./runners.ts";
 import { isRalphs, keyOf, labelsOf, nameOf, openPullOf, postsOn, pullsOf, type Story, type Ticket } from "./story.ts";
 
 type Holds = RunJson["holds"];

@@ -6,9 +6,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import type { RunJson } from "../../src/run/render-run.ts";
+
 import type { Scene } from "../support/scene.ts";
 
+/** What `ralph run --json` prints, as far as the simulation reads it. */
+export type RunJson = {
+  ended: string;
+  detail: string;
+  holds: { repo: string; number: number | null; reason: string }[];
+};
 export type Ending =
   ({ kind: "ended"; failed: boolean } & RunJson) | { kind: "threw"; error: string } | { kind: "killed" };
 export type Run = { ended: Promise<Ending>; kill(): Promise<unknown> };

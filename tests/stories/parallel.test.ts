@@ -62,7 +62,10 @@ pullTest(
       await daemon.ended;
     };
     await owner.comments(pull, "First");
+    // A comment counts as fresh for a minute either side of its time. From here that lasts as long as a test may take.
+    clock.set(clock.now() - 59_000);
     await pollsTwice();
+    clock.advance("59s");
     expect(agent.sessions()).toBe(0);
 
     await owner.comments(pull, "Second");

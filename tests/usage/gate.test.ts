@@ -5,9 +5,14 @@ import { databaseLostAt } from "../../src/store/database.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { openSqlite } from "../../src/system/sqlite.ts";
 import { checkGate, closeGate, forgetTrouble, noteSuccess, peekGate } from "../../src/usage/gate.ts";
-import { inspectUsage } from "../../src/usage/inspect.ts";
-import { startMeter } from "../../src/usage/meter.ts";
-import { readNightUsage, renderUsage, renderUsageJson, renderUsageLine } from "../../src/usage/summary.ts";
+import { startMeter } from "../../src/usage/ledger.ts";
+import {
+  inspectUsage,
+  readNightUsage,
+  renderUsage,
+  renderUsageJson,
+  renderUsageLine,
+} from "../../src/usage/summary.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -196,4 +201,10 @@ test("looking at usage shows it against the limits, and records nothing", async 
   );
   expect(renderUsageJson(view)).toMatchObject({ week: { percent: 20, limit: 70 }, gate: { open: true } });
   expect(renderUsageLine(it.tonight())).toBeNull();
+});
+
+test("trouble with one account leaves the other's gate open", () => {
+  const it = night();
+  closeGate(it.store, "subscription", { cause: "plan-limit", until: it.time + HOUR }, it.time);
+  expect([peekGate(it.question()).kind, peekGate(it.question({ billing: "api" }))]).toEqual(["closed", open]);
 });

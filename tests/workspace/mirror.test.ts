@@ -10,11 +10,11 @@ import { identity, write } from "./world.ts";
 test("a fetch follows the default branch as it is now, and forgets deleted branches", async () => {
   const { mirror, owner, main } = await testWorld();
   owner("for name in ralph/1 ralph/2-x develop maintenance other; do git branch $name; done");
-  const first = await fetchMirror(mirror, { base: null, also: ["develop", "gone", "ralph/1"] });
-  expect([...first.branches.keys()]).toEqual(["develop", "main", "ralph/1", "ralph/2-x"]);
+  const first = await fetchMirror(mirror, { base: null });
+  expect([...first.branches.keys()]).toEqual(["main", "ralph/1", "ralph/2-x"]);
 
   owner("git branch -m main trunk; git branch -D ralph/1 develop");
-  const second = await fetchMirror(mirror, { base: null, also: ["develop"] });
+  const second = await fetchMirror(mirror, { base: null });
   expect(second).toMatchObject({ base: "trunk", baseSha: main });
   expect([...second.branches.keys()]).toEqual(["ralph/2-x", "trunk"]);
 });

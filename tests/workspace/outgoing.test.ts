@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findSecretInText, parseSecretValues, withholdSecrets } from "../../src/system/secret-text.ts";
-import { Secrets } from "../../src/system/secrets.ts";
+import { findSecretInText, parseSecretValues, Secrets, withholdSecrets } from "../../src/system/secrets.ts";
 import { fetchMirror } from "../../src/workspace/mirror.ts";
 import { checkOutgoing, copySecrets, describeFinding, squashUnpushed } from "../../src/workspace/outgoing.ts";
 import { testWorld } from "./fixture.ts";

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { copyFiles } from "../../src/workspace/copy-files.ts";
 import { saveWork } from "../../src/workspace/save-work.ts";
-import { beginMerge, markReady, removeWorkspace, reopenWorkspace } from "../../src/workspace/workspace.ts";
+import { beginMerge, copyFiles, markReady, removeWorkspace, reopenWorkspace } from "../../src/workspace/workspace.ts";
 import { testWorld } from "./fixture.ts";
 import { PRIVATE_KEY, write } from "./world.ts";
 

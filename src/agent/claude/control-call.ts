@@ -15,7 +15,7 @@ export interface ControlCall {
   args: string[];
 }
 
-export type Answers = { kind: "answered"; answers: Map<string, Fields | null> } | { kind: "failed"; message: string };
+type Answers = { kind: "answered"; answers: Map<string, Fields | null> } | { kind: "failed"; message: string };
 
 const BASICS = [
   "PATH",

@@ -4,13 +4,12 @@ import type { Secrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import type { SessionEvent, SessionResult } from "../api/session.ts";
 import { parseEvents } from "./parse-events.ts";
-import { parseResult } from "./parse-result.ts";
+import { addToTally, emptyTally, OWN_NOTE, parseResult, type StopReason, type Tally } from "./parse-result.ts";
 import type { ClaudeProcess } from "./protocol.ts";
 import { controlRequest, parseControlAnswer, startClaude, userMessage } from "./protocol.ts";
-import { addToTally, emptyTally, OWN_NOTE, type StopReason, type Tally } from "./tally.ts";
 import { TranscriptWriter } from "./transcript.ts";
 
-export interface SessionRequest {
+interface SessionRequest {
   /** Claude Code with all its arguments, already inside the sandbox if there is one. */
   program: Program;
   prompt: string;

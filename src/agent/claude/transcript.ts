@@ -5,8 +5,7 @@ import { LineSplitter } from "../../system/lines.ts";
 import { errorCode } from "../../system/user-error.ts";
 import type { SessionEvent, SessionResult } from "../api/session.ts";
 import { parseEvents } from "./parse-events.ts";
-import { parseResult } from "./parse-result.ts";
-import { addToTally, emptyTally, OWN_NOTE, reportedDuration } from "./tally.ts";
+import { addToTally, emptyTally, OWN_NOTE, parseResult, reportedDuration } from "./parse-result.ts";
 
 const LARGEST_TRANSCRIPT = 64 * 1024 * 1024;
 

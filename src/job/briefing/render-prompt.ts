@@ -6,7 +6,7 @@ import type { Job, Role, Spent } from "../../model/job.ts";
 import { outcomeOf, reportOf } from "../../model/job.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
-import { truncate } from "../../text/plain-text.ts";
+import { dollars, truncate } from "../../text/plain-text.ts";
 import type { Failure } from "../../workspace/repo-runtime.ts";
 import type { Prompts } from "./prompts.ts";
 import { ROLES } from "./roles.ts";
@@ -31,7 +31,7 @@ export function renderPrompt({ job, prompts, config, role, remaining, setupFailu
     "## This job",
     bullets([
       `Repository ${job.spec.repo}, on the branch ${inlineCode(job.branch.name)}. The base is ${inlineCode(job.branch.target.name)}.`,
-      `You have ${prettyMs(remaining.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and $${remaining.usd.toFixed(2)}.`,
+      `You have ${prettyMs(remaining.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and ${dollars(remaining.usd)}.`,
       ...(config.setup && !setupFailure ? [`${inlineCode(config.setup, 1000)} has been run.`] : []),
       ...(config.verify
         ? [`Afterwards ralph runs ${inlineCode(config.verify, 1000)} on a fresh checkout of your last commit.`]

@@ -26,7 +26,8 @@ export const ROLES: Record<Role["kind"], RoleDefinition> = {
 };
 
 function renderFailure(job: Job): string {
-  const [{ verification }, report] = [job.branch, reportOf(job)];
+  const { verification } = job.branch;
+  const report = reportOf(job);
   return paragraphs(
     verification && `## The failure: ${inlineCode(verification.command, 1000)}, ${verification.how}`,
     verification && fenced(verification.output),

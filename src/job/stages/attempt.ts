@@ -10,7 +10,7 @@ import { saveAttemptEnd, saveAttemptPoints, saveAttemptStart, saveJob } from "..
 import { UserError } from "../../system/user-error.ts";
 import { inlineCode, paragraphs } from "../../text/escape.ts";
 import { gistOf } from "../../text/plain-text.ts";
-import { startMeter } from "../../usage/meter.ts";
+import { startMeter } from "../../usage/ledger.ts";
 import { usageReader } from "../../usage/sources.ts";
 import { isAncestor } from "../../workspace/history.ts";
 import type { Workspace } from "../../workspace/record.ts";

@@ -9,8 +9,8 @@ import type { WorkOutcome } from "../../model/outcome.ts";
 import { stopped } from "../../model/outcome.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { countInterruption, noteCrash } from "../../store/backoffs.ts";
-import { findSecretInText, withholdSecrets } from "../../system/secret-text.ts";
 import type { Secrets } from "../../system/secrets.ts";
+import { findSecretInText, withholdSecrets } from "../../system/secrets.ts";
 import type { Account } from "../../usage/gate.ts";
 import { closeGate, noteSuccess } from "../../usage/gate.ts";
 import { listCommits } from "../../workspace/history.ts";
@@ -30,7 +30,8 @@ export async function collect(
   run: RunContext,
   repo: RepoRuntime,
 ): Promise<Job> {
-  const [id, { head: start }] = [latestSessionId(before), before.branch];
+  const id = latestSessionId(before);
+  const { head: start } = before.branch;
   // Without the run's signal: a shutdown has to save the work too.
   const workspace = await reopenWorkspace({ ...repo, signal: undefined, dir: join(repo.workspaces, id) });
   const saved =

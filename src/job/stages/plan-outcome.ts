@@ -6,7 +6,8 @@ import type { WorkOutcome } from "../../model/outcome.ts";
 import { stopped } from "../../model/outcome.ts";
 
 export function remainingOf(job: Job): Spent {
-  const [{ timeoutMs, budgetUsd }, spent] = [job.spec.settings, spentOf(job)];
+  const { timeoutMs, budgetUsd } = job.spec.settings;
+  const spent = spentOf(job);
   return { ms: timeoutMs - spent.ms, usd: budgetUsd - spent.usd };
 }
 
@@ -89,7 +90,8 @@ export function shouldPush(job: Job, outcome: WorkOutcome, { hasCommits }: GitFa
  * began at, and the head is that or ralph's commit of the files it left.
  */
 export function planWithoutCommits(job: Job, start: string, claimed: WorkOutcome): Job {
-  const [{ feedback }, { head, builtOn, resumesFailure }] = [job.spec, job.branch];
+  const { feedback } = job.spec;
+  const { head, builtOn, resumesFailure } = job.branch;
   const checked = (next: Job, outcome = claimed): Job => ({ ...next, stage: { kind: "check", outcome } });
   if (claimed.kind !== "finished") return checked(job);
   // Files lying about are no pull request, and may be what a hook refused.

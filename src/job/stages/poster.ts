@@ -11,7 +11,7 @@ import type { PostKey } from "../../posts/post.ts";
 import { findPost, renderPost } from "../../posts/post.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { parseFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
-import { withholdSecrets } from "../../system/secret-text.ts";
+import { withholdSecrets } from "../../system/secrets.ts";
 import { paragraphs } from "../../text/escape.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 

@@ -10,7 +10,7 @@ import { findPost } from "../../posts/post.ts";
 import { renderPullBody } from "../../posts/render-pull-body.ts";
 import { saveJob } from "../../store/jobs.ts";
 import type { Store } from "../../store/records.ts";
-import { withholdSecrets } from "../../system/secret-text.ts";
+import { withholdSecrets } from "../../system/secrets.ts";
 import { plainTitle } from "../../text/escape.ts";
 import { fetchMirror } from "../../workspace/mirror.ts";
 import { pushBranch } from "../../workspace/push.ts";

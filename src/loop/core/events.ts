@@ -37,7 +37,7 @@ export interface Iteration {
   verified: boolean | null;
 }
 
-export interface Setting {
+export interface LoopSummary {
   id: string;
   /** The file's name, or the prompt. */
   label: string;
@@ -52,7 +52,7 @@ export interface Setting {
 
 /** All that a loop says. Text may come from the agent: clean it before showing it. */
 export type LoopEvent =
-  | { kind: "started"; setting: Setting; at: number }
+  | { kind: "started"; setting: LoopSummary; at: number }
   | { kind: "iteration-started"; number: number; at: number }
   | { kind: "agent"; event: SessionEvent }
   | { kind: "verifying"; command: string }

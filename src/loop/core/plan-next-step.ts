@@ -1,7 +1,7 @@
 import type { Signal } from "./parse-signal.ts";
 
 /** Where a loop stands once an iteration has ended. */
-export interface Standing {
+export interface LoopStatus {
   /** How many iterations have run. */
   iteration: number;
   /** Null for no limit. */
@@ -25,9 +25,9 @@ export type NextStep =
   | { kind: "failing" };
 
 const MOST_IDLE = 3;
-export const MOST_FAILURES = 3;
+const MOST_FAILURES = 3;
 
-export function planNextStep(standing: Standing, mostIdle = MOST_IDLE): NextStep {
+export function planNextStep(standing: LoopStatus, mostIdle = MOST_IDLE): NextStep {
   const { iteration, maxIterations, signal, complete, idle, failures } = standing;
   if (signal && signal.kind !== "complete") return signal;
   if (complete) return { kind: "completed" };

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { describeError, errorCode, UserError } from "../../system/user-error.ts";
+import { explainingUnreadable } from "../../system/files.ts";
+import { UserError } from "../../system/user-error.ts";
 import { decodeText, warnOfBadBytes } from "../../text/encoding.ts";
 import type { Task, TaskSource } from "./task.ts";
 
@@ -36,16 +37,12 @@ function promptReader(path: string): () => string {
 /** Line endings stay as they are: the agent gets what the person wrote. */
 function readPromptFile(path: string): string {
   const name = `The prompt file ${path}`;
-  try {
+  return explainingUnreadable(name, () => {
     const stats = statSync(path);
     if (!stats.isFile()) throw new UserError(`${name} is not a file.`, { hint: "Name a text file, such as ./task.md" });
     if (stats.size > LARGEST_PROMPT) throw tooLarge(name);
     return checkPrompt(decodeText(readFileSync(path)), name);
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    const cause = errorCode(error) === "ENOENT" ? "does not exist" : `cannot be read (${describeError(error)})`;
-    throw new UserError(`${name} ${cause}.`, { hint: "Correct the path, or create the file.", cause: error });
-  }
+  });
 }
 
 function checkPrompt(text: string, name: string): string {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { count, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
-import { renderCost, renderDuration } from "../output/render-figures.ts";
+import { count, dollars, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
+import { renderDuration } from "../output/render-figures.ts";
 import type { PastLoop } from "./read-history.ts";
 
 export function renderHistoryList(loops: PastLoop[]): string {
@@ -29,7 +29,7 @@ export function renderHistory(loop: PastLoop): string {
       `Loop ${id}: ${result}`,
       ...(detail && result !== "completed" ? [detail] : []),
       `Started ${started} in ${projectRoot}`,
-      [...totals, ...(costUsd === undefined ? [] : [renderCost(costUsd)])].join(", "),
+      [...totals, ...(costUsd === undefined ? [] : [dollars(costUsd)])].join(", "),
     ].join("\n"),
     `Prompt${promptFile ? ` (${promptFile})` : ""}\n${indent(prompt)}`,
     ...iterations.map(renderIteration),

@@ -4,7 +4,7 @@ import { UserError } from "../../system/user-error.ts";
 import { type LoopRequest, parseArguments } from "./parse-arguments.ts";
 import { parseOwner, parseState, renderState } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
-import { readStateText } from "./state-file.ts";
+import { readStateText } from "./protocol.ts";
 
 /** `/ralph-loop`. */
 export function onStart({ session, commandArguments }: HookInput, file: string, now: number): HookOutput {

@@ -1,4 +1,7 @@
-import { UserError } from "../../system/user-error.ts";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { errorCode, UserError } from "../../system/user-error.ts";
+import { decodeText } from "../../text/encoding.ts";
 
 /** What ralph uses of the JSON that Claude Code sends a hook. A field that is missing is empty. */
 export interface HookInput {
@@ -38,4 +41,25 @@ export function parseHookInput(json: string): HookInput {
     afterBlock: fields.stop_hook_active === true,
     commandArguments: text("command_args"),
   };
+}
+
+const STATE = ".claude/ralph-loop.local.md";
+
+/** The agent may have changed directory, so without the project's root the folders above are searched. */
+export function findStateFile(projectDir: string | undefined, cwd: string): string {
+  if (projectDir) return join(projectDir, STATE);
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    if (existsSync(join(folder, STATE))) return join(folder, STATE);
+  }
+  return join(cwd, STATE);
+}
+
+/** Empty if there is no loop. */
+export function readStateText(file: string): string {
+  try {
+    return decodeText(readFileSync(file));
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return "";
+    throw error;
+  }
 }

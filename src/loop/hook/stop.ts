@@ -1,4 +1,4 @@
-import { readFileSync, unlinkSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readFileSync, readSync, unlinkSync } from "node:fs";
 import { writeQuickly } from "../../system/files.ts";
 import { applyEdits, warnOfBadBytes } from "../../text/encoding.ts";
 import { parseSignal, signalWords } from "../core/parse-signal.ts";
@@ -6,8 +6,7 @@ import { type NextStep, planNextStep } from "../core/plan-next-step.ts";
 import type { LoopState } from "./parse-state.ts";
 import { parseOwner, parseState, planCounterEdits } from "./parse-state.ts";
 import type { HookInput, HookOutput } from "./protocol.ts";
-import { readStateText } from "./state-file.ts";
-import { readToolUse } from "./tool-use.ts";
+import { readStateText } from "./protocol.ts";
 
 /** Claude Code allows this many blocks in a row with no tool call, and overrides the next in silence. */
 const BLOCK_CAP = 8;
@@ -52,5 +51,26 @@ function describe(step: NextStep, { iteration, maxIterations, promise, idle }: L
     case "stalled":
     case "failing":
       return `the loop has ended, because ${idle} iterations in a row used no tool. Claude Code would have cut it off next.`;
+  }
+}
+
+const TOOL_CALL = /"type":\s*"tool_use"/;
+/** Only work with tools writes this much in one iteration. */
+const MOST_BYTES = 4_000_000;
+
+/** Whether the transcript has gained a tool call since it was `seen` bytes long. Null if it cannot be read. */
+function readToolUse(transcript: string, seen: number): { usedTool: boolean; bytes: number } | null {
+  let file: number | undefined;
+  try {
+    file = openSync(transcript, "r");
+    const { size } = fstatSync(file);
+    if (size < seen || size - seen > MOST_BYTES) return { usedTool: true, bytes: size };
+    const added = Buffer.alloc(size - seen);
+    readSync(file, added, 0, added.length, seen);
+    return { usedTool: TOOL_CALL.test(added.toString("latin1")), bytes: size };
+  } catch {
+    return null;
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }

@@ -15,7 +15,3 @@ export function renderDelta(ms: number, previous: number | undefined): string {
   if (previous === undefined || Math.abs(ms - previous) < 100) return "";
   return `${ms > previous ? "▲" : "▼"}${renderDuration(Math.abs(ms - previous))}`;
 }
-
-export function renderCost(usd: number): string {
-  return `$${usd.toFixed(2)}`;
-}

@@ -1,8 +1,8 @@
 import type { SessionEvent } from "../../agent/api/session.ts";
-import { listSome, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
-import type { Iteration, LoopEvent, Setting } from "../core/events.ts";
+import { dollars, listSome, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
+import type { Iteration, LoopEvent, LoopSummary } from "../core/events.ts";
 import type { Story } from "../core/task.ts";
-import { renderCost, renderDuration } from "./render-figures.ts";
+import { renderDuration } from "./render-figures.ts";
 
 export type Tone = "plain" | "heading" | "tool" | "faint" | "good" | "warning" | "bad";
 
@@ -63,11 +63,11 @@ export function renderByproducts(paths: string[]): string {
   return `Not committed, because --verify wrote them: ${oneLine(listSome(paths))}.`;
 }
 
-function renderSetting({ model, maxIterations, budgetUsd, sandbox, cwd }: Setting): string {
+function renderSetting({ model, maxIterations, budgetUsd, sandbox, cwd }: LoopSummary): string {
   const facts = [
     model,
     maxIterations === null ? "no iteration limit" : `iteration limit ${maxIterations}`,
-    budgetUsd !== null && `budget ${renderCost(budgetUsd)}`,
+    budgetUsd !== null && `budget ${dollars(budgetUsd)}`,
     sandbox && `${sandbox} sandbox`,
   ];
   return `Looping in ${cwd} (${facts.filter(Boolean).join(", ")})`;
@@ -97,7 +97,7 @@ function renderIteration(iteration: Iteration): Line[] {
   if (error) return lines("bad", `Iteration ${number} ended after ${renderDuration(duration)}: ${error}`);
   const tag = promiseTag === "COMPLETE" && verified === false ? null : promiseTag;
   const facts = [
-    ...[renderDuration(duration), renderCost(costUsd), tag ?? (!progress && "no progress")],
+    ...[renderDuration(duration), dollars(costUsd), tag ?? (!progress && "no progress")],
     ...[verified === false && "verify failed", commitError && "not committed"],
   ];
   return lines("faint", `Iteration ${number} took ${facts.filter(Boolean).join(", ")}`);

@@ -1,6 +1,6 @@
-import { count, terminalText } from "../../text/plain-text.ts";
+import { count, dollars, terminalText } from "../../text/plain-text.ts";
 import type { Iteration, Outcome } from "../core/events.ts";
-import { renderCost, renderDuration } from "./render-figures.ts";
+import { renderDuration } from "./render-figures.ts";
 
 export const EXIT_CODES: Readonly<Record<Outcome["kind"], number>> = {
   completed: 0,
@@ -44,7 +44,7 @@ export function renderSummary(
   branch: string | null,
 ): string {
   const { id, projectRoot, iterations, totalDuration, costUsd } = history;
-  const totals = `${count(iterations.length, "iteration")}, ${renderDuration(totalDuration)}, ${renderCost(costUsd)}`;
+  const totals = `${count(iterations.length, "iteration")}, ${renderDuration(totalDuration)}, ${dollars(costUsd)}`;
   const place = branch ? [`The work is in the worktree ${projectRoot}, on the branch ${branch}.`] : [];
   const refusal = iterations.at(-1)?.commitError;
   const uncommitted = refusal ? [`The last changes are not committed: ${refusal}`] : [];

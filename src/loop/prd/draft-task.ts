@@ -25,7 +25,7 @@ interface DraftRequest {
   now: () => number;
 }
 
-export type Draft = { kind: "valid"; prd: Prd } | { kind: "invalid"; problems: string[] };
+type Draft = { kind: "valid"; prd: Prd } | { kind: "invalid"; problems: string[] };
 
 /** Turns a spec into two files. As a loop's task it gets the usage gate, and further iterations to mend them. */
 export class DraftTask implements Task {

@@ -6,9 +6,8 @@ import { createIssue, type IssueSummary, listIssuesBy } from "../../github/own-i
 import { type Listing, pollRepos } from "../../github/poll.ts";
 import { parseKey } from "../../posts/post.ts";
 import { UserError } from "../../system/user-error.ts";
-import { type FiledIssue, type IssueStep, STORY_KEY } from "./plan-issues.ts";
+import { type FiledIssue, type IssueStep, renderStoryIssue, STORY_KEY } from "./plan-issues.ts";
 import type { Prd, Story } from "./prd.ts";
-import { renderStoryIssue } from "./render-issues.ts";
 
 /** The repo, if this token can file labelled issues there. Without triage access GitHub drops the labels in silence. */
 export async function readDestination(github: GitHub, name: string, labels: LabelNames): Promise<Listing> {

@@ -1,7 +1,7 @@
 import { isOpen, type Story } from "./prd.ts";
 import { plain } from "./vocabulary.ts";
 
-export interface Changes {
+interface Changes {
   /** Stories that were open, and are gone or were cancelled. */
   lost: Story[];
   /** Stories of the new file that pass now and did not before. */

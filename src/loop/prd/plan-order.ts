@@ -1,6 +1,6 @@
 import { isOpen, type Story } from "./prd.ts";
 
-export interface Order {
+interface Order {
   /** The open stories, each after all that it depends on. The first is the next to be worked on. */
   queue: Story[];
   /** The open stories that are in a cycle, or wait for one. */

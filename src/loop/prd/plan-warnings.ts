@@ -1,9 +1,10 @@
 import { warnOfBadBytes } from "../../text/encoding.ts";
-import { oneLine, truncate } from "../../text/plain-text.ts";
-import { findCycle, storiesCalled } from "./plan-order.ts";
-import { isOpen, type Prd, type Story } from "./prd.ts";
+import { count, oneLine, truncate } from "../../text/plain-text.ts";
+import { findCycle, planOrder, storiesCalled } from "./plan-order.ts";
+import type { Story } from "./prd.ts";
+import { isOpen, type Prd, storyName } from "./prd.ts";
 
-export interface Warning {
+interface Warning {
   kind: "duplicate-id" | "cycle" | "unknown-dependency" | "vague-criterion" | "no-criteria" | "too-large" | "encoding";
   story: string;
   message: string;
@@ -97,4 +98,32 @@ function nameOf({ id, title }: Story): string {
 
 function quote(text: string): string {
   return `"${truncate(oneLine(text), 80)}"`;
+}
+
+export function renderCheck(file: string, prd: Prd, warnings: readonly Warning[]): string {
+  const { queue, stuck } = planOrder(prd.stories);
+  const open = [...queue, ...stuck];
+  const branch = prd.branchName ? `, on branch ${prd.branchName}` : "";
+  return [
+    oneLine(`${file}: ${count(prd.stories.length, "story", "stories")}, ${open.length} open${branch}`),
+    ...open.map((story, index) => `  ${index + 1}. ${truncate(oneLine(storyName(story)), 100)}`),
+    ...warnings.map(({ message }) => `warning: ${message}`),
+  ].join("\n");
+}
+
+export function renderCheckJson(prd: Prd, warnings: readonly Warning[]): object {
+  const [next] = planOrder(prd.stories).queue;
+  return {
+    branchName: prd.branchName,
+    open: prd.stories.filter(isOpen).length,
+    next: next ? (next.id ?? next.title) : null,
+    stories: prd.stories.map(({ id, title, state, criteria, dependsOn }) => ({
+      id,
+      title,
+      state,
+      criteria,
+      dependsOn,
+    })),
+    warnings,
+  };
 }

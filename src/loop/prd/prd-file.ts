@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
-import { writeAtomically } from "../../system/files.ts";
-import { describeError, errorCode, UserError } from "../../system/user-error.ts";
+import { explainingUnreadable, writeAtomically } from "../../system/files.ts";
+import { UserError } from "../../system/user-error.ts";
 import { parsePrd } from "./parse-prd.ts";
 import type { Prd } from "./prd.ts";
 
@@ -19,16 +19,11 @@ export function readPrd(file: string, name = file): PrdCopy {
 }
 
 export function readPrdBytes(file: string, name = file): Buffer {
-  try {
+  const read = (): Buffer => {
     if (statSync(file).size > LARGEST_PRD) throw new Error(`it is over ${LARGEST_PRD / 1e6} MB`);
     return readFileSync(file);
-  } catch (error) {
-    const cause = errorCode(error) === "ENOENT" ? "does not exist" : `cannot be read (${describeError(error)})`;
-    throw new UserError(`${name} ${cause}.`, {
-      hint: "Correct the path, or make a PRD: ralph prd SPEC.md",
-      cause: error,
-    });
-  }
+  };
+  return explainingUnreadable(name, read, "Correct the path, or make a PRD: ralph prd SPEC.md");
 }
 
 /** Keeps the mode. A link is replaced and not followed, since the agent may have planted it. */

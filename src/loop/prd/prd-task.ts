@@ -1,17 +1,20 @@
-import { dirname, relative } from "node:path";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Git } from "../../git/run-git.ts";
+import { isWithin } from "../../sandbox/mounts.ts";
 import { fenced } from "../../text/escape.ts";
 import { tail, terminalText } from "../../text/plain-text.ts";
 import type { Signal } from "../core/parse-signal.ts";
 import { promptTask } from "../core/prompt-task.ts";
 import type { Checkout, Story, Task, Verdict } from "../core/task.ts";
+import { ensurePreviousRunArchived, lastBranchBeside } from "./archive.ts";
 import { ensureOnBranch, readDefaultBranchWarning, returnToBranch } from "./branch.ts";
-import { bringCompanions } from "./companions.ts";
+import { parseMarkdownPrd } from "./parse-markdown-prd.ts";
 import { planWarnings } from "./plan-warnings.ts";
-import { ensurePreviousRunArchived, lastBranchBeside } from "./previous-run.ts";
+import { rewriteFile } from "./prd-file.ts";
 import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-log.ts";
 import { findOwnPrompt, readShippedPrompt, renderTemplate } from "./prompts.ts";
-import { listStories, type StoryFile } from "./story-file.ts";
+import { listStories, StoryFile } from "./story-file.ts";
 
 interface PrdSetting {
   /** The text that means "complete". */
@@ -133,4 +136,36 @@ export class PrdTask implements Task {
 function openOwnPrompt(prdFile: string): Task | null {
   const path = findOwnPrompt(prdFile);
   return path ? promptTask({ kind: "file", path }) : null;
+}
+
+/** A Markdown task file is its own prompt, as in `plain`. If it has flags or boxes, they decide when the work is done. */
+export function withChecklist(plain: Task, path: string, copies: string): Task {
+  if (!parseMarkdownPrd(plain.prompt(), path)) return plain;
+  const file = new StoryFile(path, copies);
+  return {
+    ...plain,
+    note: () =>
+      `The prompt is the task file ${path}, and the loop ends when every task in it is done. Unless it says ` +
+      `otherwise, do the first open task and no other. Once you have checked it, ${file.prd.howToFinish}. Remove no task.`,
+    judge: async (signal) => file.judge(signal?.kind === "complete"),
+    verifyFailed: async () => void file.reopenFinished(),
+    ownFiles: () => [file.path],
+    stories: () => file.shown(),
+  };
+}
+
+/** A new worktree has only the PRD and what is committed. This adds the person's prompt as it is now, and their log. */
+function bringCompanions(prdFile: string, { cwd, tree }: Checkout, startedIn: string): void {
+  const original = resolve(realpathSync(startedIn), relative(cwd, prdFile));
+  if (original === prdFile || !isWithin(prdFile, tree)) return;
+  const prompt = findOwnPrompt(original);
+  if (prompt) ensureCopy(prompt, join(dirname(prdFile), basename(prompt)));
+  // A log that is there already may be further on, if the PRD's branch has been worked on before.
+  if (existsSync(logBeside(original)) && !existsSync(logBeside(prdFile)))
+    ensureCopy(logBeside(original), logBeside(prdFile));
+}
+
+function ensureCopy(from: string, to: string): void {
+  const bytes = readFileSync(from);
+  if (!existsSync(to) || !bytes.equals(readFileSync(to))) rewriteFile(to, bytes);
 }

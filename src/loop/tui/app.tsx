@@ -1,8 +1,7 @@
 import { Box, useInput, useStdout } from "ink";
 import { type ReactElement, useEffect, useReducer, useRef } from "react";
 import type { Controls } from "../core/controls.ts";
-import { Footer } from "./footer.tsx";
-import { Header, Preview, Splash, Stories, Times } from "./panels.tsx";
+import { Footer, Header, Preview, Splash, Stories, Times } from "./panels.tsx";
 import { planKey } from "./plan-key.ts";
 import type { View } from "./plan-view.ts";
 

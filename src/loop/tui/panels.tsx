@@ -1,10 +1,12 @@
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import { oneLine } from "../../text/plain-text.ts";
+import { dollars, oneLine, truncate } from "../../text/plain-text.ts";
 import type { Story } from "../core/task.ts";
-import { renderClock, renderCost, renderDelta, renderDuration } from "../output/render-figures.ts";
-import { STORY_MARKS, type Tone } from "../output/render-lines.ts";
-import type { View } from "./plan-view.ts";
+import { QUESTION_TITLES } from "../output/outputs.ts";
+import { renderClock, renderDelta, renderDuration } from "../output/render-figures.ts";
+import type { Tone } from "../output/render-lines.ts";
+import { STORY_MARKS } from "../output/render-lines.ts";
+import type { Phase, View } from "./plan-view.ts";
 import { Toned } from "./theme.tsx";
 
 const LOGO = ["┬─┐┌─┐┬  ┌─┐┬ ┬", "├┬┘├─┤│  ├─┘├─┤", "┴└─┴ ┴┴─┘┴  ┴ ┴"].join("\n");
@@ -27,7 +29,7 @@ export function Header({ view, now }: { view: View; now: number }): ReactElement
   const figures = [
     `Iteration ${iteration}/${setting?.maxIterations ?? "∞"}`,
     renderClock(now - (startedAt ?? now)),
-    renderCost(costUsd) + (setting?.budgetUsd ? ` of ${renderCost(setting.budgetUsd)}` : ""),
+    dollars(costUsd) + (setting?.budgetUsd ? ` of ${dollars(setting.budgetUsd)}` : ""),
     usage ? `week ${Math.round(usage.week)}%` : "usage unknown",
     typeof usage?.fiveHour === "number" && `5-hour ${Math.round(usage.fiveHour)}%`,
   ];
@@ -98,4 +100,59 @@ export function Times({ times, columns }: { times: View["times"]; columns: numbe
       </Text>
     </Box>
   );
+}
+
+interface FooterProps {
+  phase: Phase;
+  pauseWanted: boolean;
+  stopping: boolean;
+  draft: string | null;
+  now: number;
+  /** How many characters of a question fit. */
+  room: number;
+}
+
+export function Footer(props: FooterProps): ReactElement {
+  const { tone, status, keys } = describe(props);
+  return (
+    <Box flexDirection="column" flexShrink={0}>
+      <Toned tone={tone} wrap="wrap">
+        {status}
+      </Toned>
+      {props.draft !== null && !props.stopping && <Text wrap="truncate-start">{`> ${props.draft}█`}</Text>}
+      <Toned tone="faint">{keys}</Toned>
+    </Box>
+  );
+}
+
+function describe(props: FooterProps): { tone: Tone; status: string; keys: string } {
+  const { phase, pauseWanted, stopping, draft, now, room } = props;
+  if (stopping) return { tone: "warning", status: "Stopping the agent…", keys: "Ctrl+C force quit" };
+  const pause = pauseWanted ? "p keep going" : "p pause";
+  const busy = (status: string): ReturnType<typeof describe> => ({
+    tone: pauseWanted ? "warning" : "good",
+    status: pauseWanted ? `${status} · pausing after this iteration` : status,
+    keys: `${pause} · q quit`,
+  });
+  switch (phase.kind) {
+    case "starting":
+      return busy("Starting");
+    case "working":
+      return busy(`Working ${renderClock(now - phase.since)}`);
+    case "verifying":
+      return busy("Verifying");
+    case "paused":
+      return { tone: "warning", status: "Paused", keys: "p resume · q quit" };
+    case "waiting": {
+      const status = `${phase.reason} ${pauseWanted ? "Pausing" : "Resuming"} in ${renderClock(phase.until - now)}`;
+      return { tone: "warning", status, keys: `r check now · ${pause} · q quit` };
+    }
+    case "asking": {
+      const { kind, text } = phase.question;
+      const status = `${QUESTION_TITLES[kind]}: ${truncate(oneLine(text), room)}`;
+      if (kind === "usage") return { tone: "warning", status, keys: "r go on regardless · q quit" };
+      const keys = draft === null ? "Enter type an answer · r resume without one · q quit" : "Enter send · Esc cancel";
+      return { tone: kind === "blocked" ? "bad" : "warning", status, keys };
+    }
+  }
 }

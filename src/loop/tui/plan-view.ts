@@ -1,4 +1,4 @@
-import type { LoopEvent, Question, Setting } from "../core/events.ts";
+import type { LoopEvent, LoopSummary, Question } from "../core/events.ts";
 import type { Story } from "../core/task.ts";
 import { type Detail, type Line, renderLines } from "../output/render-lines.ts";
 
@@ -12,7 +12,7 @@ export type Phase =
 
 /** All that is on the screen. */
 export interface View {
-  setting: Setting | null;
+  setting: LoopSummary | null;
   startedAt: number | null;
   phase: Phase;
   iteration: number;

@@ -11,15 +11,15 @@ import { nightOf } from "../../plan/plan-window.ts";
 import { parseKey, renderPost } from "../../posts/post.ts";
 import { StoredRecord } from "../../store/records.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
-import { withholdSecrets } from "../../system/secret-text.ts";
+import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import { paragraphs } from "../../text/escape.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { findLogIssue, INTRODUCTION, LOG_KEY, logIssueId, resolveHome } from "../log/log-issue.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import type { QueueState } from "./plan-board.ts";
-import { planBoard, planWholeBoard, wholeBoardSchema } from "./plan-board.ts";
-import { type Board, renderBoard } from "./render-board.ts";
+import { planBoard, planWholeBoard } from "./plan-board.ts";
+import { type Board, boardSchema, renderBoard } from "./render-board.ts";
 
 export const PAUSED_LABEL = { name: "paused", color: "6e7781", description: "On ralph's log issue: start no new job" };
 const HOW_TO_PAUSE = "To pause ralph, add the `paused` label here.";
@@ -28,7 +28,7 @@ const HOW_TO_PAUSE = "To pause ralph, add the `paused` label here.";
 const shownEverywhere = new StoredRecord("boards", "cache", z.string());
 const shownInRepo = new StoredRecord("board", "cache", z.string());
 /** For a run that covers only some of the repos. */
-const lastWhole = new StoredRecord("boards-content", "cache", wholeBoardSchema);
+const lastWhole = new StoredRecord("boards-content", "cache", boardSchema);
 
 /** Keeps the body of each log issue in step with one run. The work never waits on its failure. */
 export class Boards {
@@ -52,13 +52,14 @@ export class Boards {
 }
 
 async function ensureBoards(run: RunContext, snapshot: Snapshot, state: QueueState): Promise<void> {
-  const [{ config, store }, { repos }] = [run, snapshot];
+  const { config, store } = run;
+  const { repos } = snapshot;
   // A log whose repo has been made public must lose what it shows of the private ones.
   const logs = repos.map(({ id, isPrivate }) => `${logIssueId.of(id).read(store)} ${isPrivate}`);
   const earlier = config.unnamed.length > 0 ? lastWhole.read(store) : null;
   // A job that a killed run left on the board is not running now.
   const whole = withUnnamed(planWholeBoard(snapshot, state), earlier && { ...earlier, running: [] }, config);
-  const shown = fingerprint(`${logs} ${renderBoard({ ...planBoard(whole, () => true), usage: null })}`, 10);
+  const shown = fingerprint(`${logs} ${renderBoard(planBoard(whole, () => true))}`, 10);
   if (shownEverywhere.read(store) === shown) return;
   const home = await resolveHome(run, snapshot);
   if (!home) return;
@@ -71,15 +72,11 @@ async function ensureBoards(run: RunContext, snapshot: Snapshot, state: QueueSta
   shownEverywhere.write(store, shown);
 }
 
-async function ensureBoard(
-  run: RunContext,
-  repo: LogRepo,
-  board: Omit<Board, "usage">,
-  isHome: boolean,
-): Promise<void> {
-  const [{ config, store, now }, github] = [run, githubOf(run, repo)];
+async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isHome: boolean): Promise<void> {
+  const { config, store, now } = run;
+  const github = githubOf(run, repo);
   // Usage moves only with a job, which changes the rest too. The turn of a night is no reason to write.
-  const content = fingerprint(renderBoard({ ...board, usage: null }), 10);
+  const content = fingerprint(renderBoard(board), 10);
   const state = `${logIssueId.of(repo.id).read(store)} ${content}`;
   if (shownInRepo.of(repo.id).read(store) === state) return;
   const log = await findLogIssue(run, repo);

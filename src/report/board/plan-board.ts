@@ -1,30 +1,16 @@
-import * as z from "zod";
 import type { Hold } from "../../model/hold.ts";
-import { holdSchema, isBrief } from "../../model/hold.ts";
+import { isBrief } from "../../model/hold.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Plan, Task } from "../../model/task.ts";
 import { planQuestions } from "../merge-order/plan-open-pulls.ts";
-import type { inRepo } from "../merge-order/review.ts";
-import { questionSchema } from "../merge-order/review.ts";
 import type { Board, BoardEntry } from "./render-board.ts";
 
 export interface QueueState extends Plan {
   running: readonly Task[];
 }
 
-type About = z.infer<typeof inRepo>;
-const entries = z.array(holdSchema.omit({ reason: true }));
-
 /** What all the boards show between them. */
-export const wholeBoardSchema = z.object({
-  running: entries,
-  queue: entries,
-  holds: z.array(holdSchema),
-  questions: z.array(questionSchema),
-});
-type WholeBoard = z.infer<typeof wholeBoardSchema>;
-
-export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: QueueState): WholeBoard {
+export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: QueueState): Board {
   const active = running.map(entryOf);
   const questions = planQuestions(snapshot, holds);
   const nameOf = ({ repo, number }: Pick<Hold, "repo" | "number">): string => `${repo}#${number}`;
@@ -39,7 +25,7 @@ export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Qu
 }
 
 /** What one log's board shows: only what `belongs` lets in. */
-export function planBoard(whole: WholeBoard, belongs: (about: About) => boolean): Omit<Board, "usage"> {
+export function planBoard(whole: Board, belongs: (about: { repo: string; isPrivate: boolean }) => boolean): Board {
   return {
     running: whole.running.filter(belongs),
     queue: whole.queue.filter(belongs),
@@ -50,7 +36,7 @@ export function planBoard(whole: WholeBoard, belongs: (about: About) => boolean)
   };
 }
 
-function entryOf(task: Task): BoardEntry & About {
+function entryOf(task: Task): BoardEntry {
   const { repo, number, title, url } = task;
   return { repo: repo.name, isPrivate: repo.isPrivate, number, title, url, detail: causeOf(task) };
 }

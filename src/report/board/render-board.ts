@@ -1,32 +1,28 @@
+import * as z from "zod";
+import { holdSchema } from "../../model/hold.ts";
 import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";
 import { listSome } from "../../text/plain-text.ts";
 import { renderQuestions } from "../merge-order/render-review.ts";
-import type { Question } from "../merge-order/review.ts";
+import { questionSchema } from "../merge-order/review.ts";
 
-export interface BoardEntry {
-  repo: string;
-  /** Null for a whole repo. */
-  number: number | null;
-  title: string;
-  url: string | null;
-  /** What is done to it, or why it waits. Markdown that is safe to post. */
-  detail: string;
-}
+/** An issue, a pull request or a whole repo. `detail` says what is done to it, or why it waits. */
+const entrySchema = holdSchema.omit({ reason: true });
+export type BoardEntry = z.infer<typeof entrySchema>;
 
-export interface Board {
-  running: BoardEntry[];
-  queue: BoardEntry[];
-  holds: BoardEntry[];
-  questions: Question[];
-  usage: string | null;
-}
+export const boardSchema = z.object({
+  running: z.array(entrySchema),
+  queue: z.array(entrySchema),
+  holds: z.array(holdSchema),
+  questions: z.array(questionSchema),
+});
+export type Board = z.infer<typeof boardSchema>;
 
 const MOST_LISTED = 10;
 const MOST_REASONS = 25;
 const MOST_NAMED = 5;
 
 /** It has no time in it, so that equal boards read the same. */
-export function renderBoard({ running, queue, holds, questions, usage }: Board): string {
+export function renderBoard({ running, queue, holds, questions, usage }: Board & { usage?: string | null }): string {
   const next = queue.slice(0, MOST_LISTED).map((entry, index) => `${index + 1}. ${renderEntry(entry)}`);
   return paragraphs(
     running.length > 0 ? `#### 🔨 Running\n${bullets(running.map(renderEntry))}` : "#### 💤 Nothing is running",

@@ -11,13 +11,12 @@ import type { RunContext } from "../../observe/context.ts";
 import { githubOf } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import type { PostKey } from "../../posts/post.ts";
-import { parseKey } from "../../posts/post.ts";
-import { entryId, parseEntries, parseGate } from "../../posts/post-data.ts";
+import { entryId, parseEntries, parseGate, parseKey } from "../../posts/post.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { listUnreportedEvents, markReported } from "../../store/events.ts";
 import type { Store } from "../../store/records.ts";
 import { StoredRecord } from "../../store/records.ts";
-import { withholdSecrets } from "../../system/secret-text.ts";
+import { withholdSecrets } from "../../system/secrets.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { ensureLogIssue, resolveHome } from "../log/log-issue.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
@@ -48,7 +47,8 @@ export function saveApprovers(store: Store, queue: readonly Task[]): void {
 
 /** Brings tonight's comment up to date on each log that has news. Returns the comments' addresses. */
 export async function postDigests(run: RunContext, report: RunReport): Promise<string[]> {
-  const [{ config, store }, { snapshot, ending, gate }] = [run, report];
+  const { config, store } = run;
+  const { snapshot, ending, gate } = report;
   const reported = reportedHolds.read(store) ?? [];
   const events = listUnreportedEvents(store, "digested");
   const { holds } = withUnnamed({ holds: report.holds }, { holds: reported }, config);
@@ -90,7 +90,8 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
 }
 
 async function postIfNews(run: RunContext, repo: LogRepo, digest: Omit<Digest, "previous">): Promise<string | null> {
-  const [{ store }, github] = [run, githubOf(run, repo)];
+  const { store } = run;
+  const github = githubOf(run, repo);
   const [record, held] = [reportedFingerprint.of(repo.id), heldFingerprint(digest.holds)];
   if (digest.events.length === 0 && held === (record.read(store) ?? heldFingerprint([]))) return null;
   const log = await ensureLogIssue(run, repo);

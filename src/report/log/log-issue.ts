@@ -42,7 +42,7 @@ export async function resolveHome(run: RunContext, { repos, troubles }: Snapshot
 }
 
 /** For a log in a repo that the run has not polled. */
-async function readLogRepo({ config, connections }: RunContext, name: string): Promise<LogRepo> {
+export async function readLogRepo({ config, connections }: RunContext, name: string): Promise<LogRepo> {
   const [poll] = await pollRepos(connections(name).github, [{ name, labels: config.labels }]);
   if (poll?.kind === "failed") throw poll.error;
   if (poll?.kind === "listed") return { ...poll, config: { name } };

@@ -2,7 +2,7 @@ import type { Change } from "../../evidence/flag.ts";
 import { rivalsOf } from "../../model/merge-target.ts";
 import { inlineCode } from "../../text/escape.ts";
 import { listSome } from "../../text/plain-text.ts";
-import { planCompatible, planHotFiles } from "./plan-order.ts";
+import { planCompatible, planHotFiles } from "./collisions.ts";
 import type { Breakage, Conflicts, OpenPull, PullHead, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
 
 interface Evidence {

@@ -67,7 +67,7 @@ const itemSchema = openPullSchema.extend({
 export type ReviewItem = z.infer<typeof itemSchema>;
 
 /** What decides on which log something may be shown. */
-export const inRepo = z.object({ repo: z.string(), isPrivate: z.boolean() });
+const inRepo = z.object({ repo: z.string(), isPrivate: z.boolean() });
 
 /** The plan for one base of one repo. `items` that do not wait are in the order in which they merge cleanly. */
 const repoReviewSchema = inRepo.extend({

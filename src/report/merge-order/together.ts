@@ -1,6 +1,6 @@
 import type { Breakage, PullHead, Together } from "./review.ts";
 
-interface Trial {
+interface Verifier {
   /** Runs `verify` on the base with these merged in. Returns its output if it fails. */
   verify(branches: readonly PullHead[]): Promise<string | null>;
   now: () => number;
@@ -12,7 +12,10 @@ interface Trial {
 type Ask = (branches: readonly PullHead[]) => Promise<string | null | undefined>;
 
 /** Verifies all of `order` merged together. If that fails, it finds the culprit, drops it, and tries the rest. */
-export async function verifyTogether(order: readonly PullHead[], { verify, now, limitMs }: Trial): Promise<Together> {
+export async function verifyTogether(
+  order: readonly PullHead[],
+  { verify, now, limitMs }: Verifier,
+): Promise<Together> {
   let output: string | null | undefined = await verify(order);
   if (output === null) return { kind: "checked", passed: [...order], breakages: [] };
   const deadline = now() + limitMs;

@@ -1,15 +1,20 @@
+import { existsSync } from "node:fs";
 import * as z from "zod";
+import type { ProcessContext } from "../../config/context.ts";
 import type { NightEvent } from "../../model/event.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Alert } from "../../notify/alert.ts";
-import { lastSuccess } from "../../store/backoffs.ts";
+import { readLastSuccess } from "../../store/backoffs.ts";
+import { openStore } from "../../store/database.ts";
 import { listUnreportedEvents, markReported } from "../../store/events.ts";
+import { lastRun } from "../../store/progress.ts";
 import type { Store } from "../../store/records.ts";
 import { StoredRecord } from "../../store/records.ts";
+import { tryLock } from "../../system/sqlite.ts";
 import { describeError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import type { ClosedGate } from "../../usage/plan-gate.ts";
-import { type AlertContext, emptyOutboxes, queueAlert, saveAlertSettings } from "./outbox.ts";
+import { type AlertContext, emptyOutboxes, lastGoodSettings, queueAlert, saveAlertSettings } from "./outbox.ts";
 import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from "./render-alerts.ts";
 
 /** By topic: the episode of it that was last alerted. */
@@ -42,7 +47,7 @@ export class Alerts {
   /** Account trouble is said once, until a job has succeeded again. A threshold doing its job is no trouble. */
   noteGate({ cause, detail, failure }: ClosedGate, url: string): void {
     if (!failure && cause !== "plan-limit" && cause !== "extra-usage") return;
-    this.#sayOnce(`gate/${cause}`, String(lastSuccess(this.#store)), renderTroubleAlert(detail, url));
+    this.#sayOnce(`gate/${cause}`, String(readLastSuccess(this.#store)), renderTroubleAlert(detail, url));
   }
 
   /** A repo that cannot be reached may be back in a minute. Any other trouble with it needs the owner. */
@@ -120,4 +125,34 @@ export class Alerts {
 /** Finished work is told with the digest, and account trouble by the gate that it closes. */
 function needsOwner({ kind, isFailure }: NightEvent): boolean {
   return kind === "asked" || kind === "attention" || isFailure === true;
+}
+
+/** Tells `ralph status` and the channels that `file` had when it last worked. It never rejects. */
+export async function reportFailedStart(
+  file: string,
+  error: unknown,
+  context: Omit<ProcessContext, "config">,
+): Promise<void> {
+  const { paths, secrets, log } = context;
+  try {
+    // Whoever holds the lock is at work, and has the outboxes.
+    const lock = existsSync(paths.database) ? tryLock(paths.lock) : null;
+    if (lock) await report(file, secrets.redact(describeError(error)), context).finally(() => lock.release());
+  } catch (failure) {
+    log.warn(`Alerts could not be sent: ${describeError(failure)}`);
+  }
+}
+
+async function report(file: string, detail: string, context: Omit<ProcessContext, "config">): Promise<void> {
+  const store = openStore(context.paths, context.now());
+  try {
+    const config = lastGoodSettings.of(file).read(store);
+    if (!config) return;
+    lastRun.write(store, { at: context.now(), detail, failed: true, heldUntil: null });
+    const alerts = new Alerts(store, { ...context, config });
+    alerts.noteFailedStart(detail);
+    await alerts.send();
+  } finally {
+    store.close();
+  }
 }

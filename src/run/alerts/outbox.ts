@@ -1,11 +1,11 @@
 import * as z from "zod";
+import { resolvedNotifySchema } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
-import { resolvedNotifySchema } from "../../config/stored-settings.ts";
 import { type Alert, type Channel, channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import type { Store } from "../../store/records.ts";
 import { StoredRecord } from "../../store/records.ts";
-import { isQuiet, planDelivery, waitingSchema } from "./plan-delivery.ts";
+import { isQuiet, planDelivery, waitingSchema } from "./render-alerts.ts";
 
 const outboxSchema = z.object({
   waiting: z.array(waitingSchema),

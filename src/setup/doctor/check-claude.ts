@@ -1,9 +1,8 @@
 import { agentDriver } from "../../agent/agent.ts";
 import type { Agent, AgentLogin } from "../../agent/api/driver.ts";
 import type { ReadFailure, Reading } from "../../agent/api/usage.ts";
-import type { AgentConfig } from "../../config/config.ts";
+import type { AgentConfig, UsageConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
-import type { UsageConfig } from "../../config/stored-settings.ts";
 import { checkAgentFiles } from "../../job/briefing/prompts.ts";
 import { count } from "../../text/plain-text.ts";
 import { readingHold } from "../../usage/plan-gate.ts";

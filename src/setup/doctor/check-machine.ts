@@ -1,12 +1,15 @@
 import { statfsSync, statSync } from "node:fs";
-import type { Config } from "../../config/config.ts";
+import type { Config, NotifyConfig } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { checkGit, readIdentity } from "../../git/installation.ts";
+import { channelsOf } from "../../notify/alert.ts";
+import { readOutbox } from "../../run/alerts/outbox.ts";
 import { probeSandbox } from "../../sandbox/sandbox.ts";
 import { ensureStateFolder, openExistingStore } from "../../store/database.ts";
 import { packageVersion } from "../../system/package-files.ts";
 import type { Environment } from "../../system/program.ts";
 import { openSqlite } from "../../system/sqlite.ts";
+import { count } from "../../text/plain-text.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 import { environmentFile } from "../units/unit-files.ts";
 
@@ -75,5 +78,31 @@ function* checkPrivacy({ github, repos }: Config, paths: Paths): Generator<Check
   for (const file of new Set([github.token_file, ...repos.map((repo) => repo.token_file), environmentFile(paths)])) {
     const mode = file ? (statSync(file, { throwIfNoEntry: false })?.mode ?? 0) : 0;
     if (mode & 0o044) yield warn("Secrets", `other users can read ${file}.`, `Run: chmod 600 "${file}"`);
+  }
+}
+
+const NAME = "Alerts";
+
+/** A channel that fails cannot say so itself. This sends nothing: it reads how the last tries went. */
+export function checkAlerts(notify: NotifyConfig, paths: Paths, now: number): Check[] {
+  const channels = channelsOf(notify);
+  if (channels.length === 0) {
+    const detail = "none are set up, and GitHub does not notify you of questions posted with your own token.";
+    return [warn(NAME, detail, "Run: ralph init --ntfy TOPIC, or set a channel under `notify`.")];
+  }
+  try {
+    const store = openExistingStore(paths, now);
+    const failing = channels.flatMap((channel) => {
+      const outbox = store && readOutbox(store, channel);
+      if (!outbox?.error) return [];
+      const detail = `notify.${channel} failed, and holds ${count(outbox.waiting.length, "unsent alert")}: ${outbox.error}`;
+      return [
+        warn(NAME, detail, `Mend notify.${channel}; ralph tries it again by itself. To send a test, run: ralph init`),
+      ];
+    });
+    store?.close();
+    return failing.length > 0 ? failing : [ok(NAME, channels.join(", "))];
+  } catch (error) {
+    return [failure(NAME, error, "Mend the failures above first.")];
   }
 }

@@ -1,13 +1,13 @@
-import { type Config, resolveConfig } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
+import { defaultConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import { type ConfigSource, loadConfig } from "../../config/load-config.ts";
 import { pathsFor } from "../../config/paths.ts";
 import { count } from "../../text/plain-text.ts";
 import { type Check, encodingWarning, fail, failure, ok } from "../check.ts";
 import { withScratch } from "../scratch.ts";
-import { checkAlerts } from "./check-alerts.ts";
 import { checkClaude } from "./check-claude.ts";
-import { checkMachine } from "./check-machine.ts";
+import { checkAlerts, checkMachine } from "./check-machine.ts";
 import { checkRepos } from "./check-repos.ts";
 import { checkUnits } from "./check-units.ts";
 
@@ -58,7 +58,6 @@ function checkConfig(source: ConfigSource): { config: Config; check: Check } {
         : fail(CONFIG_CHECK, `${where}, no repos.`, "Run: ralph init owner/repo");
     return { config, check };
   } catch (error) {
-    const config = resolveConfig({}, { file: null, timezone: "UTC", expand: (path) => path });
-    return { config, check: failure(CONFIG_CHECK, error, "Mend the config file.") };
+    return { config: defaultConfig(), check: failure(CONFIG_CHECK, error, "Mend the config file.") };
   }
 }

@@ -5,7 +5,7 @@ import { readThumbsUp } from "../../github/comments.ts";
 import { readIssues } from "../../github/issues.ts";
 import { readLabeller } from "../../github/labels.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
-import { canWrite } from "../../github/permission.ts";
+import { canWrite } from "../../github/poll.ts";
 import { readPullHistory, readReplacedTips } from "../../github/pull-history.ts";
 import { readPullStatuses, readPulls } from "../../github/pulls.ts";
 import { readLinked, readTargets } from "../../github/references.ts";

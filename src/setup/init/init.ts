@@ -12,11 +12,9 @@ import type { RepoListing } from "../../observe/poll-repos.ts";
 import { type Environment, findProgram } from "../../system/program.ts";
 import { UserError } from "../../system/user-error.ts";
 import { withScratch } from "../scratch.ts";
-import { chooseTopic, sendTestAlert } from "./choose-alerts.ts";
-import { askForRepos, chooseCommands } from "./choose-repos.ts";
-import { chooseToken, type TokenChoice } from "./choose-token.ts";
 import { checkRewritable, draftConfig, writePrivately } from "./config-file.ts";
 import type { Dialogue } from "./dialogue.ts";
+import { askForRepos, chooseCommands, chooseToken, chooseTopic, sendTestAlert, type TokenChoice } from "./dialogue.ts";
 import { pollUsableRepos, prepareRepos } from "./prepare-repos.ts";
 import type { Additions } from "./render-config.ts";
 
@@ -29,7 +27,8 @@ interface InitOptions {
 
 /** Writes a config or adds to the one there is, then prepares the repos. Nothing is written until every repo works. */
 export async function runInit(base: Omit<ProcessContext, "config">, options: InitOptions): Promise<void> {
-  const [{ source, dialogue }, { paths, secrets, signal }] = [options, base];
+  const { source, dialogue } = options;
+  const { paths, secrets, signal } = base;
   const file = locateConfig(source);
   await checkGit(source.env);
   const { config, added } = await draftWithRepos(file, options);

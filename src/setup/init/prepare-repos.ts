@@ -1,10 +1,9 @@
 import { ensureLabelExists } from "../../github/labels.ts";
-import { pollRepos } from "../../github/poll.ts";
 import type { RunContext } from "../../observe/context.ts";
 import type { RepoListing } from "../../observe/poll-repos.ts";
 import { pollAllRepos } from "../../observe/poll-repos.ts";
-import { ensureLogIssue } from "../../report/log/log-issue.ts";
-import { type LogRepo, planHome } from "../../report/log/plan-logs.ts";
+import { ensureLogIssue, readLogRepo } from "../../report/log/log-issue.ts";
+import { planHome } from "../../report/log/plan-logs.ts";
 import { UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import type { Dialogue } from "./dialogue.ts";
@@ -31,17 +30,9 @@ export async function prepareRepos(
     const created = missingLabels.map((role) => labels[role]).join(", ");
     if (created) dialogue.say(`${name}: created the labels ${created}.`);
   }
-  const home = planHome(listings, await readDigestRepo(run));
+  const home = planHome(listings, run.config.digest.repo ? await readLogRepo(run, run.config.digest.repo) : undefined);
   if (!home) return null;
   const { url } = await ensureLogIssue(run, home);
   dialogue.say(`The digest will appear in ${url}`);
   return url;
-}
-
-async function readDigestRepo({ config, connections }: RunContext): Promise<LogRepo | undefined> {
-  const name = config.digest.repo;
-  if (!name) return undefined;
-  const [poll] = await pollRepos(connections(name).github, [{ name, labels: config.labels }]);
-  if (poll?.kind === "listed") return { ...poll, config: { name } };
-  throw new UserError(`digest.repo is ${name}, which the token cannot read.`, { hint: "Correct it, or remove it." });
 }

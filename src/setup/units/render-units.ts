@@ -1,4 +1,5 @@
-import type { Hours, ScheduleConfig } from "../../config/stored-settings.ts";
+import type { ScheduleConfig } from "../../config/config.ts";
+import type { Hours } from "../../config/wall-clock.ts";
 
 export const TARGET = "ralph.target";
 export const RUN = "ralph-run.service";

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { test as base, describe, expect } from "vitest";
 import { onCancel, onStart } from "../../../src/loop/hook/commands.ts";
 import { parseArguments } from "../../../src/loop/hook/parse-arguments.ts";
-import { findStateFile } from "../../../src/loop/hook/state-file.ts";
+import { findStateFile } from "../../../src/loop/hook/protocol.ts";
 import { onStop } from "../../../src/loop/hook/stop.ts";
 
 function makeProject(root) {
@@ -45,6 +45,12 @@ const foreign = ({ active = "true", session = "ours", max = "0" } = {}) =>
   `---\nactive: ${active}\niteration: 4\nsession_id: ${session}\nmax_iterations: ${max}\ncompletion_promise: "ALL "DONE""\nstarted_at: "2026-01-02T03:04:05Z"\n---\n\nFix it\n`;
 const assistant = (block) =>
   `${JSON.stringify({ type: "assistant", message: { role: "assistant", content: [block] } })}\n`;
+
+test("a state file with a byte that is not UTF-8 keeps that byte, and the person is told", async ({ project }) => {
+  project.holds(Buffer.from(foreign().replace("Fix it", "Fix caf\xe9"), "latin1"));
+  expect((await project.stop()).systemMessage).toContain('not UTF-8, in "caf\ufffd"');
+  expect(readFileSync(findStateFile(project.root, project.root), "latin1")).toMatch(/iteration: 5\n.*Fix caf\xe9\n$/s);
+});
 
 test("starting writes the usual state file, and prints the limits in force", ({ project }) => {
   expect(project.start("Fix it --completion-promise DONE").systemMessage).toMatch(

@@ -242,3 +242,18 @@ test("a Markdown task file is its own prompt, and its boxes decide; a PROMPT.md'
   expect([task.prompt(), repo.read("progress.txt")]).toEqual(["- [ ] One\n- [ ] Two\n", null]);
   expect((await (await repo.begin("PROMPT.md")).task.judge({ kind: "complete" })).complete).toBe(true);
 });
+
+test("files with a byte that is not UTF-8 open with a warning, and are not written back", async ({ repo }) => {
+  const notes = Buffer.from("Ren\xe9's notes\n", "latin1");
+  repo.write(
+    "prd.json",
+    Buffer.from(JSON.stringify({ userStories: [{ id: "A", title: "Caf\xe9", passes: false }] }), "latin1"),
+  );
+  repo.write("progress.txt", notes);
+  const { warnings } = await repo.begin();
+  expect([...new Set(warnings)].filter((text) => text.includes("not UTF-8"))).toEqual([
+    expect.stringContaining("progress.txt"),
+    expect.stringContaining("Caf\ufffd"),
+  ]);
+  expect(readFileSync(join(repo.root, "progress.txt"))).toEqual(notes);
+});

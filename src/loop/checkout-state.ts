@@ -1,12 +1,12 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Git, splitNul } from "../git/run-git.ts";
-import { type DirtySnapshot, fingerprint, readStatus } from "../workspace/changes.ts";
-import { generatedFolder, reasonFromName } from "../workspace/salvage-rules.ts";
+import { type DirtySnapshot, fingerprint, generatedFolder, readStatus } from "../workspace/changes.ts";
+import { reasonFromName } from "../workspace/salvage.ts";
 import type { Checkout } from "./core/task.ts";
 
 /** The state of a checkout: its commit, and a fingerprint of each file that differs from it. */
-export interface Survey {
+export interface CheckoutState {
   head: string | null;
   dirty: DirtySnapshot;
   /** The untracked paths that are logs, build output and the like. */
@@ -15,7 +15,7 @@ export interface Survey {
 
 const MOST_FILES = 50_000;
 
-export async function readSurvey({ git, tree }: Checkout): Promise<Survey> {
+export async function readCheckoutState({ git, tree }: Checkout): Promise<CheckoutState> {
   if (!git) return { head: null, dirty: readFolder(tree), litter: new Set() };
   const { head, changes } = await readStatus(git);
   return {
@@ -26,13 +26,13 @@ export async function readSurvey({ git, tree }: Checkout): Promise<Survey> {
 }
 
 /** The uncommitted files that were written, removed or put back between two surveys. */
-export function listTouched(before: Survey, after: Survey): string[] {
+export function listTouched(before: CheckoutState, after: CheckoutState): string[] {
   const paths = new Set([...Object.keys(before.dirty), ...Object.keys(after.dirty)]);
   return [...paths].filter((path) => before.dirty[path] !== after.dirty[path]);
 }
 
 /** The files that differ between the commits of two surveys. */
-export async function listCommitted(git: Git | null, before: Survey, after: Survey): Promise<string[]> {
+export async function listCommitted(git: Git | null, before: CheckoutState, after: CheckoutState): Promise<string[]> {
   if (!git || !after.head || before.head === after.head) return [];
   const [command, from] = before.head ? ["diff-tree", [before.head]] : ["ls-tree", []];
   return splitNul((await git([command, "-r", "-z", "--name-only", ...from, after.head])).stdout);
