@@ -54,12 +54,13 @@ export function ensureStateFolder({ state }: Paths): void {
   }
 }
 
-/** When two processes create the database at once, SQLite refuses one of them without waiting. */
-function useWriteAheadLog(store: Store, retries = 5): void {
+/** When two processes create the database at once, SQLite refuses one of them without waiting, so ralph waits itself. */
+function useWriteAheadLog(store: Store, retries = 50): void {
   try {
     store.pragma("journal_mode = WAL");
   } catch (error) {
     if (errorCode(error) !== "SQLITE_BUSY" || retries === 0) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
     useWriteAheadLog(store, retries - 1);
   }
 }
