@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { runProgram } from "../system/run-program.ts";
 
 // ralph's own process is not confined. In a folder that the repo or the agent wrote, any name may be a link to the
 // owner's files, or a pipe that never ends. These functions follow no link.
@@ -63,11 +64,11 @@ export function backdateFiles(folder: string, seconds: number): void {
 
 /** Removes a folder, also one with read-only folders in it, as Go's module cache has. */
 export async function removeFolder(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  await remove().catch(() => {
-    makeWritable(folder);
-    return remove();
-  });
+    // The system's `rm` is several times as fast as Node's on a whole checkout.
+  const remove = { command: "rm", args: ["-rf", "--", resolve(folder)], cwd: "/", env: {} };
+  if ((await runProgram(remove, { timeoutMs: 600_000 })).code === 0) return;
+  makeWritable(folder);
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
 function makeWritable(folder: string): void {
