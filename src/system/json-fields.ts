@@ -38,7 +38,8 @@ export function parseFields(json: string): Fields | null {
 /** Null if it is not JSON, or not of that shape. */
 export function parseJsonAs<T>(json: string | undefined, schema: z.ZodType<T>): T | null {
   try {
-    return schema.safeParse(JSON.parse(json ?? "")).data ?? null;
+    // Most shapes are read once in a process, so compiling a parser for them would cost more than it saves.
+    return schema.safeParse(JSON.parse(json ?? ""), { jitless: true }).data ?? null;
   } catch {
     return null;
   }

@@ -64,9 +64,10 @@ export function backdateFiles(folder: string, seconds: number): void {
 
 /** Removes a folder, also one with read-only folders in it, as Go's module cache has. */
 export async function removeFolder(folder: string): Promise<void> {
-    // The system's `rm` is several times as fast as Node's on a whole checkout.
+  if (!fs.lstatSync(folder, { throwIfNoEntry: false })) return;
+  // The system's `rm` is several times as fast as Node's on a whole checkout.
   const remove = { command: "rm", args: ["-rf", "--", resolve(folder)], cwd: "/", env: {} };
-  if ((await runProgram(remove, { timeoutMs: 600_000 })).code === 0) return;
+  if ((await runProgram(remove, { timeoutMs: 600_000, keepsOrphans: true })).code === 0) return;
   makeWritable(folder);
   await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
