@@ -76,7 +76,7 @@ function listProcesses(mark: string): Process[] {
 /** Empty for a process that has ended, or that belongs to another user. */
 function readProcFile(path: string): string {
   try {
-    return readFileSync(`/proc/${path}`, "latin1");
+    return readFileSync(`/proc/${path}`, "utf8");
   } catch {
     return "";
   }
