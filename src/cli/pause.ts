@@ -1,8 +1,7 @@
 // `ralph pause`, and the commands that end or sharpen a pause: `resume`, `toggle` and `stop`.
 
 import { parseDuration } from "../config/duration.ts";
-import type { Paths } from "../config/paths.ts";
-import { pathsFor } from "../config/paths.ts";
+import { type Paths, pathsFor } from "../config/paths.ts";
 import { pause, resume, stop, toggle } from "../status/steer.ts";
 import { openStore } from "../store/database.ts";
 import type { Store } from "../store/records.ts";

@@ -1,8 +1,7 @@
 import { loadConfig } from "../config/load-config.ts";
 import { Controls } from "../loop/core/controls.ts";
 import type { Outcome } from "../loop/core/events.ts";
-import type { LoopOptions } from "../loop/core/options.ts";
-import { systemClock } from "../loop/core/options.ts";
+import { type LoopOptions, systemClock } from "../loop/core/options.ts";
 import { DEFAULT_SIGNAL } from "../loop/core/parse-signal.ts";
 import { headlessOutput } from "../loop/output/outputs.ts";
 import { EXIT_CODES, renderOutcome } from "../loop/output/render-outcome.ts";

@@ -1,7 +1,6 @@
 import type { Flag } from "./flag.ts";
 import { isNamedForTests, type Language, languageOf, mayHoldTests } from "./languages.ts";
-import type { FileDiff, Hunk, Line } from "./parse-diff.ts";
-import { Tally } from "./parse-diff.ts";
+import { type FileDiff, type Hunk, type Line, Tally } from "./parse-diff.ts";
 import { codeOf, essenceOf, parseTests, type TestCase } from "./parse-tests.ts";
 
 /** A hunk of a test file. */

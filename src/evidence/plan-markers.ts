@@ -1,7 +1,6 @@
 import type { Flag, FlagKind } from "./flag.ts";
 import { languageOf, mayHoldTests } from "./languages.ts";
-import type { FileDiff, Hunk, Line } from "./parse-diff.ts";
-import { Tally } from "./parse-diff.ts";
+import { type FileDiff, type Hunk, type Line, Tally } from "./parse-diff.ts";
 import { codeOf, essenceOf, parseTests, withoutStrings } from "./parse-tests.ts";
 
 type Matcher = (line: Line, path: string) => boolean;

@@ -2,8 +2,7 @@ import { type SimpleGit, simpleGit } from "simple-git";
 import { startDeadline } from "../system/deadline.ts";
 import { markProcessTree } from "../system/run-program.ts";
 import { describeError } from "../system/user-error.ts";
-import type { GitError } from "./run-git.ts";
-import { DEFAULT_TIMEOUT_MS, gitFailed, gitStopped } from "./run-git.ts";
+import { DEFAULT_TIMEOUT_MS, type GitError, gitFailed, gitStopped } from "./run-git.ts";
 
 interface PlainGitOptions {
   env?: Record<string, string>;

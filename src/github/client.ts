@@ -6,8 +6,7 @@ import { describeError } from "../system/user-error.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 import { GitHubError, isUncertain } from "./errors.ts";
 import type { Spending } from "./rate-limit.ts";
-import type { TransportOptions } from "./transport.ts";
-import { RETRY_DELAYS_MS, Transport } from "./transport.ts";
+import { RETRY_DELAYS_MS, Transport, type TransportOptions } from "./transport.ts";
 
 type Variables = Record<string, unknown>;
 

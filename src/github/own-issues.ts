@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
-import type { GitHub } from "./client.ts";
-import { parseReply, repoParameters } from "./client.ts";
+import { type GitHub, parseReply, repoParameters } from "./client.ts";
 import { bestEffort } from "./errors.ts";
 import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, nodes, text } from "./shapes.ts";

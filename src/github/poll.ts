@@ -1,8 +1,7 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
-import type { GitHub } from "./client.ts";
-import { graphqlFailure, parseReply, repoParameters, repoVariables } from "./client.ts";
+import { type GitHub, graphqlFailure, parseReply, repoParameters, repoVariables } from "./client.ts";
 import { type GitHubError, hasStatus, isIsolatedFailure } from "./errors.ts";
 import { type Connection, firstPage, inBatches, throwUnlessHidden, withAllPages } from "./paging.ts";
 import { PULL_STATUS, type PullStatus, pullStatus } from "./pulls.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { GitHub } from "./client.ts";
-import { repoVariables } from "./client.ts";
+import { type GitHub, repoVariables } from "./client.ts";
 import { ACTOR, actor, nodes, pullStateSchema, text, time } from "./shapes.ts";
 
 type PastPull = z.output<typeof pastPull>;

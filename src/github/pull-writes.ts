@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
-import type { GitHub } from "./client.ts";
-import { parseReply, repoParameters } from "./client.ts";
+import { type GitHub, parseReply, repoParameters } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 export interface PullAddress {

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Headers, Response } from "undici";
 import { startDeadline } from "../system/deadline.ts";
-import type { HttpRequest } from "../system/http.ts";
-import { sendRequest } from "../system/http.ts";
+import { type HttpRequest, sendRequest } from "../system/http.ts";
 import type { Log } from "../system/log.ts";
 import type { Environment } from "../system/program.ts";
 import { describeError } from "../system/user-error.ts";

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Branch } from "../model/branch.ts";
-import type { Job, JobSpec } from "../model/job.ts";
-import { NOTHING_SPENT, withBranch } from "../model/job.ts";
+import { type Job, type JobSpec, NOTHING_SPENT, withBranch } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import type { NewTask } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";

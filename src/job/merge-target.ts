@@ -1,8 +1,7 @@
 import { mergeMessage } from "../model/branch.ts";
 import { keptRef } from "../model/branch-names.ts";
 import { type Feedback, isMergeOnly, type MergeKind, mergeRound } from "../model/feedback.ts";
-import type { Job, Stage } from "../model/job.ts";
-import { withBranch, withFeedback } from "../model/job.ts";
+import { type Job, type Stage, withBranch, withFeedback } from "../model/job.ts";
 import type { PullView } from "../model/snapshot.ts";
 import { paragraphs } from "../text/escape.ts";
 import { changesBetween, mergeBase } from "../workspace/history.ts";

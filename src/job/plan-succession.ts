@@ -1,7 +1,6 @@
 // What a job takes over from the last one on its branch.
 
-import type { Branch } from "../model/branch.ts";
-import { hasUnpushed } from "../model/branch.ts";
+import { type Branch, hasUnpushed } from "../model/branch.ts";
 import { type Feedback, isMergeOnly } from "../model/feedback.ts";
 import type { Job } from "../model/job.ts";
 import { addSpent, NOTHING_SPENT, outcomeOf, ownSessions, reportOf, spentOf, withFeedback } from "../model/job.ts";

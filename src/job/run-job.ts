@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { SessionEvent } from "../agent/api/session.ts";
-import type { Job, StageOf } from "../model/job.ts";
-import { latestSessionId } from "../model/job.ts";
+import { type Job, latestSessionId, type StageOf } from "../model/job.ts";
 import type { RunContext } from "../observe/context.ts";
 import { saveJob } from "../store/jobs.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";

@@ -1,11 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { type Git, GitError, splitLines } from "../git/run-git.ts";
-import type { Secrets } from "../system/secrets.ts";
-import { withholdSecrets } from "../system/secrets.ts";
+import { type Secrets, withholdSecrets } from "../system/secrets.ts";
 import { count, oneLine, tail, terminalText, truncate } from "../text/plain-text.ts";
-import type { DirtySnapshot, FileChange } from "../workspace/changes.ts";
-import { fingerprint, readStatus } from "../workspace/changes.ts";
+import { type DirtySnapshot, type FileChange, fingerprint, readStatus } from "../workspace/changes.ts";
 import {
   commitChanges,
   LARGEST_SALVAGED_BYTES,

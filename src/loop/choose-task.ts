@@ -1,6 +1,5 @@
 import { basename, join } from "node:path";
-import type { Host } from "./core/options.ts";
-import { loopFolders } from "./core/options.ts";
+import { type Host, loopFolders } from "./core/options.ts";
 import { promptTask } from "./core/prompt-task.ts";
 import type { Task, TaskSource } from "./core/task.ts";
 import { isJsonFile } from "./prd/parse-prd.ts";

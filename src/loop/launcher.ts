@@ -4,12 +4,9 @@ import { gitRunner } from "../git/run-git.ts";
 import { prepareCheckoutPolicy } from "../sandbox/checkout-policy.ts";
 import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
-import type { Command } from "../sandbox/sandbox.ts";
-import { openSandbox } from "../sandbox/sandbox.ts";
-import type { Program } from "../system/program.ts";
-import { pickVariables } from "../system/program.ts";
-import type { Host } from "./core/options.ts";
-import { loopFolders } from "./core/options.ts";
+import { type Command, openSandbox } from "../sandbox/sandbox.ts";
+import { type Program, pickVariables } from "../system/program.ts";
+import { type Host, loopFolders } from "./core/options.ts";
 import type { Checkout } from "./core/task.ts";
 
 /** How a loop starts its programs: as they are, or inside a sandbox. */

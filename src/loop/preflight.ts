@@ -9,8 +9,7 @@ import { type Lock, tryLock } from "../system/sqlite.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { checkWorktreeBase, findCheckout } from "./checkout.ts";
 import { chooseTask } from "./choose-task.ts";
-import type { Host, LoopOptions } from "./core/options.ts";
-import { loopFolders } from "./core/options.ts";
+import { type Host, type LoopOptions, loopFolders } from "./core/options.ts";
 import type { Checkout, Task } from "./core/task.ts";
 
 /** What the checks found. */

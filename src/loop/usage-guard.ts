@@ -1,6 +1,5 @@
 import type { Agent } from "../agent/api/driver.ts";
-import type { SessionEvent } from "../agent/api/session.ts";
-import { readingFromEvent } from "../agent/api/session.ts";
+import { readingFromEvent, type SessionEvent } from "../agent/api/session.ts";
 import type { Reading, UsageReader } from "../agent/api/usage.ts";
 import type { UsageConfig } from "../config/config.ts";
 import { usageReader } from "../usage/sources.ts";

@@ -1,7 +1,6 @@
 import { LineSplitter } from "../system/lines.ts";
 import { startProgram } from "../system/run-program.ts";
-import type { Secrets } from "../system/secrets.ts";
-import { withholdSecrets } from "../system/secrets.ts";
+import { type Secrets, withholdSecrets } from "../system/secrets.ts";
 import { tail, terminalText } from "../text/plain-text.ts";
 import type { Launcher } from "./launcher.ts";
 

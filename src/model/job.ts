@@ -1,15 +1,10 @@
 import * as z from "zod";
-import type { Report } from "../agent/api/report.ts";
-import { reportSchema } from "../agent/api/report.ts";
-import type { ExplainedDenial } from "../agent/api/session.ts";
-import { explainedDenialSchema, sessionResultSchema } from "../agent/api/session.ts";
+import { type Report, reportSchema } from "../agent/api/report.ts";
+import { type ExplainedDenial, explainedDenialSchema, sessionResultSchema } from "../agent/api/session.ts";
 import { attachmentSchema } from "../github/attachments.ts";
-import type { Branch } from "./branch.ts";
-import { branchSchema } from "./branch.ts";
-import type { Feedback } from "./feedback.ts";
-import { feedbackSchema } from "./feedback.ts";
-import type { Outcome, WorkOutcome } from "./outcome.ts";
-import { outcomeSchema, workOutcomeSchema } from "./outcome.ts";
+import { type Branch, branchSchema } from "./branch.ts";
+import { type Feedback, feedbackSchema } from "./feedback.ts";
+import { type Outcome, outcomeSchema, type WorkOutcome, workOutcomeSchema } from "./outcome.ts";
 
 export const spentSchema = z.object({ ms: z.number(), usd: z.number() });
 /** Agent time and cost. */

@@ -1,16 +1,13 @@
 import type { NotifyConfig } from "../config/config.ts";
 import { startDeadline } from "../system/deadline.ts";
 import { basicLogin, sendRequest } from "../system/http.ts";
-import type { Environment } from "../system/program.ts";
-import { pickVariables } from "../system/program.ts";
+import { type Environment, pickVariables } from "../system/program.ts";
 import { runProgram } from "../system/run-program.ts";
 import { describeError, errorCode } from "../system/user-error.ts";
 import { oneLine, terminalText, truncate } from "../text/plain-text.ts";
-import type { Alert, Channel } from "./alert.ts";
-import { channelsOf } from "./alert.ts";
+import { type Alert, type Channel, channelsOf } from "./alert.ts";
 import { notifyDesktop } from "./desktop.ts";
-import type { PostRequest } from "./render-requests.ts";
-import { renderNtfy, renderWebhook } from "./render-requests.ts";
+import { type PostRequest, renderNtfy, renderWebhook } from "./render-requests.ts";
 
 interface Delivery {
   channel: Channel;

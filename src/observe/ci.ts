@@ -3,11 +3,9 @@ import { type Check, readChecks, readJobLog } from "../github/checks.ts";
 import type { GitHub } from "../github/client.ts";
 import { bestEffort } from "../github/errors.ts";
 import type { PullStatus } from "../github/pulls.ts";
-import type { CiFailure, CiState } from "../model/feedback.ts";
-import { ciStateSchema } from "../model/feedback.ts";
+import { type CiFailure, type CiState, ciStateSchema } from "../model/feedback.ts";
 import { admitTitle } from "../model/trust.ts";
-import type { Store } from "../store/records.ts";
-import { StoredRecord } from "../store/records.ts";
+import { type Store, StoredRecord } from "../store/records.ts";
 import { failureSignature, parseCiLog } from "./parse-ci-log.ts";
 
 /** Logs are costly to read again. While only the base's failures show, one of the branch's own may still follow. */

@@ -4,8 +4,7 @@ import { type Issue, issueSchema, readIssues } from "../github/issues.ts";
 import type { Listed } from "../github/poll.ts";
 import { type Pull, pullSchema, readPulls } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
-import type { Store } from "../store/records.ts";
-import { StoredRecord } from "../store/records.ts";
+import { type Store, StoredRecord } from "../store/records.ts";
 import type { RepoListing } from "./poll-repos.ts";
 
 /** GitHub's times are whole seconds, so a copy is final only if it was read this long after its version appeared. */

@@ -6,12 +6,10 @@ import { readSubject } from "../github/subject.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import { forgetCi } from "./ci.ts";
-import type { RunContext } from "./context.ts";
-import { githubOf } from "./context.ts";
+import { githubOf, type RunContext } from "./context.ts";
 import { readAwaited } from "./dependencies.ts";
 import { type Details, forgetDetails, loadDetails } from "./details.ts";
-import type { RepoListing } from "./poll-repos.ts";
-import { pollAllRepos, unreadableRepo } from "./poll-repos.ts";
+import { pollAllRepos, type RepoListing, unreadableRepo } from "./poll-repos.ts";
 import { viewRepo } from "./view-repo.ts";
 
 /** Reads the world. It writes nothing but caches, and a repo that cannot be read does not stop the others. */

@@ -6,8 +6,7 @@ import type { Login } from "../github/shapes.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import type { Trust } from "../model/trust.ts";
 import { StoredRecord } from "../store/records.ts";
-import type { RunContext } from "./context.ts";
-import { githubOf } from "./context.ts";
+import { githubOf, type RunContext } from "./context.ts";
 
 const REMEMBER_MS = 10 * 60_000;
 /** A thread with more people than this is worked through over several polls. */

@@ -11,11 +11,9 @@ import { originOf } from "../plan/parse-references.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
 import { interruptions, repoBackoff } from "../store/backoffs.ts";
 import { listHandled, listOpenJobs } from "../store/jobs.ts";
-import type { Store } from "../store/records.ts";
-import { StoredRecord } from "../store/records.ts";
+import { type Store, StoredRecord } from "../store/records.ts";
 import { loadCiState } from "./ci.ts";
-import type { RunContext } from "./context.ts";
-import { githubOf } from "./context.ts";
+import { githubOf, type RunContext } from "./context.ts";
 import { loadTrust } from "./trust.ts";
 
 /** By repo id and branch: the base's tip, and since when ralph has seen it there. */

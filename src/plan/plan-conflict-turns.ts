@@ -1,9 +1,7 @@
 import { isMergeOnly } from "../model/feedback.ts";
 import type { Reason } from "../model/hold.ts";
-import type { Collision, MergeTarget } from "../model/merge-target.ts";
-import { rivalsOf } from "../model/merge-target.ts";
-import type { Task } from "../model/task.ts";
-import { issueOf } from "../model/task.ts";
+import { type Collision, type MergeTarget, rivalsOf } from "../model/merge-target.ts";
+import { issueOf, type Task } from "../model/task.ts";
 
 /** The tasks that would do nothing but resolve a conflict with this base, oldest first. */
 export function listResolutions(queue: readonly Task[], { repo, name }: MergeTarget): Task[] {

@@ -1,7 +1,6 @@
 import type { JobSettings, JobSpec } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
-import type { NewTask } from "../model/task.ts";
-import { issueOf, purposeOf } from "../model/task.ts";
+import { issueOf, type NewTask, purposeOf } from "../model/task.ts";
 import { admitTitle, approvalOf } from "../model/trust.ts";
 
 /** The settings that a job runs with. They are resolved again whenever it is resumed, so a changed config takes effect. */

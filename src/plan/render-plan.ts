@@ -1,6 +1,5 @@
 import type { Hold } from "../model/hold.ts";
-import type { Plan } from "../model/task.ts";
-import { kindOf } from "../model/task.ts";
+import { kindOf, type Plan } from "../model/task.ts";
 import { markdownToText } from "../text/parse.ts";
 import { oneLine, renderName } from "../text/plain-text.ts";
 import { renderTaskLeftOut } from "./render-left-out.ts";

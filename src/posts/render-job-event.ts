@@ -1,7 +1,6 @@
 import { hasPushed, hasUnpushed, verificationOf } from "../model/branch.ts";
 import type { NightEvent } from "../model/event.ts";
-import type { Job } from "../model/job.ts";
-import { denialsOf } from "../model/job.ts";
+import { denialsOf, type Job } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { inlineCode, safeInline } from "../text/escape.ts";
 import { renderDenial, renderReason } from "./render-outcome.ts";

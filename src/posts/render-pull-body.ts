@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { renderFlags } from "../evidence/flag.ts";
 import { verificationOf } from "../model/branch.ts";
-import type { Job } from "../model/job.ts";
-import { addSpent, denialsOf, NOTHING_SPENT, reportOf, spentOf, spentSchema } from "../model/job.ts";
+import { addSpent, denialsOf, type Job, NOTHING_SPENT, reportOf, spentOf, spentSchema } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { parseJsonAs } from "../system/json-fields.ts";

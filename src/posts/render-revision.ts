@@ -1,8 +1,7 @@
 import type { Pull } from "../github/pulls.ts";
 import { hasPushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../model/feedback.ts";
-import type { Job } from "../model/job.ts";
-import { reportOf } from "../model/job.ts";
+import { type Job, reportOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { writtenOn } from "../model/trust.ts";

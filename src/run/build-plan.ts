@@ -1,19 +1,16 @@
 import type { Reason } from "../model/hold.ts";
 import { listMergeTargets } from "../model/merge-target.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import type { Plan, Task } from "../model/task.ts";
-import { holdOf, purposeOf } from "../model/task.ts";
+import { holdOf, type Plan, purposeOf, type Task } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
 import { listResolutions, planConflictTurns } from "../plan/plan-conflict-turns.ts";
-import type { Policy } from "../plan/plan-window.ts";
-import { nightOf } from "../plan/plan-window.ts";
+import { nightOf, type Policy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
 import { MergeAnalysis } from "../report/merge-order/merge-analysis.ts";
 import { pausedByLabel } from "../store/steering.ts";
 import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
-import type { GateQuestion } from "../usage/gate.ts";
-import { peekGate } from "../usage/gate.ts";
+import { type GateQuestion, peekGate } from "../usage/gate.ts";
 import type { Gate } from "../usage/plan-gate.ts";
 import { readPauseReason, syncPausedLabel } from "./pause.ts";
 

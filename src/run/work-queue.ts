@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hold } from "../model/hold.ts";
-import type { Plan, Task } from "../model/task.ts";
-import { issueOf } from "../model/task.ts";
+import { issueOf, type Plan, type Task } from "../model/task.ts";
 import type { ClosedGate, Gate } from "../usage/plan-gate.ts";
 import { gateReason, holdTasks } from "./build-plan.ts";
 

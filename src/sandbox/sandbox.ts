@@ -7,8 +7,7 @@ import { runProgram } from "../system/run-program.ts";
 import { UserError } from "../system/user-error.ts";
 import { oneLine } from "../text/plain-text.ts";
 import { isWithin, mountArguments, traceRoute } from "./mounts.ts";
-import type { SandboxPolicy } from "./policy.ts";
-import { isHarmless, realPath, SCRATCH, SYSTEM } from "./policy.ts";
+import { isHarmless, realPath, type SandboxPolicy, SCRATCH, SYSTEM } from "./policy.ts";
 import { CACHES, listCommandNeeds } from "./toolchains.ts";
 
 export interface Sandbox {

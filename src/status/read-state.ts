@@ -7,8 +7,7 @@ import type { Activity, DaemonState, LastPoll, LastRun } from "../store/progress
 import { daemonState, lastPoll, lastRun, readOpenStage, runningActivities } from "../store/progress.ts";
 import { readLatestReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
-import type { Pause } from "../store/steering.ts";
-import { pausedByLabel, readPause } from "../store/steering.ts";
+import { type Pause, pausedByLabel, readPause } from "../store/steering.ts";
 import { tryLock } from "../system/sqlite.ts";
 
 export interface State {

@@ -1,8 +1,7 @@
 import type { Paths } from "../config/paths.ts";
 import type { Hold } from "../model/hold.ts";
 import { nightOf, windowOpensAt } from "../plan/plan-window.ts";
-import type { LastPoll, QueueItem } from "../store/progress.ts";
-import { lastPlan } from "../store/progress.ts";
+import { type LastPoll, lastPlan, type QueueItem } from "../store/progress.ts";
 import type { Store } from "../store/records.ts";
 import { peekGate } from "../usage/gate.ts";
 import { readNightUsage, type UsageView } from "../usage/summary.ts";

@@ -1,7 +1,6 @@
 import { count, escapeMarkup, renderName } from "../text/plain-text.ts";
 import type { State } from "./read-state.ts";
-import type { Mode } from "./render-state.ts";
-import { modeOf, renderHeadline, renderSpan, silenceOf } from "./render-state.ts";
+import { type Mode, modeOf, renderHeadline, renderSpan, silenceOf } from "./render-state.ts";
 
 /** The line that Waybar and Omarchy read. `text` and `tooltip` are Pango markup. */
 interface Bar {

@@ -1,10 +1,8 @@
 // Failures that are not an issue's fault: when to try again, and whether the same one keeps coming back.
 
 import * as z from "zod";
-import type { Backoff, JobSpec } from "../model/job.ts";
-import { backoffSchema } from "../model/job.ts";
-import type { Store } from "./records.ts";
-import { StoredRecord } from "./records.ts";
+import { type Backoff, backoffSchema, type JobSpec } from "../model/job.ts";
+import { type Store, StoredRecord } from "./records.ts";
 
 /** Set while a repo as a whole is held, by repo id. */
 export const repoBackoff = new StoredRecord("repo-setback", "state", backoffSchema);

@@ -4,8 +4,7 @@ import type { Paths } from "../config/paths.ts";
 import { openSqlite } from "../system/sqlite.ts";
 import { describeError, errorCode, UserError } from "../system/user-error.ts";
 import { MIGRATIONS } from "./migrations.ts";
-import type { Store } from "./records.ts";
-import { damagedDatabase, StoredRecord } from "./records.ts";
+import { damagedDatabase, type Store, StoredRecord } from "./records.ts";
 
 /** When the database was found missing from a state folder that had been used. */
 export const databaseLostAt = new StoredRecord("database-lost-at", "state", z.number());

@@ -1,7 +1,5 @@
-import type { NightEvent } from "../model/event.ts";
-import { nightEventSchema } from "../model/event.ts";
-import type { Store } from "./records.ts";
-import { parseState } from "./records.ts";
+import { type NightEvent, nightEventSchema } from "../model/event.ts";
+import { parseState, type Store } from "./records.ts";
 
 export interface StoredEvent {
   key: string;

@@ -2,8 +2,7 @@
 // checks every field, so only those that have to be looked at are described here.
 
 import * as z from "zod";
-import type { Job, JobSettings } from "../model/job.ts";
-import { jobSchema, NOTHING_SPENT } from "../model/job.ts";
+import { type Job, type JobSettings, jobSchema, NOTHING_SPENT } from "../model/job.ts";
 import { fieldsOf, listOf, textOf } from "../system/json-fields.ts";
 
 const flatJob = z.looseObject({

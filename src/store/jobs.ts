@@ -1,9 +1,7 @@
 import * as z from "zod";
-import type { Job } from "../model/job.ts";
-import { jobSchema } from "../model/job.ts";
+import { type Job, jobSchema } from "../model/job.ts";
 import { jobOfVersion1 } from "./job-version-1.ts";
-import type { Store } from "./records.ts";
-import { parseState } from "./records.ts";
+import { parseState, type Store } from "./records.ts";
 
 const storedJob: z.ZodType<Job> = z.union([jobSchema, jobOfVersion1]);
 

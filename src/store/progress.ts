@@ -3,8 +3,7 @@ import * as z from "zod";
 import { resolvedScheduleSchema, resolvedUsageSchema } from "../config/config.ts";
 import { holdSchema } from "../model/hold.ts";
 import type { Stage } from "../model/job.ts";
-import type { Store } from "./records.ts";
-import { StoredRecord } from "./records.ts";
+import { type Store, StoredRecord } from "./records.ts";
 
 const itemSchema = z.object({
   repo: z.string(),

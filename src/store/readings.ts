@@ -1,7 +1,5 @@
-import type { Reading } from "../agent/api/usage.ts";
-import { readingSchema } from "../agent/api/usage.ts";
-import type { Store } from "./records.ts";
-import { parseState } from "./records.ts";
+import { type Reading, readingSchema } from "../agent/api/usage.ts";
+import { parseState, type Store } from "./records.ts";
 
 const KEPT_FOR_MS = 90 * 86_400_000;
 

@@ -1,7 +1,6 @@
 // What the owner has asked for with `ralph pause`, `ralph stop` and the `paused` label.
 import * as z from "zod";
-import type { Store } from "./records.ts";
-import { StoredRecord } from "./records.ts";
+import { type Store, StoredRecord } from "./records.ts";
 
 /** `until` is null for a pause that lasts until the owner resumes. */
 const pauseSchema = z.object({ until: z.number().nullable() });

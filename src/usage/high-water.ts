@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { UsageWindow } from "../agent/api/usage.ts";
-import { usageWindowSchema } from "../agent/api/usage.ts";
+import { type UsageWindow, usageWindowSchema } from "../agent/api/usage.ts";
 
 /** The highest weekly figure seen in the current window. Only a rise above it is new use. */
 export const markSchema = usageWindowSchema.extend({

@@ -1,14 +1,11 @@
 import * as z from "zod";
-import type { SessionEvent } from "../agent/api/session.ts";
-import { readingFromEvent } from "../agent/api/session.ts";
+import { readingFromEvent, type SessionEvent } from "../agent/api/session.ts";
 import type { Reading, UsageReader } from "../agent/api/usage.ts";
 import { databaseLostAt } from "../store/database.ts";
 import { readLatestReading, saveReading } from "../store/readings.ts";
-import type { Store } from "../store/records.ts";
-import { StoredRecord } from "../store/records.ts";
+import { type Store, StoredRecord } from "../store/records.ts";
 import { hasPassed, markSchema, raiseMark, roundPoints } from "./high-water.ts";
-import type { Ledger, NightSpan, Spending } from "./plan-gate.ts";
-import { ledgerSchema } from "./plan-gate.ts";
+import { type Ledger, ledgerSchema, type NightSpan, type Spending } from "./plan-gate.ts";
 
 /** What this run knows beyond the store. One run holds the lock, and none of this stays true once it is killed. */
 interface Run {

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Agent } from "../agent/api/driver.ts";
-import type { Reading, ReadResult, UsageReader, UsageWindow } from "../agent/api/usage.ts";
-import { unreadable } from "../agent/api/usage.ts";
+import { type Reading, type ReadResult, type UsageReader, type UsageWindow, unreadable } from "../agent/api/usage.ts";
 import type { UsageConfig } from "../config/config.ts";
 import type { ProcessContext } from "../config/context.ts";
 import { pickVariables } from "../system/program.ts";

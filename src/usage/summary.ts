@@ -3,11 +3,9 @@ import type { Reading, UsageReader, UsageWindow } from "../agent/api/usage.ts";
 import type { AgentConfig, UsageConfig } from "../config/config.ts";
 import type { Store } from "../store/records.ts";
 import { count, dollars, isoTime, oneLine } from "../text/plain-text.ts";
-import type { GateQuestion } from "./gate.ts";
-import { peekGate } from "./gate.ts";
+import { type GateQuestion, peekGate } from "./gate.ts";
 import { readSpending } from "./ledger.ts";
-import type { Gate, Spending } from "./plan-gate.ts";
-import { allowanceFor, type NightSpan, readingHold, troubleGate } from "./plan-gate.ts";
+import { allowanceFor, type Gate, type NightSpan, readingHold, type Spending, troubleGate } from "./plan-gate.ts";
 
 interface NightUsage extends Spending {
   billing: AgentConfig["billing"];

@@ -4,8 +4,7 @@ import { configVariables, identityVariables, QUIET_SETTINGS } from "../git/envir
 import type { Identity } from "../git/installation.ts";
 import { type Git, gitRunner } from "../git/run-git.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
-import { openSandbox } from "../sandbox/sandbox.ts";
+import { openSandbox, type Sandbox } from "../sandbox/sandbox.ts";
 import type { Program } from "../system/program.ts";
 import type { Workspace, WorkspaceRecord } from "./record.ts";
 import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";

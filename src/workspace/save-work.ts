@@ -5,11 +5,9 @@ import { readStatus } from "./changes.ts";
 import { isAncestor, resolveRevision } from "./history.ts";
 import { mergeCommits } from "./merge.ts";
 import { checkKeptRef, inTurn, keepCommit } from "./mirror.ts";
-import type { Workspace } from "./record.ts";
-import { requireRecord, updateRecord, type WorkspaceRecord } from "./record.ts";
+import { requireRecord, updateRecord, type Workspace, type WorkspaceRecord } from "./record.ts";
 import { confineGit, repairRepository, workspaceGit, workspacePolicy } from "./repository.ts";
-import type { SalvageRules } from "./salvage.ts";
-import { commitChanges, sortChanges } from "./salvage.ts";
+import { commitChanges, type SalvageRules, sortChanges } from "./salvage.ts";
 import { settleOperation } from "./unfinished.ts";
 
 export interface SavedWork {

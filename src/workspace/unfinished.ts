@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Git } from "../git/run-git.ts";
 import { type FileChange, readStatus } from "./changes.ts";
-import type { Workspace } from "./record.ts";
-import { updateRecord } from "./record.ts";
+import { updateRecord, type Workspace } from "./record.ts";
 import { REGISTRATION } from "./repository.ts";
 import {
   HOLDS_MARKERS,

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
-import type { Git } from "../git/run-git.ts";
-import { causeIn, GitError, splitNul } from "../git/run-git.ts";
+import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
 import { killOrphans } from "../sandbox/sandbox.ts";
 import { explainingUnreadable } from "../system/files.ts";
 import { UserError } from "../system/user-error.ts";

@@ -4,8 +4,7 @@ import type { AgentConfig } from "../../config/config.ts";
 import type { Command } from "../../sandbox/sandbox.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
 import type { Ability, AgentLogin, PersonalRequest, UnattendedRequest } from "../api/driver.ts";
-import type { Permissions } from "./permissions.ts";
-import { permissionArgs, skippingArgs } from "./permissions.ts";
+import { type Permissions, permissionArgs, skippingArgs } from "./permissions.ts";
 import { STREAM_ARGS } from "./protocol.ts";
 
 /** Claude Code, and all that it is started with under one set of `agent` settings. */

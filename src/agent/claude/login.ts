@@ -2,8 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, write
 import { join, resolve } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { fieldsOf, parseFields, textOf } from "../../system/json-fields.ts";
-import type { Environment } from "../../system/program.ts";
-import { pickVariables } from "../../system/program.ts";
+import { type Environment, pickVariables } from "../../system/program.ts";
 import { startProgram } from "../../system/run-program.ts";
 import { UserError } from "../../system/user-error.ts";
 import type { AgentLogin, Driver } from "../api/driver.ts";

@@ -1,8 +1,7 @@
 import { type Fields, fieldsOf, textOf } from "../../system/json-fields.ts";
 import { LineSplitter } from "../../system/lines.ts";
 import type { Program } from "../../system/program.ts";
-import type { RunningProgram, StartOptions } from "../../system/run-program.ts";
-import { startProgram } from "../../system/run-program.ts";
+import { type RunningProgram, type StartOptions, startProgram } from "../../system/run-program.ts";
 
 /** The flags that make Claude Code talk in lines of JSON, both ways. */
 export const STREAM_ARGS: readonly string[] = [

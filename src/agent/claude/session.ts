@@ -5,8 +5,7 @@ import { describeError } from "../../system/user-error.ts";
 import type { SessionEvent, SessionResult } from "../api/session.ts";
 import { parseEvents } from "./parse-events.ts";
 import { addToTally, emptyTally, OWN_NOTE, parseResult, type StopReason, type Tally } from "./parse-result.ts";
-import type { ClaudeProcess } from "./protocol.ts";
-import { controlRequest, parseControlAnswer, startClaude, userMessage } from "./protocol.ts";
+import { type ClaudeProcess, controlRequest, parseControlAnswer, startClaude, userMessage } from "./protocol.ts";
 import { TranscriptWriter } from "./transcript.ts";
 
 interface SessionRequest {

@@ -1,13 +1,11 @@
 import * as z from "zod";
 import { fieldsOf, textOf } from "../../system/json-fields.ts";
 import { Secrets } from "../../system/secrets.ts";
-import type { SessionEnding, SessionEvent } from "../api/session.ts";
-import { readingFromEvent } from "../api/session.ts";
+import { readingFromEvent, type SessionEnding, type SessionEvent } from "../api/session.ts";
 import type { ModelWindow, ReadFailure, Reading, ReadResult, UsageWindow } from "../api/usage.ts";
 import { unreadable } from "../api/usage.ts";
 import { askClaude, type ControlCall, withControlCall } from "./control-call.ts";
-import type { ClaudeSetup } from "./invocation.ts";
-import { agentEnvironment } from "./invocation.ts";
+import { agentEnvironment, type ClaudeSetup } from "./invocation.ts";
 import { isIntact } from "./login.ts";
 import { runSession } from "./session.ts";
 

@@ -1,9 +1,7 @@
 import prettyMs from "pretty-ms";
 import type { RepoConfig } from "../../config/config.ts";
-import type { Branch } from "../../model/branch.ts";
-import { hasUnpushed } from "../../model/branch.ts";
-import type { Job, Role, Spent } from "../../model/job.ts";
-import { outcomeOf, reportOf } from "../../model/job.ts";
+import { type Branch, hasUnpushed } from "../../model/branch.ts";
+import { type Job, outcomeOf, type Role, reportOf, type Spent } from "../../model/job.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { dollars, truncate } from "../../text/plain-text.ts";

@@ -1,8 +1,7 @@
 import type * as z from "zod";
 import type { Ability } from "../../agent/api/driver.ts";
 import { reportSchema } from "../../agent/api/report.ts";
-import type { Job, Role } from "../../model/job.ts";
-import { reportOf } from "../../model/job.ts";
+import { type Job, type Role, reportOf } from "../../model/job.ts";
 import { fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { truncate } from "../../text/plain-text.ts";
 import type { PromptName } from "./prompts.ts";

@@ -4,13 +4,11 @@ import type { Pull } from "../../github/pulls.ts";
 import type { Subject } from "../../github/subject.ts";
 import { hasPushed, hasUnpushed } from "../../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
-import type { Job } from "../../model/job.ts";
-import { ended, reportOf } from "../../model/job.ts";
+import { ended, type Job, reportOf } from "../../model/job.ts";
 import { hasLabel, labelChange } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { lastLabelled } from "../../model/trust.ts";
-import type { PostKey } from "../../posts/post.ts";
-import { answerFingerprint, findPost, isOwnPost } from "../../posts/post.ts";
+import { answerFingerprint, findPost, isOwnPost, type PostKey } from "../../posts/post.ts";
 import { renderParking, renderParkingData, renderUpdate } from "../../posts/render-comments.ts";
 import type { Answered } from "../../posts/render-revision.ts";
 import {

@@ -1,18 +1,14 @@
 import { readChanges } from "../../evidence/read-changes.ts";
 import { verificationOf } from "../../model/branch.ts";
 import { keptRef } from "../../model/branch-names.ts";
-import type { Job, Stage } from "../../model/job.ts";
-import { withBranch } from "../../model/job.ts";
-import type { WorkOutcome } from "../../model/outcome.ts";
-import { stopped } from "../../model/outcome.ts";
+import { type Job, type Stage, withBranch } from "../../model/job.ts";
+import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
 import { keepCommit } from "../../workspace/mirror.ts";
-import type { Finding } from "../../workspace/outgoing.ts";
-import { checkOutgoing, describeFinding, squashUnpushed } from "../../workspace/outgoing.ts";
+import { checkOutgoing, describeFinding, type Finding, squashUnpushed } from "../../workspace/outgoing.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import type { GitFacts } from "./plan-outcome.ts";
-import { planByFacts, shouldPush } from "./plan-outcome.ts";
+import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
 /** Holds the claimed outcome against git, and checks all that would be pushed. */
 export async function checkWork(claimed: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {

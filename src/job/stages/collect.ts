@@ -1,22 +1,17 @@
 import { join } from "node:path";
 import { parseReport } from "../../agent/api/report.ts";
-import type { SessionEnding, SessionResult } from "../../agent/api/session.ts";
-import { sessionResultSchema } from "../../agent/api/session.ts";
+import { type SessionEnding, type SessionResult, sessionResultSchema } from "../../agent/api/session.ts";
 import { keptRef } from "../../model/branch-names.ts";
 import type { Job, Role, Session, StageOf } from "../../model/job.ts";
 import { ended, latestSessionId, NOTHING_SPENT, standingOutcome, withBranch } from "../../model/job.ts";
-import type { WorkOutcome } from "../../model/outcome.ts";
-import { stopped } from "../../model/outcome.ts";
+import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { countInterruption, noteCrash } from "../../store/backoffs.ts";
-import type { Secrets } from "../../system/secrets.ts";
-import { findSecretInText, withholdSecrets } from "../../system/secrets.ts";
-import type { Account } from "../../usage/gate.ts";
-import { closeGate, noteSuccess } from "../../usage/gate.ts";
+import { findSecretInText, type Secrets, withholdSecrets } from "../../system/secrets.ts";
+import { type Account, closeGate, noteSuccess } from "../../usage/gate.ts";
 import { listCommits } from "../../workspace/history.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import type { SavedWork } from "../../workspace/save-work.ts";
-import { saveWork } from "../../workspace/save-work.ts";
+import { type SavedWork, saveWork } from "../../workspace/save-work.ts";
 import { reopenWorkspace } from "../../workspace/workspace.ts";
 import { planOutcome, planWithoutCommits } from "./plan-outcome.ts";
 

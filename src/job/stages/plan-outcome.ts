@@ -1,9 +1,7 @@
 import type { Report } from "../../agent/api/report.ts";
 import type { SessionResult } from "../../agent/api/session.ts";
-import type { Job, JobSpec, Spent } from "../../model/job.ts";
-import { reportOf, spentOf, withBranch, withFeedback } from "../../model/job.ts";
-import type { WorkOutcome } from "../../model/outcome.ts";
-import { stopped } from "../../model/outcome.ts";
+import { type Job, type JobSpec, reportOf, type Spent, spentOf, withBranch, withFeedback } from "../../model/job.ts";
+import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 
 export function remainingOf(job: Job): Spent {
   const { timeoutMs, budgetUsd } = job.spec.settings;

@@ -1,8 +1,6 @@
-import type { Verification } from "../../model/branch.ts";
-import { verificationOf } from "../../model/branch.ts";
+import { type Verification, verificationOf } from "../../model/branch.ts";
 import { asAgentRound } from "../../model/feedback.ts";
-import type { Job } from "../../model/job.ts";
-import { lastSessionAs, withBranch, withFeedback } from "../../model/job.ts";
+import { type Job, lastSessionAs, withBranch, withFeedback } from "../../model/job.ts";
 import type { WorkOutcome } from "../../model/outcome.ts";
 import { mergeBase } from "../../workspace/history.ts";
 import { describeFailure, type Failure, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";

@@ -3,8 +3,7 @@ import { writeAtomically } from "../../system/files.ts";
 import { UserError } from "../../system/user-error.ts";
 import { type LoopRequest, parseArguments } from "./parse-arguments.ts";
 import { parseOwner, parseState, renderState } from "./parse-state.ts";
-import type { HookInput, HookOutput } from "./protocol.ts";
-import { readStateText } from "./protocol.ts";
+import { type HookInput, type HookOutput, readStateText } from "./protocol.ts";
 
 /** `/ralph-loop`. */
 export function onStart({ session, commandArguments }: HookInput, file: string, now: number): HookOutput {

@@ -3,10 +3,8 @@ import { writeQuickly } from "../../system/files.ts";
 import { applyEdits, warnOfBadBytes } from "../../text/encoding.ts";
 import { parseSignal, signalWords } from "../core/parse-signal.ts";
 import { type NextStep, planNextStep } from "../core/plan-next-step.ts";
-import type { LoopState } from "./parse-state.ts";
-import { parseOwner, parseState, planCounterEdits } from "./parse-state.ts";
-import type { HookInput, HookOutput } from "./protocol.ts";
-import { readStateText } from "./protocol.ts";
+import { type LoopState, parseOwner, parseState, planCounterEdits } from "./parse-state.ts";
+import { type HookInput, type HookOutput, readStateText } from "./protocol.ts";
 
 /** Claude Code allows this many blocks in a row with no tool call, and overrides the next in silence. */
 const BLOCK_CAP = 8;

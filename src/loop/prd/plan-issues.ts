@@ -15,8 +15,7 @@ import {
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { dependenciesOf, planOrder } from "./plan-order.ts";
 import { planCycleWarning } from "./plan-warnings.ts";
-import type { Prd, Story } from "./prd.ts";
-import { isOpen, storyName } from "./prd.ts";
+import { isOpen, type Prd, type Story, storyName } from "./prd.ts";
 
 export const STORY_KEY = "story-";
 

@@ -1,8 +1,7 @@
 import { warnOfBadBytes } from "../../text/encoding.ts";
 import { count, oneLine, truncate } from "../../text/plain-text.ts";
 import { findCycle, planOrder, storiesCalled } from "./plan-order.ts";
-import type { Story } from "./prd.ts";
-import { isOpen, type Prd, storyName } from "./prd.ts";
+import { isOpen, type Prd, type Story, storyName } from "./prd.ts";
 
 interface Warning {
   kind: "duplicate-id" | "cycle" | "unknown-dependency" | "vague-criterion" | "no-criteria" | "too-large" | "encoding";

@@ -4,8 +4,7 @@ import { dollars, oneLine, truncate } from "../../text/plain-text.ts";
 import type { Story } from "../core/task.ts";
 import { QUESTION_TITLES } from "../output/outputs.ts";
 import { renderClock, renderDelta, renderDuration } from "../output/render-figures.ts";
-import type { Tone } from "../output/render-lines.ts";
-import { STORY_MARKS } from "../output/render-lines.ts";
+import { STORY_MARKS, type Tone } from "../output/render-lines.ts";
 import type { Phase, View } from "./plan-view.ts";
 import { Toned } from "./theme.tsx";
 

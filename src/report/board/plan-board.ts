@@ -1,5 +1,4 @@
-import type { Hold } from "../../model/hold.ts";
-import { isBrief } from "../../model/hold.ts";
+import { type Hold, isBrief } from "../../model/hold.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Plan, Task } from "../../model/task.ts";
 import { planQuestions } from "../merge-order/plan-open-pulls.ts";

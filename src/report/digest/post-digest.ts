@@ -7,23 +7,18 @@ import { holdSchema } from "../../model/hold.ts";
 import { approverOf } from "../../model/labels.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Task } from "../../model/task.ts";
-import type { RunContext } from "../../observe/context.ts";
-import { githubOf } from "../../observe/context.ts";
+import { githubOf, type RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
-import type { PostKey } from "../../posts/post.ts";
-import { entryId, parseEntries, parseGate, parseKey } from "../../posts/post.ts";
+import { entryId, type PostKey, parseEntries, parseGate, parseKey } from "../../posts/post.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { listUnreportedEvents, markReported } from "../../store/events.ts";
-import type { Store } from "../../store/records.ts";
-import { StoredRecord } from "../../store/records.ts";
+import { type Store, StoredRecord } from "../../store/records.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { ensureLogIssue, resolveHome } from "../log/log-issue.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
-import type { Review } from "../merge-order/review.ts";
-import { reviewSchema } from "../merge-order/review.ts";
-import type { Digest } from "./render-digest.ts";
-import { digestKey, heldFingerprint, renderDigest } from "./render-digest.ts";
+import { type Review, reviewSchema } from "../merge-order/review.ts";
+import { type Digest, digestKey, heldFingerprint, renderDigest } from "./render-digest.ts";
 
 /** How a run left things. */
 export interface RunReport extends Pick<Digest, "holds" | "ending" | "gate"> {

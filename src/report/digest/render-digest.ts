@@ -1,8 +1,6 @@
 import { ICONS } from "../../model/event.ts";
-import type { Hold, HoldReason } from "../../model/hold.ts";
-import { isBrief } from "../../model/hold.ts";
-import type { Entry } from "../../posts/post.ts";
-import { entryId, renderMarkedEntry, renderPost } from "../../posts/post.ts";
+import { type Hold, type HoldReason, isBrief } from "../../model/hold.ts";
+import { type Entry, entryId, renderMarkedEntry, renderPost } from "../../posts/post.ts";
 import type { StoredEvent } from "../../store/events.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";

@@ -11,8 +11,7 @@ import {
 } from "../../github/own-issues.ts";
 import { pollRepos } from "../../github/poll.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { RunContext } from "../../observe/context.ts";
-import { githubOf } from "../../observe/context.ts";
+import { githubOf, type RunContext } from "../../observe/context.ts";
 import { parseKey, renderPost } from "../../posts/post.ts";
 import { StoredRecord } from "../../store/records.ts";
 import { UserError } from "../../system/user-error.ts";

@@ -1,11 +1,9 @@
 import { bestEffort } from "../../github/errors.ts";
 import { readPullHistory } from "../../github/pull-history.ts";
 import type { Hold } from "../../model/hold.ts";
-import type { MergeTarget } from "../../model/merge-target.ts";
-import { listMergeTargets } from "../../model/merge-target.ts";
+import { listMergeTargets, type MergeTarget } from "../../model/merge-target.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { RunContext } from "../../observe/context.ts";
-import { githubOf } from "../../observe/context.ts";
+import { githubOf, type RunContext } from "../../observe/context.ts";
 import { planPolicy } from "../../plan/plan-window.ts";
 import { stayingAwake } from "../../system/stay-awake.ts";
 import { describeError } from "../../system/user-error.ts";

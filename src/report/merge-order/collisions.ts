@@ -1,5 +1,4 @@
-import type { Collision } from "../../model/merge-target.ts";
-import { rivalsOf } from "../../model/merge-target.ts";
+import { type Collision, rivalsOf } from "../../model/merge-target.ts";
 import type { TryMerges } from "../../workspace/trial-merges.ts";
 import type { Collisions, Conflicts, PullHead } from "./review.ts";
 

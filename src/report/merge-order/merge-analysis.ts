@@ -1,13 +1,10 @@
 import * as z from "zod";
 import { readChanges } from "../../evidence/read-changes.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
-import type { RunContext } from "../../observe/context.ts";
-import { githubOf } from "../../observe/context.ts";
+import { githubOf, type RunContext } from "../../observe/context.ts";
 import { StoredRecord } from "../../store/records.ts";
-import type { Mirror } from "../../workspace/mirror.ts";
-import { fetchMirror } from "../../workspace/mirror.ts";
-import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { openRepo } from "../../workspace/repo-runtime.ts";
+import { fetchMirror, type Mirror } from "../../workspace/mirror.ts";
+import { openRepo, type RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { withTrialMerges } from "../../workspace/trial-merges.ts";
 import { findCollisions, mergeInOrder } from "./collisions.ts";
 import type { Conflicts, PullHead, Survey, Verdict } from "./review.ts";

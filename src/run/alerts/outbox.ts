@@ -3,8 +3,7 @@ import { resolvedNotifySchema } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import { type Alert, type Channel, channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
-import type { Store } from "../../store/records.ts";
-import { StoredRecord } from "../../store/records.ts";
+import { type Store, StoredRecord } from "../../store/records.ts";
 import { isQuiet, planDelivery, waitingSchema } from "./render-alerts.ts";
 
 const outboxSchema = z.object({

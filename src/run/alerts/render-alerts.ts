@@ -1,9 +1,7 @@
 import * as z from "zod";
-import type { Hours } from "../../config/wall-clock.ts";
-import { wallClock } from "../../config/wall-clock.ts";
+import { type Hours, wallClock } from "../../config/wall-clock.ts";
 import { ICONS, type NightEvent } from "../../model/event.ts";
-import type { Alert } from "../../notify/alert.ts";
-import { alertSchema } from "../../notify/alert.ts";
+import { type Alert, alertSchema } from "../../notify/alert.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { count, renderName } from "../../text/plain-text.ts";
 

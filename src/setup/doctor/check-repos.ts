@@ -3,16 +3,14 @@ import { callRemote } from "../../git/remote.ts";
 import { connect } from "../../github/connections.ts";
 import type { RepoTrouble } from "../../model/snapshot.ts";
 import { runContext } from "../../observe/context.ts";
-import type { RepoListing } from "../../observe/poll-repos.ts";
-import { pollAllRepos } from "../../observe/poll-repos.ts";
+import { pollAllRepos, type RepoListing } from "../../observe/poll-repos.ts";
 import type { Store } from "../../store/records.ts";
 import type { Log } from "../../system/log.ts";
 import { UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { tail } from "../../text/plain-text.ts";
 import { fetchMirror, listRemote, type Mirror } from "../../workspace/mirror.ts";
-import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { describeFailure, openRepo, tryCommit } from "../../workspace/repo-runtime.ts";
+import { describeFailure, openRepo, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 import { tryQueries } from "./try-queries.ts";
 

@@ -1,5 +1,4 @@
-import type { Config } from "../../config/config.ts";
-import { defaultConfig } from "../../config/config.ts";
+import { type Config, defaultConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import { type ConfigSource, loadConfig } from "../../config/load-config.ts";
 import { pathsFor } from "../../config/paths.ts";

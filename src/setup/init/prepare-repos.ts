@@ -1,7 +1,6 @@
 import { ensureLabelExists } from "../../github/labels.ts";
 import type { RunContext } from "../../observe/context.ts";
-import type { RepoListing } from "../../observe/poll-repos.ts";
-import { pollAllRepos } from "../../observe/poll-repos.ts";
+import { pollAllRepos, type RepoListing } from "../../observe/poll-repos.ts";
 import { ensureLogIssue, readLogRepo } from "../../report/log/log-issue.ts";
 import { planHome } from "../../report/log/plan-logs.ts";
 import { UserError } from "../../system/user-error.ts";
