@@ -1,12 +1,12 @@
 import type { AgentConfig } from "../config/config.ts";
-import type { Agent, Driver } from "./api/driver.ts";
+import type { Agent, AgentContext, Driver } from "./api/driver.ts";
 import { claudeCode } from "./claude/driver.ts";
 
-/** The way in to the agent. Outside this folder, only this file and the types in `api/` are imported. */
+/** The way in to the agent. Outside this folder, only this file and `api/` are imported. */
 export const agentDriver: Driver = claudeCode;
 
 /** Loads each distinct set of settings once, since most repos share theirs. */
-export function agentLoader(context: Parameters<Driver["load"]>[1]): (config: AgentConfig) => Agent {
+export function agentLoader(context: AgentContext): (config: AgentConfig) => Agent {
   const agents = new Map<string, Agent>();
   return (config) => {
     const key = JSON.stringify(config);

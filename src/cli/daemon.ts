@@ -10,7 +10,6 @@ export async function main(argv: string[]): Promise<number> {
     .parse(argv, { from: "user" });
   for (const flag of FRUGAL_V8) setFlagsFromString(flag);
   // Only now, because loading them is enough to make the heap grow for good.
-
   const { runDaemon } = await import("../run/daemon/daemon.ts");
   const { alertingOnFailure, configSource, startProcess, withConfig } = await import("./context.ts");
   const [base, source] = [startProcess(), configSource(command, command.args)];

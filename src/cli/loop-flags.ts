@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import leven from "leven";
 import { parseDuration } from "../config/duration.ts";
-import { DEFAULT_SIGNAL, signalWords } from "../loop/core/parse-signal.ts";
+import { DEFAULT_SIGNAL, signalWords } from "../loop/core/signal.ts";
 import type { SandboxKind } from "../sandbox/find-sandbox.ts";
 import type { Environment } from "../system/program.ts";
 import { UserError } from "../system/user-error.ts";

@@ -92,7 +92,10 @@ async function reportChecks(request: Omit<LoopRequest, "emit">, { json }: LoopFl
 function optionsFrom(flags: LoopFlags, source: TaskSource, config: Config): LoopOptions {
   const { signal, autoCommit, gate } = flags;
   return {
-    ...{ source, signal, autoCommit, gate },
+    source,
+    signal,
+    autoCommit,
+    gate,
     maxIterations: flags.unlimited ? null : flags.max,
     model: parseModel(flags.model, process.env),
     skipPermissions: flags.dangerouslySkip === true,

@@ -2,7 +2,7 @@ import { loadConfig } from "../config/load-config.ts";
 import { Controls } from "../loop/core/controls.ts";
 import type { Outcome } from "../loop/core/events.ts";
 import { type LoopOptions, systemClock } from "../loop/core/options.ts";
-import { DEFAULT_SIGNAL } from "../loop/core/parse-signal.ts";
+import { DEFAULT_SIGNAL } from "../loop/core/signal.ts";
 import { headlessOutput } from "../loop/output/outputs.ts";
 import { EXIT_CODES, renderOutcome } from "../loop/output/render-outcome.ts";
 import { DraftTask } from "../loop/prd/draft-task.ts";
@@ -51,7 +51,11 @@ async function draft(task: DraftTask, flags: Flags): Promise<Outcome> {
   const cwd = process.cwd();
   const host = { cwd, env, secrets, clock: systemClock, config: loadConfig({ file: flags.config, env, cwd }) };
   const options: LoopOptions = {
-    ...{ skipPermissions: false, autoCommit: false, verify: null, worktree: false, debug: false },
+    skipPermissions: false,
+    autoCommit: false,
+    verify: null,
+    worktree: false,
+    debug: false,
     source: { kind: "text", text: task.prompt() },
     maxIterations: MOST_ITERATIONS,
     signal: DEFAULT_SIGNAL,

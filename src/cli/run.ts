@@ -1,7 +1,7 @@
 import { renderPlan, renderPlanJson } from "../plan/render-plan.ts";
 import { previewRun } from "../run/preview.ts";
 import { renderRun, renderRunJson } from "../run/render-run.ts";
-import { runNight } from "../run/run.ts";
+import { performRun } from "../run/run.ts";
 import { commandLine } from "./arguments.ts";
 import { alertingOnFailure, configSource, startProcess, unlessStopped, withConfig } from "./context.ts";
 import { print } from "./terminal.ts";
@@ -24,7 +24,7 @@ export async function main(argv: string[]): Promise<number> {
       print(json ? JSON.stringify(renderPlanJson(plan)) : renderPlan(plan));
       return 0;
     }
-    const result = await runNight(context, { skipWaits });
+    const result = await performRun(context, { skipWaits });
     print(json ? JSON.stringify(renderRunJson(result)) : renderRun(result));
     if (result.ended === "stopped") return 130;
     return result.failed ? 1 : 0;

@@ -13,7 +13,11 @@ export async function main(argv: string[]): Promise<number> {
   const { config, paths, now, signal } = context;
   const { billing, model } = config.agent;
   const view = await inspectUsage({
-    ...{ limits: config.usage, billing, model, now, signal },
+    limits: config.usage,
+    billing,
+    model,
+    now,
+    signal,
     store: openExistingStore(paths, now()),
     night: nightOf(now(), config.schedule),
     read: usageReader(agentDriver.load(config.agent, context, "ralph"), config.usage, context),

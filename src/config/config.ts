@@ -54,7 +54,7 @@ export interface Config {
   /** What is doubtful about the file, without being a mistake. */
   warnings: string[];
   /** Repos of the file that the command line left out. */
-  unnamed: string[];
+  skippedRepos: string[];
   github: { api_url: string; token_file: string | null; git_protocol: "https" | "ssh"; write_gap: number };
   schedule: ScheduleConfig;
   usage: UsageConfig;
@@ -121,7 +121,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
   return {
     file,
     warnings: [],
-    unnamed: [],
+    skippedRepos: [],
     repos: (written.repos ?? []).map((entry) => resolveRepo(entry, shared, expand)),
     github: {
       git_protocol: "https",
@@ -232,11 +232,15 @@ function apiUrl(written: string): string {
 type Lists<T> = { [Key in keyof T]: readonly { repo: string }[] };
 
 /** A run on some of the repos says nothing new about the others, so each list keeps what it last had of those. */
-export function withUnnamed<T extends Lists<T>>(fresh: T, earlier: T | null, { unnamed }: Pick<Config, "unnamed">): T {
-  const isUnnamed = ({ repo }: { repo: string }): boolean => unnamed.some((name) => sameName(name, repo));
+export function keepSkippedRepos<T extends Lists<T>>(
+  fresh: T,
+  earlier: T | null,
+  { skippedRepos }: Pick<Config, "skippedRepos">,
+): T {
+  const isSkipped = ({ repo }: { repo: string }): boolean => skippedRepos.some((name) => sameName(name, repo));
   const joined = { ...fresh };
   for (const key in fresh)
-    Object.assign(joined, { [key]: [...fresh[key], ...(earlier?.[key].filter(isUnnamed) ?? [])] });
+    Object.assign(joined, { [key]: [...fresh[key], ...(earlier?.[key].filter(isSkipped) ?? [])] });
   return joined;
 }
 
@@ -269,3 +273,6 @@ export const resolvedNotifySchema = z.object({
   quiet: hoursSchema,
 });
 export type NotifyConfig = z.infer<typeof resolvedNotifySchema>;
+
+/** Each account has a gate of its own. There is one for each value of `agent.billing`. */
+export type Account = AgentConfig["billing"];

@@ -62,7 +62,7 @@ export function configFromText(text: string, file: string | null, { repos = [], 
   return {
     ...config,
     warnings: file ? listBadBytes(text, file) : [],
-    unnamed: listed.filter((name) => !config.repos.some((repo) => repo.name === name)),
+    skippedRepos: listed.filter((name) => !config.repos.some((repo) => repo.name === name)),
   };
 }
 

@@ -18,22 +18,22 @@ function value<T>(read: (text: string) => T | null, expected: string, example: s
   });
 }
 
-function readNumber(text: string, least: number, most: number): number | null {
+function parseNumber(text: string, least: number, most: number): number | null {
   const number = /^\d+(\.\d+)?$/.test(text) ? Number(text) : Number.NaN;
   return number >= least && number <= most ? number : null;
 }
 
 export function percent(least: number, example: string): Value<number> {
-  return value((text) => readNumber(text.replace(/\s*%$/, ""), least, 100), `from ${least} to 100`, example);
+  return value((text) => parseNumber(text.replace(/\s*%$/, ""), least, 100), `from ${least} to 100`, example);
 }
 
 export function wholeNumber(least: number, most: number, example: string): Value<number> {
-  const read = (text: string): number | null => (/^\d+$/.test(text) ? readNumber(text, least, most) : null);
+  const read = (text: string): number | null => (/^\d+$/.test(text) ? parseNumber(text, least, most) : null);
   return value(read, `a whole number from ${least} to ${most}`, example);
 }
 
 export const dollarAmount: Value<number> = value(
-  (text) => readNumber(text.replace(/^\$\s*/, ""), 0.01, 100_000),
+  (text) => parseNumber(text.replace(/^\$\s*/, ""), 0.01, 100_000),
   "an amount of dollars from 0.01 to 100000",
   "25",
 );

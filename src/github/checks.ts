@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type GitHub, parseReply, repoParameters, repoVariables } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
+import { pageInfoSchema } from "./paging.ts";
 import { databaseId } from "./shapes.ts";
 
 /** A check run or a commit status. */
@@ -58,7 +59,7 @@ const ROLLUP = `query($owner: String!, $name: String!, $sha: GitObjectID!, $afte
       ... on StatusContext { context state description } } } } } } } }`;
 
 const contexts = z.object({
-  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  pageInfo: pageInfoSchema,
   nodes: z.array(context),
 });
 const rollup = z.object({ object: z.object({ statusCheckRollup: z.object({ contexts }).nullable() }).nullable() });
@@ -68,7 +69,7 @@ export async function readChecks(github: GitHub, repo: string, sha: string): Pro
   const checks: z.output<typeof context>[] = [];
   let after: string | null = null;
   do {
-    const { data, errors } = await github.partial(() => ROLLUP, { ...repoVariables(repo), sha, after });
+    const { data, errors } = await github.queryPartial(() => ROLLUP, { ...repoVariables(repo), sha, after });
     if (errors.length > 0)
       return [...(await readActionsJobs(github, repo, sha)), ...(await readStatuses(github, repo, sha))];
     const page = parseReply(rollup, data.repository).object?.statusCheckRollup?.contexts;

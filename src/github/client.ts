@@ -5,7 +5,7 @@ import type { Environment } from "../system/program.ts";
 import { describeError } from "../system/user-error.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 import { GitHubError, isUncertain } from "./errors.ts";
-import type { Spending } from "./rate-limit.ts";
+import type { RateLimitUse } from "./rate-limit.ts";
 import { RETRY_DELAYS_MS, Transport, type TransportOptions } from "./transport.ts";
 
 type Variables = Record<string, unknown>;
@@ -23,14 +23,20 @@ interface PartialAnswer {
 
 const ignore = (): void => {};
 
+const STATUS_OF_ERROR: Record<string, number> = {
+  NOT_FOUND: 404,
+  FORBIDDEN: 403,
+  INSUFFICIENT_SCOPES: 403,
+  UNPROCESSABLE: 422,
+};
+
 /** One token's connection to GitHub. The requests themselves are functions, by subject, in the files beside this. */
 export class GitHub {
   readonly token: () => string;
-
   readonly env: Environment;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
-  readonly spending: Spending;
+  readonly spending: RateLimitUse;
   /** Octokit's REST methods and their paging. They throw a `GitHubError`, also for what the allow-list lacks. */
   readonly rest: Octokit["rest"];
   readonly paginate: Octokit["paginate"];
@@ -39,7 +45,6 @@ export class GitHub {
 
   constructor(options: TransportOptions) {
     this.token = options.token;
-
     this.env = options.env;
     this.#transport = new Transport(options);
     this.spending = this.#transport.spending;
@@ -59,13 +64,13 @@ export class GitHub {
 
   /** A query or an allowed mutation that has to succeed whole. */
   async graphql<T>(document: string, variables: Variables, shape: z.ZodType<T>): Promise<T> {
-    const { data, errors } = await this.partial(() => document, variables);
+    const { data, errors } = await this.queryPartial(() => document, variables);
     if (errors[0]) throw graphqlFailure(errors[0]);
     return parseReply(shape, data);
   }
 
   /** A query whose parts may fail alone. `document` is called again if the server turns out to lack a field. */
-  async partial(document: () => string, variables: Variables, { retry = true } = {}): Promise<PartialAnswer> {
+  async queryPartial(document: () => string, variables: Variables, { retry = true } = {}): Promise<PartialAnswer> {
     const query = document().replace(/^\s*query\b[^{]*\{/, "$& rateLimit { cost }");
     try {
       const data = await this.#octokit.graphql(query, { ...variables, request: this.#requestOptions(retry) });
@@ -79,7 +84,7 @@ export class GitHub {
       );
       if (!lacksField || !this.knowsDependencies) throw graphqlFailure(errors[0] ?? { message: "no data" });
       this.knowsDependencies = false;
-      return this.partial(document, variables, { retry });
+      return this.queryPartial(document, variables, { retry });
     }
   }
 
@@ -113,13 +118,6 @@ export function parseReply<T>(shape: z.ZodType<T>, data: unknown): T {
   const [issue] = result.error.issues;
   throw new GitHubError(`GitHub's answer has an unexpected shape (${issue?.path.join(".")}: ${issue?.message}).`, 0);
 }
-
-const STATUS_OF_ERROR: Record<string, number> = {
-  NOT_FOUND: 404,
-  FORBIDDEN: 403,
-  INSUFFICIENT_SCOPES: 403,
-  UNPROCESSABLE: 422,
-};
 
 export function graphqlFailure({ type, message }: GraphqlError): GitHubError {
   return new GitHubError(`GitHub answered: ${truncate(oneLine(message), 300)}`, STATUS_OF_ERROR[type ?? ""] ?? 502);

@@ -44,6 +44,6 @@ export async function readThumbsUp(github: GitHub, commentIds: readonly string[]
 }
 
 /** 👀 on a comment or a review. It is a courtesy, so a failure is no reason to stop. */
-export async function ensureEyes(github: GitHub, id: string): Promise<void> {
+export async function ensureEyesReaction(github: GitHub, id: string): Promise<void> {
   await bestEffort(github.graphql(MUTATIONS.addReaction, { id }, z.unknown()));
 }

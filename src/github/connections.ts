@@ -1,6 +1,8 @@
+import * as z from "zod";
 import type { ProcessContext } from "../config/context.ts";
 import { sameName } from "../config/repo-name.ts";
-import { GitHub } from "./client.ts";
+import { GitHub, parseReply, repoParameters } from "./client.ts";
+import { hasStatus } from "./errors.ts";
 import { findToken } from "./token.ts";
 
 export interface Connection {
@@ -30,4 +32,19 @@ export async function connect({ config, env, secrets, log, now, signal }: Proces
       config.repos.find((it) => sameName(ownerOf(it.name), ownerOf(name)));
     return (byFile.get(repo?.token_file ?? shared) ?? [...byFile.values()][0]) as Connection;
   };
+}
+
+/** `author_association` describes a relationship and depends on who asks, so the permission itself is read. */
+export async function canWrite(github: GitHub, repo: string, login: string): Promise<boolean> {
+  try {
+    const { data } = await github.rest.repos.getCollaboratorPermissionLevel({
+      ...repoParameters(repo),
+      username: login,
+    });
+    const { permission } = parseReply(z.object({ permission: z.string() }), data);
+    return permission === "admin" || permission === "write";
+  } catch (error) {
+    if (hasStatus(error, 404)) return false;
+    throw error;
+  }
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type GitHub, parseReply } from "./client.ts";
-import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
+import { firstPage, type PagedField, readNodes, withAllPages } from "./paging.ts";
 import {
   ACTOR,
   actor,
@@ -103,7 +103,7 @@ const EVENT_KINDS: Record<string, IssueEvent["kind"]> = {
 };
 const event = z.object({ id: z.string(), createdAt: time, actor, label: z.object({ name: z.string() }).optional() });
 
-const CONNECTIONS: Connection[] = [
+const CONNECTIONS: PagedField[] = [
   { field: "labels", selection: "name" },
   { field: "comments", selection: COMMENT },
   {

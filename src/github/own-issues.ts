@@ -2,7 +2,7 @@ import * as z from "zod";
 import { MUTATIONS } from "./allow-list.ts";
 import { type GitHub, parseReply, repoParameters } from "./client.ts";
 import { bestEffort } from "./errors.ts";
-import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
+import { firstPage, type PagedField, readNodes, withAllPages } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, nodes, text } from "./shapes.ts";
 
 export type IssueSummary = z.output<typeof summary>;
@@ -33,7 +33,7 @@ export async function listIssuesBy(
   states: "OPEN" | "OPEN, CLOSED",
 ): Promise<IssueSummary[]> {
   const filter = `states: [${states}], filterBy: {createdBy: ${JSON.stringify(login)}}, orderBy: {field: CREATED_AT, direction: ASC}`;
-  const issues: Connection = { field: "issues", filter, selection: SUMMARY };
+  const issues: PagedField = { field: "issues", filter, selection: SUMMARY };
   const [repo] = await readNodes(github, [repoId], 1, () => `... on Repository { id ${firstPage(issues)} }`);
   return parseReply(nodes(summary), (await withAllPages(github, repo, "Repository", [issues])).issues);
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { type GitHub, type GraphqlError, graphqlFailure, parseReply } from "./client.ts";
+import { type GitHub, type GraphqlError, graphqlFailure, parseReply, repoVariables } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 
 /** A GraphQL connection that is read to its end. */
-export interface Connection {
+export interface PagedField {
   field: string;
   /** Arguments besides the paging ones. */
   filter?: string;
@@ -11,14 +11,12 @@ export interface Connection {
   pageSize?: number;
 }
 
-const page = z.object({
-  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  nodes: z.array(z.unknown()),
-});
+export const pageInfoSchema = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
+const page = z.object({ pageInfo: pageInfoSchema, nodes: z.array(z.unknown()) });
 const identified = z.looseObject({ id: z.string() });
 
 /** The connection's first page, as part of a query. */
-export function firstPage({ field, filter, selection, pageSize = 100 }: Connection, after = ""): string {
+export function firstPage({ field, filter, selection, pageSize = 100 }: PagedField, after = ""): string {
   const parameters = [`first: ${pageSize}`, filter, after].filter(Boolean).join(", ");
   return `${field}(${parameters}) { pageInfo { hasNextPage endCursor } nodes { ${selection} } }`;
 }
@@ -28,7 +26,7 @@ export async function withAllPages(
   github: GitHub,
   node: unknown,
   type: string,
-  connections: readonly Connection[],
+  connections: readonly PagedField[],
 ): Promise<Record<string, unknown>> {
   const whole = parseReply(identified, node);
   for (const connection of connections) {
@@ -37,7 +35,10 @@ export async function withAllPages(
     while (current.pageInfo.hasNextPage) {
       const selection = firstPage({ ...connection, pageSize: 100 }, "after: $after");
       const query = `query($id: ID!, $after: String) { node(id: $id) { ... on ${type} { ${selection} } } }`;
-      const { data, errors } = await github.partial(() => query, { id: whole.id, after: current.pageInfo.endCursor });
+      const { data, errors } = await github.queryPartial(() => query, {
+        id: whole.id,
+        after: current.pageInfo.endCursor,
+      });
       throwUnlessHidden(errors);
       current = parseReply(page, parseReply(z.looseObject({}), data.node)[connection.field]);
       all.push(...current.nodes);
@@ -82,8 +83,16 @@ export function readNodes(
 ): Promise<unknown[]> {
   return inBatches(ids, size, async (batch, options) => {
     const query = (): string => `query($ids: [ID!]!) { nodes(ids: $ids) { ${selection()} } }`;
-    const { data, errors } = await github.partial(query, { ids: batch }, options);
+    const { data, errors } = await github.queryPartial(query, { ids: batch }, options);
     throwUnlessHidden(errors);
     return parseReply(z.array(z.unknown()), data.nodes).filter((node) => node !== null);
   });
+}
+
+/** What a query for several repos needs: its parameters `$owner0`, `$name0` and so on, and their values. */
+export function numberedRepos(names: readonly string[]): { parameters: string; variables: Record<string, string> } {
+  const entries = names.flatMap((name, i) =>
+    Object.entries(repoVariables(name)).map(([key, value]) => [key + i, value]),
+  );
+  return { parameters: entries.map(([key]) => `$${key}: String!`).join(", "), variables: Object.fromEntries(entries) };
 }

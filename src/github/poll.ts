@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
-import { type GitHub, graphqlFailure, parseReply, repoParameters, repoVariables } from "./client.ts";
-import { type GitHubError, hasStatus, isIsolatedFailure } from "./errors.ts";
-import { type Connection, firstPage, inBatches, throwUnlessHidden, withAllPages } from "./paging.ts";
+import { type GitHub, graphqlFailure, parseReply } from "./client.ts";
+import { type GitHubError, isIsolatedFailure } from "./errors.ts";
+import { firstPage, inBatches, numberedRepos, type PagedField, throwUnlessHidden, withAllPages } from "./paging.ts";
 import { PULL_STATUS, type PullStatus, pullStatus } from "./pulls.ts";
 import { labelNames, nodes } from "./shapes.ts";
 
@@ -86,17 +86,14 @@ function failed(error: unknown): Poll {
 }
 
 async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry: boolean }): Promise<Poll[]> {
+  const { parameters, variables } = numberedRepos(batch.map(({ name }) => name));
   const query = (): string => {
-    const parameters = batch.map((_, i) => `$owner${i}: String!, $name${i}: String!`).join(", ");
     const repos = batch.map(
       ({ labels }, i) => `r${i}: repository(owner: $owner${i}, name: $name${i}) { ${selection(github, labels)} }`,
     );
     return `query(${parameters}) { viewer { login } ${repos.join(" ")} }`;
   };
-  const variables = batch.flatMap(({ name }, i) =>
-    Object.entries(repoVariables(name)).map(([key, value]) => [key + i, value]),
-  );
-  const { data, errors } = await github.partial(query, Object.fromEntries(variables), options);
+  const { data, errors } = await github.queryPartial(query, variables, options);
   const viewer = parseReply(z.object({ login: z.string() }), data.viewer).login;
   const polls: Poll[] = [];
   for (const [i, request] of batch.entries()) {
@@ -116,7 +113,7 @@ async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry:
   return polls;
 }
 
-function connections(github: GitHub, labels: LabelNames): Connection[] {
+function pagedFields(github: GitHub, labels: LabelNames): PagedField[] {
   const wanted = [labels.ready, labels.needs_decision, labels.needs_attention].map(stringLiteral).join(", ");
   return [
     {
@@ -132,7 +129,7 @@ function selection(github: GitHub, labels: LabelNames): string {
   const spellings = Object.entries(labels).map(
     ([role, name]) => `${role}: labels(first: 50, query: ${stringLiteral(name)}) { nodes { name } }`,
   );
-  const lists = connections(github, labels).map((connection) => firstPage(connection));
+  const lists = pagedFields(github, labels).map((connection) => firstPage(connection));
   return [...Object.keys(repoShape.shape), ...spellings, ...lists].join(" ");
 }
 
@@ -159,7 +156,7 @@ async function finishListing(
   if (JSON.stringify(labels) !== JSON.stringify(request.labels)) {
     return (await pollBatch(github, [{ ...request, labels }], { retry: true }))[0] as Poll;
   }
-  const whole = await withAllPages(github, node, "Repository", connections(github, labels));
+  const whole = await withAllPages(github, node, "Repository", pagedFields(github, labels));
   const { nameWithOwner, ...repo } = parseReply(repoShape, whole);
   const pulls = parseReply(nodes(pullStatus), whole.pullRequests);
   return {
@@ -172,19 +169,4 @@ async function finishListing(
     issues: parseReply(nodes(listedIssue), whole.issues),
     pulls: hidesChecks ? pulls.map((pull) => ({ ...pull, checks: "UNREADABLE" })) : pulls,
   };
-}
-
-/** `author_association` describes a relationship and depends on who asks, so the permission itself is read. */
-export async function canWrite(github: GitHub, repo: string, login: string): Promise<boolean> {
-  try {
-    const { data } = await github.rest.repos.getCollaboratorPermissionLevel({
-      ...repoParameters(repo),
-      username: login,
-    });
-    const { permission } = parseReply(z.object({ permission: z.string() }), data);
-    return permission === "admin" || permission === "write";
-  } catch (error) {
-    if (hasStatus(error, 404)) return false;
-    throw error;
-  }
 }

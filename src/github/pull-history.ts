@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type GitHub, repoVariables } from "./client.ts";
+import { pageInfoSchema } from "./paging.ts";
 import { ACTOR, actor, nodes, pullStateSchema, text, time } from "./shapes.ts";
 
 type PastPull = z.output<typeof pastPull>;
@@ -35,7 +36,7 @@ const answer = z.object({
     id: z.string(),
     nameWithOwner: z.string(),
     pullRequests: z.object({
-      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+      pageInfo: pageInfoSchema,
       nodes: z.array(pastPull.nullable()),
     }),
   }),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type GitHub, parseReply } from "./client.ts";
-import { type Connection, firstPage, readNodes, withAllPages } from "./paging.ts";
+import { firstPage, type PagedField, readNodes, withAllPages } from "./paging.ts";
 import {
   ACTOR,
   actor,
@@ -103,13 +103,13 @@ export const pullStatus: z.ZodType<PullStatus> = z
     autoMerge: it.autoMergeRequest !== null,
   }));
 
-const THREAD_COMMENTS: Connection = {
+const THREAD_COMMENTS: PagedField = {
   field: "comments",
   selection: `${COMMENT} diffHunk pullRequestReview { id state }`,
   pageSize: 20,
 };
 
-const CONNECTIONS: Connection[] = [
+const CONNECTIONS: PagedField[] = [
   { field: "labels", selection: "name" },
   { field: "comments", selection: COMMENT },
   { field: "reviews", selection: `${COMMENT} state` },

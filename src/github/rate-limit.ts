@@ -41,7 +41,7 @@ type Resource = "rest" | "graphql";
 const USUAL_LIMIT = 5000;
 
 /** What one token's requests have used of GitHub's hourly limits. The reply's own count includes the owner's other tools. */
-export class Spending {
+export class RateLimitUse {
   readonly #shares: Record<Resource, number> = { rest: 0, graphql: 0 };
 
   /** A query reports its own cost. A mutation cannot, and costs one point. */

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { Reference } from "../config/repo-name.ts";
-import { type GitHub, parseReply, repoVariables } from "./client.ts";
+import { type GitHub, parseReply } from "./client.ts";
 import { CLOSERS, MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
-import { inBatches, throwUnlessHidden } from "./paging.ts";
+import { inBatches, numberedRepos, throwUnlessHidden } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
 
-/** An issue or a pull request that another one waits for. */
-export interface Target extends Related {
+/** What is needed to tell whether another issue still has to wait for it. */
+export interface IssueOrPull extends Related {
   state: "open" | "done" | "not-planned" | "duplicate" | "closed-unmerged";
   duplicateOf: Related | null;
   body: string;
@@ -29,25 +29,22 @@ export interface Linked extends Related {
 /** In the order asked, with null for what does not exist or cannot be seen. */
 function readReferences(github: GitHub, references: readonly Reference[], selection: () => string): Promise<unknown[]> {
   return inBatches(references, 50, async (batch, options) => {
+    const { parameters, variables } = numberedRepos(batch.map(({ repo }) => repo));
     const query = (): string => {
-      const parameters = batch.map((_, i) => `$owner${i}: String!, $name${i}: String!`).join(", ");
       const parts = batch.map(
         ({ number }, i) =>
           `r${i}: repository(owner: $owner${i}, name: $name${i}) { issueOrPullRequest(number: ${number}) { ...Item } }`,
       );
       return `query(${parameters}) { ${parts.join(" ")} } fragment Item on IssueOrPullRequest { __typename ${selection()} }`;
     };
-    const variables = batch.flatMap(({ repo }, i) =>
-      Object.entries(repoVariables(repo)).map(([key, value]) => [key + i, value]),
-    );
-    const { data, errors } = await github.partial(query, Object.fromEntries(variables), options);
+    const { data, errors } = await github.queryPartial(query, variables, options);
     throwUnlessHidden(errors);
     const answer = z.object({ issueOrPullRequest: z.unknown() }).nullable();
     return batch.map((_, i) => parseReply(answer, data[`r${i}`])?.issueOrPullRequest ?? null);
   });
 }
 
-const targetShape = z.object({
+const issueOrPullShape = z.object({
   issueState: z.string().optional(),
   pullState: z.string().optional(),
   stateReason: z.string().nullish(),
@@ -59,7 +56,10 @@ const targetShape = z.object({
   closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
 });
 
-export async function readTargets(github: GitHub, references: readonly Reference[]): Promise<(Target | null)[]> {
+export async function readIssuesOrPulls(
+  github: GitHub,
+  references: readonly Reference[],
+): Promise<(IssueOrPull | null)[]> {
   const selection = (): string => {
     const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } } ${CLOSERS}`;
     return `... on PullRequest { ${RELATED} pullState: state }
@@ -69,15 +69,15 @@ export async function readTargets(github: GitHub, references: readonly Reference
   };
   return (await readReferences(github, references, selection)).map((node) => {
     if (!node) return null;
-    const target = parseReply(targetShape, node);
+    const item = parseReply(issueOrPullShape, node);
     const address = parseReply(related, node);
     return {
       ...address,
-      state: stateOf(target),
-      duplicateOf: target.duplicateOf ?? null,
-      body: target.body ?? "",
-      blockers: target.blockedBy ?? [],
-      pulls: parsePullLinks(address.repo, target.timelineItems ?? [], target.closedByPullRequestsReferences ?? []),
+      state: stateOf(item),
+      duplicateOf: item.duplicateOf ?? null,
+      body: item.body ?? "",
+      blockers: item.blockedBy ?? [],
+      pulls: parsePullLinks(address.repo, item.timelineItems ?? [], item.closedByPullRequestsReferences ?? []),
     };
   });
 }
@@ -88,7 +88,7 @@ function stateOf({
   stateReason,
   locked,
   duplicateOf,
-}: z.output<typeof targetShape>): Target["state"] {
+}: z.output<typeof issueOrPullShape>): IssueOrPull["state"] {
   if ((issueState ?? pullState) === "OPEN") return "open";
   if (pullState) return pullState === "MERGED" ? "done" : "closed-unmerged";
   if (stateReason === "DUPLICATE" || (stateReason === "NOT_PLANNED" && duplicateOf)) return "duplicate";

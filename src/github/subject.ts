@@ -33,7 +33,7 @@ export async function readSubject(
     (): string => `query($owner: String!, $name: String!, $number: Int!${branch ? ", $branch: String!, $ref: String!" : ""}) {
     repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch : ""} } }`;
   const variables = { ...repoVariables(repo), number, ...(branch && { branch, ref: `refs/heads/${branch}` }) };
-  const { data, errors } = await github.partial(query, variables);
+  const { data, errors } = await github.queryPartial(query, variables);
   throwUnlessHidden(errors);
   if (!data.repository) throw graphqlFailure(errors[0] ?? { type: "NOT_FOUND", message: `${repo} was not found.` });
   const { issue, pullRequests = [], ref } = parseReply(answer, data.repository);

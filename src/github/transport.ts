@@ -7,7 +7,7 @@ import type { Environment } from "../system/program.ts";
 import { describeError } from "../system/user-error.ts";
 import { classifyRequest, type Effect } from "./allow-list.ts";
 import { GitHubError, RateLimitError } from "./errors.ts";
-import { rateLimitWait, Spending } from "./rate-limit.ts";
+import { RateLimitUse, rateLimitWait } from "./rate-limit.ts";
 
 export const RETRY_DELAYS_MS: readonly number[] = [500, 2000, 5000];
 const TIMEOUT_MS = 30_000;
@@ -40,7 +40,7 @@ interface Reply {
 
 /** The one way out to GitHub's API: the allow-list, timeouts, whole replies, retries and rate limits. */
 export class Transport {
-  readonly spending = new Spending();
+  readonly spending = new RateLimitUse();
   readonly #options: TransportOptions;
   #nextWriteAt = 0;
 

@@ -11,9 +11,9 @@ import { fetchMirror } from "../workspace/mirror.ts";
 import { reconcile } from "../workspace/reconcile.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { buildBriefing } from "./briefing/briefing.ts";
-import { beginMerging, mergeTarget } from "./merge-target.ts";
+import { beginMerging, mergeInTarget } from "./merge-in-target.ts";
 import { planBranch } from "./plan-branch.ts";
-import { planCarried, planInheritance, planPushRetry } from "./plan-succession.ts";
+import { planCarried, planPushRetry, planUnpushedWork } from "./plan-takeover.ts";
 
 /** Fetches, finds where the work left off, and gathers what the agent will be told. Null if there is nothing to do. */
 export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime): Promise<Job | null> {
@@ -27,7 +27,7 @@ export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime
   const job: Job = { ...successor, briefing: await buildBriefing(task, successor.branch, last, run, repo) };
   const { pull, head, start } = job.branch;
   // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
-  if (task.kind === "implement") return pull || head === start ? job : mergeTarget(job, repo);
+  if (task.kind === "implement") return pull || head === start ? job : mergeInTarget(job, repo);
   if (!task.feedback.conflict) return job;
   const merging = await beginMerging(job, task.pull, task.feedback, repo);
   if (merging.kind === "started") return merging.job;
@@ -92,7 +92,7 @@ async function findBranch(
 
 /** The job with what the last one on its branch left unpushed. What no longer fits the branch stays in the mirror. */
 async function takeOver(job: Job, last: Job, { mirror, identity }: RepoRuntime): Promise<Job> {
-  const { resumed, ...rest } = planInheritance(last, job);
+  const { resumed, ...rest } = planUnpushedWork(last, job);
   const successor: Job = { ...withBranch(job, rest), carried: planCarried(last, job) };
   const { builtOn: remote, target } = job.branch;
   // Deleting the branch on GitHub is how the owner asks for a fresh start.

@@ -4,7 +4,7 @@ import type { Job, StageOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { renderJobEvent } from "../posts/render-job-event.ts";
 import { renderReason } from "../posts/render-outcome.ts";
-import { holdRepo, interruptions, nextBackoff, noteJobSuccess, readLastSuccess } from "../store/backoffs.ts";
+import { holdRepo, interruptions, nextBackoff, noteJobSuccess, readAccountSuccess } from "../store/backoffs.ts";
 import { saveEvent } from "../store/events.ts";
 import { saveHandled, saveJob } from "../store/jobs.ts";
 import type { Store } from "../store/records.ts";
@@ -23,18 +23,19 @@ export function endJob(
   const done: Job = { ...job, endedAt: now, briefing, spec: { ...job.spec, repo: repo.name } };
   const { feedback, issue } = job.spec;
   const { pull } = job.branch;
+  const account = repo.config.agent.billing;
   store.transaction(() => {
     saveJob(store, done);
     if (outcome.kind === "not-started") return reportRepoFailure(store, repo, renderReason(outcome), now);
     // Account trouble is reported once, however often it is met before it is mended.
     const isAccount = outcome.kind === "interrupted" && outcome.cause !== "shutdown";
-    const key = isAccount ? `account/${outcome.cause}/${readLastSuccess(store)}` : job.id;
+    const key = isAccount ? `account/${outcome.cause}/${readAccountSuccess(store, account)}` : job.id;
     const event = renderJobEvent(done, outcome, { isPrivate: repo.isPrivate, link, mirror: repo.mirror.dir });
     saveEvent(store, { key, at: now, event });
     if (outcome.kind === "interrupted") return;
     if (feedback && pull) saveHandled(store, repo.id, pull.number, feedback.settles);
     if (outcome.kind === "withdrawn") return;
-    if (provesHealth(outcome)) noteJobSuccess(store, repo.id, now);
+    if (provesHealth(outcome)) noteJobSuccess(store, account, repo.id, now);
     interruptions.of(repo.id, issue).write(store, null);
   })();
   return done;

@@ -1,6 +1,6 @@
 import type { SessionEvent } from "../agent/api/session.ts";
 import { GitError } from "../git/run-git.ts";
-import { ensureEyes } from "../github/comments.ts";
+import { ensureEyesReaction } from "../github/comments.ts";
 import { GitHubError, isIsolatedFailure } from "../github/errors.ts";
 import { ensureLabels } from "../github/labels.ts";
 import { type Job, outcomeOf } from "../model/job.ts";
@@ -8,7 +8,7 @@ import { labelChange } from "../model/labels.ts";
 import { issueOf, type NewTask, purposeOf, type Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { observeIssue } from "../observe/observe.ts";
-import type { Policy } from "../plan/plan-window.ts";
+import type { PlanPolicy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
 import { explainStorageError } from "../store/database.ts";
 import { readJob } from "../store/jobs.ts";
@@ -26,7 +26,7 @@ const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming
 /** Does one task of the plan. A failure holds its job or its repo, and is thrown only if it would stop every other task too. */
 export async function performTask(
   planned: Task,
-  policy: Policy,
+  policy: PlanPolicy,
   run: RunContext,
   onEvent: (event: SessionEvent) => void,
 ): Promise<"done" | "failed"> {
@@ -46,7 +46,7 @@ export async function performTask(
     repo = await openRepo(run, task.repo, github);
     if (task.kind !== "resume") {
       job = await beginJob(task, run, repo);
-      for (const id of job ? commentsOf(task) : []) await ensureEyes(github, id);
+      for (const id of job ? commentsOf(task) : []) await ensureEyesReaction(github, id);
     }
     const outcome = job && outcomeOf(await runJob(job, run, repo, onEvent));
     return outcome?.kind === "not-started" ? "failed" : "done";
@@ -62,7 +62,7 @@ export async function performTask(
     // A workspace that could not be prepared counts like an agent that could not start.
     else if (job && repo && !saved)
       await runJob(
-        afterInterruption(job, { kind: job.spec.kind }, { kind: "not-started", detail }, run),
+        afterInterruption(job, { kind: job.spec.kind }, { kind: "not-started", detail }, run, repo),
         run,
         repo,
         onEvent,
@@ -78,7 +78,7 @@ function resumedJob({ job, settings }: Extract<Task, { kind: "resume" }>, store:
 }
 
 /** The listing may lag, and a cached copy may be old. Only what a direct read still calls for is started. */
-async function confirm(planned: Task, policy: Policy, run: RunContext): Promise<Task | undefined> {
+async function confirm(planned: Task, policy: PlanPolicy, run: RunContext): Promise<Task | undefined> {
   const { queue } = planWork(await observeIssue(run, planned.repo, issueOf(planned)), policy);
   const task = queue.find((it) => it.number === planned.number && it.kind === planned.kind);
   // The gate was asked for one purpose, and may be closed for the other.

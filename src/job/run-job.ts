@@ -14,7 +14,7 @@ import { readSubjectOf } from "./stages/poster.ts";
 import { pushWork } from "./stages/push.ts";
 import { verifyWork } from "./stages/verify.ts";
 
-/** Ends the job if the branch keeps moving. Only a push during every verification gets this far. */
+/** Gives up for now if the branch keeps moving. Only a push during every verification gets this far. */
 const MOST_STEPS = 40;
 
 /**

@@ -4,8 +4,8 @@ import { describeError } from "../system/user-error.ts";
 import type { Controls } from "./core/controls.ts";
 import type { Emit, Iteration, Outcome, Question } from "./core/events.ts";
 import type { Clock, LoopOptions } from "./core/options.ts";
-import { parseSignal, type Signal } from "./core/parse-signal.ts";
 import { type LoopStatus, planNextStep } from "./core/plan-next-step.ts";
+import { findSignal, type Signal } from "./core/signal.ts";
 import type { Task } from "./core/task.ts";
 import type { HistoryWriter } from "./history/history.ts";
 import type { Launcher } from "./launcher.ts";
@@ -111,7 +111,10 @@ class Loop {
   async #runAgent(number: number, prompt: string): Promise<SessionResult> {
     const { runSession, task, guard, history, options, controls, emit } = this.#parts;
     const session = await runSession({
-      ...{ number, prompt, budgetUsd: this.#budgetLeft(), signal: controls.signal },
+      number,
+      prompt,
+      budgetUsd: this.#budgetLeft(),
+      signal: controls.signal,
       note: [renderNote(prompt, options.signal, this.#news), task.note?.()].filter(Boolean).join("\n\n"),
       onEvent(event) {
         guard.observe(event);
@@ -128,7 +131,7 @@ class Loop {
     const { task, options, controls } = this.#parts;
     const { finalText: output, costUsd } = session;
     const error = describeFailure(session.ending);
-    const signal = error ? null : await parseSignal(output, options.signal);
+    const signal = error ? null : await findSignal(output, options.signal);
     const doneBefore = countDone(task);
     const changed = await this.#unlessQuit(this.#work.madeProgress());
     const { complete, verified } = await this.#judge(signal);

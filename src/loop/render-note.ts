@@ -1,6 +1,6 @@
 import { truncate } from "../text/plain-text.ts";
 import type { Question } from "./core/events.ts";
-import { signalWords } from "./core/parse-signal.ts";
+import { signalWords } from "./core/signal.ts";
 
 /** What the next iteration must hear that is not in the files. */
 export interface News {

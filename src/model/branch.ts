@@ -33,7 +33,7 @@ export const branchSchema = z.object({
   head: z.string(),
   /** Unpushed work of an earlier job, which this one leaves for a later one. */
   shelved: z.object({ head: z.string(), builtOn: z.string().nullable() }).nullable(),
-  /** Whether the unpushed work that it starts from was held back, as opposed to interrupted. */
+  /** Whether the unpushed work that it starts from is that of a job which failed or asked, and not of an interrupted one. */
   resumesFailure: z.boolean(),
   /** The files in conflict, when the agent has to finish merging the target. */
   conflicts: z.array(z.string()),

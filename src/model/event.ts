@@ -13,7 +13,6 @@ export const nightEventSchema = z.object({
   title: z.string(),
   /** Where the owner acts on it. */
   link: z.object({ label: z.string(), url: z.string() }).nullable(),
-
   text: z.string(),
   notes: z.array(z.string()),
   /** Set on a pause that comes from something broken, which the owner may have to mend. */

@@ -92,7 +92,7 @@ export const jobSchema = z.object({
   branch: branchSchema,
   /** Oldest first. A job that only retries a push starts with those of the job before. */
   sessions: z.array(sessionSchema),
-  /** From earlier jobs on the branch: what counts against this job's limits, and what no pull request shows yet. */
+  /** What earlier jobs on the branch cost. `spent` counts against this job's limits; `unshown` is in no pull request's body yet. */
   carried: z.object({ spent: spentSchema, unshown: spentSchema }),
   stage: stageSchema,
   /** Set while a failed stage waits to be tried again. */

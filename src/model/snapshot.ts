@@ -3,7 +3,7 @@ import type { Reference } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Repo } from "../github/poll.ts";
 import type { Pull } from "../github/pulls.ts";
-import type { Target } from "../github/references.ts";
+import type { IssueOrPull } from "../github/references.ts";
 import type { Login } from "../github/shapes.ts";
 import type { CiState } from "./feedback.ts";
 import type { Backoff, Job } from "./job.ts";
@@ -16,12 +16,14 @@ export interface Snapshot {
   repos: RepoSnapshot[];
   troubles: RepoTrouble[];
   /** What issues wait for, by `referenceKey`. */
-  targets: ReadonlyMap<string, Awaited>;
+  awaited: ReadonlyMap<string, Awaited>;
 }
 
 /** `waitsFor` is what the target in its turn waits for. */
 export type Awaited =
-  { kind: "found"; target: Target; waitsFor: Dependencies["waitsFor"] } | { kind: "missing" } | { kind: "unreadable" };
+  | { kind: "found"; dependency: IssueOrPull; waitsFor: Dependencies["waitsFor"] }
+  | { kind: "missing" }
+  | { kind: "unreadable" };
 
 /** A repo of the config, as GitHub shows it. */
 export interface RepoRef extends Repo {

@@ -1,4 +1,5 @@
 // The trust filter. No text from GitHub reaches a prompt, or steers the plan, except through these functions.
+import { sameName } from "../config/repo-name.ts";
 import type { Issue, IssueEvent } from "../github/issues.ts";
 import type { Pull } from "../github/pulls.ts";
 import type { Comment, Login } from "../github/shapes.ts";
@@ -70,9 +71,7 @@ export function admitIssue(issue: Issue, readyLabel: string, trust: Trust): { ti
 
 /** The index in `issue.events` at which the label was last applied, or -1. */
 export function lastLabelled({ events }: Pick<Issue, "events">, label: string): number {
-  return events.findLastIndex(
-    (event) => event.kind === "labeled" && event.label?.toLowerCase() === label.toLowerCase(),
-  );
+  return events.findLastIndex((event) => event.kind === "labeled" && sameName(event.label ?? "", label));
 }
 
 /** Everyone whose word the plan or the prompt for this issue could depend on. */
@@ -94,4 +93,12 @@ export function peopleInPull(pull: Pull): Login[] {
 /** All that was written on a pull request, in all three places. */
 export function writtenOn(pull: Pull): Comment[] {
   return [...pull.comments, ...pull.reviews, ...pull.threads.flatMap(({ comments }) => comments)];
+}
+
+export function isBot(login: Login): boolean {
+  return login?.endsWith("[bot]") ?? false;
+}
+
+export function displayLogin(login: Login): string {
+  return login ?? "a deleted account";
 }

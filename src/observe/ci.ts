@@ -8,7 +8,7 @@ import { admitTitle } from "../model/trust.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { failureSignature, parseCiLog } from "./parse-ci-log.ts";
 
-/** Logs are costly to read again. While only the base's failures show, one of the branch's own may still follow. */
+/** How long each state is cached, since logs are costly to read. A failure of the base expires soon: the branch's own may follow. */
 const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
   failed: 10 * 60_000,
   "base-fails": 60_000,
@@ -61,9 +61,11 @@ function namesOf(checks: readonly Check[]): string[] {
 }
 
 /** Job names repeat across workflows, so another workflow counts only if the check's own did not run among `others`. */
-function isAlso(state: Check["state"], { name, workflow }: Check, others: readonly Check[]): boolean {
-  const kin = others.filter((other) => other.workflow === workflow);
-  return (kin.length > 0 ? kin : others).some((other) => other.name === name && other.state === state);
+function hasStateIn(state: Check["state"], { name, workflow }: Check, others: readonly Check[]): boolean {
+  const sameWorkflow = others.filter((other) => other.workflow === workflow);
+  return (sameWorkflow.length > 0 ? sameWorkflow : others).some(
+    (other) => other.name === name && other.state === state,
+  );
 }
 
 async function readCiState(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
@@ -79,12 +81,14 @@ async function readCiState(github: GitHub, repo: string, pull: PullStatus, isPat
   const unfinished = namesOf(checks.filter(({ state }) => state === "pending"));
   if (isPatient && unfinished.length > 0) return waitFor(unfinished);
   const onBase = pull.baseTip ? await readChecks(github, repo, pull.baseTip.sha) : [];
-  if (isPatient && failed.some((check) => isAlso("pending", check, onBase))) return waitFor([]);
-  const own = failed.filter((check) => !isAlso("failed", check, onBase)).sort((a, b) => a.name.localeCompare(b.name));
+  if (isPatient && failed.some((check) => hasStateIn("pending", check, onBase))) return waitFor([]);
+  const own = failed
+    .filter((check) => !hasStateIn("failed", check, onBase))
+    .sort((a, b) => a.name.localeCompare(b.name));
   if (own.length === 0) return { kind: "base-fails", names: failed.map(({ name }) => name) };
   const hasMoved = pull.baseTip !== null && pull.baseAtPush !== pull.baseTip.sha;
   const earlier = hasMoved ? await readChecks(github, repo, pull.baseAtPush) : [];
-  if (own.every((check) => isAlso("failed", check, earlier))) {
+  if (own.every((check) => hasStateIn("failed", check, earlier))) {
     return { kind: "base-mended", names: own.map(({ name }) => name) };
   }
   const failures: CiFailure[] = [];

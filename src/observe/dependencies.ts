@@ -1,7 +1,7 @@
 import type { Reference } from "../config/repo-name.ts";
 import type { Connections } from "../github/connections.ts";
 import { bestEffort } from "../github/errors.ts";
-import { readTargets, type Target } from "../github/references.ts";
+import { type IssueOrPull, readIssuesOrPulls } from "../github/references.ts";
 import type { Awaited, IssueView, RepoSnapshot } from "../model/snapshot.ts";
 import { parseDependencies } from "../plan/parse-dependencies.ts";
 import { originOf, referenceKey, uniqueReferences } from "../plan/parse-references.ts";
@@ -18,8 +18,14 @@ export async function readAwaited(
   let wanted: Reference[] = [];
   for (const repo of repos) {
     for (const issue of repo.issues.filter(({ isOpen }) => isOpen)) {
-      const target: Target = { ...issue, repo: repo.name, isPrivate: repo.isPrivate, state: "open", duplicateOf: null };
-      awaited.set(referenceKey(target), { kind: "found", target, waitsFor: waitsOf(issue) });
+      const dependency: IssueOrPull = {
+        ...issue,
+        repo: repo.name,
+        isPrivate: repo.isPrivate,
+        state: "open",
+        duplicateOf: null,
+      };
+      awaited.set(referenceKey(dependency), { kind: "found", dependency, waitsFor: waitsOf(issue) });
       wanted.push(...waitsOf(issue));
     }
   }
@@ -29,14 +35,14 @@ export async function readAwaited(
     wanted = [];
     for (const connection of new Set(unread.map(({ repo }) => connections(repo)))) {
       const references = unread.filter(({ repo }) => connections(repo) === connection);
-      const targets = await bestEffort(readTargets(connection.github, references));
+      const targets = await bestEffort(readIssuesOrPulls(connection.github, references));
       for (const [index, reference] of references.entries()) {
         const result = interpret(targets?.[index], host);
         awaited.set(referenceKey(reference), result);
         if (result.kind !== "found") continue;
         // It may have been named by its repo's old name.
-        awaited.set(referenceKey(result.target), result);
-        wanted.push(...result.waitsFor, ...(result.target.duplicateOf ? [result.target.duplicateOf] : []));
+        awaited.set(referenceKey(result.dependency), result);
+        wanted.push(...result.waitsFor, ...(result.dependency.duplicateOf ? [result.dependency.duplicateOf] : []));
       }
     }
   }
@@ -47,9 +53,9 @@ function waitsOf({ dependencies, blockers }: Pick<IssueView, "dependencies" | "b
   return [...dependencies.waitsFor, ...blockers];
 }
 
-function interpret(target: Target | null | undefined, host: string): Awaited {
-  if (!target) return { kind: target === null ? "missing" : "unreadable" };
-  if (target.state !== "open") return { kind: "found", target, waitsFor: [] };
-  const dependencies = parseDependencies(target.body, { repo: target.repo, host });
-  return { kind: "found", target, waitsFor: waitsOf({ dependencies, blockers: target.blockers }) };
+function interpret(dependency: IssueOrPull | null | undefined, host: string): Awaited {
+  if (!dependency) return { kind: dependency === null ? "missing" : "unreadable" };
+  if (dependency.state !== "open") return { kind: "found", dependency, waitsFor: [] };
+  const dependencies = parseDependencies(dependency.body, { repo: dependency.repo, host });
+  return { kind: "found", dependency, waitsFor: waitsOf({ dependencies, blockers: dependency.blockers }) };
 }

@@ -9,8 +9,8 @@ import { forgetCi } from "./ci.ts";
 import { githubOf, type RunContext } from "./context.ts";
 import { readAwaited } from "./dependencies.ts";
 import { type Details, forgetDetails, loadDetails } from "./details.ts";
+import { observeRepo } from "./observe-repo.ts";
 import { pollAllRepos, type RepoListing, unreadableRepo } from "./poll-repos.ts";
-import { viewRepo } from "./view-repo.ts";
 
 /** Reads the world. It writes nothing but caches, and a repo that cannot be read does not stop the others. */
 export async function observe(run: RunContext): Promise<Snapshot> {
@@ -26,13 +26,13 @@ export async function observe(run: RunContext): Promise<Snapshot> {
   for (const listing of listings) {
     try {
       const details = together.get(listing.github) ?? (await loadDetails(listing.github, store, [listing], now()));
-      repos.push(await viewRepo(run, { ...listing, ...contentsOf(listing, details) }));
+      repos.push(await observeRepo(run, { ...listing, ...contentsOf(listing, details) }));
     } catch (error) {
       if (!isIsolatedFailure(error)) throw error;
       troubles.push({ ...unreadableRepo(listing.config, error), isPrivate: listing.isPrivate });
     }
   }
-  return { now: now(), repos, troubles, targets: await readAwaited(run.connections, repos) };
+  return { now: now(), repos, troubles, awaited: await readAwaited(run.connections, repos) };
 }
 
 function contentsOf({ issues, pulls }: RepoListing, details: Details): { issues: Issue[]; pulls: Pull[] } {
@@ -53,7 +53,7 @@ export async function observeIssue(run: RunContext, repo: RepoSnapshot, number: 
   const outdated = [...repo.issues.filter((it) => it.number === number), ...known].map(({ id }) => id);
   forgetDetails(run.store, repo.id, outdated);
   for (const pull of open) forgetCi(run.store, pull);
-  const fresh = await viewRepo(run, { ...repo, issues: issue ? [issue] : [], pulls: open });
+  const fresh = await observeRepo(run, { ...repo, issues: issue ? [issue] : [], pulls: open });
   const repos = [{ ...fresh, pulls: [...fresh.pulls, ...repo.pulls.filter((pull) => pull.issue !== number)] }];
-  return { now: run.now(), repos, troubles: [], targets: await readAwaited(run.connections, repos) };
+  return { now: run.now(), repos, troubles: [], awaited: await readAwaited(run.connections, repos) };
 }

@@ -1,10 +1,9 @@
 import * as z from "zod";
-import { sameName } from "../config/repo-name.ts";
+import { canWrite } from "../github/connections.ts";
 import { bestEffort } from "../github/errors.ts";
-import { canWrite } from "../github/poll.ts";
 import type { Login } from "../github/shapes.ts";
 import type { RepoRef } from "../model/snapshot.ts";
-import type { Trust } from "../model/trust.ts";
+import { isBot, type Trust } from "../model/trust.ts";
 import { StoredRecord } from "../store/records.ts";
 import { githubOf, type RunContext } from "./context.ts";
 
@@ -37,11 +36,8 @@ export async function loadTrust(
   let lookups = 0;
   for (const login of new Set(logins.flatMap((it) => (it === null ? [] : [it.toLowerCase()])))) {
     if (trust.has(login)) continue;
-    if (login.endsWith("[bot]")) {
-      trust.set(
-        login,
-        listed.some((name) => sameName(name, login)),
-      );
+    if (isBot(login)) {
+      trust.set(login, false);
       continue;
     }
     if (!remembered.has(login) && lookups++ < MOST_LOOKUPS) {

@@ -2,7 +2,7 @@ import type { Pull, Thread } from "../github/pulls.ts";
 import type { Comment } from "../github/shapes.ts";
 import { copilotRound, type FeedbackItem, roundsOf } from "../model/feedback.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
-import { admit, isCopilot, isTrusted, type Trust, withCopilot } from "../model/trust.ts";
+import { admit, isBot, isCopilot, isTrusted, type Trust, withCopilot } from "../model/trust.ts";
 import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 
@@ -36,7 +36,7 @@ export function planComments(pull: PullView, { trust, viewer, thumbs, config }: 
   const fresh = items.filter(({ isNew }) => isNew);
   return {
     isNew: fresh.length > 0,
-    fromOwner: fresh.some(({ author }) => !author.endsWith("[bot]")),
+    fromOwner: fresh.some(({ author }) => !isBot(author)),
     items,
     settles: [...items.flatMap(({ comments }) => comments), ...copilot.reviews.map(copilotRound)],
     copilotCapped: copilot.capped,

@@ -1,18 +1,18 @@
 import { formatReference, type Reference } from "../config/repo-name.ts";
-import type { Target } from "../github/references.ts";
+import type { IssueOrPull } from "../github/references.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { Reason } from "../model/hold.ts";
 import type { IssueView, RepoRef, Snapshot } from "../model/snapshot.ts";
 import { inlineCode } from "../text/escape.ts";
 import { referenceKey } from "./parse-references.ts";
 
-type Targets = Snapshot["targets"];
+type AwaitedByKey = Snapshot["awaited"];
 
 /** Decides, for any issue of one snapshot, whether what it waits for holds it. */
 export type DependencyCheck = (issue: IssueView, repo: RepoRef) => Reason | null;
 
-export function planDependencies(targets: Targets): DependencyCheck {
-  const stuck = keysLeadingToCycles(targets);
+export function planDependencies(byKey: AwaitedByKey): DependencyCheck {
+  const stuck = keysLeadingToCycles(byKey);
   return (issue, repo) => {
     const { unclear, waitsFor } = issue.dependencies;
     if (unclear) {
@@ -25,14 +25,14 @@ export function planDependencies(targets: Targets): DependencyCheck {
       return { reason: "dependency-unreadable", detail: "It is blocked by an issue that the token cannot read." };
     const self = referenceKey({ repo: repo.name, number: issue.number });
     const verdicts = [...waitsFor, ...issue.blockers].flatMap(
-      (reference) => checkReference(reference, repo, targets, new Set()) ?? [],
+      (reference) => checkReference(reference, repo, byKey, new Set()) ?? [],
     );
     const broken = verdicts.find((verdict) => "reason" in verdict);
     if (broken) return broken;
     const open = verdicts.filter((verdict) => "number" in verdict);
     if (open.length === 0) return null;
     const looping = open.find(
-      (target) => stuck.has(referenceKey(target)) && reaches(referenceKey(target), self, targets),
+      (dependency) => stuck.has(referenceKey(dependency)) && reaches(referenceKey(dependency), self, byKey),
     );
     if (looping) {
       const detail =
@@ -43,20 +43,20 @@ export function planDependencies(targets: Targets): DependencyCheck {
     }
     return {
       reason: "dependency-open",
-      detail: `Waits for ${[...new Set(open.map((target) => nameOf(target, repo)))].join(", ")}.`,
+      detail: `Waits for ${[...new Set(open.map((dependency) => nameOf(dependency, repo)))].join(", ")}.`,
     };
   };
 }
 
-/** Null if it is satisfied, the target if it is still open, and a reason if waiting will not help. */
+/** Null if it is satisfied, the dependency if it is still open, and a reason if waiting will not help. */
 function checkReference(
   reference: Reference,
   repo: RepoRef,
-  targets: Targets,
+  byKey: AwaitedByKey,
   seen: Set<string>,
-): Target | Reason | null {
-  const awaited = targets.get(referenceKey(reference)) ?? { kind: "unreadable" };
-  const name = nameOf(awaited.kind === "found" ? awaited.target : reference, repo);
+): IssueOrPull | Reason | null {
+  const awaited = byKey.get(referenceKey(reference)) ?? { kind: "unreadable" };
+  const name = nameOf(awaited.kind === "found" ? awaited.dependency : reference, repo);
   const wayOut = "Remove the dependency to let it start.";
   if (awaited.kind === "unreadable")
     return { reason: "dependency-unreadable", detail: `Waits for ${name}, which could not be read.` };
@@ -66,24 +66,24 @@ function checkReference(
       detail: `Waits for ${name}, which does not exist, was moved, or is hidden from the token.`,
     };
   }
-  const { target } = awaited;
-  const merged = target.pulls.some(
-    (pull) => pull.state === "MERGED" && issueOfOwnPull(pull, repo.viewer) === target.number,
+  const { dependency } = awaited;
+  const merged = dependency.pulls.some(
+    (pull) => pull.state === "MERGED" && issueOfOwnPull(pull, repo.viewer) === dependency.number,
   );
-  if (merged || target.state === "done") return null;
-  if (target.state === "open") return target;
-  if (target.state === "closed-unmerged")
+  if (merged || dependency.state === "done") return null;
+  if (dependency.state === "open") return dependency;
+  if (dependency.state === "closed-unmerged")
     return {
       reason: "dependency-unmerged",
       detail: `Waits for ${name}, which was closed without being merged. ${wayOut}`,
     };
-  if (target.state === "not-planned")
+  if (dependency.state === "not-planned")
     return {
       reason: "dependency-not-planned",
       detail: `Waits for ${name}, which was closed as not planned. ${wayOut}`,
     };
-  if (target.duplicateOf && !seen.has(referenceKey(target)))
-    return checkReference(target.duplicateOf, repo, targets, seen.add(referenceKey(target)));
+  if (dependency.duplicateOf && !seen.has(referenceKey(dependency)))
+    return checkReference(dependency.duplicateOf, repo, byKey, seen.add(referenceKey(dependency)));
   return {
     reason: "dependency-missing",
     detail: `Waits for ${name}, a duplicate whose original cannot be found. ${wayOut}`,
@@ -95,20 +95,20 @@ function nameOf(reference: Reference & { isPrivate?: boolean }, repo: RepoRef): 
   return reference.isPrivate && !repo.isPrivate ? "an issue in a private repo" : formatReference(reference);
 }
 
-function edgesFrom(key: string, targets: Targets): string[] {
-  const awaited = targets.get(key);
+function edgesFrom(key: string, byKey: AwaitedByKey): string[] {
+  const awaited = byKey.get(key);
   if (awaited?.kind !== "found") return [];
-  const { state, duplicateOf } = awaited.target;
+  const { state, duplicateOf } = awaited.dependency;
   if (state === "duplicate" && duplicateOf) return [referenceKey(duplicateOf)];
   return state === "open" ? awaited.waitsFor.map(referenceKey) : [];
 }
 
 /** Peels off all that could finish some day. Only the rest needs a search, so a long chain stays linear. */
-function keysLeadingToCycles(targets: Targets): Set<string> {
+function keysLeadingToCycles(byKey: AwaitedByKey): Set<string> {
   const remaining = new Map<string, number>();
   const waiters = new Map<string, string[]>();
-  for (const key of targets.keys()) {
-    const edges = edgesFrom(key, targets).filter((edge) => targets.has(edge));
+  for (const key of byKey.keys()) {
+    const edges = edgesFrom(key, byKey).filter((edge) => byKey.has(edge));
     remaining.set(key, edges.length);
     for (const edge of edges) (waiters.get(edge) ?? waiters.set(edge, []).get(edge))?.push(key);
   }
@@ -124,8 +124,8 @@ function keysLeadingToCycles(targets: Targets): Set<string> {
   return new Set(remaining.keys());
 }
 
-function reaches(from: string, to: string, targets: Targets): boolean {
+function reaches(from: string, to: string, byKey: AwaitedByKey): boolean {
   const found = new Set([from]);
-  for (const key of found) for (const edge of edgesFrom(key, targets)) found.add(edge);
+  for (const key of found) for (const edge of edgesFrom(key, byKey)) found.add(edge);
   return found.has(to);
 }

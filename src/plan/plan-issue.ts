@@ -10,6 +10,7 @@ import {
   type Approval,
   admit,
   approvalOf,
+  displayLogin,
   firstUnknown,
   isTrusted,
   lastLabelled,
@@ -17,7 +18,6 @@ import {
 } from "../model/trust.ts";
 import { isOwnPost, type PostKey, parkingPost, parseKey } from "../posts/post.ts";
 import { inlineCode } from "../text/escape.ts";
-import { nameOf } from "./render-left-out.ts";
 
 type Implement = Extract<Work, { kind: "implement" }>;
 
@@ -54,12 +54,12 @@ function approvalHold(approval: Exclude<Approval, { kind: "approved" }>, { label
     case "untrusted-labeller":
       return {
         reason: "untrusted-labeller",
-        detail: `${ready} was applied by ${nameOf(approval.login)}, who has no write access. Apply it again yourself to approve the issue.`,
+        detail: `${ready} was applied by ${displayLogin(approval.login)}, who has no write access. Apply it again yourself to approve the issue.`,
       };
     case "edited":
       return {
         reason: "untrusted-edit",
-        detail: `${nameOf(approval.login)} changed the ${approval.part} after it was approved. Read it, then apply ${ready} again.`,
+        detail: `${displayLogin(approval.login)} changed the ${approval.part} after it was approved. Read it, then apply ${ready} again.`,
       };
   }
 }
@@ -70,9 +70,7 @@ function planReady(issue: IssueView, ready: IssueEvent, repo: RepoSnapshot): Imp
   // The owner may have taken the parking label off. A pull request that ended since closed that round.
   const isCurrent = last && !issue.pulls.some(({ closedAt }) => (closedAt ?? 0) > last.post.createdAt);
   const parking = isCurrent && ready.at >= last.post.createdAt ? last : null;
-  const carries = issue.labels.some(
-    (label) => sameName(label, labels.needs_decision) || sameName(label, labels.needs_attention),
-  );
+  const carries = hasLabel(issue, labels.needs_decision) || hasLabel(issue, labels.needs_attention);
   const accepts = parking?.key.parks === "needs_decision" && !lastReply(issue, parking, repo);
   return { kind: "implement", issue, trigger: ready.id, release: parking || carries ? "ready" : null, accepts };
 }

@@ -10,10 +10,10 @@ import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { unknownTrust } from "./plan-issue.ts";
-import type { Policy } from "./plan-window.ts";
+import type { PlanPolicy } from "./plan-window.ts";
 
 /** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
-export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, policy: Policy): (Work | Reason)[] {
+export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, policy: PlanPolicy): (Work | Reason)[] {
   const unknown = firstUnknown(peopleInPull(pull), repo.trust);
   if (unknown) return [unknownTrust(unknown)];
   const comments = planComments(pull, repo);
@@ -50,7 +50,7 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
 }
 
 /** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */
-function isStillReviewing(pull: PullView, pending: readonly string[], now: number, { burstMs }: Policy): boolean {
+function isStillReviewing(pull: PullView, pending: readonly string[], now: number, { burstMs }: PlanPolicy): boolean {
   return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && Math.abs(now - createdAt) < burstMs);
 }
 
@@ -66,7 +66,7 @@ function planConflict(
   pull: PullView,
   { config }: RepoSnapshot,
   now: number,
-  policy: Policy,
+  policy: PlanPolicy,
   resumes: boolean,
 ): Feedback["conflict"] | Reason {
   if (pull.mergeable === "UNKNOWN")

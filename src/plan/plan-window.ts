@@ -4,6 +4,16 @@ import type { NightSpan } from "../usage/plan-gate.ts";
 
 type Schedule = Pick<ScheduleConfig, "timezone" | "weekdays" | "weekends">;
 
+export interface PlanPolicy {
+  schedule: ScheduleConfig;
+  /** Null while the window is open. */
+  window: { opensAt: number | null } | null;
+  /** With --now, when the run began. Waits that were set before then are ignored. */
+  skipWaitsBefore: number | null;
+  /** How long after the owner's last comment on a pull request to wait for more. */
+  burstMs: number;
+}
+
 /** `now` if the window is open, else when it next opens. Null if it never does. */
 export function windowOpensAt(now: number, schedule: Schedule): number | null {
   const today = dayOf(now, schedule.timezone);
@@ -35,17 +45,7 @@ export function nightOf(now: number, { timezone, weekdays }: Schedule): NightSpa
 }
 
 /** `forcedAt` is when a run with --now began: it skips the window, and the waits that were set before it. */
-export function planPolicy(schedule: ScheduleConfig, now: number, forcedAt: number | null, burstMs = 0): Policy {
+export function planPolicy(schedule: ScheduleConfig, now: number, forcedAt: number | null, burstMs = 0): PlanPolicy {
   const opensAt = forcedAt === null ? windowOpensAt(now, schedule) : now;
   return { schedule, window: opensAt === now ? null : { opensAt }, skipWaitsBefore: forcedAt, burstMs };
-}
-
-export interface Policy {
-  schedule: ScheduleConfig;
-  /** Null while the window is open. */
-  window: { opensAt: number | null } | null;
-  /** With --now, the time before which waiting periods that began do not count. */
-  skipWaitsBefore: number | null;
-  /** How long after the owner's last comment on a pull request to wait for more. */
-  burstMs: number;
 }

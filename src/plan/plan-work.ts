@@ -8,13 +8,13 @@ import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
 import { planIssue } from "./plan-issue.ts";
 import { planRevision } from "./plan-revision.ts";
 import { planSettings } from "./plan-spec.ts";
-import type { Policy } from "./plan-window.ts";
+import type { PlanPolicy } from "./plan-window.ts";
 
 /** Every candidate lands in `queue` or in `holds`, so nothing is skipped without a reason. */
-export function planWork(snapshot: Snapshot, policy: Policy): Plan {
+export function planWork(snapshot: Snapshot, policy: PlanPolicy): Plan {
   const queue: Task[] = [];
   const holds: Hold[] = snapshot.troubles.map((trouble) => ({ ...trouble, number: null, title: "", url: null }));
-  const dependencyHold = planDependencies(snapshot.targets);
+  const dependencyHold = planDependencies(snapshot.awaited);
   for (const repo of snapshot.repos) {
     for (const [candidate, verdict] of candidatesOf(repo, snapshot.now, policy)) {
       const reason = isReason(verdict) ? verdict : holdFor(verdict, repo, dependencyHold, snapshot.now, policy);
@@ -26,7 +26,7 @@ export function planWork(snapshot: Snapshot, policy: Policy): Plan {
 }
 
 /** An issue with an unfinished job has that job as its only candidate. */
-function* candidatesOf(repo: RepoSnapshot, now: number, policy: Policy): Generator<[Candidate, Work | Reason]> {
+function* candidatesOf(repo: RepoSnapshot, now: number, policy: PlanPolicy): Generator<[Candidate, Work | Reason]> {
   const busy = new Set(repo.openJobs.map((job) => job.spec.issue));
   for (const job of repo.openJobs) {
     const { number, url } =
@@ -51,7 +51,7 @@ function holdFor(
   repo: RepoSnapshot,
   dependencyHold: DependencyCheck,
   now: number,
-  policy: Policy,
+  policy: PlanPolicy,
 ): Reason | null {
   const waiting = (backoff: Backoff | null, reason: "repo-failing" | "job-failing"): Reason | null =>
     backoff && now < backoff.until && backoff.at >= (policy.skipWaitsBefore ?? 0)
@@ -82,7 +82,7 @@ function isBoundToPush(stage: Stage): boolean {
   return stage.kind === "attempt" || (stage.kind === "push" && stage.push);
 }
 
-function nextTry({ until }: Backoff, { schedule }: Policy): string {
+function nextTry({ until }: Backoff, { schedule }: PlanPolicy): string {
   return `The next try is at ${formatTime(until, schedule.timezone)}, or with \`ralph run --now\`.`;
 }
 
@@ -105,7 +105,7 @@ function backPressureHold(work: Work, { config, pulls }: RepoSnapshot): Reason |
   };
 }
 
-function windowHold(isNew: boolean, { window, schedule }: Policy): Reason | null {
+function windowHold(isNew: boolean, { window, schedule }: PlanPolicy): Reason | null {
   if (!window || (!isNew && schedule.feedback === "anytime")) return null;
   const detail =
     window.opensAt === null

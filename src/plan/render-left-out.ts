@@ -1,13 +1,17 @@
-import type { Login } from "../github/shapes.ts";
 import type { Task } from "../model/task.ts";
-import { admit, isCopilot, isTrusted, type Trust, type Written, writtenOn } from "../model/trust.ts";
+import {
+  admit,
+  displayLogin,
+  isBot,
+  isCopilot,
+  isTrusted,
+  type Trust,
+  type Written,
+  writtenOn,
+} from "../model/trust.ts";
 import { isOwnPost } from "../posts/post.ts";
-import { count, listSome } from "../text/plain-text.ts";
+import { count, renderSome } from "../text/plain-text.ts";
 import { visibleText } from "../text/visible-text.ts";
-
-export function nameOf(login: Login): string {
-  return login ?? "a deleted account";
-}
 
 /** Names what the filter keeps from the agent, without repeating any of it. */
 export function renderLeftOut(
@@ -21,8 +25,8 @@ export function renderLeftOut(
   // Copilot's findings are let in by another way.
   const refused = others
     .filter((comment) => admit(comment, trust) === null && !isCopilot(comment.author))
-    .map(({ author, editor }) => nameOf(isTrusted(author, trust) ? editor : author));
-  const isBot = (name: string): boolean => name.endsWith("[bot]");
+    .map(({ author, editor }) => displayLogin(isTrusted(author, trust) ? editor : author));
+
   const hiding = others.filter((comment) => admit(comment, trust) !== null && hidesSomething(comment.body));
   return [
     renderRefused(
@@ -38,7 +42,7 @@ export function renderLeftOut(
 
 /** `writers` has a name for each comment. */
 function renderRefused(writers: readonly string[], why: string): string | false {
-  const people = listSome([...new Set(writers)]);
+  const people = renderSome([...new Set(writers)]);
   return writers.length > 0 && `${count(writers.length, "comment")} by ${people} (${why})`;
 }
 

@@ -18,7 +18,7 @@ export function parseWordedGate(digest: string): string | null {
   return GATE.exec(digest.split("\n---\n").at(-1) ?? "")?.[1] ?? null;
 }
 
-export function wordsAnswer(body: string, key: string, item: FeedbackItem, answer: string | null): boolean {
+export function hasWordedAnswer(body: string, key: string, item: FeedbackItem, answer: string | null): boolean {
   const isAboutIt = key.endsWith(`/${item.id}`) || body.includes(`(${item.url})`);
   return isAboutIt && (answer === null || body.includes(safeMarkdown(answer, 20_000)));
 }

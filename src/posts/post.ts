@@ -7,9 +7,9 @@ import type { FeedbackItem } from "../model/feedback.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { parseJsonAs } from "../system/json-fields.ts";
 import { truncate } from "../text/plain-text.ts";
-import { parseWordedEntry, parseWordedGate, parseWordedQuestion, wordsAnswer } from "./first-release.ts";
+import { hasWordedAnswer, parseWordedEntry, parseWordedGate, parseWordedQuestion } from "./first-release.ts";
 
-/** ralph posts as the owner, so everything it posts starts with this. */
+/** Tells ralph's posts from the owner's, since both are made under one login. Never change it. */
 export const HEADER = "🤖 ralph (nightly loop)";
 
 const keyShape = z.object({
@@ -95,7 +95,7 @@ export function answerFingerprint(answer: string): string {
 
 /** Whether the post gives `answer` to the item, or with null, any answer. */
 export function givesAnswer(post: Post, key: PostKey, item: FeedbackItem, answer: string | null): boolean {
-  if (!key.answers) return wordsAnswer(post.body, key.key, item, answer);
+  if (!key.answers) return hasWordedAnswer(post.body, key.key, item, answer);
   const given = key.answers[item.id];
   return given !== undefined && (answer === null || given === answerFingerprint(answer));
 }

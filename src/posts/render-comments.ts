@@ -6,6 +6,7 @@ import { denialsOf, type Job, lastSessionAs, ownSessions, reportOf, spentOf } fr
 import type { Parking } from "../model/labels.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
+import { isBot } from "../model/trust.ts";
 import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
 import type { PostKey } from "./post.ts";
@@ -43,7 +44,7 @@ export function renderRepair(job: Job): string | null {
 }
 
 /** The hidden data of the comment that `renderParking` words. */
-export function renderParkingData(parks: Parking, outcome: Outcome): Pick<PostKey, "parks" | "question"> {
+export function parkingKeyOf(parks: Parking, outcome: Outcome): Pick<PostKey, "parks" | "question"> {
   if (!parks) return {};
   return {
     parks,
@@ -67,8 +68,8 @@ export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string
     outcome.kind === "asked" ? renderQuestion(job, outcome) : renderStop(job, outcome),
     renderList("Denied commands", denialsOf(job).map(renderDenial)),
     renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
-    renderWhereabouts(job, outcome, repo.url),
-    renderRelease(job, outcome, repo.labels),
+    renderWorkLocation(job, outcome, repo.url),
+    renderHowToContinue(job, outcome, repo.labels),
     spent.ms > 0 && `<sub>${renderSpent(spent)}</sub>`,
   );
 }
@@ -103,7 +104,7 @@ function renderStop(job: Job, outcome: Outcome): string {
   );
 }
 
-function renderWhereabouts(job: Job, outcome: Outcome, repoUrl: string): string | null {
+function renderWorkLocation(job: Job, outcome: Outcome, repoUrl: string): string | null {
   if (hasUnpushed(job.branch))
     return `The work is kept on ralph's machine, as commit ${inlineCode(job.branch.head.slice(0, 12))} in its mirror.`;
   if (!job.branch.builtOn || job.spec.kind === "revise" || outcome.kind === "finished") return null;
@@ -111,7 +112,7 @@ function renderWhereabouts(job: Job, outcome: Outcome, repoUrl: string): string 
   return `The work so far is on [${job.branch.name}](${compare}).`;
 }
 
-function renderRelease(job: Job, outcome: Outcome, labels: LabelNames): string {
+function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): string {
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
   const onIssue = job.spec.kind === "implement";
   const others = onIssue ? ` Leave the label on, or swap it for ${ready}; ${backlog} keeps it parked.` : "";
@@ -129,6 +130,6 @@ function renderRelease(job: Job, outcome: Outcome, labels: LabelNames): string {
 
 /** Null when there is nobody but ralph's own account, or a bot. */
 export function renderMention(logins: readonly Login[], viewer: string): string | null {
-  const people = new Set(logins.filter((login) => login && !sameName(login, viewer) && !login.endsWith("[bot]")));
+  const people = new Set(logins.filter((login) => login && !sameName(login, viewer) && !isBot(login)));
   return people.size > 0 ? `cc ${[...people].map((login) => `@${login}`).join(" ")}` : null;
 }

@@ -4,7 +4,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { holdOf, type Plan, purposeOf, type Task } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
 import { listResolutions, planConflictTurns } from "../plan/plan-conflict-turns.ts";
-import { nightOf, type Policy } from "../plan/plan-window.ts";
+import { nightOf, type PlanPolicy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
 import { MergeAnalysis } from "../report/merge-order/merge-analysis.ts";
 import { pausedByLabel } from "../store/steering.ts";
@@ -21,7 +21,7 @@ import { readPauseReason, syncPausedLabel } from "./pause.ts";
 export async function buildPlan(
   run: RunContext,
   snapshot: Snapshot,
-  policy: Policy,
+  policy: PlanPolicy,
 ): Promise<Plan & { unpaused: Plan }> {
   const planned = planWork(snapshot, policy);
   const turns = await findConflictTurns(run, planned.queue);

@@ -7,7 +7,7 @@ import { firstUnknown, isTrusted } from "../model/trust.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { loadTrust } from "../observe/trust.ts";
 import { PAUSED_LABEL } from "../report/board/board.ts";
-import { findLogIssue, logIssueId, resolveHome } from "../report/log/log-issue.ts";
+import { findLogIssue, loadMainLogRepo, logIssueId } from "../report/log/log-issue.ts";
 import { pausedByLabel, readPause } from "../store/steering.ts";
 import { UserError } from "../system/user-error.ts";
 
@@ -26,20 +26,20 @@ export function readPauseReason({ store, config, now }: RunContext): Reason | nu
 
 /** Looks whether a trusted person has labelled the main log, and stores that. While it cannot be read, the last answer stands. */
 export async function syncPausedLabel(run: RunContext, snapshot: Snapshot): Promise<Reason | null> {
-  const isPaused = (await bestEffort(isHomeLabelled(run, snapshot))) ?? pausedByLabel.read(run.store);
+  const isPaused = (await bestEffort(isMainLogPaused(run, snapshot))) ?? pausedByLabel.read(run.store);
   pausedByLabel.write(run.store, isPaused || null);
   return isPaused ? BY_LABEL : null;
 }
 
-async function isHomeLabelled(run: RunContext, snapshot: Snapshot): Promise<boolean | null> {
+async function isMainLogPaused(run: RunContext, snapshot: Snapshot): Promise<boolean | null> {
   // The digest reports a `digest.repo` that does not exist.
-  const home = await resolveHome(run, snapshot).catch((error: unknown) => {
+  const mainRepo = await loadMainLogRepo(run, snapshot).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
   });
-  if (!home) return null;
-  const id = logIssueId.of(home.id).read(run.store) ?? (await findLogIssue(run, home))?.id;
-  const label = id ? await readLabeller(githubOf(run, home), id, PAUSED_LABEL.name) : null;
+  if (!mainRepo) return null;
+  const id = logIssueId.of(mainRepo.id).read(run.store) ?? (await findLogIssue(run, mainRepo))?.id;
+  const label = id ? await readLabeller(githubOf(run, mainRepo), id, PAUSED_LABEL.name) : null;
   if (label?.kind !== "labelled") return false;
-  const trust = await loadTrust(run, home, [label.by]);
+  const trust = await loadTrust(run, mainRepo, [label.by]);
   return isTrusted(label.by, trust) || firstUnknown([label.by], trust) !== undefined;
 }

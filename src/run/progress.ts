@@ -1,5 +1,5 @@
 import type { SessionEvent } from "../agent/api/session.ts";
-import { withUnnamed } from "../config/config.ts";
+import { keepSkippedRepos } from "../config/config.ts";
 import type { HoldReason } from "../model/hold.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { issueOf, kindOf, type Plan, type Task } from "../model/task.ts";
@@ -56,7 +56,7 @@ function itemOf(task: Task): QueueItem {
 export function savePlan({ store, config }: RunContext, snapshot: Snapshot, plan: Plan): void {
   if (snapshot.repos.length === 0) return;
   const fresh = { queue: plan.queue.map(itemOf), holds: plan.holds };
-  const { queue, holds } = withUnnamed(fresh, lastPlan.read(store), config);
+  const { queue, holds } = keepSkippedRepos(fresh, lastPlan.read(store), config);
   const heldFor = (reason: HoldReason): number => holds.filter((hold) => hold.reason === reason).length;
   const save = store.transaction(() => {
     lastPlan.write(store, { queue, holds });

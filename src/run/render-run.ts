@@ -53,7 +53,8 @@ export function renderEvents(events: readonly NightEvent[]): string[] {
 
 export function renderRunJson({ ended, detail, events, holds, digests }: RunResult): object {
   return {
-    ...{ ended, detail },
+    ended,
+    detail,
     events: events.map(({ kind, repo, number, title, link, text }) => ({
       kind,
       repo,

@@ -8,7 +8,7 @@ import { type RunContext, runContext } from "../observe/context.ts";
 import { observe } from "../observe/observe.ts";
 import { noteDroppedIssues } from "../report/digest/dropped-issues.ts";
 import { postDigests, type RunReport } from "../report/digest/post-digest.ts";
-import { resolveHome } from "../report/log/log-issue.ts";
+import { loadMainLogRepo } from "../report/log/log-issue.ts";
 import { buildReview } from "../report/merge-order/build-review.ts";
 import type { Review } from "../report/merge-order/review.ts";
 import { ensureStateFolder, migrateStore, openStore } from "../store/database.ts";
@@ -38,7 +38,7 @@ interface RunOptions extends Waits {
 }
 
 /** One run: jobs until none is left or a gate closes, then the digest. */
-export async function runNight(context: ProcessContext, options: RunOptions): Promise<RunResult> {
+export async function performRun(context: ProcessContext, options: RunOptions): Promise<RunResult> {
   const { paths, now } = context;
   ensureStateFolder(paths);
   const lock = tryLock(paths.lock, LOCK_WAIT_MS);
@@ -77,7 +77,7 @@ async function workAndReport(
     await checkMachine(context);
   await scheduler.checkAgents(plan);
   // A mistyped digest.repo is found before anything is written.
-  if (config.digest.repo && plan.queue.length > 0) await resolveHome(run, snapshot);
+  if (config.digest.repo && plan.queue.length > 0) await loadMainLogRepo(run, snapshot);
   await ensureLabelsExist(run, snapshot.repos);
   await tidyUp(run, snapshot.repos);
   const end = await workQueue(plan, scheduler, { slots: config.concurrency, pollMs: config.schedule.poll, signal });
@@ -95,7 +95,7 @@ async function workAndReport(
   return { ...ending, failed, events, holds: end.holds, digests: digests ?? [] };
 }
 
-/** Its requests go on after a stop, until the deadline, so that the run can still report. */
+/** Connects to GitHub. Requests go on after a stop, until the shutdown deadline, so that the run can still report. */
 export function connectForRun(context: ProcessContext): Promise<Connections> {
   return connect({ ...context, signal: context.deadline });
 }

@@ -5,7 +5,7 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { type Plan, purposeOf, type Task } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
 import { observe } from "../observe/observe.ts";
-import { type Policy, planPolicy } from "../plan/plan-window.ts";
+import { type PlanPolicy, planPolicy } from "../plan/plan-window.ts";
 import { Boards } from "../report/board/board.ts";
 import { saveApprovers } from "../report/digest/post-digest.ts";
 import { stayingAwake } from "../system/stay-awake.ts";
@@ -28,13 +28,13 @@ export interface Waits {
 
 /** Plans, asks the gate and performs tasks for `workQueue`, and keeps the board in step. */
 export class Scheduler implements QueueSteps {
-  /** The latest. */
+  /** The most recent snapshot. */
   snapshot: Snapshot;
   /** Whether a task failed. */
   failed = false;
   readonly #run: RunContext;
   readonly #progress: Progress;
-  readonly #policy: () => Policy;
+  readonly #policy: () => PlanPolicy;
   readonly #boards: Boards;
   readonly #running = new Set<Task>();
   #plan: Plan = { queue: [], holds: [] };
@@ -90,7 +90,7 @@ export class Scheduler implements QueueSteps {
     activities.begin(task, run.now());
     this.#running.add(task);
     try {
-      // The last trouble may not be over, and a try that fails at once is no news. The board then waits for a tool call.
+      // After a recent failure the board shows this task only once the agent calls a tool, so an instant failure edits nothing.
       let isShown = !task.repo.backoff && this.snapshot.repos.every(({ interruptedAt }) => interruptedAt.size === 0);
       if (isShown) await this.showBoard();
       const onEvent = (event: SessionEvent): void => {
@@ -118,8 +118,8 @@ export class Scheduler implements QueueSteps {
     return agent;
   }
 
-  #alertIfClosed(gate: Gate, { url }: Task): Gate {
-    if (gate.kind === "closed") this.#progress.alerts.noteGate(gate, url);
+  #alertIfClosed(gate: Gate, { repo, url }: Task): Gate {
+    if (gate.kind === "closed") this.#progress.alerts.noteGate(gate, repo.config.agent.billing, url);
     return gate;
   }
 }

@@ -8,7 +8,7 @@ import { keptRef } from "../model/branch-names.ts";
 import { type Job, latestSessionId } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
-import { readLastSuccess } from "../store/backoffs.ts";
+import { readRepoSuccess } from "../store/backoffs.ts";
 import { StoredRecord } from "../store/records.ts";
 import { describeError } from "../system/user-error.ts";
 import { collectGarbage } from "../workspace/mirror.ts";
@@ -46,7 +46,7 @@ export async function tidyUp(run: RunContext, repos: readonly RepoSnapshot[]): P
     const folder = join(paths.workspaces, folderName(repo.id));
     for (const name of listLeftovers(folder, repo.openJobs)) await tidy((runtime) => clearLeftover(runtime, name));
     // Workspaces borrow the mirror's objects.
-    const mayCollect = isDue && readLastSuccess(store, repo.id) > lastTime && listLeftovers(folder, []).length === 0;
+    const mayCollect = isDue && readRepoSuccess(store, repo.id) > lastTime && listLeftovers(folder, []).length === 0;
     if (mayCollect) await tidy(({ mirror }) => collectGarbage(mirror));
   }
 }

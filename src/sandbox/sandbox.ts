@@ -70,7 +70,7 @@ function confine(policy: SandboxPolicy, request: Command): Program {
   if (!policy.bwrap) throw notInstalled();
   const home = realPath(policy.home);
   const writable = [cwd, ...write, ...policy.write];
-  const planted = plantedIn([...writable, policy.cacheDir]);
+  const planted = leadsThroughWritable([...writable, policy.cacheDir]);
   const needs = executable && !planted(executable) ? listCommandNeeds(executable, env.PATH) : [];
   const visible = [...policy.installed, executable ?? [], needs.filter((path) => isHarmless(path, home, []))].flat();
   const mounts = mountArguments({
@@ -86,7 +86,7 @@ function confine(policy: SandboxPolicy, request: Command): Program {
 }
 
 /** Whether a path leads through a folder that the agent writes, where a link could point at anything. */
-function plantedIn(writable: string[]): (path: string) => boolean {
+function leadsThroughWritable(writable: string[]): (path: string) => boolean {
   const folders = writable.map(realPath);
   return (path) => {
     const route = traceRoute(path);

@@ -6,7 +6,7 @@ import type { Paths } from "../config/paths.ts";
 import { formatReference, type Reference } from "../config/repo-name.ts";
 import { openExistingStore } from "../store/database.ts";
 import type { Store } from "../store/records.ts";
-import { listTranscripts, listUnendedTranscripts, readLastTranscript, type Transcript } from "../store/transcripts.ts";
+import { listTranscripts, listUnendedTranscripts, readLastTranscript, type SessionRow } from "../store/transcripts.ts";
 import { LineSplitter } from "../system/lines.ts";
 import { UserError } from "../system/user-error.ts";
 import { count, renderName, terminalText, truncate } from "../text/plain-text.ts";
@@ -67,7 +67,7 @@ class TranscriptPrinter {
     this.#print = print;
   }
 
-  async printNew(transcript: Transcript): Promise<void> {
+  async printNew(transcript: SessionRow): Promise<void> {
     const { serial, file, ending } = transcript;
     const place = this.#places.get(serial) ?? { offset: 0, lines: this.#splitter(transcript) };
     if (place === "ended") return;
@@ -81,13 +81,13 @@ class TranscriptPrinter {
     this.#show(transcript, `Ended: ${ending}. ${exists ? `In full: ${file}` : "Its transcript is no longer kept."}`);
   }
 
-  #splitter(transcript: Transcript): LineSplitter {
+  #splitter(transcript: SessionRow): LineSplitter {
     return new LineSplitter((line) => {
       for (const event of agentDriver.parseTranscriptLine(line)) this.#show(transcript, renderEvent(event));
     });
   }
 
-  #show(transcript: Transcript, text: string | null): void {
+  #show(transcript: SessionRow, text: string | null): void {
     if (text === null) return;
     if (this.#current !== transcript.serial) this.#print(renderHeading(transcript));
     this.#current = transcript.serial;
@@ -97,7 +97,7 @@ class TranscriptPrinter {
 
 const RESULT_LINES = 6;
 
-function renderHeading({ repo, issue, title, startedAt }: Transcript): string {
+function renderHeading({ repo, issue, title, startedAt }: SessionRow): string {
   const started = `${new Date(startedAt).toISOString().slice(0, 16).replace("T", " ")} UTC`;
   return `── ${renderName({ repo, number: issue, title })} (started ${started})`;
 }

@@ -1,6 +1,6 @@
 import type { Reference } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
-import type { Target } from "../github/references.ts";
+import type { IssueOrPull } from "../github/references.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { RepoSnapshot, RepoTrouble } from "../model/snapshot.ts";
 import { issueOf, type Plan } from "../model/task.ts";
@@ -60,17 +60,17 @@ export function planUnlisted(about: Reference, trouble: RepoTrouble | undefined)
 }
 
 /** `issue` is null for a pull request. */
-export function planIgnored(target: Target, issue: Issue | null, { name, labels, viewer }: RepoSnapshot): Answer {
+export function planIgnored(item: IssueOrPull, issue: Issue | null, { name, labels, viewer }: RepoSnapshot): Answer {
   const ignored = (reason: string, detail: string): Answer => ({
     repo: name,
-    number: target.number,
+    number: item.number,
     title: issue?.title ?? null,
     state: "ignored",
     reason,
     detail: markdownToText(detail),
   });
-  if (target.state !== "open")
-    return ignored("closed", !issue && target.state === "done" ? "It is merged." : "It is closed.");
+  if (item.state !== "open")
+    return ignored("closed", !issue && item.state === "done" ? "It is merged." : "It is closed.");
   if (!issue) return ignored("not-ralphs", "It is not one of ralph's pull requests, and ralph revises only its own.");
   if (parseKey(issue, viewer)?.key === LOG_KEY) return ignored("log", "It is ralph's log, where the digests appear.");
 

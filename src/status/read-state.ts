@@ -45,7 +45,8 @@ export function readState(store: Store | null, paths: Paths, now: number): State
   const running = listRunning(store, paths);
   const daemon = daemonState.read(store);
   return {
-    ...{ now, running },
+    now,
+    running,
     pause: pausedByLabel.read(store) ? { until: null, byLabel: true } : readPause(store, now),
     poll: lastPoll.read(store),
     run: lastRun.read(store),
@@ -57,14 +58,13 @@ export function readState(store: Store | null, paths: Paths, now: number): State
 export function listRunning(store: Store, paths: Paths): Running[] {
   const activities = runningActivities.read(store);
   if (!activities || !isRunAlive(paths)) return [];
-
   return activities.map((activity) => {
     const stage = readOpenStage(store, activity.repoId, activity.issue) ?? "attempt";
     return { ...activity, doing: (stage === "running" && activity.doing) || STAGES[stage] };
   });
 }
 
-/** A run that was killed leaves its records behind, but not its lock. */
+/** A run that was killed leaves its records behind, but not its lock. The only way to ask is to take the lock for a moment. */
 function isRunAlive(paths: Paths): boolean {
   const lock = tryLock(paths.lock);
   lock?.release();

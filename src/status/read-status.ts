@@ -25,7 +25,9 @@ export function readStatus(store: Store | null, paths: Paths, now: number): Stat
   const { queue = [], holds = [] } = lastPlan.read(store) ?? {};
   const usage = readUsage(store, poll, state);
   return {
-    ...{ ...state, holds, usage },
+    ...state,
+    holds,
+    usage,
     queue: queue.filter((item) => !running.some(({ repo, number }) => repo === item.repo && number === item.number)),
     nextStart: silenceOf(state) === null ? nextStartOf(state, poll, usage) : null,
   };
@@ -34,7 +36,9 @@ export function readStatus(store: Store | null, paths: Paths, now: number): Stat
 function readUsage(store: Store, { schedule, limits, billing, model }: LastPoll, { now, reading }: State): UsageView {
   const night = nightOf(now, schedule);
   return {
-    ...{ reading, limits, now },
+    reading,
+    limits,
+    now,
     tonight: readNightUsage(store, night, limits, billing),
     gate: peekGate({ store, limits, billing, model, night, purpose: "new", now: () => now }),
   };

@@ -58,7 +58,11 @@ export function renderStatusJson(status: Status): object {
     paused: pause !== null,
     paused_until: isoTime(pause?.until),
     running: running.map(({ repo, number, title, url, kind, since, doing }) => ({
-      ...{ repo, number, title, url, kind },
+      repo,
+      number,
+      title,
+      url,
+      kind,
       since: isoTime(since),
       activity: doing,
     })),

@@ -2,7 +2,7 @@ import type { ProcessContext } from "../config/context.ts";
 import { formatReference, type Reference, sameName } from "../config/repo-name.ts";
 import type { GitHub } from "../github/client.ts";
 import { GitHubError, hasStatus } from "../github/errors.ts";
-import { readTargets } from "../github/references.ts";
+import { readIssuesOrPulls } from "../github/references.ts";
 import { readSubject } from "../github/subject.ts";
 import { refusedToken } from "../github/token.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
@@ -44,15 +44,15 @@ function explainMissingRepo(about: Reference, { troubles }: Snapshot): Answer {
 /** For what is no candidate, and so is in no plan. */
 async function explainIgnored(number: number, repo: RepoSnapshot, github: GitHub): Promise<Answer> {
   const about = { repo: repo.name, number };
-  const [target] = await readTargets(github, [about]);
-  if (!target) {
+  const [item] = await readIssuesOrPulls(github, [about]);
+  if (!item) {
     throw new UserError(`${formatReference(about)} does not exist.`, {
       hint: "Check the number. It may also have been deleted or transferred.",
       exitCode: 1,
     });
   }
   const { issue } = await readSubject(github, about.repo, number, null);
-  return planIgnored(target, issue, repo);
+  return planIgnored(item, issue, repo);
 }
 
 function unreachable(message: string): UserError {

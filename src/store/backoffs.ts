@@ -1,19 +1,21 @@
 // Failures that are not an issue's fault: when to try again, and whether the same one keeps coming back.
 
 import * as z from "zod";
+import type { Account } from "../config/config.ts";
 import { type Backoff, backoffSchema, type JobSpec } from "../model/job.ts";
 import { type Store, StoredRecord } from "./records.ts";
 
 /** Set while a repo as a whole is held, by repo id. */
 export const repoBackoff = new StoredRecord("repo-setback", "state", backoffSchema);
-/** By repo id and issue. `strikes` counts those with another job's success in between, which points at the issue itself. */
+/** By repo id and issue. `strikes` counts interruptions between which another job succeeded, since those point at the issue. */
 export const interruptions = new StoredRecord(
   "interruptions",
   "state",
   z.object({ at: z.number(), strikes: z.number() }),
 );
-/** By repo id, or "" for any repo. */
+/** By repo id, and by account. Version 1 of the database had one for all accounts, under "". */
 const lastSuccessAt = new StoredRecord("last-success", "state", z.number());
+/** By account. */
 const lastCrash = new StoredRecord("last-crash", "cache", z.string());
 
 const FIRST_DELAY_MS = 5 * 60_000;
@@ -31,36 +33,35 @@ export function holdRepo(store: Store, repoId: string, detail: string, now: numb
   return backoff;
 }
 
-/** Returns the strikes so far. A job that cannot start is compared with its own repo's jobs alone. */
-export function countInterruption(
-  store: Store,
-  { repoId, issue }: JobSpec,
-  scope: "repo" | "account",
-  now: number,
-): number {
+/** Returns the strikes so far. `lastSuccess` is that of the jobs which this one is compared with. */
+export function countInterruption(store: Store, { repoId, issue }: JobSpec, lastSuccess: number, now: number): number {
   const record = interruptions.of(repoId, issue);
   const earlier = record.read(store);
-  const othersWorked = !earlier || readLastSuccess(store, scope === "repo" ? repoId : "") > earlier.at;
-  const strikes = (earlier?.strikes ?? 0) + (othersWorked ? 1 : 0);
+  const strikes = (earlier?.strikes ?? 0) + (!earlier || lastSuccess > earlier.at ? 1 : 0);
   record.write(store, { at: now, strikes });
   return strikes;
 }
 
-/** When a job last ran to an end of its own, in one repo or in any. */
-export function readLastSuccess(store: Store, repoId = ""): number {
+/** When a job in that repo last ran to an end of its own. */
+export function readRepoSuccess(store: Store, repoId: string): number {
   return lastSuccessAt.of(repoId).read(store) ?? 0;
 }
 
-/** A job ran to an end of its own, so the account and its repo both work. */
-export function noteJobSuccess(store: Store, repoId: string, now: number): void {
-  for (const scope of ["", repoId]) lastSuccessAt.of(scope).write(store, now);
+/** When a job on that account last ran to an end of its own. */
+export function readAccountSuccess(store: Store, account: Account): number {
+  return lastSuccessAt.of(account).read(store) ?? lastSuccessAt.of("").read(store) ?? 0;
+}
+
+/** A job ran to an end of its own, so its account and its repo both work. */
+export function noteJobSuccess(store: Store, account: Account, repoId: string, now: number): void {
+  for (const scope of [account, repoId]) lastSuccessAt.of(scope).write(store, now);
   repoBackoff.of(repoId).write(store, null);
 }
 
 /** Notes a crash, or with null a session that did not crash. Returns whether it is the second in a row with the same error. */
-export function noteCrash(store: Store, message: string | null): boolean {
+export function noteCrash(store: Store, account: Account, message: string | null): boolean {
   const essence = message?.replace(/[\da-f]{6,}|\d+/gi, "") ?? null;
-  const previous = lastCrash.read(store);
-  lastCrash.write(store, essence);
+  const previous = lastCrash.of(account).read(store);
+  lastCrash.of(account).write(store, essence);
   return essence !== null && essence === previous;
 }

@@ -41,7 +41,7 @@ function upgrade(old: FlatJob): unknown {
   };
 }
 
-/** It kept a count of sessions, the first one's report, and what the repair said. A retried push has those of the job before. */
+/** Version 1 stored only a count of sessions, the first report and the repair's summary. A retried push has those of the job before. */
 function upgradeSessions({ id, kind, attempts, repair, report, denials, stage }: FlatJob): unknown[] {
   const session = { report: null, denials: [], spent: NOTHING_SPENT };
   const hasRepair = repair !== null || (Boolean(stage.repairOf) && stage.kind !== "attempt");

@@ -33,7 +33,7 @@ export function listJobsOfIssue(store: Store, repoId: string, issue: number): Jo
   return select(store, "WHERE repo_id = ? AND issue = ? ORDER BY rowid", repoId, issue);
 }
 
-export function saveAttemptStart(
+export function saveSessionStart(
   store: Store,
   attempt: { id: string; jobId: string; at: number; transcript: string },
 ): void {
@@ -44,7 +44,7 @@ export function saveAttemptStart(
     .run(attempt);
 }
 
-export function saveAttemptEnd(
+export function saveSessionEnd(
   store: Store,
   attempt: { id: string; at: number; ending: string; costUsd: number },
 ): void {
@@ -54,7 +54,7 @@ export function saveAttemptEnd(
 }
 
 /** The points of the weekly limit that it used, which are known only after a further reading. */
-export function saveAttemptPoints(store: Store, id: string, points: number): void {
+export function saveSessionPoints(store: Store, id: string, points: number): void {
   store.prepare("UPDATE attempts SET points = ? WHERE id = ?").run(points, id);
 }
 

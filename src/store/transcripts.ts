@@ -1,7 +1,7 @@
 import type { Reference } from "../config/repo-name.ts";
 import type { Store } from "./records.ts";
 
-export interface Transcript {
+export interface SessionRow {
   /** Rises with each attempt. */
   serial: number;
   repo: string;
@@ -20,19 +20,19 @@ const SELECT = `SELECT attempts.rowid AS serial, ${field("spec", "repo")} AS rep
 const ABOUT = `(@repo IS NULL OR (repo = @repo COLLATE NOCASE AND @number IN (issue, ${field("branch", "pull.number")})))`;
 
 /** The latest attempt on an issue or its pull request, or on anything. */
-export function readLastTranscript(store: Store, about: Reference | null): Transcript | null {
-  const query = store.prepare<[object], Transcript>(`${SELECT} WHERE ${ABOUT} ORDER BY serial DESC LIMIT 1`);
+export function readLastTranscript(store: Store, about: Reference | null): SessionRow | null {
+  const query = store.prepare<[object], SessionRow>(`${SELECT} WHERE ${ABOUT} ORDER BY serial DESC LIMIT 1`);
   return query.get({ repo: null, number: null, ...about }) ?? null;
 }
 
 /** From one attempt on, oldest first. */
-export function listTranscripts(store: Store, about: Reference | null, from: number): Transcript[] {
-  const query = store.prepare<[object], Transcript>(`${SELECT} WHERE serial >= @from AND ${ABOUT} ORDER BY serial`);
+export function listTranscripts(store: Store, about: Reference | null, from: number): SessionRow[] {
+  const query = store.prepare<[object], SessionRow>(`${SELECT} WHERE serial >= @from AND ${ABOUT} ORDER BY serial`);
   return query.all({ repo: null, number: null, ...about, from });
 }
 
 /** Several, when jobs run side by side. */
-export function listUnendedTranscripts(store: Store, about: Reference | null): Transcript[] {
-  const query = store.prepare<[object], Transcript>(`${SELECT} WHERE ending IS NULL AND ${ABOUT} ORDER BY serial`);
+export function listUnendedTranscripts(store: Store, about: Reference | null): SessionRow[] {
+  const query = store.prepare<[object], SessionRow>(`${SELECT} WHERE ending IS NULL AND ${ABOUT} ORDER BY serial`);
   return query.all({ repo: null, number: null, ...about });
 }

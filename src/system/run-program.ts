@@ -93,7 +93,7 @@ export function startProgram({ command, args, cwd, env }: Program, options: Star
       buffer: false,
       reject: false,
     });
-    if (child.pid !== undefined) return supervise(child, child.pid, tree, options);
+    if (child.pid !== undefined) return watchChild(child, child.pid, tree, options);
     return neverStarted(
       "not-started",
       child.then(({ cause }) => failed(cause)),
@@ -114,7 +114,7 @@ function neverStarted(kind: Exit["kind"], why: string | Promise<string>): Runnin
   return { ended, write() {}, closeInput() {}, stop() {} };
 }
 
-function supervise(child: ResultPromise, pid: number, tree: ProcessTree, options: StartOptions): RunningProgram {
+function watchChild(child: ResultPromise, pid: number, tree: ProcessTree, options: StartOptions): RunningProgram {
   const { timeoutMs, signal, keepsOrphans, onStdout, onStderr } = options;
   const group = options.input === "terminal" ? pid : -pid;
   const timers: NodeJS.Timeout[] = [];

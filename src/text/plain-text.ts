@@ -33,7 +33,7 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 }
 
 /** "a, b, c and 2 more". */
-export function listSome(items: readonly string[], most = 3): string {
+export function renderSome(items: readonly string[], most = 3): string {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
 }
 

@@ -1,15 +1,12 @@
 import * as z from "zod";
 import type { UsageReader } from "../agent/api/usage.ts";
-import type { AgentConfig, UsageConfig } from "../config/config.ts";
+import type { Account, UsageConfig } from "../config/config.ts";
 import type { Purpose } from "../model/job.ts";
 import { readLatestReading } from "../store/readings.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { hasRecentReading, readSpending, recordReading } from "./ledger.ts";
 import type { ClosedGate, Gate, NightSpan, TroubleCause } from "./plan-gate.ts";
 import { backOff, closedGateSchema, dollarsHold, pointsHold, readingHold, troubleGate } from "./plan-gate.ts";
-
-/** Each account has a gate of its own. There is one for each value of `agent.billing`. */
-export type Account = AgentConfig["billing"];
 
 export interface GateQuestion {
   store: Store;
@@ -33,7 +30,7 @@ const storedTrouble = z.object({ gate: closedGateSchema, failures: z.number() })
 type TroubleRecord = StoredRecord<z.infer<typeof storedTrouble>>;
 
 /** By account. Version 1 of the database had one for all accounts, under this key itself. */
-const attemptTrouble: TroubleRecord = new StoredRecord("gate-attempt-trouble", "state", storedTrouble);
+const sessionTrouble: TroubleRecord = new StoredRecord("gate-attempt-trouble", "state", storedTrouble);
 /** Kept apart, because a good reading says nothing about whether attempts work. Only a subscription is read. */
 const readingTrouble: TroubleRecord = new StoredRecord("gate-reading-trouble", "state", storedTrouble);
 
@@ -56,7 +53,7 @@ export async function checkGate(question: GateQuestion & { read: UsageReader; si
 /** The gate as the store remembers it. "Open" means only that nothing is known against starting. */
 export function peekGate({ store, limits, billing, model, night, purpose, now }: GateQuestion): Gate {
   const spent = readSpending(store, night);
-  const troubles = [attemptTrouble.of(billing), attemptTrouble].map((record) => record.read(store)?.gate);
+  const troubles = [sessionTrouble.of(billing), sessionTrouble].map((record) => record.read(store)?.gate);
   const holds = [...troubles, dollarsHold(spent, limits, night)];
   if (billing === "subscription") {
     // Worked out anew each time, so that a limit which the owner raises takes effect at once.
@@ -72,19 +69,19 @@ export function peekGate({ store, limits, billing, model, night, purpose, now }:
 
 /** Stores the trouble that an attempt met. The gate opens again by itself. */
 export function closeGate(store: Store, account: Account, trouble: Trouble, now: number): ClosedGate {
-  return rememberTrouble(store, attemptTrouble.of(account), trouble, now);
+  return rememberTrouble(store, sessionTrouble.of(account), trouble, now);
 }
 
 /** An attempt worked, so the next trouble backs off from the start. A closure by a parallel attempt stands. */
 export function noteSuccess(store: Store, account: Account): void {
-  const stored = attemptTrouble.of(account).read(store);
-  if (stored) attemptTrouble.of(account).write(store, { ...stored, failures: 0 });
+  const stored = sessionTrouble.of(account).read(store);
+  if (stored) sessionTrouble.of(account).write(store, { ...stored, failures: 0 });
 }
 
 /** For when the owner has mended the cause, as by logging in: the next check tries at once. Limits still hold. */
 export function forgetTrouble(store: Store): void {
-  const ofAccounts = [...attemptTrouble.list(store).keys()].map((account) => attemptTrouble.of(account));
-  for (const record of [...ofAccounts, attemptTrouble, readingTrouble]) record.write(store, null);
+  const ofAccounts = [...sessionTrouble.list(store).keys()].map((account) => sessionTrouble.of(account));
+  for (const record of [...ofAccounts, sessionTrouble, readingTrouble]) record.write(store, null);
 }
 
 /** Skips the wait before usage is read again. The reading still has to succeed. */

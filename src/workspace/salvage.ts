@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
 import type { LeftFile } from "../model/branch.ts";
-import { addedItems, listConflictMarkers, listPrivateKeys } from "../system/secrets.ts";
+import { listPrivateKeys } from "../system/secrets.ts";
 import { type DirtySnapshot, type FileChange, fingerprint, generatedFolder } from "./changes.ts";
+import { addedItems, listConflictMarkers } from "./file-contents.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
 export interface SalvageRules {

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { DEFAULT_SIGNAL } from "../../src/loop/core/parse-signal.ts";
+import { DEFAULT_SIGNAL } from "../../src/loop/core/signal.ts";
 import { renderNote } from "../../src/loop/render-note.ts";
 import * as turns from "../support/model/turns.ts";
 import { done, test } from "./project.ts";

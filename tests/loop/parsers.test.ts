@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parseLoopFlags, parseModel } from "../../src/cli/loop-flags.ts";
 import { renderCommitMessage } from "../../src/loop/auto-commit.ts";
 import { parseQuoted } from "../../src/loop/core/parse-quoted.ts";
-import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/core/parse-signal.ts";
+import { DEFAULT_SIGNAL, findSignal } from "../../src/loop/core/signal.ts";
 import { looksLikePath } from "../../src/loop/read-source.ts";
 import { planKey } from "../../src/loop/tui/plan-key.ts";
 import { UserError } from "../../src/system/user-error.ts";
@@ -26,7 +26,7 @@ function unlessRefused(parse) {
 test("a pause keeps its words and outranks completion, with any line ending", async () => {
   const property = fc.asyncProperty(sentence, sentence, fc.constantFrom("\n", "\r\n"), async (text, reason, end) => {
     const message = [text, `<promise>BLOCKED: ${reason}</promise>`, "`code`", DEFAULT_SIGNAL].join(end);
-    expect(await parseSignal(message, DEFAULT_SIGNAL)).toEqual({ kind: "blocked", reason });
+    expect(await findSignal(message, DEFAULT_SIGNAL)).toEqual({ kind: "blocked", reason });
   });
   await fc.assert(property, RUNS);
 });

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { test as base } from "vitest";
 import { resolveConfig } from "../../src/config/config.ts";
 import { Controls } from "../../src/loop/core/controls.ts";
-import { DEFAULT_SIGNAL } from "../../src/loop/core/parse-signal.ts";
+import { DEFAULT_SIGNAL } from "../../src/loop/core/signal.ts";
 import { preflight } from "../../src/loop/preflight.ts";
 import { startLoop } from "../../src/loop/start-loop.ts";
 import { findProgram } from "../../src/system/program.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_SIGNAL, parseSignal } from "../../src/loop/core/parse-signal.ts";
 import { planNextStep } from "../../src/loop/core/plan-next-step.ts";
+import { DEFAULT_SIGNAL, findSignal } from "../../src/loop/core/signal.ts";
 import samples from "./signals.json" with { type: "json" };
 
 const TAG = DEFAULT_SIGNAL;
@@ -27,21 +27,21 @@ test.each([
   { message: "<promise>\nCOMPLETE\n</promise>", signal: "complete" },
   { message: "<promise>BLOCKED: `docker` is missing</promise>", signal: { blocked: "`docker` is missing" } },
 ])("the signal in $message", async ({ message, signal }) => {
-  expect(await parseSignal(message, TAG)).toEqual(expected(signal));
+  expect(await findSignal(message, TAG)).toEqual(expected(signal));
 });
 
 test("a signal of one's own replaces the default, with or without a tag", async () => {
-  expect(await parseSignal("Tests pass. ALL (DONE)", "ALL (DONE)")).toEqual({ kind: "complete" });
-  expect(await parseSignal("<promise>ALL (DONE)</promise>", "ALL (DONE)")).toEqual({ kind: "complete" });
-  expect(await parseSignal("We are not ALL (DONE)", "ALL (DONE)")).toBeNull();
-  expect(await parseSignal(TAG, "ALL (DONE)")).toBeNull();
-  expect(await parseSignal(TAG, null)).toBeNull();
+  expect(await findSignal("Tests pass. ALL (DONE)", "ALL (DONE)")).toEqual({ kind: "complete" });
+  expect(await findSignal("<promise>ALL (DONE)</promise>", "ALL (DONE)")).toEqual({ kind: "complete" });
+  expect(await findSignal("We are not ALL (DONE)", "ALL (DONE)")).toBeNull();
+  expect(await findSignal(TAG, "ALL (DONE)")).toBeNull();
+  expect(await findSignal(TAG, null)).toBeNull();
 });
 
 test("nothing inside a fence is a signal", async () => {
   const piece = fc.constantFrom(TAG, "\n", "Done. ", "> ", "```", "<promise>BLOCKED: x</promise>", "\r\n", "**");
   const property = fc.asyncProperty(fc.array(piece, { maxLength: 12 }), async (pieces) => {
-    expect(await parseSignal(`~~~\n${pieces.join("")}\n~~~`, TAG)).toBeNull();
+    expect(await findSignal(`~~~\n${pieces.join("")}\n~~~`, TAG)).toBeNull();
   });
   await fc.assert(property, { seed: 1, numRuns: 100 });
 });

@@ -75,7 +75,7 @@ export function target(number: number, state: string, { repo = APP, waitsFor = [
   const found = { repo, number, state, isPrivate: false, duplicateOf: null, body: "", blockers: [], pulls: [] };
   const awaited = ["missing", "unreadable"].includes(state)
     ? { kind: state }
-    : { kind: "found", target: { ...found, ...fields }, waitsFor: waitsFor.map(reference) };
+    : { kind: "found", dependency: { ...found, ...fields }, waitsFor: waitsFor.map(reference) };
   return { part: "target", key: `${repo}#${number}`, awaited };
 }
 
@@ -189,7 +189,7 @@ export function build(parts) {
     };
   });
   const targets = parts.filter(({ part }) => part === "target").map(({ key, awaited }) => [key, awaited]);
-  const snapshot: Snapshot = { now, repos, troubles, targets: new Map(targets) };
+  const snapshot: Snapshot = { now, repos, troubles, awaited: new Map(targets) };
   return { snapshot, policy: planPolicy({ ...config.schedule, timezone: "UTC" }, now, forcedAt, burstMs) };
 }
 

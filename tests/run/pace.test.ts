@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Spending } from "../../src/github/rate-limit.ts";
-import { isQuiet } from "../../src/run/alerts/render-alerts.ts";
+import { RateLimitUse } from "../../src/github/rate-limit.ts";
+import { isQuiet } from "../../src/run/alerts/plan-delivery.ts";
 import { dropExpired, planPace } from "../../src/run/daemon/plan-pace.ts";
 
 const HOUR = 3_600_000;
@@ -45,7 +45,7 @@ test("failed polls back off, but to no more than a minute", () => {
 });
 
 test("a query costs what its reply says, against the limit that the reply names", () => {
-  const spending = new Spending();
+  const spending = new RateLimitUse();
   spending.add("http://api.test/graphql", new Headers({ "x-ratelimit-limit": "1000" }), {
     data: { rateLimit: { cost: 51 } },
   });

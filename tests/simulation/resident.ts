@@ -6,7 +6,7 @@ import timers from "node:timers/promises";
 import { loadConfig } from "../../src/config/load-config.ts";
 import { pathsFor } from "../../src/config/paths.ts";
 import { renderRunJson } from "../../src/run/render-run.ts";
-import { runNight } from "../../src/run/run.ts";
+import { performRun } from "../../src/run/run.ts";
 import { createLog } from "../../src/system/log.ts";
 import { Secrets } from "../../src/system/secrets.ts";
 
@@ -27,7 +27,7 @@ process.on("message", async ({ env, shift, killAtProgram }) => {
   setMaxListeners(0, signal);
   const write = (line: string) => process.send({ line });
   try {
-    const result = await runNight(
+    const result = await performRun(
       {
         ...{ env, secrets, signal, deadline: signal },
         config: loadConfig({ env, cwd: env.HOME }),

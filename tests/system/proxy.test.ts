@@ -39,16 +39,27 @@ async function startProxy(sites) {
 test.each([
   [API, { HTTPS_PROXY: PROXY }, PROXY],
   [API, { https_proxy: " proxy.invalid:3128 ", HTTPS_PROXY: "http://other.invalid" }, PROXY],
-  [API, { HTTPS_PROXY: PROXY, NO_PROXY: "hub.com,github.com:8443,," }, PROXY],
   [API, { HTTPS_PROXY: "" }, undefined],
-  [API, { HTTPS_PROXY: PROXY, NO_PROXY: "localhost, GitHub.com" }, undefined],
-  [API, { HTTPS_PROXY: PROXY, no_proxy: ".github.com" }, undefined],
-  [API, { HTTPS_PROXY: PROXY, NO_PROXY: "*.github.com:443" }, undefined],
-  [API, { HTTPS_PROXY: PROXY, NO_PROXY: "*" }, undefined],
   ["https://127.0.0.1:8443/", { HTTPS_PROXY: PROXY }, undefined],
   ["http://ntfy.lan/topic", { HTTPS_PROXY: PROXY }, undefined],
 ])("%s with %j goes through %s", (url, env, proxy) => {
   expect(parseProxy(new URL(url), env)?.href).toBe(proxy);
+});
+
+// 0.0.0.0 leads to this machine, but is not one of the names that always skip the proxy.
+test.each([
+  [{ NO_PROXY: "github.com,0.0.0.0:8443,," }, 1],
+  [{ NO_PROXY: "localhost, 0.0.0.0" }, 0],
+  [{ no_proxy: "0.0.0.0", NO_PROXY: "github.com" }, 0],
+  [{ NO_PROXY: "*" }, 0],
+])("with %j the proxy is asked %i times", async (variables, expected) => {
+  const proxy = await startProxy({});
+  let asked = 0;
+  proxy.server.on("connect", () => asked++);
+  const request = { ...GET, url: `https://0.0.0.0:${proxy.server.address().port}/` };
+  const env = { HTTPS_PROXY: proxy.host, ...variables };
+  await expect(sendRequest(request, env, new AbortController().signal)).rejects.toThrow();
+  expect(asked).toBe(expected);
 });
 
 test("a proxy of another kind is refused, without quoting its password", () => {
@@ -61,7 +72,7 @@ test("a proxy's refusal is not taken for the site's answer, and its silence can 
   const proxy = await startProxy({ "other.invalid:443": "" });
   const stop = new AbortController();
   await expect(sendRequest(GET, { HTTPS_PROXY: proxy.host }, stop.signal)).rejects.toThrow(
-    new RegExp(`407.*, through the proxy ${proxy.host}$`),
+    new RegExp(`407.*, with HTTPS_PROXY set to ${proxy.host}$`),
   );
   proxy.server.on("connect", () => stop.abort());
   await expect(sendRequest(GET, { HTTPS_PROXY: proxy.url }, stop.signal)).rejects.toThrow("aborted");

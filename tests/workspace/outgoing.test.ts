@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findSecretInText, parseSecretValues, Secrets, withholdSecrets } from "../../src/system/secrets.ts";
+import { findSecretInText, Secrets, withholdSecrets } from "../../src/system/secrets.ts";
+import { parseSecretValues } from "../../src/workspace/file-contents.ts";
 import { fetchMirror } from "../../src/workspace/mirror.ts";
 import { checkOutgoing, copySecrets, describeFinding, squashUnpushed } from "../../src/workspace/outgoing.ts";
 import { testWorld } from "./fixture.ts";

@@ -7,20 +7,18 @@ import type { Environment, Program } from "../../system/program.ts";
 import type { Denial, ExplainedDenial, SessionEvent, SessionResult } from "./session.ts";
 import type { UsageReader } from "./usage.ts";
 
+export type AgentContext = Pick<ProcessContext, "paths" | "env" | "secrets" | "now">;
+
 /** All that ralph needs of a coding agent's program. */
 export interface Driver {
   /**
    * Reads and checks every file that the agent depends on, and starts no program. The night works as "ralph", with its
    * own login if it has one. The loop works as the "person", with theirs.
    */
-  load(
-    config: AgentConfig,
-    context: Pick<ProcessContext, "paths" | "env" | "secrets" | "now">,
-    user: "ralph" | "person",
-  ): Agent;
+  load(config: AgentConfig, context: AgentContext, user: "ralph" | "person"): Agent;
   findLogin(env: Environment, paths: Paths): AgentLogin;
   /** Signs in, in this terminal, and keeps the result as ralph's own login. `scratch` is an empty folder. */
-  signIn(context: Pick<ProcessContext, "config" | "paths" | "env" | "signal">, scratch: string): Promise<void>;
+  signIn(context: ProcessContext, scratch: string): Promise<void>;
   /** The result of a session that ended just before ralph was killed. Null if it did not get as far as a result. */
   readFinishedSession(transcript: string): Promise<SessionResult | null>;
   parseTranscriptLine(line: string): SessionEvent[];

@@ -30,10 +30,10 @@ export const reportSchema = z.object({
 export type Report = z.output<typeof reportSchema>;
 
 /** Null if there is no valid report. Blank optional fields count as absent. */
-export function parseReport(structured: unknown): Report | null {
+export function parseReport(structured: unknown, schema: z.ZodType<Report> = reportSchema): Report | null {
   if (typeof structured !== "object" || structured === null) return null;
   const given = Object.entries(structured).filter(
     ([key, value]) => key === "summary" || (value !== null && (typeof value !== "string" || value.trim() !== "")),
   );
-  return reportSchema.safeParse(Object.fromEntries(given)).data ?? null;
+  return schema.safeParse(Object.fromEntries(given)).data ?? null;
 }

@@ -10,6 +10,7 @@ export type UsageWindow = z.infer<typeof usageWindowSchema>;
 /** The account's usage at one moment, in the same units whatever the source. */
 export const readingSchema = z.object({
   at: z.number(),
+  /** These words are stored, and are in ralph's JSON output. */
   source: z.enum(["session", "claude", "probe", "command"]),
   week: usageWindowSchema,
   /** Null when no 5-hour window is open. */

@@ -6,7 +6,6 @@ import { type Environment, PROXY_VARIABLES, type Program, pickVariables } from "
 import { controlRequest, parseControlAnswer, STREAM_ARGS, startClaude } from "./protocol.ts";
 
 /** A start of Claude Code for ralph's own purposes, such as reading usage. It has no tools, and runs outside any sandbox. */
-
 export interface ControlCall {
   claude: string;
   env: Environment;

@@ -2,7 +2,7 @@ import type { AgentConfig } from "../../config/config.ts";
 import { readTextFile } from "../../system/files.ts";
 import type { Environment } from "../../system/program.ts";
 import { UserError } from "../../system/user-error.ts";
-import type { Agent, Driver } from "../api/driver.ts";
+import type { Agent, AgentContext, Driver } from "../api/driver.ts";
 import { explainDenials } from "./denials.ts";
 import { type ClaudeSetup, personalCommand, unattendedCommand } from "./invocation.ts";
 import { checkClaudeVersion, locateClaude, readClaudeVersion } from "./locate.ts";
@@ -14,7 +14,7 @@ import { readExtraUsage, readUsage } from "./usage.ts";
 
 export const claudeCode: Driver = { load, findLogin, signIn, readFinishedSession, parseTranscriptLine };
 
-function load(...[config, { paths, env, secrets, now }, user]: Parameters<Driver["load"]>): Agent {
+function load(config: AgentConfig, { paths, env, secrets, now }: AgentContext, user: "ralph" | "person"): Agent {
   const claude = locateClaude(config.command, env);
   const login = user === "ralph" ? findLogin(env, paths) : findPersonsLogin(env, paths);
   const listSecrets = (): string[] => loginSecrets(login, env);

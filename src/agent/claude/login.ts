@@ -1,15 +1,18 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
 import { fieldsOf, parseFields, textOf } from "../../system/json-fields.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
 import { startProgram } from "../../system/run-program.ts";
 import { UserError } from "../../system/user-error.ts";
-import type { AgentLogin, Driver } from "../api/driver.ts";
+import type { AgentLogin } from "../api/driver.ts";
 import { locateClaude } from "./locate.ts";
 
 const CREDENTIALS = ".credentials.json";
 const LARGEST_CREDENTIALS = 1024 * 1024;
+
+const OTHER_CREDENTIALS = /^(ANTHROPIC_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
 export function findLogin(env: Environment, paths: Paths): AgentLogin {
   const own = paths.claudeLogin;
@@ -57,11 +60,7 @@ function readTokens(file: string): string[] {
   }
 }
 
-const OTHER_CREDENTIALS = /^(ANTHROPIC_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
-
-export async function signIn(
-  ...[{ config, paths, env, signal }, scratch]: Parameters<Driver["signIn"]>
-): Promise<void> {
+export async function signIn({ config, paths, env, signal }: ProcessContext, scratch: string): Promise<void> {
   const command = locateClaude(config.agent.command, env);
   prepareFolder(paths.claudeLogin);
   // Agents can write to the login's folder, so Claude Code takes only the credentials from there, and no hooks.

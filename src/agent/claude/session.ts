@@ -8,7 +8,7 @@ import { addToTally, emptyTally, OWN_NOTE, parseResult, type StopReason, type Ta
 import { type ClaudeProcess, controlRequest, parseControlAnswer, startClaude, userMessage } from "./protocol.ts";
 import { TranscriptWriter } from "./transcript.ts";
 
-interface SessionRequest {
+interface ClaudeRequest {
   /** Claude Code with all its arguments, already inside the sandbox if there is one. */
   program: Program;
   prompt: string;
@@ -33,13 +33,13 @@ const GRACE_MS = 5000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs one session to its end. However that goes, it resolves, and leaves no process behind. */
-export async function runSession(request: SessionRequest): Promise<SessionResult> {
+export async function runSession(request: ClaudeRequest): Promise<SessionResult> {
   if (request.signal.aborted) return parseResult({ ...emptyTally(), stop: "interrupted" }, "", 0);
-  return new Session(request).run();
+  return new ClaudeSession(request).run();
 }
 
-class Session {
-  readonly #request: SessionRequest;
+class ClaudeSession {
+  readonly #request: ClaudeRequest;
   readonly #transcript: TranscriptWriter;
   readonly #child: ClaudeProcess;
   readonly #idle: NodeJS.Timeout;
@@ -47,7 +47,7 @@ class Session {
   #tally: Tally = emptyTally();
   #prompted = false;
 
-  constructor(request: SessionRequest) {
+  constructor(request: ClaudeRequest) {
     this.#request = request;
     this.#graceMs = request.graceMs ?? GRACE_MS;
     this.#transcript = new TranscriptWriter(request.transcript);

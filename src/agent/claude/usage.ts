@@ -24,6 +24,8 @@ const claudeUsage = z.object({
   }),
 });
 
+const PROBE_ARGS = ["--model", "haiku", "--system-prompt", "Reply ok", "--max-turns", "1"];
+
 /** Reads through Claude Code. ralph never uses or renews the token itself. */
 export async function readUsage(setup: ClaudeSetup, now: () => number, signal: AbortSignal): Promise<ReadResult> {
   const { config, login } = setup;
@@ -74,8 +76,6 @@ function fromClaude(window: z.output<typeof claudeWindow> | null | undefined): U
   if (!window || window.utilization === null) return null;
   return { percent: window.utilization, resetsAt: window.resets_at ?? null };
 }
-
-const PROBE_ARGS = ["--model", "haiku", "--system-prompt", "Reply ok", "--max-turns", "1"];
 
 async function askForUsage(call: ControlCall, now: () => number, signal: AbortSignal): Promise<Reading | null> {
   const requests = { get_usage: { skip_behaviors: true }, get_settings: {} };

@@ -25,10 +25,7 @@ export function loadPrompts({ prompts, instructions }: Pick<AgentConfig, "prompt
     });
   };
   return {
-    implement: read("implement"),
-    revise: read("revise"),
-    repair: read("repair"),
-    unattended: read("unattended"),
+    ...(Object.fromEntries(NAMES.map((name) => [name, read(name)])) as Record<PromptName, string>),
     instructions: instructions && readTextFile(instructions, "instructions file", LARGEST_PROMPT).trim(),
   };
 }

@@ -21,9 +21,9 @@ interface PromptParts {
 
 /** Instructions first, then the facts, then other people's text. */
 export function renderPrompt({ job, prompts, config, role, remaining, setupFailure }: PromptParts): string {
-  const { prompt, renderContext } = ROLES[role.kind];
+  const { promptName, renderContext } = ROLES[role.kind];
   return paragraphs(
-    prompts[prompt],
+    prompts[promptName],
     prompts.unattended,
     prompts.instructions && `## The owner's instructions\n\n${prompts.instructions}`,
     "## This job",

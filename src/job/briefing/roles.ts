@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Ability } from "../../agent/api/driver.ts";
-import { reportSchema } from "../../agent/api/report.ts";
+import { type Report, reportSchema } from "../../agent/api/report.ts";
 import { type Job, type Role, reportOf } from "../../model/job.ts";
 import { fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { truncate } from "../../text/plain-text.ts";
@@ -9,9 +9,10 @@ import type { PromptName } from "./prompts.ts";
 /** What sets the sessions of one role apart. */
 interface RoleDefinition {
   /** Its instructions, as the name of a file in `prompts/`. */
-  prompt: PromptName;
+  promptName: PromptName;
   abilities: readonly Ability[];
-  reportSchema: z.ZodType;
+  /** The fields of `Report` that it is asked for. */
+  reportSchema: z.ZodType<Report>;
   /** What it is told between the facts of the job and the briefing. */
   renderContext?(job: Job): string;
 }
@@ -19,9 +20,9 @@ interface RoleDefinition {
 const WORKER = { abilities: ["shell", "read", "edit", "search", "delegate", "web"], reportSchema } as const;
 
 export const ROLES: Record<Role["kind"], RoleDefinition> = {
-  implement: { ...WORKER, prompt: "implement" },
-  revise: { ...WORKER, prompt: "revise" },
-  repair: { ...WORKER, prompt: "repair", renderContext: renderFailure },
+  implement: { ...WORKER, promptName: "implement" },
+  revise: { ...WORKER, promptName: "revise" },
+  repair: { ...WORKER, promptName: "repair", renderContext: renderFailure },
 };
 
 function renderFailure(job: Job): string {

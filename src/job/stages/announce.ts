@@ -7,9 +7,9 @@ import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
 import { ended, type Job, reportOf } from "../../model/job.ts";
 import { hasLabel, labelChange } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
-import { lastLabelled } from "../../model/trust.ts";
+import { isBot, lastLabelled } from "../../model/trust.ts";
 import { answerFingerprint, findPost, isOwnPost, type PostKey } from "../../posts/post.ts";
-import { renderParking, renderParkingData, renderUpdate } from "../../posts/render-comments.ts";
+import { parkingKeyOf, renderParking, renderUpdate } from "../../posts/render-comments.ts";
 import type { Answered } from "../../posts/render-revision.ts";
 import {
   answerTo,
@@ -44,8 +44,7 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
   const openedHere = branch.pull !== null && (!pull || findPost([pull], job.id, viewer) !== undefined);
   const updates = pull?.state === "OPEN" && !openedHere && !hasUnpushed(branch);
   const unseen = (issue?.comments ?? []).filter(
-    (comment) =>
-      !spec.seenComments?.includes(comment.id) && !isOwnPost(comment, viewer) && !comment.author?.endsWith("[bot]"),
+    (comment) => !spec.seenComments?.includes(comment.id) && !isOwnPost(comment, viewer) && !isBot(comment.author),
   );
   let link = branch.pull?.url ?? null;
   if (updates) {
@@ -58,7 +57,7 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
   if (parks && issue?.isOpen) {
     // What was written during the attempt counts as a reply.
     const open = unseen.length > 0 ? unseen.map(({ id }) => id) : undefined;
-    const data = { ...key, ...renderParkingData(parks, outcome), open };
+    const data = { ...key, ...parkingKeyOf(parks, outcome), open };
     link = (await poster.ensureComment(spec.issue, data, renderParking(job, outcome, repo))).url;
   }
   // `ready` applied anew since the job began is the owner's call for another one.
@@ -114,7 +113,7 @@ async function announceRevision(
       unanswered: unanswered.length,
       parksIn: parks && repo,
     });
-    link = (await poster.ensureComment(pull.number, { ...key, ...renderParkingData(parks, outcome) }, text)).url;
+    link = (await poster.ensureComment(pull.number, { ...key, ...parkingKeyOf(parks, outcome) }, text)).url;
   }
   if (keep) await ensureLabels(github, name, pull, { add: [keep], remove: [] });
   return ended(job, outcome, link, hasPushed(job.branch));

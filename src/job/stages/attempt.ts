@@ -6,7 +6,7 @@ import type { Job, Role, Session } from "../../model/job.ts";
 import { ended, latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
-import { saveAttemptEnd, saveAttemptPoints, saveAttemptStart, saveJob } from "../../store/jobs.ts";
+import { saveJob, saveSessionEnd, saveSessionPoints, saveSessionStart } from "../../store/jobs.ts";
 import { UserError } from "../../system/user-error.ts";
 import { inlineCode, paragraphs } from "../../text/escape.ts";
 import { gistOf } from "../../text/plain-text.ts";
@@ -27,11 +27,11 @@ import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
 import { ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
-import { exhaustion, remainingOf } from "./plan-outcome.ts";
+import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
 import { planWithdrawal } from "./plan-publication.ts";
 import { readSubjectOf } from "./poster.ts";
 
-/** For a session that ralph was killed in, and whose transcript has no result. */
+/** For a session during which ralph was killed, and whose transcript has no result. */
 const KILLED: SessionResult = {
   ending: { kind: "interrupted" },
   costUsd: 0,
@@ -55,7 +55,7 @@ export async function attempt(
   // A job's first session follows a direct read of its issue. A later one may have waited for hours.
   const why = standing && planWithdrawal(job, await readSubjectOf(job, repo), repo);
   if (why) return ended(job, { kind: "withdrawn", why });
-  const exhausted = exhaustion(job);
+  const exhausted = outOfBudgetOutcome(job);
   if (exhausted) return { ...job, stage: { kind: "check", outcome: standing ?? exhausted } };
   const session: Session = {
     id: `${job.id}-${ownSessions(job).length + 1}`,
@@ -73,7 +73,7 @@ export async function attempt(
   );
 }
 
-/** For a job that ralph was killed in. If the agent had finished, its transcript has the result. */
+/** For a job during which ralph was killed. If the agent had finished, its transcript has the result. */
 export async function recoverSession(job: Job, role: Role, run: RunContext, repo: RepoRuntime): Promise<Job> {
   return saveResult(job, role, (await agentDriver.readFinishedSession(transcriptOf(job, repo))) ?? KILLED, run);
 }
@@ -97,12 +97,13 @@ async function runSession(
   const prompt = paragraphs(renderPrompt({ job, prompts, config: repo.config, role, remaining, setupFailure }), note);
   store.transaction(() => {
     saveJob(store, job);
-    saveAttemptStart(store, { id, jobId: job.id, at: now(), transcript });
+    saveSessionStart(store, { id, jobId: job.id, at: now(), transcript });
   })();
   const meter = startMeter({ store, night: nightOf(now(), run.config.schedule), now });
   const result = await inSandbox(workspace, (sandbox) =>
     agent.runUnattended({
-      ...ROLES[role.kind],
+      abilities: ROLES[role.kind].abilities,
+      reportSchema: ROLES[role.kind].reportSchema,
       prompt,
       transcript,
       folders,
@@ -119,7 +120,7 @@ async function runSession(
   );
   const reported = saveResult(job, role, result, run);
   const read = usageReader(agent, run.config.usage, run);
-  saveAttemptPoints(store, id, (await meter.finish({ costUsd: result.costUsd, read, signal })).points);
+  saveSessionPoints(store, id, (await meter.finish({ costUsd: result.costUsd, read, signal })).points);
   return reported;
 }
 
@@ -131,7 +132,7 @@ function saveResult(job: Job, role: Role, session: SessionResult, { store, now }
   const reported: Job = { ...job, stage: { kind: "collect", role, session } };
   store.transaction(() => {
     saveJob(store, reported);
-    saveAttemptEnd(store, {
+    saveSessionEnd(store, {
       id: latestSessionId(job),
       at: now(),
       ending: session.ending.kind,

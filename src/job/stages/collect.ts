@@ -1,18 +1,20 @@
 import { join } from "node:path";
 import { parseReport } from "../../agent/api/report.ts";
 import { type SessionEnding, type SessionResult, sessionResultSchema } from "../../agent/api/session.ts";
+import type { Account } from "../../config/config.ts";
 import { keptRef } from "../../model/branch-names.ts";
 import type { Job, Role, Session, StageOf } from "../../model/job.ts";
 import { ended, latestSessionId, NOTHING_SPENT, standingOutcome, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import type { RunContext } from "../../observe/context.ts";
-import { countInterruption, noteCrash } from "../../store/backoffs.ts";
+import { countInterruption, noteCrash, readAccountSuccess, readRepoSuccess } from "../../store/backoffs.ts";
 import { findSecretInText, type Secrets, withholdSecrets } from "../../system/secrets.ts";
-import { type Account, closeGate, noteSuccess } from "../../usage/gate.ts";
+import { closeGate, noteSuccess } from "../../usage/gate.ts";
 import { listCommits } from "../../workspace/history.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { type SavedWork, saveWork } from "../../workspace/save-work.ts";
 import { reopenWorkspace } from "../../workspace/workspace.ts";
+import { ROLES } from "../briefing/roles.ts";
 import { planOutcome, planWithoutCommits } from "./plan-outcome.ts";
 
 export const SALVAGE_MESSAGE = "Save work that the agent left uncommitted";
@@ -33,7 +35,8 @@ export async function collect(
     workspace && (await saveWork(workspace, { ref: keptRef(before.spec.issue, id), message: SALVAGE_MESSAGE }));
   const agent = run.agentFor(repo.config.agent);
   const { result, leaked } = withoutSecrets(stage.session, repo.secrets);
-  const report = result.ending.kind === "completed" ? parseReport(result.structured) : null;
+  const { reportSchema } = ROLES[stage.role.kind];
+  const report = result.ending.kind === "completed" ? parseReport(result.structured, reportSchema) : null;
   const job = withSessionEnd(saved ? withSavedWork(before, saved) : before, {
     report,
     denials: agent.explainDenials(result.denials),
@@ -42,7 +45,7 @@ export async function collect(
   updateGate(result.ending, agent.config.billing, run);
   const claimed = planOutcome(job.spec.kind, result, report);
   if (claimed.kind === "interrupted" || claimed.kind === "not-started")
-    return afterInterruption(job, stage.role, claimed, run);
+    return afterInterruption(job, stage.role, claimed, run, repo);
   const outcome = leaked ?? standingOutcome(stage.role) ?? claimed;
   if (standingOutcome(stage.role)) return { ...job, stage: { kind: "check", outcome } };
   const { head } = job.branch;
@@ -62,9 +65,19 @@ function withSessionEnd(job: Job, end: Omit<Session, "id" | "role">): Job {
 }
 
 /** An interruption is not the issue's fault, unless it keeps happening to this issue while others succeed. */
-export function afterInterruption(job: Job, role: Role, outcome: WorkOutcome, { store, now }: RunContext): Job {
-  const givesUp =
-    countInterruption(store, job.spec, outcome.kind === "not-started" ? "repo" : "account", now()) >= MOST_STRIKES;
+export function afterInterruption(
+  job: Job,
+  role: Role,
+  outcome: WorkOutcome,
+  { store, now }: RunContext,
+  repo: RepoRuntime,
+): Job {
+  // A job that cannot start is compared with its own repo's jobs alone.
+  const lastSuccess =
+    outcome.kind === "not-started"
+      ? readRepoSuccess(store, repo.id)
+      : readAccountSuccess(store, repo.config.agent.billing);
+  const givesUp = countInterruption(store, job.spec, lastSuccess, now()) >= MOST_STRIKES;
   const standing = standingOutcome(role);
   if (standing) {
     const retries = !givesUp && outcome.kind === "interrupted";
@@ -78,18 +91,14 @@ export function afterInterruption(job: Job, role: Role, outcome: WorkOutcome, { 
 function updateGate(ending: SessionEnding, account: Account, { store, now }: RunContext): void {
   if (ending.kind === "interrupted" || ending.kind === "not-started") return;
   if (ending.kind === "account") closeGate(store, account, { cause: ending.cause, until: ending.resetsAt }, now());
-  else if (noteCrash(store, ending.kind === "crashed" ? ending.message : null))
+  else if (noteCrash(store, account, ending.kind === "crashed" ? ending.message : null))
     closeGate(store, account, { cause: "crashes", until: null }, now());
   else if (ending.kind !== "crashed") noteSuccess(store, account);
 }
 
 /** `leaked` is the outcome for a session whose report held a secret. */
 function withoutSecrets(raw: SessionResult, secrets: Secrets): { result: SessionResult; leaked: WorkOutcome | null } {
-  const texts: string[] = [];
-  JSON.stringify(raw.structured, (_key, value: unknown) =>
-    typeof value === "string" && texts.push(value) ? value : value,
-  );
-  const said = texts.join("\n");
+  const said = listStrings(raw.structured).join("\n");
   // The session has already put the mark in place of the secrets that were known while it ran.
   const found = findSecretInText(said, secrets) ?? (said.includes(secrets.mark) ? "token" : null);
   const findings = [`The agent's report holds a ${found === "token" ? "secret" : "private key"}.`];
@@ -99,4 +108,9 @@ function withoutSecrets(raw: SessionResult, secrets: Secrets): { result: Session
     result: sessionResultSchema.parse(JSON.parse(JSON.stringify(raw, clean))),
     leaked: found && { kind: "withheld", findings, mayBeHarmless: false },
   };
+}
+
+function listStrings(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(listStrings) : [];
 }

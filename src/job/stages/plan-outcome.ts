@@ -10,7 +10,7 @@ export function remainingOf(job: Job): Spent {
 }
 
 /** The outcome for a job that cannot afford another session, or null if it can. */
-export function exhaustion(job: Job): WorkOutcome | null {
+export function outOfBudgetOutcome(job: Job): WorkOutcome | null {
   const { ms, usd } = remainingOf(job);
   if (ms <= 0) return stopped("timeout");
   return usd < 0.01 ? stopped("budget") : null;

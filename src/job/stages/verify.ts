@@ -4,7 +4,7 @@ import { type Job, lastSessionAs, withBranch, withFeedback } from "../../model/j
 import type { WorkOutcome } from "../../model/outcome.ts";
 import { mergeBase } from "../../workspace/history.ts";
 import { describeFailure, type Failure, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
-import { exhaustion } from "./plan-outcome.ts";
+import { outOfBudgetOutcome } from "./plan-outcome.ts";
 
 /** Runs `verify` on a fresh checkout of the commit to be pushed. A failure of the job's own gets one repair. */
 export async function verifyWork(unverified: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
@@ -16,7 +16,7 @@ export async function verifyWork(unverified: Job, outcome: WorkOutcome, repo: Re
   const job = withBranch(unverified, { verification });
   const { feedback } = job.spec;
   const mayUseAgent = !feedback?.conflict || feedback.conflict.mayUseAgent || feedback.items.length > 0;
-  const mayRepair = !wasRepaired && outcome.kind === "finished" && !exhaustion(job) && mayUseAgent;
+  const mayRepair = !wasRepaired && outcome.kind === "finished" && !outOfBudgetOutcome(job) && mayUseAgent;
   if (verification?.kind !== "failed" || !mayRepair) return { ...job, stage: { kind: "push", outcome, push: true } };
   const counted = feedback ? withFeedback(job, { ...feedback, settles: feedback.settles.map(asAgentRound) }) : job;
   return { ...counted, stage: { kind: "attempt", role: { kind: "repair", outcome } } };

@@ -1,4 +1,4 @@
-import type { Signal } from "./parse-signal.ts";
+import type { Signal } from "./signal.ts";
 
 /** Where a loop stands once an iteration has ended. */
 export interface LoopStatus {

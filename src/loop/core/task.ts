@@ -1,5 +1,5 @@
 import type { Git } from "../../git/run-git.ts";
-import type { Signal } from "./parse-signal.ts";
+import type { Signal } from "./signal.ts";
 
 /** What the person gave the loop. `path` is absolute. */
 export type TaskSource = { kind: "text"; text: string } | { kind: "file"; path: string };

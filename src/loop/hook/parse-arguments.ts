@@ -1,6 +1,6 @@
 import leven from "leven";
 import { UserError } from "../../system/user-error.ts";
-import { signalWords } from "../core/parse-signal.ts";
+import { signalWords } from "../core/signal.ts";
 import { DEFAULT_MAX_ITERATIONS, type LoopState } from "./parse-state.ts";
 
 export type LoopRequest = Pick<LoopState, "prompt" | "maxIterations" | "promise">;

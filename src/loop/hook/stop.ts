@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync, unlinkSync } from "node:fs";
 import { writeQuickly } from "../../system/files.ts";
 import { applyEdits, warnOfBadBytes } from "../../text/encoding.ts";
-import { parseSignal, signalWords } from "../core/parse-signal.ts";
 import { type NextStep, planNextStep } from "../core/plan-next-step.ts";
+import { findSignal, signalWords } from "../core/signal.ts";
 import { type LoopState, parseOwner, parseState, planCounterEdits } from "./parse-state.ts";
 import { type HookInput, type HookOutput, readStateText } from "./protocol.ts";
 
@@ -14,7 +14,7 @@ export async function onStop(input: HookInput, file: string, blockCap: string | 
   const text = readStateText(file);
   if (parseOwner(text) !== input.session) return null;
   const state = parseState(text, file);
-  const signal = await parseSignal(
+  const signal = await findSignal(
     input.lastMessage,
     state.promise && `<promise>${signalWords(state.promise)}</promise>`,
   );

@@ -1,5 +1,5 @@
 import type { SessionEvent } from "../../agent/api/session.ts";
-import { dollars, listSome, oneLine, terminalText, truncate } from "../../text/plain-text.ts";
+import { dollars, oneLine, renderSome, terminalText, truncate } from "../../text/plain-text.ts";
 import type { Iteration, LoopEvent, LoopSummary } from "../core/events.ts";
 import type { Story } from "../core/task.ts";
 import { renderDuration } from "./render-figures.ts";
@@ -56,11 +56,11 @@ export function renderLines(event: LoopEvent, detail: Detail): Line[] {
 
 /** Said before the agent builds on them, while there is still time to commit. */
 export function renderTheirEdits(paths: string[]): string {
-  return `Files with uncommitted edits stay out of the loop's commits: ${oneLine(listSome(paths))}.`;
+  return `Files with uncommitted edits stay out of the loop's commits: ${oneLine(renderSome(paths))}.`;
 }
 
 export function renderByproducts(paths: string[]): string {
-  return `Not committed, because --verify wrote them: ${oneLine(listSome(paths))}.`;
+  return `Not committed, because --verify wrote them: ${oneLine(renderSome(paths))}.`;
 }
 
 function renderSetting({ model, maxIterations, budgetUsd, sandbox, cwd }: LoopSummary): string {

@@ -89,7 +89,13 @@ function storyFrom(line: string, mark: Mark, body: Nodes[], text: string): Story
   const source = (node: Nodes): string => text.slice(...spanOf(node)).replace(/\r\n?/g, "\n");
   const items = body.flatMap((node) => (node.type === "list" ? node.children : []));
   return {
-    ...{ id, title, otherFields: "", phase: 0, priority: null, dependsOn: [], ...mark },
+    id,
+    title,
+    otherFields: "",
+    phase: 0,
+    priority: null,
+    dependsOn: [],
+    ...mark,
     description: body
       .filter(({ type }) => type !== "list" && type !== "thematicBreak")
       .map(source)

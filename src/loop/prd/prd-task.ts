@@ -4,8 +4,8 @@ import type { Git } from "../../git/run-git.ts";
 import { isWithin } from "../../sandbox/mounts.ts";
 import { fenced } from "../../text/escape.ts";
 import { tail, terminalText } from "../../text/plain-text.ts";
-import type { Signal } from "../core/parse-signal.ts";
 import { promptTask } from "../core/prompt-task.ts";
+import type { Signal } from "../core/signal.ts";
 import type { Checkout, Story, Task, Verdict } from "../core/task.ts";
 import { ensurePreviousRunArchived, lastBranchBeside } from "./archive.ts";
 import { ensureOnBranch, readDefaultBranchWarning, returnToBranch } from "./branch.ts";
@@ -14,7 +14,7 @@ import { planWarnings } from "./plan-warnings.ts";
 import { rewriteFile } from "./prd-file.ts";
 import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-log.ts";
 import { findOwnPrompt, readShippedPrompt, renderTemplate } from "./prompts.ts";
-import { listStories, StoryFile } from "./story-file.ts";
+import { renderStories, StoryFile } from "./story-file.ts";
 
 interface PrdSetting {
   /** The text that means "complete". */
@@ -103,7 +103,7 @@ export class PrdTask implements Task {
   async verifyFailed(output: string): Promise<void> {
     const reopened = this.#file.reopenFinished();
     if (reopened.length === 0) return;
-    const heading = `## ${new Date(this.#setting.now()).toLocaleDateString("sv")} - ${listStories(reopened)} opened again by ralph`;
+    const heading = `## ${new Date(this.#setting.now()).toLocaleDateString("sv")} - ${renderStories(reopened)} opened again by ralph`;
     appendEntry(
       this.#file.path,
       `${heading}\nThe verify command failed:\n${fenced(tail(terminalText(output).trim(), 1500))}`,

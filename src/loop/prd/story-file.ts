@@ -4,7 +4,7 @@ import { writeAtomically } from "../../system/files.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { UserError } from "../../system/user-error.ts";
 import { applyEdits } from "../../text/encoding.ts";
-import { listSome, oneLine } from "../../text/plain-text.ts";
+import { oneLine, renderSome } from "../../text/plain-text.ts";
 import type { Story as ShownStory, Verdict } from "../core/task.ts";
 import { parsePrd } from "./parse-prd.ts";
 import { planChanges } from "./plan-changes.ts";
@@ -61,10 +61,12 @@ export class StoryFile {
     if (!this.#hasJudged) warnings.push(...this.#lostSinceLastLoop());
     this.#hasJudged = true;
     if (claimsComplete && open.length > 0)
-      warnings.push(`The agent said that all is done, but still open: ${listStories(open)}.`);
+      warnings.push(`The agent said that all is done, but still open: ${renderStories(open)}.`);
     const dropped = this.prd.stories.filter(({ state }) => state === "dropped");
     if (open.length === 0 && dropped.length > 0)
-      warnings.push(`Not built, because the file has them as skipped, cancelled or deferred: ${listStories(dropped)}.`);
+      warnings.push(
+        `Not built, because the file has them as skipped, cancelled or deferred: ${renderStories(dropped)}.`,
+      );
     writeAtomically(this.#savedPath, this.#good.bytes, 0o600);
     return { complete: open.length === 0, verify: this.#finished.length > 0, warnings };
   }
@@ -105,7 +107,7 @@ export class StoryFile {
     try {
       const current = readPrd(this.path, basename(this.path));
       const { lost, finished } = planChanges(this.prd.stories, current.prd.stories);
-      if (lost.length > 0) return `Open stories were removed or cancelled: ${listStories(lost)}.`;
+      if (lost.length > 0) return `Open stories were removed or cancelled: ${renderStories(lost)}.`;
       [this.#good, this.#finished] = [current, finished];
       return null;
     } catch (error) {
@@ -121,7 +123,7 @@ export class StoryFile {
     const { lost } = planChanges(saved.prd.stories, this.prd.stories);
     if (lost.length === 0) return [];
     return [
-      `Open stories were removed or cancelled since the last loop: ${listStories(lost)}. They are still in ${this.#keep(saved.bytes, "earlier")}`,
+      `Open stories were removed or cancelled since the last loop: ${renderStories(lost)}. They are still in ${this.#keep(saved.bytes, "earlier")}`,
     ];
   }
 
@@ -145,9 +147,9 @@ export class StoryFile {
   }
 }
 
-export function listStories(stories: readonly Story[]): string {
+export function renderStories(stories: readonly Story[]): string {
   const names = stories.map((story) => oneLine(story.id ?? storyName(story)).slice(0, 60));
-  return listSome(names, 5);
+  return renderSome(names, 5);
 }
 
 /** `folder` was a real path when the loop began. */

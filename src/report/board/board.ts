@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { withUnnamed } from "../../config/config.ts";
+import { keepSkippedRepos } from "../../config/config.ts";
 import { wallClock } from "../../config/wall-clock.ts";
 import { RateLimitError } from "../../github/errors.ts";
 import { offerLabel } from "../../github/labels.ts";
@@ -14,7 +14,7 @@ import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import { paragraphs } from "../../text/escape.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
-import { findLogIssue, INTRODUCTION, LOG_KEY, logIssueId, resolveHome } from "../log/log-issue.ts";
+import { findLogIssue, INTRODUCTION, LOG_KEY, loadMainLogRepo, logIssueId } from "../log/log-issue.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import { planBoard, planWholeBoard, type QueueState } from "./plan-board.ts";
 import { type Board, boardSchema, renderBoard } from "./render-board.ts";
@@ -54,23 +54,23 @@ async function ensureBoards(run: RunContext, snapshot: Snapshot, state: QueueSta
   const { repos } = snapshot;
   // A log whose repo has been made public must lose what it shows of the private ones.
   const logs = repos.map(({ id, isPrivate }) => `${logIssueId.of(id).read(store)} ${isPrivate}`);
-  const earlier = config.unnamed.length > 0 ? lastWhole.read(store) : null;
+  const earlier = config.skippedRepos.length > 0 ? lastWhole.read(store) : null;
   // A job that a killed run left on the board is not running now.
-  const whole = withUnnamed(planWholeBoard(snapshot, state), earlier && { ...earlier, running: [] }, config);
+  const whole = keepSkippedRepos(planWholeBoard(snapshot, state), earlier && { ...earlier, running: [] }, config);
   const shown = fingerprint(`${logs} ${renderBoard(planBoard(whole, () => true))}`, 10);
   if (shownEverywhere.read(store) === shown) return;
-  const home = await resolveHome(run, snapshot);
-  if (!home) return;
-  const holds = planShownHolds(whole.holds, home, repos);
-  for (const repo of listLogRepos(home, repos)) {
-    const board = planBoard({ ...whole, holds }, (about) => logFor(about, home, repos) === repo);
-    await ensureBoard(run, repo, board, repo === home);
+  const mainRepo = await loadMainLogRepo(run, snapshot);
+  if (!mainRepo) return;
+  const holds = planShownHolds(whole.holds, mainRepo, repos);
+  for (const repo of listLogRepos(mainRepo, repos)) {
+    const board = planBoard({ ...whole, holds }, (about) => logFor(about, mainRepo, repos) === repo);
+    await ensureBoard(run, repo, board, repo === mainRepo);
   }
   lastWhole.write(store, whole);
   shownEverywhere.write(store, shown);
 }
 
-async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isHome: boolean): Promise<void> {
+async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isMain: boolean): Promise<void> {
   const { config, store, now } = run;
   const github = githubOf(run, repo);
   // Usage moves only with a job, which changes the rest too. The turn of a night is no reason to write.
@@ -80,14 +80,14 @@ async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isHome:
   const log = await findLogIssue(run, repo);
   const shown = log && parseKey(log, repo.viewer)?.held;
   if (log && shown !== content) {
-    if (!shown && isHome) await offerLabel(github, repo.name, PAUSED_LABEL);
+    if (!shown && isMain) await offerLabel(github, repo.name, PAUSED_LABEL);
     const usage = renderUsageLine(
       readNightUsage(store, nightOf(now(), config.schedule), config.usage, config.agent.billing),
     );
     const changed = new Date(wallClock(now(), config.schedule.timezone))
       .toUTCString()
       .replace(/ \d{4} (.{5}).*/, " $1");
-    const footer = [`Last changed ${changed}.`, isHome && HOW_TO_PAUSE, INTRODUCTION].filter(Boolean).join(" ");
+    const footer = [`Last changed ${changed}.`, isMain && HOW_TO_PAUSE, INTRODUCTION].filter(Boolean).join(" ");
     const text = paragraphs(renderBoard({ ...board, usage }), `<sub>${footer}</sub>`);
     const body = renderPost({ key: LOG_KEY, held: content }, withholdSecrets(text, run.secrets));
     await updateIssue(github, repo.name, log.number, { body });

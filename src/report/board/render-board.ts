@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { holdSchema } from "../../model/hold.ts";
 import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";
-import { listSome } from "../../text/plain-text.ts";
+import { renderSome } from "../../text/plain-text.ts";
 import { renderQuestions } from "../merge-order/render-review.ts";
 import { questionSchema } from "../merge-order/review.ts";
 
@@ -47,7 +47,7 @@ function renderHolds(holds: readonly BoardEntry[]): string | null {
   const reasons = [...new Set(holds.map(({ detail }) => detail))];
   const lines = reasons.slice(0, MOST_REASONS).map((reason) => {
     const group = holds.filter(({ detail }) => detail === reason);
-    const names = listSome(group.map(renderName), MOST_NAMED);
+    const names = renderSome(group.map(renderName), MOST_NAMED);
     return `${group.length === 1 ? renderEntry({ ...(group[0] as BoardEntry), detail: "" }) : names}\n  ${reason}`;
   });
   if (reasons.length > MOST_REASONS) lines.push("and more; see `ralph run --dry-run`");

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { withUnnamed } from "../../config/config.ts";
+import { keepSkippedRepos } from "../../config/config.ts";
 import { createComment, updateComment } from "../../github/comments.ts";
 import { findLastComment } from "../../github/own-issues.ts";
 import type { Comment } from "../../github/shapes.ts";
@@ -15,7 +15,7 @@ import { listUnreportedEvents, markReported } from "../../store/events.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
-import { ensureLogIssue, resolveHome } from "../log/log-issue.ts";
+import { ensureLogIssue, loadMainLogRepo } from "../log/log-issue.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import { type Review, reviewSchema } from "../merge-order/review.ts";
 import { type Digest, digestKey, heldFingerprint, renderDigest } from "./render-digest.ts";
@@ -46,18 +46,19 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
   const { snapshot, ending, gate } = report;
   const reported = reportedHolds.read(store) ?? [];
   const events = listUnreportedEvents(store, "digested");
-  const { holds } = withUnnamed({ holds: report.holds }, { holds: reported }, config);
+  const { holds } = keepSkippedRepos({ holds: report.holds }, { holds: reported }, config);
   if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(reported)) return [];
   const night = nightOf(run.now(), config.schedule);
-  const home = await resolveHome(run, snapshot);
-  if (!home) return [];
+  const mainRepo = await loadMainLogRepo(run, snapshot);
+  if (!mainRepo) return [];
   const { repos } = snapshot;
-  const shownHolds = planShownHolds(holds, home, repos);
+  const shownHolds = planShownHolds(holds, mainRepo, repos);
   const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
-  const review = withUnnamed(await report.buildReview(), reportedReview.read(store), config);
+  const review = keepSkippedRepos(await report.buildReview(), reportedReview.read(store), config);
   const urls: string[] = [];
-  for (const logRepo of listLogRepos(home, repos)) {
-    const belongs = (about: { repo: string; isPrivate: boolean }): boolean => logFor(about, home, repos) === logRepo;
+  for (const logRepo of listLogRepos(mainRepo, repos)) {
+    const belongs = (about: { repo: string; isPrivate: boolean }): boolean =>
+      logFor(about, mainRepo, repos) === logRepo;
     const covered = repos.filter(({ name, isPrivate }) => belongs({ repo: name, isPrivate }));
     const url = await postIfNews(run, logRepo, {
       night: night.id,

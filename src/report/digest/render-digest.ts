@@ -56,7 +56,7 @@ export function renderDigest(digest: Digest): string {
   const { night, previous, events, holds, review, ending, usage, unconfined, mention } = digest;
   const kept = previous?.entries ?? [];
   const added = events.map(entryOf).filter(({ id }) => !kept.some((entry) => entry.id === id));
-  const entries = withoutStaleCalls([...kept, ...added]);
+  const entries = markFollowedUp([...kept, ...added]);
   const plan = renderReview(review, PLAN_ROOM);
   const room = ROOM - HOLDS_ROOM - (plan?.length ?? 0);
   const shown = entries.slice(entries.length - fitting(entries.map(renderMarkedEntry).reverse(), room).length);
@@ -118,7 +118,7 @@ function latestOf(entries: readonly Entry[]): Entry[] {
 }
 
 /** A question or a warning that a later entry follows up no longer calls for the owner, and must not look as if it did. */
-function withoutStaleCalls(entries: readonly Entry[]): Entry[] {
+function markFollowedUp(entries: readonly Entry[]): Entry[] {
   const latest = new Set(latestOf(entries));
   return entries.map((entry) => {
     const isStale = (entry.kind === "asked" || entry.kind === "attention") && !latest.has(entry);

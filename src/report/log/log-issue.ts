@@ -15,7 +15,7 @@ import { githubOf, type RunContext } from "../../observe/context.ts";
 import { parseKey, renderPost } from "../../posts/post.ts";
 import { StoredRecord } from "../../store/records.ts";
 import { UserError } from "../../system/user-error.ts";
-import { type LogRepo, planHome } from "./plan-logs.ts";
+import { type LogRepo, planMainLogRepo } from "./plan-logs.ts";
 
 /** GitHub takes no more comments on an issue that has 2,500. */
 const FULL_AT = 2400;
@@ -26,18 +26,18 @@ export const INTRODUCTION =
 /** By repo id: the node id of the log that last got a digest. */
 export const logIssueId = new StoredRecord("log-issue", "cache", z.string());
 /** The config's name for the repo that has the main log. */
-const homeName = new StoredRecord("log-home", "cache", z.string());
+const mainLogRepoName = new StoredRecord("log-home", "cache", z.string());
 
 /** The repo of the main log. Undefined while that cannot be read: a passing failure must not start a second log elsewhere. */
-export async function resolveHome(run: RunContext, { repos, troubles }: Snapshot): Promise<LogRepo | undefined> {
+export async function loadMainLogRepo(run: RunContext, { repos, troubles }: Snapshot): Promise<LogRepo | undefined> {
   const { config, store } = run;
-  const usual = config.digest.repo ?? homeName.read(store) ?? "";
+  const usual = config.digest.repo ?? mainLogRepoName.read(store) ?? "";
   if (troubles.some(({ repo, reason }) => reason === "repo-unreadable" && sameName(repo, usual))) return undefined;
-  const name = config.digest.repo ?? config.unnamed.find((it) => sameName(it, usual));
+  const name = config.digest.repo ?? config.skippedRepos.find((it) => sameName(it, usual));
   const polled = repos.find((it) => name && (sameName(it.config.name, name) || sameName(it.name, name)));
-  const home = planHome(repos, polled ?? (name ? await readLogRepo(run, name) : undefined));
-  if (home && home.config.name !== usual) homeName.write(store, home.config.name);
-  return home;
+  const mainRepo = planMainLogRepo(repos, polled ?? (name ? await readLogRepo(run, name) : undefined));
+  if (mainRepo && mainRepo.config.name !== usual) mainLogRepoName.write(store, mainRepo.config.name);
+  return mainRepo;
 }
 
 /** For a log in a repo that the run has not polled. */

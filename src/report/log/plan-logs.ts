@@ -6,32 +6,35 @@ import type { Hold } from "../../model/hold.ts";
 export type LogRepo = Repo & { viewer: string; config: { name: string } };
 
 /** The repo of the main log: the configured one, else the first private repo, else the first repo. */
-export function planHome(repos: readonly LogRepo[], configured: LogRepo | undefined): LogRepo | undefined {
+export function planMainLogRepo(repos: readonly LogRepo[], configured: LogRepo | undefined): LogRepo | undefined {
   return configured ?? repos.find(({ isPrivate }) => isPrivate) ?? repos[0];
 }
 
 /** The log for something in a repo. A public log never gets anything from a private repo, which has a log of its own. */
 export function logFor(
   about: { repo: string; isPrivate: boolean },
-  home: LogRepo,
+  mainRepo: LogRepo,
   repos: readonly LogRepo[],
 ): LogRepo | undefined {
   const repo = repos.find(({ name }) => sameName(name, about.repo));
   // A repo may have been made private since.
-  return home.isPrivate || !(about.isPrivate || repo?.isPrivate) ? home : repo;
+  return mainRepo.isPrivate || !(about.isPrivate || repo?.isPrivate) ? mainRepo : repo;
 }
 
 /** The repos that have a log, the main one first. */
-export function listLogRepos(home: LogRepo, repos: readonly LogRepo[]): LogRepo[] {
+export function listLogRepos(mainRepo: LogRepo, repos: readonly LogRepo[]): LogRepo[] {
   return [
-    ...new Set([home, ...repos.flatMap(({ name, isPrivate }) => logFor({ repo: name, isPrivate }, home, repos) ?? [])]),
+    ...new Set([
+      mainRepo,
+      ...repos.flatMap(({ name, isPrivate }) => logFor({ repo: name, isPrivate }, mainRepo, repos) ?? []),
+    ]),
   ];
 }
 
 /** A repo that has no log in this run may be private. Its issues are left out, and its own trouble loses its name. */
-export function planShownHolds(holds: readonly Hold[], home: LogRepo, repos: readonly LogRepo[]): Hold[] {
+export function planShownHolds(holds: readonly Hold[], mainRepo: LogRepo, repos: readonly LogRepo[]): Hold[] {
   return holds.flatMap((hold) => {
-    if (logFor(hold, home, repos)) return hold;
+    if (logFor(hold, mainRepo, repos)) return hold;
     return hold.number === null ? withoutName(hold) : [];
   });
 }

@@ -2,6 +2,8 @@ import { type Collision, rivalsOf } from "../../model/merge-target.ts";
 import type { TryMerges } from "../../workspace/trial-merges.ts";
 import type { Collisions, Conflicts, PullHead } from "./review.ts";
 
+const HOT_AT = 3;
+
 /** Each branch is first brought up to the base, or its conflict with the base would be blamed on every newer branch. */
 export async function findCollisions(
   tryMerges: TryMerges,
@@ -36,8 +38,6 @@ export async function mergeInOrder(tryMerges: TryMerges, base: string, order: re
   }
   return refused;
 }
-
-const HOT_AT = 3;
 
 /** Candidates of which no two collide. Taking the one with the fewest rivals first leaves the fewest behind. */
 export function planCompatible(candidates: readonly number[], pairs: readonly Collision[]): number[] {

@@ -10,6 +10,18 @@ import { findCollisions, mergeInOrder } from "./collisions.ts";
 import type { Conflicts, PullHead, Survey, Verdict } from "./review.ts";
 import { conflictsSchema, surveySchema, verdictSchema } from "./review.ts";
 
+/** The last answer of one kind for a base. `question` names the commits that it is about. */
+type AnswerCache<T> = (target: MergeTarget) => StoredRecord<{ question: string; answer: T }>;
+
+function answerCache<T>(kind: string, answer: z.ZodType<T>): AnswerCache<T> {
+  const records = new StoredRecord("review", "cache", z.object({ question: z.string(), answer }));
+  return ({ repo, name }) => records.of(repo.id, name, kind);
+}
+
+const surveys = answerCache("survey", surveySchema);
+const orders = answerCache("order", conflictsSchema);
+const verdicts = answerCache("verdict", verdictSchema);
+
 /** Asks git about the pull requests into one base. Each answer is cached, so git starts only when a commit has changed. */
 export class MergeAnalysis {
   readonly #target: MergeTarget;
@@ -73,18 +85,6 @@ export class MergeAnalysis {
     return answer;
   }
 }
-
-/** The last answer of one kind for a base. `question` names the commits that it is about. */
-type AnswerCache<T> = (target: MergeTarget) => StoredRecord<{ question: string; answer: T }>;
-
-function answerCache<T>(kind: string, answer: z.ZodType<T>): AnswerCache<T> {
-  const records = new StoredRecord("review", "cache", z.object({ question: z.string(), answer }));
-  return ({ repo, name }) => records.of(repo.id, name, kind);
-}
-
-const surveys = answerCache("survey", surveySchema);
-const orders = answerCache("order", conflictsSchema);
-const verdicts = answerCache("verdict", verdictSchema);
 
 /** Sizes, flags and collisions, in four git processes. The mirror must have the commits. */
 export async function surveyBranches(mirror: Mirror, base: string, branches: readonly PullHead[]): Promise<Survey> {

@@ -3,7 +3,7 @@ import { hasLabel } from "../../model/labels.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import type { PullView, RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
 import { planRevision } from "../../plan/plan-revision.ts";
-import type { Policy } from "../../plan/plan-window.ts";
+import type { PlanPolicy } from "../../plan/plan-window.ts";
 import { parkingPost, parseQuestion } from "../../posts/post.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
 import { markdownToText } from "../../text/parse.ts";
@@ -17,11 +17,14 @@ const CHECKS: Record<string, OpenPull["checks"]> = {
   EXPECTED: "pending",
 };
 
-export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy: Policy): OpenPull[] {
+export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy: PlanPolicy): OpenPull[] {
   return pulls.map((pull) => {
     const { number, head, title, url, body, checks } = pull;
     return {
-      ...{ number, head, title, url },
+      number,
+      head,
+      title,
+      url,
       verified: parseFacts(body)?.verified === head,
       checks: checks === null ? "none" : (CHECKS[checks] ?? "unreadable"),
       blocker: blockerOf(pull, repo, now, policy),
@@ -29,7 +32,7 @@ export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy:
   });
 }
 
-function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: Policy): string | null {
+function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: PlanPolicy): string | null {
   const hasFeedback = planRevision(pull, repo, now, policy).some((it) => "feedback" in it && it.feedback.items.length);
   if (hasFeedback || repo.openJobs.some(({ spec }) => spec.issue === pull.issue)) return "ralph is still to revise it";
   if (hasLabel(pull, repo.labels.needs_decision)) return "waits for your answer";

@@ -1,7 +1,7 @@
 import type { Change } from "../../evidence/flag.ts";
 import { rivalsOf } from "../../model/merge-target.ts";
 import { inlineCode } from "../../text/escape.ts";
-import { listSome } from "../../text/plain-text.ts";
+import { renderSome } from "../../text/plain-text.ts";
 import { planCompatible, planHotFiles } from "./collisions.ts";
 import type { Breakage, Conflicts, OpenPull, PullHead, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
 
@@ -16,7 +16,7 @@ interface Evidence {
 export type ReviewPlan = Pick<RepoReview, "items" | "hotFiles" | "together">;
 
 const SMALL = { lines: 100, files: 5 };
-const GROUPS: ReviewItem["group"][] = ["quick", "care", "wait"];
+export const GROUPS: ReviewItem["group"][] = ["quick", "care", "wait"];
 
 /** Every pull request lands in one group, and all but the quick ones say why. */
 export function planReview(evidence: Evidence): ReviewPlan {
@@ -53,7 +53,7 @@ function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], evide
   const obstacles = [
     ownObstacle(pull, survey),
     ahead.length > 0 &&
-      `will conflict with ${listSome(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}`,
+      `will conflict with ${renderSome(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}`,
     late && `will conflict with those before it${inFiles(late.files)}`,
     broken && describeBreakage(broken, link),
   ].filter((it) => typeof it === "string");
@@ -111,5 +111,5 @@ function planTogether(order: PullHead[], breakages: Breakage[], verdict: Verdict
 }
 
 function inFiles(files: readonly string[]): string {
-  return files.length > 0 ? ` in ${listSome([...new Set(files)].map((path) => inlineCode(path, 60)))}` : "";
+  return files.length > 0 ? ` in ${renderSome([...new Set(files)].map((path) => inlineCode(path, 60)))}` : "";
 }

@@ -1,6 +1,7 @@
 import { renderFlags } from "../../evidence/flag.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs } from "../../text/escape.ts";
 import { count, tail } from "../../text/plain-text.ts";
+import { GROUPS } from "./plan-review.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
 
 export const HEADINGS: Record<ReviewItem["group"], { icon: string; words: string }> = {
@@ -8,7 +9,6 @@ export const HEADINGS: Record<ReviewItem["group"], { icon: string; words: string
   care: { icon: "🟡", words: "Need care" },
   wait: { icon: "🔴", words: "Must wait" },
 };
-export const GROUPS = Object.keys(HEADINGS) as ReviewItem["group"][];
 
 /** With more pull requests than this, each repo's list is folded. */
 const MOST_UNFOLDED = 12;

@@ -1,8 +1,8 @@
 import { FLAG_NAMES, type Flag } from "../../evidence/flag.ts";
 import { markdownToText } from "../../text/parse.ts";
-import { oneLine, tail, terminalText, truncate } from "../../text/plain-text.ts";
-import { orderOf } from "./plan-review.ts";
-import { GROUPS, HEADINGS, nameOf, renderNotes, renderSize } from "./render-review.ts";
+import { oneLine, renderName, tail, terminalText, truncate } from "../../text/plain-text.ts";
+import { GROUPS, orderOf } from "./plan-review.ts";
+import { HEADINGS, nameOf, renderNotes, renderSize } from "./render-review.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
 
 export function renderReviewText({ questions, repos, failures }: Review): string {
@@ -30,13 +30,13 @@ function section(heading: string, entries: string[][]): string {
 }
 
 function renderQuestion({ repo, number, title, text, url }: Question): string[] {
-  return [`${repo}#${number} — ${truncate(oneLine(title), 80)}`, truncate(oneLine(text), 300), url].filter(Boolean);
+  return [renderName({ repo, number, title }), truncate(oneLine(text), 300), url].filter(Boolean);
 }
 
 function renderItem(item: ReviewItem, { repo, items }: RepoReview): string[] {
   const place = item.group === "wait" ? "-" : `${items.indexOf(item) + 1}.`;
   return [
-    `${place.padEnd(3)} ${repo}#${item.number} — ${truncate(oneLine(item.title), 80)}`,
+    `${place.padEnd(3)} ${renderName({ ...item, repo })}`,
     [renderSize(item), ...item.reasons.map(markdownToText)].join(" · "),
     ...item.change.flags.map(renderFlag),
     item.url,
@@ -63,7 +63,13 @@ export function renderReviewJson({ questions, repos, failures }: Review): object
       into: review.into,
       order: orderOf(review).map(({ number }) => number),
       pulls: review.items.map(({ number, title, url, group, change, verified, checks, reasons, collidesWith }) => ({
-        ...{ number, title, url, group, ...change.size, verified, checks },
+        number,
+        title,
+        url,
+        group,
+        ...change.size,
+        verified,
+        checks,
         reasons: reasons.map(markdownToText),
         flags: change.flags,
         collides_with: collidesWith,

@@ -61,7 +61,9 @@ function pullRecords({ viewer, repo, pulls }: PullHistory, past: PastJob[], { sc
       const facts = parseFacts(body);
       const own = past.filter(({ job }) => job.branch.name === branch);
       return {
-        ...{ repo: repo.name, state, openedIn: nightOf(createdAt, schedule).id },
+        repo: repo.name,
+        state,
+        openedIn: nightOf(createdAt, schedule).id,
         msToMerge: mergedAt && mergedAt - createdAt,
         revisions: facts?.revisions.length ?? 0,
         spent: facts?.spent ?? null,

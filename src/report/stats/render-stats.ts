@@ -1,5 +1,5 @@
 import prettyMs from "pretty-ms";
-import { count } from "../../text/plain-text.ts";
+import { count, dollars } from "../../text/plain-text.ts";
 import type { Figures, Stats } from "./plan-stats.ts";
 
 const CHART_WIDTH = 40;
@@ -26,7 +26,7 @@ function hasActivity({ opened, questions, attention, total }: Figures): boolean 
 }
 
 function renderCost({ agent_minutes: minutes, usd, points }: Omit<Figures["per_merged"], "revisions">): string {
-  return `${counted(minutes, "agent minute")}, ${dollars(usd)}, ${counted(points, "point")}`;
+  return `${counted(minutes, "agent minute")}, ${dollarsOrUnknown(usd)}, ${counted(points, "point")}`;
 }
 
 function renderRepos({ repos }: Stats): string {
@@ -36,7 +36,7 @@ function renderRepos({ repos }: Stats): string {
       it.repo,
       ...[it.opened, it.merged, it.closed, it.waiting].map(String),
       percent(it.merged_without_revision),
-      dollars(it.per_merged.usd),
+      dollarsOrUnknown(it.per_merged.usd),
       hours(it.median_hours_to_merge),
     ]);
   return table([["Repo", "Opened", "Merged", "Closed", "Waiting", "Unrevised", "Per PR", "To merge"], ...rows]);
@@ -69,8 +69,8 @@ function percent(share: number | null): string {
   return share === null ? UNKNOWN : `${Math.round(share * 100)}%`;
 }
 
-function dollars(usd: number | null): string {
-  return usd === null ? UNKNOWN : `$${usd.toFixed(2)}`;
+function dollarsOrUnknown(usd: number | null): string {
+  return usd === null ? UNKNOWN : dollars(usd);
 }
 
 function hours(amount: number | null): string {

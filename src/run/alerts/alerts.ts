@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
+import type { Account } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import type { NightEvent } from "../../model/event.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Alert } from "../../notify/alert.ts";
-import { readLastSuccess } from "../../store/backoffs.ts";
+import { readAccountSuccess } from "../../store/backoffs.ts";
 import { openStore } from "../../store/database.ts";
 import { listUnreportedEvents, markReported } from "../../store/events.ts";
 import { lastRun } from "../../store/progress.ts";
@@ -43,10 +44,12 @@ export class Alerts {
     return this.#sending;
   }
 
-  /** Account trouble is said once, until a job has succeeded again. A threshold doing its job is no trouble. */
-  noteGate({ cause, detail, failure }: ClosedGate, url: string): void {
+  /** Account trouble is said once, until a job on that account has succeeded. A threshold doing its job is no trouble. */
+  noteGate({ cause, detail, failure }: ClosedGate, account: Account, url: string): void {
     if (!failure && cause !== "plan-limit" && cause !== "extra-usage") return;
-    this.#sayOnce(`gate/${cause}`, String(readLastSuccess(this.#store)), renderTroubleAlert(detail, url));
+    // The subscription keeps the topic that version 1 stored, so that an upgrade repeats no alert.
+    const topic = account === "subscription" ? `gate/${cause}` : `gate/${account}/${cause}`;
+    this.#sayOnce(topic, String(readAccountSuccess(this.#store, account)), renderTroubleAlert(detail, url));
   }
 
   /** A repo that cannot be reached may be back in a minute. Any other trouble with it needs the owner. */

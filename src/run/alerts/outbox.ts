@@ -4,7 +4,7 @@ import type { ProcessContext } from "../../config/context.ts";
 import { type Alert, type Channel, channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
-import { isQuiet, planDelivery, waitingSchema } from "./render-alerts.ts";
+import { isQuiet, planDelivery, waitingSchema } from "./plan-delivery.ts";
 
 const outboxSchema = z.object({
   waiting: z.array(waitingSchema),
@@ -31,14 +31,14 @@ export const lastGoodSettings = new StoredRecord("alert-settings", "cache", sett
 /** The process, with as much of a config as is left when its file is broken. */
 export type AlertContext = Omit<ProcessContext, "config"> & { config: AlertSettings };
 
+const MOST_WAITING = 100;
+const FIRST_RETRY_MS = 60_000;
+const LONGEST_RETRY_MS = 60 * 60_000;
+
 export function saveAlertSettings(store: Store, config: AlertSettings): void {
   if (config.file)
     lastGoodSettings.of(config.file).write(store, settingsSchema.parse({ ...config, repos: config.repos.slice(0, 1) }));
 }
-
-const MOST_WAITING = 100;
-const FIRST_RETRY_MS = 60_000;
-const LONGEST_RETRY_MS = 60 * 60_000;
 
 export function queueAlert(store: Store, context: AlertContext, alert: Alert, { isDigest = false } = {}): void {
   const { config, secrets, now } = context;

@@ -5,7 +5,7 @@ import type { Connections } from "../../github/connections.ts";
 import { describeError, UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { renderEvents } from "../render-run.ts";
-import { connectForRun, runNight } from "../run.ts";
+import { connectForRun, performRun } from "../run.ts";
 import { dropExpired, type Pace, type PollCost, planPace } from "./plan-pace.ts";
 
 /** The daemon polls faster than a person reviews, and would otherwise pay for an attempt on the first comment alone. */
@@ -49,7 +49,7 @@ export class Poller {
       return this.#kept.connections;
     };
     try {
-      const { events, digests, detail, ended } = await runNight(context, {
+      const { events, digests, detail, ended } = await performRun(context, {
         skipWaits: false,
         burstMs: BURST_MS,
         keptConnections,

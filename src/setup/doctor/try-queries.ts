@@ -2,13 +2,13 @@ import * as z from "zod";
 import { readChecks, readJobLog } from "../../github/checks.ts";
 import { type GitHub, repoVariables } from "../../github/client.ts";
 import { readThumbsUp } from "../../github/comments.ts";
+import { canWrite } from "../../github/connections.ts";
 import { readIssues } from "../../github/issues.ts";
 import { readLabeller } from "../../github/labels.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
-import { canWrite } from "../../github/poll.ts";
 import { readPullHistory, readReplacedTips } from "../../github/pull-history.ts";
 import { readPullStatuses, readPulls } from "../../github/pulls.ts";
-import { readLinked, readTargets } from "../../github/references.ts";
+import { readIssuesOrPulls, readLinked } from "../../github/references.ts";
 import { nodes } from "../../github/shapes.ts";
 import { readSubject } from "../../github/subject.ts";
 import type { RepoListing } from "../../observe/poll-repos.ts";
@@ -67,7 +67,7 @@ function listQueries(
     conflicts: () => readPullStatuses(github, [pull?.id ?? NO_NODE]),
     "a job's issue and branch": () =>
       readSubject(github, repo.name, issue?.number ?? 1, pull?.headRefName ?? "ralph/1"),
-    dependencies: () => readTargets(github, references),
+    dependencies: () => readIssuesOrPulls(github, references),
     "linked issues": () => readLinked(github, references),
     reactions: () => readThumbsUp(github, [issue?.comments[0]?.id ?? NO_NODE]),
     "who may steer": () => canWrite(github, repo.name, viewer),

@@ -2,7 +2,7 @@ import { ensureLabelExists } from "../../github/labels.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { pollAllRepos, type RepoListing } from "../../observe/poll-repos.ts";
 import { ensureLogIssue, readLogRepo } from "../../report/log/log-issue.ts";
-import { planHome } from "../../report/log/plan-logs.ts";
+import { planMainLogRepo } from "../../report/log/plan-logs.ts";
 import { UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import type { Dialogue } from "./dialogue.ts";
@@ -29,7 +29,10 @@ export async function prepareRepos(
     const created = missingLabels.map((role) => labels[role]).join(", ");
     if (created) dialogue.say(`${name}: created the labels ${created}.`);
   }
-  const home = planHome(listings, run.config.digest.repo ? await readLogRepo(run, run.config.digest.repo) : undefined);
+  const home = planMainLogRepo(
+    listings,
+    run.config.digest.repo ? await readLogRepo(run, run.config.digest.repo) : undefined,
+  );
   if (!home) return null;
   const { url } = await ensureLogIssue(run, home);
   dialogue.say(`The digest will appear in ${url}`);

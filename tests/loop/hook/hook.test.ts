@@ -196,6 +196,6 @@ test("a stop loads no library but the one that decodes text", async () => {
     for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
       if (kind === "import-statement") loaded.add(path);
   }
-  expect(loaded).toContain("src/loop/core/parse-signal.ts");
+  expect(loaded).toContain("src/loop/core/signal.ts");
   expect([...loaded].filter((path) => !/^(src\/|node:)/.test(path))).toEqual(["@exodus/bytes/encoding-lite.js"]);
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { signalWords } from "../../../src/loop/core/parse-signal.ts";
+import { signalWords } from "../../../src/loop/core/signal.ts";
 import { parseArguments } from "../../../src/loop/hook/parse-arguments.ts";
 import { parseOwner, parseState, planCounterEdits, renderState } from "../../../src/loop/hook/parse-state.ts";
 import { parseHookInput } from "../../../src/loop/hook/protocol.ts";

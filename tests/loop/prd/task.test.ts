@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test as base, expect } from "vitest";
 import { findCheckout } from "../../../src/loop/checkout.ts";
 import { chooseTask } from "../../../src/loop/choose-task.ts";
-import { DEFAULT_SIGNAL } from "../../../src/loop/core/parse-signal.ts";
+import { DEFAULT_SIGNAL } from "../../../src/loop/core/signal.ts";
 import { makeCheckout, prdOf, story } from "./checkout.ts";
 
 const TWO = prdOf([story("A"), story("B")]);

@@ -26,7 +26,7 @@ interface RepoContents extends RepoRef {
 }
 
 /** Adds to a repo's issues and pull requests all else that the planner needs. */
-export async function viewRepo(run: RunContext, repo: RepoContents): Promise<RepoSnapshot> {
+export async function observeRepo(run: RunContext, repo: RepoContents): Promise<RepoSnapshot> {
   const { viewer, labels, issues, pulls } = repo;
   const { store } = run;
   const github = githubOf(run, repo);
@@ -50,7 +50,7 @@ export async function viewRepo(run: RunContext, repo: RepoContents): Promise<Rep
       issue: issueOfBranch(pull.branch) ?? 0,
       handled: new Set([...listHandled(store, repo.id, pull.number), ...settled]),
       ci: await loadCiState(github, store, repo.name, pull, now),
-      baseQuietSince: baseQuietSince(store, repo.id, pull, now),
+      baseQuietSince: loadBaseQuietSince(store, repo.id, pull, now),
     });
   }
   return {
@@ -66,7 +66,7 @@ export async function viewRepo(run: RunContext, repo: RepoContents): Promise<Rep
 }
 
 /** A commit can be pushed long after it was made, so its date serves only for a base that is seen for the first time. */
-function baseQuietSince(store: Store, repoId: string, { base, baseTip }: Pull, now: number): number {
+function loadBaseQuietSince(store: Store, repoId: string, { base, baseTip }: Pull, now: number): number {
   if (!baseTip) return now;
   const seen = baseSeen.of(repoId, base).read(store);
   if (seen?.sha === baseTip.sha) return seen.since;

@@ -20,7 +20,7 @@ const MAY_QUOTE = /`|~~~|^[ \t*+\d.)-]*>|^( {4}| *\t)/m;
  * A tag counts outside code and quotes, when it starts a line or follows a sentence, and ends its line.
  * A pause outranks completion. The answer is a promise only because the Markdown parser is loaded on demand.
  */
-export function parseSignal(message: string, signal: string | null): Promise<Signal | null> {
+export function findSignal(message: string, signal: string | null): Promise<Signal | null> {
   const text = message.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
   const found = [...findTags(text, signal), ...findBareSignals(text, signal)].filter((one) => standsAlone(text, one));
   if (found.length === 0 || !MAY_QUOTE.test(text)) return Promise.resolve(strongest(found));
@@ -37,12 +37,12 @@ export function signalWords(signal: string): string {
 
 function findTags(text: string, completion: string | null): Candidate[] {
   return [...text.matchAll(TAG)].flatMap(({ 0: whole, 1: inside = "", index }) => {
-    const signal = readTag(inside.trim(), completion);
+    const signal = parseTag(inside.trim(), completion);
     return signal ? [{ start: index, end: index + whole.length, signal }] : [];
   });
 }
 
-function readTag(inside: string, completion: string | null): Signal | null {
+function parseTag(inside: string, completion: string | null): Signal | null {
   if (completion !== null && squeeze(inside) === signalWords(completion)) return { kind: "complete" };
   const [, word, detail = ""] = PAUSE.exec(inside) ?? [];
   if (!word) return null;

@@ -15,7 +15,7 @@ function wasCutShort(job: Job): boolean {
 }
 
 /** Which unpushed work the next job goes on from, and which it leaves for a later one. */
-export function planInheritance(
+export function planUnpushedWork(
   last: Job,
   next: Job,
 ): { resumed: Branch["shelved"] } & Pick<Branch, "shelved" | "resumesFailure"> {

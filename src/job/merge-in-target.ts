@@ -13,7 +13,7 @@ import { renderConflict } from "./briefing/render-feedback.ts";
 const OTHER_SIDE_LIMIT = 30_000;
 
 /** The job with its target merged in by git alone, or else with the `conflicts` that the agent is to resolve. */
-export async function mergeTarget(job: Job, { mirror, identity }: RepoRuntime): Promise<Job> {
+export async function mergeInTarget(job: Job, { mirror, identity }: RepoRuntime): Promise<Job> {
   const { head, target } = job.branch;
   const merge = await mergeCommits(mirror, {
     ours: head,
@@ -40,7 +40,7 @@ export async function beginMerging(
 ): Promise<{ kind: "started"; job: Job } | { kind: "given-up"; round: string }> {
   const round = (kind: MergeKind): string => mergeRound(kind, pull.head, pull.baseTip?.sha ?? job.branch.target.sha);
   const settling = (kind: MergeKind): Feedback => ({ ...feedback, settles: [...feedback.settles, round(kind)] });
-  const merged = await mergeTarget(job, repo);
+  const merged = await mergeInTarget(job, repo);
   const conflicts = merged.branch.conflicts.length > 0;
   if (conflicts && feedback.conflict?.mayUseAgent)
     return { kind: "started", job: withFeedback(merged, settling("conflict")) };
