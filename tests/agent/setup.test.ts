@@ -47,7 +47,7 @@ test("a missing, broken or old Claude Code is named", async ({ bench }) => {
 test("a report needs an outcome and a summary, and blank extras are dropped", () => {
   const report = { outcome: "done", summary: "Did it." };
   expect(parseReport({ ...report, title: " ", notes: null, other: 1 })).toEqual(report);
-  expect([null, "done", { outcome: "done" }, { ...report, outcome: "ok" }].map(parseReport)).toEqual(
+  expect([null, "done", { outcome: "done" }, { ...report, outcome: "ok" }].map((it) => parseReport(it))).toEqual(
     Array(4).fill(null),
   );
 });
