@@ -26,10 +26,15 @@ const listFiles = (folder) =>
   readdirSync(join(root, folder), { recursive: true, encoding: "utf8" }).filter((path) => /\.(tsx?|m?js)$/.test(path));
 const files = listFiles("src").map((path) => {
   const text = readFileSync(join(root, "src", path), "utf8");
-  const imports = [...text.matchAll(/^import (type )?[^;]*?from "([^"]+)"|import\("([^"]+)"\)/gms)].map((match) => {
-    const name = match[2] ?? match[3];
-    return { target: name.startsWith(".") ? normalize(join(dirname(path), name)) : name, typeOnly: Boolean(match[1]) };
-  });
+  const imports = [...text.matchAll(/^import (type )?(?:[^;]*?from )?"([^"]+)"|import\("([^"]+)"\)/gms)].map(
+    (match) => {
+      const name = match[2] ?? match[3];
+      return {
+        target: name.startsWith(".") ? normalize(join(dirname(path), name)) : name,
+        typeOnly: Boolean(match[1]),
+      };
+    },
+  );
   return { path, text, imports };
 });
 const folderOf = (path) => path.split("/")[0];
@@ -65,7 +70,7 @@ test("imports point down the table", () => {
 
 test.each([
   ["files", (path) => path],
-  ["top folders", folderOf],
+  ...[1, 2, 3, 4].map((depth) => [`folders at depth ${depth}`, (path) => dirname(path).split("/", depth).join("/")]),
   ["folders, a parent and its child included", dirname],
 ])("there is no cycle between %s", (_, nodeOf) => {
   expect(linksInCycles(nodeOf)).toEqual([]);

@@ -51,10 +51,13 @@ function settingsOf({ apiUrl, ssh, ntfy }: Flags): Additions["settings"] {
   return settings;
 }
 
-/** The owner pressed Ctrl-C at a question. */
+const CTRL_D = "\x04";
+
+/** The owner pressed Ctrl-C or Ctrl-D at a question. */
 class Cancelled extends Error {}
 
 function terminalDialogue(say: Dialogue["say"], signal: AbortSignal): Dialogue {
+  prompts.updateSettings({ aliases: { [CTRL_D]: "cancel" } });
   const terminal = { output: process.stderr, signal };
   const answered = <T>(answer: T | symbol): T => {
     if (prompts.isCancel(answer)) throw new Cancelled();
@@ -62,8 +65,14 @@ function terminalDialogue(say: Dialogue["say"], signal: AbortSignal): Dialogue {
   };
   return {
     say,
-    confirm: async (message, initialValue) =>
-      answered<boolean>(await prompts.confirm({ ...terminal, message, initialValue })),
+    // Not `prompts.confirm`: it takes the "y" of a typed "yes" at once, and the rest would answer the next question.
+    async confirm(question, proposal) {
+      const message = `${question} [${proposal ? "Y/n" : "y/N"}]`;
+      const validate = (typed = ""): string | undefined =>
+        /^(y|yes|n|no|)$/i.test(typed.trim()) ? undefined : "Type y or n.";
+      const answer = answered<string>(await prompts.text({ ...terminal, message, validate })).trim();
+      return answer === "" ? proposal : /^y/i.test(answer);
+    },
     edit: async (message, initialValue) =>
       answered<string>(await prompts.text({ ...terminal, message, initialValue })).trim(),
     askSecret: async (message) => answered<string>(await prompts.password({ ...terminal, message })).trim(),

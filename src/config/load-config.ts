@@ -12,6 +12,9 @@ import type { ConfigFile, RepoEntry } from "./schema.ts";
 import { timezone } from "./values.ts";
 
 const MAX_CONFIG_BYTES = 1_000_000;
+/** Bad bytes where YAML needs a space: as indentation, after a list's dash or a key, and before a comment. */
+const DAMAGED_SPACES =
+  /^ ?\ufffd[ \ufffd]*|(?<=^[ \ufffd]*(?:-|(?:-[ \ufffd]+)?[\w-]+:))\ufffd+|\ufffd{1,40}(?=#[ \ufffd])/gm;
 
 export interface ConfigSource {
   /** The value of --config. */
@@ -26,9 +29,12 @@ export interface ConfigSource {
 export function loadConfig(source: ConfigSource): Config {
   const file = locateConfig(source);
   const isAskedFor = source.file !== undefined || Boolean(source.env.RALPH_CONFIG);
-  return isAskedFor || existsSync(file)
-    ? configFromText(withPlainSpaces(readConfigFile(file)), file, source)
-    : configFromText("", null, source);
+  if (!isAskedFor && !existsSync(file)) return configFromText("", null, source);
+  const text = readConfigFile(file);
+  const config = configFromText(withPlainSpaces(text), file, source);
+  const line = text.split("\n").findIndex((it) => it.match(DAMAGED_SPACES)) + 1;
+  const warning = `${file}:${line} has a character that is not UTF-8, which was read as a space. Save the file as UTF-8.`;
+  return line ? { ...config, warnings: [warning, ...config.warnings] } : config;
 }
 
 /** Where the config is, or would be. */
@@ -41,13 +47,9 @@ export function readConfigFile(file: string): string {
   return readTextFile(file, "config file", MAX_CONFIG_BYTES);
 }
 
-/**
- * Text copied from a web page has no-break spaces, which YAML does not take for spaces. In a file that was not saved as
- * UTF-8 they are bad bytes, and are known by where they stand: in the indentation, after a key or before a comment.
- */
+/** Text copied from a web page has no-break spaces, which YAML does not take for spaces. Outside UTF-8 they are bad bytes. */
 export function withPlainSpaces(text: string): string {
-  const spaces = /^[ \ufffd]*(?:-\ufffd+)?|(?<=:)\ufffd+|\ufffd+(?=#)/gm;
-  return text.replaceAll("\u00a0", " ").replace(spaces, (found) => found.replaceAll(BAD_BYTE, " "));
+  return text.replaceAll("\u00a0", " ").replace(DAMAGED_SPACES, (found) => found.replaceAll(BAD_BYTE, " "));
 }
 
 export function configFromText(text: string, file: string | null, { repos = [], env, cwd }: ConfigSource): Config {

@@ -24,14 +24,20 @@ export interface Edit {
 
 /** Edits the bytes and not the text, so that all else stays as it was: the encoding, a BOM, line ends and bad bytes. */
 export function applyEdits(bytes: Buffer, edits: readonly Edit[]): Buffer {
-  const encoding = getBOMEncoding(bytes);
-  const encode = (text: string): Buffer => {
-    if (encoding === "utf-16be") return Buffer.from(text, "utf16le").swap16();
-    return Buffer.from(text, encoding === "utf-16le" ? "utf16le" : "utf8");
-  };
   const splice = (all: Buffer, { start, end, text }: Edit): Buffer =>
-    Buffer.concat([all.subarray(0, byteOffset(bytes, start)), encode(text), all.subarray(byteOffset(bytes, end))]);
+    Buffer.concat([
+      all.subarray(0, byteOffset(bytes, start)),
+      encodeLike(bytes, text),
+      all.subarray(byteOffset(bytes, end)),
+    ]);
   return edits.toSorted((a, b) => b.start - a.start).reduce(splice, bytes);
+}
+
+/** `text` in the encoding of the file that starts with `bytes`. */
+export function encodeLike(bytes: Uint8Array, text: string): Buffer {
+  const encoding = getBOMEncoding(bytes);
+  if (encoding === "utf-16be") return Buffer.from(text, "utf16le").swap16();
+  return Buffer.from(text, encoding === "utf-16le" ? "utf16le" : "utf8");
 }
 
 /** The most bytes that decode to no more than `length` characters, by bisection. */

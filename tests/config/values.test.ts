@@ -100,8 +100,11 @@ test.for([
 
 test.for([
   ["in a comment", "concurrency: 2 # Ren\xe9", { concurrency: 2 }, []],
-  ["as indentation", "usage:\n\xa0\xa0week_percent:\xa060", { usage: { week_percent: 60 } }, []],
-  ["in a list", "repos:\n\xa0\xa0-\xa0acme/app\xa0# ours", { repos: [{ name: "acme/app" }] }, []],
+  ["as indentation", "usage:\n\xa0\xa0week_percent:\xa060", { usage: { week_percent: 60 } }, [2]],
+  ["in a list", "repos:\n\xa0\xa0-\xa0acme/app\xa0# ours", { repos: [{ name: "acme/app" }] }, [2]],
+  ["after a value's colon", "digest:\n  title: log:\xe9t\xe9", { digest: { title: "log:\ufffdt\ufffd" } }, [2]],
+  ["before a value's #", "digest:\n  title: caf\xe9#1", { digest: { title: "caf\ufffd#1" } }, [2]],
+  ["first in a block", "digest:\n  title: >-\n    \xe9cran", { digest: { title: "\ufffdcran" } }, [2]],
   ["in a duration", "\nagent: { timeout: 2\xa0h }", { agent: { timeout: 7_200_000 } }, [2]],
   ["in hours", "schedule: { weekends: 6\xa0pm\xa0\x96\xa06\xa0am }", { schedule: { weekends: evening } }, [1]],
   ["in a title", "digest:\n  title: Caf\xe9 log", { digest: { title: "Caf\ufffd log" } }, [2]],

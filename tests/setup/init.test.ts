@@ -141,7 +141,7 @@ inTerminal("in a terminal, init takes a hidden token and edited proposals", asyn
     ["Paste one", "token-owner\r"],
     ["npm ci", "\r"],
     ["npm test", " -- --run\r"],
-    ["ntfy app?", "y"],
+    ["ntfy app?", "yes\r"],
     ["ntfy.sh/ralph-", `\x15${ntfy.url}\r`],
     ["press Enter", "\r"],
   ]);
@@ -153,13 +153,14 @@ inTerminal("in a terminal, init takes a hidden token and edited proposals", asyn
   ]);
 });
 
-inTerminal("Ctrl-C at a question leaves everything as it was", async ({ scene, ralph, github }) => {
-  const before = read(ralph.configFile);
+for (const [name, key] of Object.entries({ "Ctrl-C": "\x03", "Ctrl-D": "\x04" }))
+  inTerminal(`${name} at a question leaves everything as it was`, async ({ scene, ralph, github }) => {
+    const before = read(ralph.configFile);
 
-  const { code } = await converse(scene, "init", [
-    ["Keep it in", "\r"],
-    ["ntfy app?", "\x03"],
-  ]);
+    const { code } = await converse(scene, "init", [
+      ["Keep it in", "\r"],
+      ["ntfy app?", key],
+    ]);
 
-  expect([code, read(ralph.configFile), github.writes()]).toEqual([130, before, []]);
-});
+    expect([code, read(ralph.configFile), github.writes()]).toEqual([130, before, []]);
+  });

@@ -7,7 +7,8 @@ import { UserError } from "../../system/user-error.ts";
 import { oneLine } from "../../text/plain-text.ts";
 import type { Story } from "./prd.ts";
 
-export const ID_AND_TITLE = /^([A-Z][A-Z\d]*(?:-[A-Z]+)*-?\d+(?:\.\d+)*[a-z]?)\s*[:.–—-]\s+(.+)$/;
+/** As in `US-1: Title`. A dash that was not saved as UTF-8 is a bad byte. */
+export const ID_AND_TITLE = /^([A-Z][A-Z\d]*(?:-[A-Z]+)*-?\d+(?:\.\d+)*[a-z]?)\s*[:.–—\ufffd-]\s+(.+)$/;
 const STRAY_BOX = /^[^\p{L}\p{N}…]{0,8}\[ \]\s*\S/u;
 const FLAG = /\[\s*passes\s*:/i;
 const NEAR_FLAG_IN_HEADING = /\bpass(es|ed)?\W{1,3}false\W*$/i;

@@ -2,7 +2,7 @@ import type { Heading, ListItem, Nodes, RootContent } from "mdast";
 import { toString as textOf } from "mdast-util-to-string";
 import { visit } from "unist-util-visit";
 import { UserError } from "../../system/user-error.ts";
-import type { Edit } from "../../text/encoding.ts";
+import { BAD_BYTE, type Edit } from "../../text/encoding.ts";
 import { parseMarkdown, spanOf } from "../../text/parse.ts";
 import { oneLine } from "../../text/plain-text.ts";
 import { ID_AND_TITLE, refuseStrayBoxes, refuseStrayFlags, refuseUnmarkedStories } from "./overlooked.ts";
@@ -15,6 +15,9 @@ const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*[xX✓✔~/!?>.-]?\s*)\](?![([:])/;
 /** What may follow a list item's flag. Further words of the sentence make it an instruction about flags. */
 const END_OR_REMARK = /^[\s*_`#]*($|[(:–—]|- |<!--)/;
 const LONE_FLAG = /^(status\s*:\s*)?\[\s*passes[^\]]*\]$/i;
+
+/** A no-break space that was not saved as UTF-8: a bad byte after a line's marker, or in or after a box or a flag's colon. */
+const DAMAGED_SPACE = /(?<=^ {0,12}(?:[-*+]|\d{1,9}[.)]|#{1,6})|\[.?\]|\[passes:)\ufffd|(?<=\[)\ufffd(?=\])/gm;
 
 /** A flag or a checkbox. */
 interface Mark {
@@ -30,7 +33,7 @@ interface Section {
 /** Null for a file with no `[passes: …]` flag and no checkbox. Code, quotes and comments hold no stories. */
 export function parseMarkdownPrd(written: string, file: string): Prd | null {
   // Pasted text has no-break spaces where Markdown wants plain ones. The offsets stay the same.
-  const text = written.replace(/[\u00a0\u2007\u202f]/g, " ");
+  const text = written.replace(/[\u00a0\u2007\u202f]/g, " ").replace(DAMAGED_SPACE, " ");
   const tree = parseMarkdown(text);
   const flagged = storiesIn(tree.children, text, (node, body) => flagOn(node, body, text, file));
   const stories =
@@ -45,6 +48,7 @@ export function parseMarkdownPrd(written: string, file: string): Prd | null {
     description: "",
     branchName: null,
     stories,
+    damagedLine: written.split("\n").find((line) => line.includes(BAD_BYTE)),
     howToFinish: flagged.length > 0 ? "change its `[passes: false]` to `[passes: true]`" : "tick its boxes, as `[x]`",
   };
 }

@@ -29,11 +29,11 @@ export function planWarnings(prd: Prd): Warning[] {
 }
 
 /** For the first bad byte in what ralph uses: the PRD's own fields, and its open stories. */
-export function planEncodingWarnings({ name, description, branchName, stories }: Prd): Warning[] {
+export function planEncodingWarnings({ name, description, branchName, stories, damagedLine }: Prd): Warning[] {
   const texts = stories
     .filter(isOpen)
     .flatMap((story) => [story.id, story.title, story.description, ...story.criteria, story.otherFields]);
-  const used = [name, description, branchName, ...texts].join(" ");
+  const used = [name, description, branchName, ...texts, damagedLine].join(" ");
   return warnOfBadBytes("The PRD", used).map((message) => ({ kind: "encoding", story: "", message }));
 }
 

@@ -27,6 +27,8 @@ export interface Prd {
   stories: Story[];
   /** How this file marks a story as done, as an instruction: `set "passes": true`. */
   howToFinish: string;
+  /** In Markdown, the first line with a bad byte. Any such byte may have changed what counts as a story. */
+  damagedLine?: string;
 }
 
 export function isOpen(story: Story): boolean {

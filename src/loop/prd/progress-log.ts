@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../system/user-error.ts";
-import { decodeText, warnOfBadBytes } from "../../text/encoding.ts";
+import { decodeText, encodeLike, warnOfBadBytes } from "../../text/encoding.ts";
 import { LARGEST_LOG, planTrim, renderNewLog, withPatterns } from "./plan-trim.ts";
 import { rewriteFile } from "./prd-file.ts";
 
@@ -50,10 +50,14 @@ export function ensureLog(prdFile: string, branch: string | null): string[] {
 }
 
 export function appendEntry(prdFile: string, entry: string): void {
-  appendFileSync(logBeside(prdFile), `\n${entry}\n---\n`);
+  appendText(logBeside(prdFile), `\n${entry}\n---\n`);
 }
 
 function ensureAppended(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true });
-  if (!readNotes(file).endsWith(text)) appendFileSync(file, text);
+  if (!readNotes(file).endsWith(text)) appendText(file, text);
+}
+
+function appendText(file: string, text: string): void {
+  appendFileSync(file, existsSync(file) ? encodeLike(readFileSync(file), text) : text);
 }

@@ -32,6 +32,7 @@ export async function runInit(base: Omit<ProcessContext, "config">, options: Ini
   const file = locateConfig(source);
   await checkGit(source.env);
   const { config, added } = await draftWithRepos(file, options);
+  if (added.length > 0) checkRewritable(file);
   const { env, save } = await chooseToken(dialogue, config, { paths, env: source.env, secrets });
   const connections = await connect({ ...base, config, env });
 

@@ -386,3 +386,14 @@ describe("planning issues", () => {
     expect(() => plan([story("A", { dependsOn: ["A"] })])).toThrow(/cycle: A → A/);
   });
 });
+
+test.each([
+  ["a dash after an id", "### US-1 \x96 Cart\n- [ ] a\n- [ ] b\n", ["US-1 open"]],
+  ["a no-break space in a box", "- [\xa0] Cart\n- [x] Pay\n", ["Cart open", "Pay done"]],
+  ["no-break spaces around a box", "-\xa0[ ]\xa0Cart\n- [x] Pay\n", ["Cart open", "Pay done"]],
+  ["no-break spaces in a heading", "##\xa0Cart [passes:\xa0false]\n", ["Cart open"]],
+])("Markdown in Windows-1252 with %s keeps its stories, with a warning", (_, text, expected) => {
+  const prd = parsePrd(Buffer.from(text, "latin1"), "tasks.md");
+  expect(states(prd)).toEqual(expected);
+  expect(planWarnings(prd).map(({ kind }) => kind)).toContain("encoding");
+});

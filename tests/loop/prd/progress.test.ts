@@ -1,5 +1,9 @@
-import { expect, test } from "vitest";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { LARGEST_LOG, planTrim, renderNewLog, withPatterns } from "../../../src/loop/prd/plan-trim.ts";
+import { appendEntry } from "../../../src/loop/prd/progress-log.ts";
 
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 const entry = (n) =>
@@ -32,4 +36,12 @@ test("a log with no headings and Windows line ends is trimmed too", () => {
   expect(log).toMatch(/^## Codebase Patterns\r\n.*- the port is 81\r\n.*Iteration 1999 /s);
   expect(log).not.toMatch(/[^\r]\n/);
   expect(archived).toContain("Iteration 0 ");
+});
+
+test("an entry is added to a UTF-16 log in UTF-16", () => {
+  const folder = mkdtempSync(join(tmpdir(), "ralph-log-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "progress.txt"), "\ufeffNotes\n", "utf16le");
+  appendEntry(join(folder, "prd.json"), "Größe");
+  expect(readFileSync(join(folder, "progress.txt"), "utf16le")).toBe("\ufeffNotes\n\nGröße\n---\n");
 });

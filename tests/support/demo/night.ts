@@ -6,7 +6,7 @@ const SITE = "acme/site";
 export const APP_FILES = {
   "README.md": "# app\n\nKeeps notes.\n",
   "CLAUDE.md": "Run `node --test` before you commit.\n",
-  "notes.test.mjs": 'import test from "node:test";\n\ntest("loads", () => import("../../demo/notes.mjs"));\n',
+  "notes.test.mjs": 'import test from "node:test";\n\ntest("loads", () => import("./notes.mjs"));\n',
   "notes.mjs": "export const notes = [];\n",
 };
 
@@ -46,7 +46,7 @@ async function evening(scene: Scene, audience, run) {
   agent.does(
     commit(
       "export.mjs",
-      'import { notes } from "../../demo/notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes);\n',
+      'import { notes } from "./notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes);\n',
       "Export a bundle",
     ),
     commit("README.md", "# app\n\nKeeps notes, and exports them.\n", "Mention the export"),
@@ -105,7 +105,7 @@ async function morning(scene: Scene, audience, run): Promise<void> {
     priced(
       commit(
         "export.mjs",
-        'import { notes } from "../../demo/notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes, null, 2);\n',
+        'import { notes } from "./notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes, null, 2);\n',
         "Indent the bundle",
       ),
     ),
