@@ -30,7 +30,7 @@ export async function createWorkspace(options: WorkspaceOptions & StartingPoint)
   writeFileSync(workspace.gitConfig, renderGitConfig(workspace.identity));
   await checkOut(workspace);
   const git = workspaceGit(workspace, workspace.signal);
-  await Promise.all([settleIndex(workspace.tree, git), refuseLfs(git)]);
+  await Promise.all([refuseLfs(git), settleIndex(workspace.tree, git)]);
   if (statInside(workspace.tree, ".gitmodules")) await checkOutSubmodules(git);
   const untouched = { copies: [], ready: null, treeLost: false, salvaged: [], unfinishedMerge: false };
   writeRecord(workspace.dir, { ...origin, ...untouched });

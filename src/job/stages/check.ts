@@ -1,3 +1,4 @@
+import type { Change } from "../../evidence/flag.ts";
 import { readChanges } from "../../evidence/read-changes.ts";
 import { verificationOf } from "../../model/branch.ts";
 import { keptRef } from "../../model/branch-names.ts";
@@ -18,17 +19,23 @@ export async function checkWork(claimed: Job, outcome: WorkOutcome, repo: RepoRu
   // The agent may have amended or rebased what was already pushed.
   const onTip = claimed.branch.builtOn ? await buildOn(claimed, claimed.branch.builtOn, repo) : claimed;
   if (!onTip) return keepLocal(claimed, stopped("diverged"));
-  const { job, findings } = await clearForPush(onTip, repo);
+  const [{ job, findings }, early] = await Promise.all([clearForPush(onTip, repo), readChange(onTip, repo)]);
   if (findings.length > 0) {
     const mayBeHarmless = findings.some(({ kind }) => kind === "token");
     return keepLocal(job, { kind: "withheld", findings: findings.map(describeFinding), mayBeHarmless });
   }
   const verifies = repo.config.verify !== null && (concluded.kind === "finished" || job.spec.kind === "revise");
   const isVerified = verificationOf(job.branch)?.kind === "passed";
-  const [change = null] = await readChanges(repo.mirror.git, job.branch.diffBase, [job.branch.head]);
+
+  // The commits may have been squashed meanwhile.
+  const change = early?.head === job.branch.head ? early : await readChange(job, repo);
   const stage: Stage =
     verifies && !isVerified ? { kind: "verify", outcome: concluded } : { kind: "push", outcome: concluded, push: true };
   return { ...withBranch(job, { change }), stage };
+}
+
+async function readChange({ branch }: Job, { mirror }: RepoRuntime): Promise<Change | null> {
+  return (await readChanges(mirror.git, branch.diffBase, [branch.head]))[0] ?? null;
 }
 
 function keepLocal(job: Job, outcome: WorkOutcome): Job {
