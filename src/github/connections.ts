@@ -5,7 +5,7 @@ import { GitHub, parseReply, repoParameters } from "./client.ts";
 import { hasStatus } from "./errors.ts";
 import { findToken } from "./token.ts";
 
-export interface Connection {
+interface Connection {
   github: GitHub;
   /** Where its token came from. */
   source: string;

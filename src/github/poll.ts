@@ -32,7 +32,8 @@ export interface Listed {
 
 export interface Listing extends Repo {
   kind: "listed";
-  viewer: string;
+  /** The token's account. */
+  login: string;
   /** The spelling that the repo has for each label, or the configured one where it has none. */
   labels: LabelNames;
   missingLabels: (keyof LabelNames)[];
@@ -94,7 +95,7 @@ async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry:
     return `query(${parameters}) { viewer { login } ${repos.join(" ")} }`;
   };
   const { data, errors } = await github.queryPartial(query, variables, options);
-  const viewer = parseReply(z.object({ login: z.string() }), data.viewer).login;
+  const { login } = parseReply(z.object({ login: z.string() }), data.viewer);
   const polls: Poll[] = [];
   for (const [i, request] of batch.entries()) {
     const own = errors.filter(({ path }) => !path || path[0] === `r${i}`);
@@ -106,7 +107,7 @@ async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry:
     const finish = async (): Promise<Poll> => {
       throwUnlessHidden(own);
       const hidesChecks = own.some(({ path }) => path?.includes("statusCheckRollup"));
-      return finishListing(github, request, { viewer, node: data[`r${i}`], hidesChecks });
+      return finishListing(github, request, { login, node: data[`r${i}`], hidesChecks });
     };
     polls.push(await finish().catch(failed));
   }
@@ -141,7 +142,7 @@ function stringLiteral(text: string): string {
 async function finishListing(
   github: GitHub,
   request: PollRequest,
-  { viewer, node, hidesChecks }: { viewer: string; node: unknown; hidesChecks: boolean },
+  { login, node, hidesChecks }: { login: string; node: unknown; hidesChecks: boolean },
 ): Promise<Poll> {
   const labels = { ...request.labels };
   const missingLabels: (keyof LabelNames)[] = [];
@@ -161,7 +162,7 @@ async function finishListing(
   const pulls = parseReply(nodes(pullStatus), whole.pullRequests);
   return {
     kind: "listed",
-    viewer,
+    login,
     ...repo,
     name: nameWithOwner,
     labels,

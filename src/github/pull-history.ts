@@ -6,7 +6,8 @@ import { ACTOR, actor, nodes, pullStateSchema, text, time } from "./shapes.ts";
 type PastPull = z.output<typeof pastPull>;
 
 export interface PullHistory {
-  viewer: string;
+  /** The token's account. */
+  login: string;
   repo: { id: string; name: string };
   pulls: PastPull[];
 }
@@ -51,7 +52,7 @@ export async function readPullHistory(github: GitHub, repo: string, since: numbe
     const read = pullRequests.nodes.filter((pull) => pull !== null);
     pulls.push(...read.filter(({ createdAt }) => createdAt >= since));
     if (!pullRequests.pageInfo.hasNextPage || read.some(({ createdAt }) => createdAt < since)) {
-      return { viewer: page.viewer.login, repo: { id, name: nameWithOwner }, pulls };
+      return { login: page.viewer.login, repo: { id, name: nameWithOwner }, pulls };
     }
     after = pullRequests.pageInfo.endCursor;
   }

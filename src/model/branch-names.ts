@@ -1,5 +1,5 @@
-import { sameName } from "../config/repo-name.ts";
 import type { Login } from "../github/shapes.ts";
+import { isOwnLogin, type Viewer } from "./viewer.ts";
 
 /** The number in `ralph/12` or `ralph/12-any-slug`. */
 export function issueOfBranch(branch: string): number | null {
@@ -10,9 +10,9 @@ export function issueOfBranch(branch: string): number | null {
 /** The issue that a pull request of ralph's own is for. Anyone can name a branch in a fork `ralph/12`. */
 export function issueOfOwnPull(
   pull: { branch: string; author: Login; isCrossRepository: boolean },
-  viewer: string,
+  viewer: Viewer,
 ): number | null {
-  return !pull.isCrossRepository && sameName(pull.author ?? "", viewer) ? issueOfBranch(pull.branch) : null;
+  return !pull.isCrossRepository && isOwnLogin(pull.author, viewer) ? issueOfBranch(pull.branch) : null;
 }
 
 /** Where the mirror keeps a job's commits. */

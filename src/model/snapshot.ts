@@ -8,6 +8,7 @@ import type { Login } from "../github/shapes.ts";
 import type { CiState } from "./feedback.ts";
 import type { Backoff, Job } from "./job.ts";
 import type { Trust } from "./trust.ts";
+import type { Viewer } from "./viewer.ts";
 
 /** What one poll read. */
 export interface Snapshot {
@@ -28,8 +29,8 @@ export type Awaited =
 /** A repo of the config, as GitHub shows it. */
 export interface RepoRef extends Repo {
   config: RepoConfig;
-  /** The login that ralph has there. */
-  viewer: string;
+
+  viewer: Viewer;
   /** As the repo spells them. */
   labels: LabelNames;
 }

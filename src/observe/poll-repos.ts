@@ -3,21 +3,23 @@ import * as z from "zod";
 import type { LabelNames, RepoConfig } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { GitHub } from "../github/client.ts";
-import type { Connection } from "../github/connections.ts";
-import { bestEffort, hasStatus } from "../github/errors.ts";
+import { bestEffort, hasStatus, isIsolatedFailure } from "../github/errors.ts";
 import { type Listing, type Poll, pollRepos } from "../github/poll.ts";
 import { readPullStatuses } from "../github/pulls.ts";
 import { refusedToken } from "../github/token.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { RepoTrouble } from "../model/snapshot.ts";
-import { StoredRecord } from "../store/records.ts";
+import type { Viewer } from "../model/viewer.ts";
+import { type Store, StoredRecord } from "../store/records.ts";
 import { safeInline } from "../text/escape.ts";
 import type { RunContext } from "./context.ts";
+import { loadViewer } from "./viewer.ts";
 
 /** A repo that can be worked on. Its `pulls` are ralph's own. */
 export interface RepoListing extends Listing {
   config: RepoConfig;
   github: GitHub;
+  viewer: Viewer;
 }
 
 /** By the repo's name in the config: its own spelling of each label, where that differs from the config's. */
@@ -43,7 +45,8 @@ export async function pollAllRepos({
     const requests = repos.map(({ name }) => ({ name, labels: spelling(config.labels, known[name]) }));
     try {
       const polls = await pollRepos(connection.github, requests);
-      for (const [index, repo] of repos.entries()) results.set(repo, interpret(polls[index] as Poll, repo, connection));
+      for (const [index, repo] of repos.entries())
+        results.set(repo, await interpret(polls[index] as Poll, repo, connection.github, store));
     } catch (error) {
       if (!hasStatus(error, 401)) throw error;
       if (++refusals === all.size) throw refusedToken(connection);
@@ -87,7 +90,12 @@ function trouble(
   return { repo: name, isPrivate: true, reason, detail: fix ? `${problem} ${fix}` : problem, fix };
 }
 
-function interpret(poll: Poll, config: RepoConfig, { github }: Connection): RepoListing | RepoTrouble {
+async function interpret(
+  poll: Poll,
+  config: RepoConfig,
+  github: GitHub,
+  store: Store,
+): Promise<RepoListing | RepoTrouble> {
   if (poll.kind === "failed") return unreadableRepo(config, poll.error);
   if (poll.kind === "missing")
     return trouble(
@@ -96,7 +104,7 @@ function interpret(poll: Poll, config: RepoConfig, { github }: Connection): Repo
       "It does not exist, or the token cannot see it.",
       "Check the name and the token's access.",
     );
-  const { viewer, viewerPermission, isPrivate } = poll;
+  const { login, viewerPermission, isPrivate } = poll;
   const unusable = (reason: RepoTrouble["reason"], problem: string, fix: string): RepoTrouble => ({
     ...trouble(config, reason, problem, fix),
     isPrivate,
@@ -106,8 +114,20 @@ function interpret(poll: Poll, config: RepoConfig, { github }: Connection): Repo
   if (!poll.hasIssuesEnabled)
     return unusable("repo-unusable", "Its issues are switched off.", "Switch them on in its settings.");
   if (viewerPermission !== null && !["WRITE", "MAINTAIN", "ADMIN"].includes(viewerPermission))
-    return unusable("repo-unusable", `${viewer} cannot push to it.`, "Give that account write access.");
-  return { ...poll, config, github, pulls: poll.pulls.filter((pull) => issueOfOwnPull(pull, viewer) !== null) };
+    return unusable("repo-unusable", `${login} cannot push to it.`, "Give that account write access.");
+  try {
+    const viewer = await loadViewer(github, store, poll);
+    return {
+      ...poll,
+      config,
+      github,
+      viewer,
+      pulls: poll.pulls.filter((pull) => issueOfOwnPull(pull, viewer) !== null),
+    };
+  } catch (error) {
+    if (!isIsolatedFailure(error)) throw error;
+    return { ...unreadableRepo(config, error), isPrivate };
+  }
 }
 
 /** GitHub starts to work out whether a pull request conflicts only when someone asks. */

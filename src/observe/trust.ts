@@ -32,7 +32,7 @@ export async function loadTrust(
     ([, { at }]) => Math.abs(now - at) < REMEMBER_MS,
   );
   const remembered = new Map(fresh);
-  const trust = new Map([viewer, ...listed].map((login) => [login.toLowerCase(), true]));
+  const trust = new Map([viewer.login, ...listed].map((login) => [login.toLowerCase(), true]));
   let lookups = 0;
   for (const login of new Set(logins.flatMap((it) => (it === null ? [] : [it.toLowerCase()])))) {
     if (trust.has(login)) continue;

@@ -3,6 +3,7 @@ import type { Comment } from "../github/shapes.ts";
 import { copilotRound, type FeedbackItem, roundsOf } from "../model/feedback.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { admit, isBot, isCopilot, isTrusted, type Trust, withCopilot } from "../model/trust.ts";
+import type { Viewer } from "../model/viewer.ts";
 import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 
@@ -44,7 +45,7 @@ export function planComments(pull: PullView, { trust, viewer, thumbs, config }: 
 }
 
 /** The key of the latest post with which a revision ended, in the conversation or in a thread. */
-function lastConclusion(pull: Pull, viewer: string): { open?: string[] | undefined } | null {
+function lastConclusion(pull: Pull, viewer: Viewer): { open?: string[] | undefined } | null {
   const posts = [...pull.threads.flatMap(({ comments }) => comments), ...pull.comments].filter(
     (post) => parseKey(post, viewer)?.open,
   );
@@ -86,7 +87,7 @@ function plainItem(kind: "comment" | "review", comment: Comment, trust: Trust): 
   ];
 }
 
-function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust: Trust, viewer: string): Found[] {
+function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust: Trust, viewer: Viewer): Found[] {
   const admitted = thread.comments.flatMap((comment) => {
     const text = admit(comment, trust);
     return text ? [{ comment, text }] : [];
@@ -118,7 +119,7 @@ function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust
   ];
 }
 
-function thumbsUpItem(pull: PullView, thumbs: RepoSnapshot["thumbs"], trust: Trust, viewer: string): Found[] {
+function thumbsUpItem(pull: PullView, thumbs: RepoSnapshot["thumbs"], trust: Trust, viewer: Viewer): Found[] {
   const question = parkingPost(pull, viewer)?.post;
   const author = thumbs.get(question?.id ?? "")?.find((login) => isTrusted(login, trust));
   if (!question || !author || pull.handled.has(`+1:${question.id}`)) return [];

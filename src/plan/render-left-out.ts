@@ -9,6 +9,7 @@ import {
   type Written,
   writtenOn,
 } from "../model/trust.ts";
+import type { Viewer } from "../model/viewer.ts";
 import { isOwnPost } from "../posts/post.ts";
 import { count, renderSome } from "../text/plain-text.ts";
 import { visibleText } from "../text/visible-text.ts";
@@ -18,7 +19,7 @@ export function renderLeftOut(
   body: string | null,
   comments: readonly Written[],
   trust: Trust,
-  viewer: string,
+  viewer: Viewer,
 ): string[] {
   const minimized = comments.filter(({ isMinimized }) => isMinimized);
   const others = comments.filter((comment) => !isOwnPost(comment, viewer) && !comment.isMinimized);

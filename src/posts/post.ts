@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { sameName } from "../config/repo-name.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Comment, Login } from "../github/shapes.ts";
 import { eventKindSchema } from "../model/event.ts";
 import type { FeedbackItem } from "../model/feedback.ts";
+import { isOwnLogin, type Viewer } from "../model/viewer.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { parseJsonAs } from "../system/json-fields.ts";
 import { truncate } from "../text/plain-text.ts";
@@ -44,15 +44,15 @@ interface Post {
 // Only a key right after the header counts, so that no quoted text can pass for one.
 const KEY = /^\s*<!-- ralph (\{[^\n]*?\}) -->/;
 
-export function isOwnPost({ author, body }: Post, viewer: string): boolean {
-  return author !== null && sameName(author, viewer) && body.startsWith(HEADER);
+export function isOwnPost({ author, body }: Post, viewer: Viewer): boolean {
+  return isOwnLogin(author, viewer) && body.startsWith(HEADER);
 }
 
-export function parseKey(post: Post, viewer: string): PostKey | null {
+export function parseKey(post: Post, viewer: Viewer): PostKey | null {
   return isOwnPost(post, viewer) ? parseJsonAs(KEY.exec(post.body.slice(HEADER.length))?.[1], keyShape) : null;
 }
 
-export function findPost<T extends Post>(posts: readonly T[], key: string, viewer: string): T | undefined {
+export function findPost<T extends Post>(posts: readonly T[], key: string, viewer: Viewer): T | undefined {
   return posts.find((post) => parseKey(post, viewer)?.key === key);
 }
 
@@ -70,7 +70,7 @@ export function renderPost(key: PostKey, markdown: string): string {
 }
 
 /** ralph's last comment that parked the issue. */
-export function parkingPost(issue: Pick<Issue, "comments">, viewer: string): { post: Comment; key: PostKey } | null {
+export function parkingPost(issue: Pick<Issue, "comments">, viewer: Viewer): { post: Comment; key: PostKey } | null {
   const post = issue.comments.findLast((comment) => parseKey(comment, viewer)?.parks);
   const key = post && parseKey(post, viewer);
   return post && key ? { post, key } : null;

@@ -7,6 +7,7 @@ import type { Parking } from "../model/labels.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { isBot } from "../model/trust.ts";
+import type { Viewer } from "../model/viewer.ts";
 import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
 import type { PostKey } from "./post.ts";
@@ -129,7 +130,7 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
 }
 
 /** Null when there is nobody but ralph's own account, or a bot. */
-export function renderMention(logins: readonly Login[], viewer: string): string | null {
-  const people = new Set(logins.filter((login) => login && !sameName(login, viewer) && !isBot(login)));
+export function renderMention(logins: readonly Login[], viewer: Viewer): string | null {
+  const people = new Set(logins.filter((login) => login && !sameName(login, viewer.login) && !isBot(login)));
   return people.size > 0 ? `cc ${[...people].map((login) => `@${login}`).join(" ")}` : null;
 }

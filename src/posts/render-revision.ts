@@ -5,6 +5,7 @@ import { type Job, reportOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { writtenOn } from "../model/trust.ts";
+import type { Viewer } from "../model/viewer.ts";
 import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { givesAnswer, parseKey } from "./post.ts";
@@ -27,7 +28,7 @@ export function answerTo(item: FeedbackItem, job: Job, outcome: Outcome): string
 }
 
 /** An item that led to a question comes back with the answer. If it was replied to then, the same is not said again. */
-export function hasNothingNew(item: FeedbackItem, job: Job, pull: Pull, viewer: string): boolean {
+export function hasNothingNew(item: FeedbackItem, job: Job, pull: Pull, viewer: Viewer): boolean {
   if (item.isNew) return false;
   return writtenOn(pull).some((post) => {
     const key = parseKey(post, viewer);

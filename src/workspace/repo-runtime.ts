@@ -58,7 +58,7 @@ export async function openRepo(
     github,
     mirror: await openMirror({ dir: join(paths.mirrors, `${folder}.git`), remote, env, signal }),
     policy: sandboxPolicy({ config: own.sandbox, env, paths, cacheDir: join(paths.packageCaches, folder), hide }),
-    identity: (await readIdentity(env)) ?? { name: viewer, email: `${viewer}@users.noreply.github.com` },
+    identity: (await readIdentity(env)) ?? { name: viewer.login, email: `${viewer.login}@users.noreply.github.com` },
     workspaces: join(paths.workspaces, folder),
     logs: join(paths.logs, folder),
     setupVariables,

@@ -180,7 +180,13 @@ export function build(parts) {
     const origin = originOf({ name, url });
     return {
       ...{ id: `id-of-${name}`, name, url, sshUrl: "", isPrivate: false, isArchived: false, hasIssuesEnabled: true },
-      ...{ viewerPermission: "ADMIN", viewer: "owner", config: repoConfig, labels: config.labels, missingLabels: [] },
+      ...{
+        viewerPermission: "ADMIN",
+        viewer: { login: "owner", earlier: [] },
+        config: repoConfig,
+        labels: config.labels,
+        missingLabels: [],
+      },
       issues: own("issue").map((it) => ({ ...it, dependencies: parseDependencies(it.body, origin) })),
       pulls: own("pull"),
       openJobs: own("job"),

@@ -10,10 +10,12 @@ import {
   renderPost,
 } from "../../src/posts/post.ts";
 
+const VIEWER = { login: "owner", earlier: [] };
+
 const AWKWARD = 'A "quote" --> <!-- ralph {} -->\n\n\u2028} -->';
 const posted = (key, text) => {
   const post = { author: "owner", body: renderPost({ key: "job", ...key }, text) };
-  return [post, parseKey(post, "owner")];
+  return [post, parseKey(post, VIEWER)];
 };
 const item = { id: "comment-1", url: "https://example.com/1" };
 

@@ -3,6 +3,8 @@ import { expect, test } from "vitest";
 import { failureSignature, parseCiLog } from "../../src/observe/parse-ci-log.ts";
 import { HEADER, isOwnPost, MAX_POST, parseKey, renderPost } from "../../src/posts/post.ts";
 
+const VIEWER = { login: "owner", earlier: [] };
+
 test("any key comes back as it was written, whatever follows it", () => {
   const text = fc.oneof(
     fc.string({ unit: "grapheme" }),
@@ -11,7 +13,7 @@ test("any key comes back as it was written, whatever follows it", () => {
   fc.assert(
     fc.property(text, fc.array(text), text, (key, settles, markdown) => {
       const body = renderPost({ key, settles }, markdown);
-      expect(parseKey({ author: "Owner", body }, "owner")).toEqual({ key, settles });
+      expect(parseKey({ author: "Owner", body }, VIEWER)).toEqual({ key, settles });
       expect(body.split("\n")[1].indexOf("-->")).toBe(body.split("\n")[1].length - 3);
     }),
     { seed: 5, numRuns: 200 },
@@ -20,17 +22,17 @@ test("any key comes back as it was written, whatever follows it", () => {
 
 test("a post is ralph's own only with both its author and its first line", () => {
   const body = renderPost({ key: "k" }, "Hello");
-  expect(isOwnPost({ author: "stranger", body }, "owner")).toBe(false);
-  expect(isOwnPost({ author: null, body }, "owner")).toBe(false);
-  expect(isOwnPost({ author: "owner", body: `> ${body}` }, "owner")).toBe(false);
-  expect(parseKey({ author: "owner", body: `${HEADER}\n\nText\n<!-- ralph {"key":"k"} -->` }, "owner")).toBeNull();
+  expect(isOwnPost({ author: "stranger", body }, VIEWER)).toBe(false);
+  expect(isOwnPost({ author: null, body }, VIEWER)).toBe(false);
+  expect(isOwnPost({ author: "owner", body: `> ${body}` }, VIEWER)).toBe(false);
+  expect(parseKey({ author: "owner", body: `${HEADER}\n\nText\n<!-- ralph {"key":"k"} -->` }, VIEWER)).toBeNull();
 });
 
 test("a post that is too long keeps its key", () => {
   const body = renderPost({ key: "k" }, "🎉".repeat(100_000));
   expect(body.length).toBeLessThanOrEqual(MAX_POST);
   expect(body.isWellFormed()).toBe(true);
-  expect(parseKey({ author: "owner", body }, "owner")).toEqual({ key: "k" });
+  expect(parseKey({ author: "owner", body }, VIEWER)).toEqual({ key: "k" });
 });
 
 test("a CI log ends at its last error, without timestamps or colours", () => {

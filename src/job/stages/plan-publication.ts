@@ -6,11 +6,12 @@ import type { Job } from "../../model/job.ts";
 import { type Parking, winningLabel } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { RepoRef } from "../../model/snapshot.ts";
+import type { Viewer } from "../../model/viewer.ts";
 import { findPost } from "../../posts/post.ts";
 import { inlineCode } from "../../text/escape.ts";
 
 /** The job's pull request in whatever state, or else an open one of ralph's on its branch. */
-export function pullOf(job: Job, { pulls }: Subject, viewer: string): Pull | undefined {
+export function pullOf(job: Job, { pulls }: Subject, viewer: Viewer): Pull | undefined {
   const own = pulls.filter((pull) => issueOfOwnPull(pull, viewer) === job.spec.issue);
   if (job.branch.pull) return own.find(({ number }) => number === job.branch.pull?.number);
   return findPost(own, job.id, viewer) ?? own.find(({ state }) => state === "OPEN");

@@ -25,7 +25,7 @@ export async function readDestination(github: GitHub, name: string, labels: Labe
     });
   }
   if (viewerPermission === "READ" || viewerPermission === "TRIAGE") {
-    throw new UserError(`${poll.viewer} has no write access to ${name}.`, {
+    throw new UserError(`${poll.login} has no write access to ${name}.`, {
       hint: "Use the token of an account that has.",
     });
   }
@@ -84,8 +84,8 @@ export async function ensureIssues(
   return numbers;
 }
 
-async function listStoryIssues(github: GitHub, { id, viewer }: Listing): Promise<Map<string, IssueSummary>> {
-  const issues = await listIssuesBy(github, id, viewer, "OPEN, CLOSED");
-  const keyed = issues.map((issue) => [parseKey(issue, viewer)?.key ?? "", issue] as const);
+async function listStoryIssues(github: GitHub, { id, login }: Listing): Promise<Map<string, IssueSummary>> {
+  const issues = await listIssuesBy(github, id, login, "OPEN, CLOSED");
+  const keyed = issues.map((issue) => [parseKey(issue, { login, earlier: [] })?.key ?? "", issue] as const);
   return new Map(keyed.filter(([key]) => key.startsWith(STORY_KEY)));
 }

@@ -12,6 +12,7 @@ import {
 import { pollRepos } from "../../github/poll.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { githubOf, type RunContext } from "../../observe/context.ts";
+import { loadViewer } from "../../observe/viewer.ts";
 import { parseKey, renderPost } from "../../posts/post.ts";
 import { StoredRecord } from "../../store/records.ts";
 import { UserError } from "../../system/user-error.ts";
@@ -41,10 +42,11 @@ export async function loadMainLogRepo(run: RunContext, { repos, troubles }: Snap
 }
 
 /** For a log in a repo that the run has not polled. */
-export async function readLogRepo({ config, connections }: RunContext, name: string): Promise<LogRepo> {
-  const [poll] = await pollRepos(connections(name).github, [{ name, labels: config.labels }]);
+export async function readLogRepo({ config, connections, store }: RunContext, name: string): Promise<LogRepo> {
+  const { github } = connections(name);
+  const [poll] = await pollRepos(github, [{ name, labels: config.labels }]);
   if (poll?.kind === "failed") throw poll.error;
-  if (poll?.kind === "listed") return { ...poll, config: { name } };
+  if (poll?.kind === "listed") return { ...poll, viewer: await loadViewer(github, store, poll), config: { name } };
   throw new UserError(`The log is to be in ${name}, which does not exist or is hidden from the token.`, {
     hint: "Correct digest.repo in the config.",
   });
@@ -82,7 +84,10 @@ export async function ensureLogIssue(run: RunContext, repo: LogRepo): Promise<Is
 }
 
 async function listLogs(run: RunContext, repo: LogRepo): Promise<IssueSummary[]> {
-  return (await listIssuesBy(githubOf(run, repo), repo.id, repo.viewer, "OPEN")).filter((issue) => isLog(issue, repo));
+  const issues: IssueSummary[] = [];
+  for (const login of [repo.viewer.login, ...repo.viewer.earlier])
+    issues.push(...(await listIssuesBy(githubOf(run, repo), repo.id, login, "OPEN")));
+  return issues.filter((issue) => isLog(issue, repo)).sort((a, b) => a.number - b.number);
 }
 
 /** By its key and not its title, which the owner may change. It may also have been moved to another repo. */

@@ -1,9 +1,10 @@
 import { sameName } from "../../config/repo-name.ts";
 import type { Repo } from "../../github/poll.ts";
 import type { Hold } from "../../model/hold.ts";
+import type { Viewer } from "../../model/viewer.ts";
 
 /** A repo that can hold a log. It need not be one that ralph works on. */
-export type LogRepo = Repo & { viewer: string; config: { name: string } };
+export type LogRepo = Repo & { viewer: Viewer; config: { name: string } };
 
 /** The repo of the main log: the configured one, else the first private repo, else the first repo. */
 export function planMainLogRepo(repos: readonly LogRepo[], configured: LogRepo | undefined): LogRepo | undefined {

@@ -6,9 +6,11 @@ import { parkingOf } from "../../job/stages/plan-publication.ts";
 import { issueOfOwnPull } from "../../model/branch-names.ts";
 import { type Job, outcomeOf } from "../../model/job.ts";
 import type { Outcome } from "../../model/outcome.ts";
+import type { Viewer } from "../../model/viewer.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
 import { listPastJobs, type PastJob } from "../../store/jobs.ts";
+import { readViewer } from "../../store/logins.ts";
 import type { Store } from "../../store/records.ts";
 import { type JobRecord, type PullRecord, planStats, type Stats } from "./plan-stats.ts";
 
@@ -38,7 +40,7 @@ export async function readStats(
   const jobs: JobRecord[] = [];
   for (const history of histories.values()) {
     const past = store ? listPastJobs(store, history.repo.id, since) : [];
-    pulls.push(...pullRecords(history, past, config));
+    pulls.push(...pullRecords(history, readViewer(store, history.repo.id, history.login), past, config));
     jobs.push(...past.filter(({ job }) => (job.endedAt ?? 0) >= since).map((it) => jobRecord(it, history.repo.name)));
   }
   const nights: string[] = [];
@@ -54,7 +56,12 @@ export async function readStats(
   return { stats: planStats({ pulls, jobs }, names, nights), failures };
 }
 
-function pullRecords({ viewer, repo, pulls }: PullHistory, past: PastJob[], { schedule }: Config): PullRecord[] {
+function pullRecords(
+  { repo, pulls }: PullHistory,
+  viewer: Viewer,
+  past: PastJob[],
+  { schedule }: Config,
+): PullRecord[] {
   return pulls
     .filter((pull) => issueOfOwnPull(pull, viewer) !== null)
     .map(({ state, body, branch, createdAt, mergedAt }) => {

@@ -22,7 +22,7 @@ export async function* checkRepos(context: ProcessContext, store: Store, deep: b
   try {
     const connections = await connect(context);
     const { listings, troubles } = await pollAllRepos(runContext(context, store, connections));
-    const accounts = listings.map((it) => `${it.viewer}, from ${connections(it.config.name).source}`);
+    const accounts = listings.map((it) => `${it.login}, from ${connections(it.config.name).source}`);
     for (const account of new Set(accounts)) yield ok("GitHub token", account);
     for (const config of context.config.repos) {
       yield* troubles.filter(({ repo }) => repo === config.name).map(explainTrouble);
@@ -40,7 +40,7 @@ function explainTrouble({ repo, reason, detail, fix }: RepoTrouble): Check {
 }
 
 async function* checkRepo(listing: RepoListing, context: ProcessContext, deep: boolean): AsyncGenerator<Check> {
-  const { name, sshUrl, config, viewer, github } = listing;
+  const { name, sshUrl, config, login, github } = listing;
   const isSsh = context.config.github.git_protocol === "ssh";
   const fix = isSsh
     ? `Check that this works with no prompt, and that the key may push: git ls-remote ${sshUrl}`
@@ -51,7 +51,7 @@ async function* checkRepo(listing: RepoListing, context: ProcessContext, deep: b
     repo = await openRepo(context, listing, github);
     sha = await readBaseTip(repo.mirror, config.base);
     await askToPush(repo.mirror);
-    return `${viewer} can fetch and push over ${isSsh ? "ssh" : "https"}`;
+    return `${login} can fetch and push over ${isSsh ? "ssh" : "https"}`;
   });
   yield access;
   yield await tryQueries(listing, sha);

@@ -58,7 +58,7 @@ function listQueries(
   { issues: [issue], pullRequests: [pull] }: z.output<typeof samples>,
   base: string | null,
 ): Record<string, () => Promise<unknown>> {
-  const { github, viewer } = repo;
+  const { github, login } = repo;
   const references = [issue, pull].map((it) => ({ repo: repo.name, number: it?.number ?? 1 }));
   const sha = pull?.headRefOid ?? base;
   return {
@@ -70,8 +70,8 @@ function listQueries(
     dependencies: () => readIssuesOrPulls(github, references),
     "linked issues": () => readLinked(github, references),
     reactions: () => readThumbsUp(github, [issue?.comments[0]?.id ?? NO_NODE]),
-    "who may steer": () => canWrite(github, repo.name, viewer),
-    "own issues": () => listIssuesBy(github, repo.id, viewer, "OPEN"),
+    "who may steer": () => canWrite(github, repo.name, login),
+    "own issues": () => listIssuesBy(github, repo.id, login, "OPEN"),
     "the log issue": () => readIssueSummary(github, issue?.id ?? NO_NODE),
     "the paused label": () => readLabeller(github, issue?.id ?? NO_NODE, "paused"),
     // Only the first page: nothing is newer than this.
