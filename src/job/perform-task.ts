@@ -1,11 +1,10 @@
 import type { SessionEvent } from "../agent/api/session.ts";
 import { GitError } from "../git/run-git.ts";
-import { ensureEyesReaction } from "../github/comments.ts";
 import { GitHubError, isIsolatedFailure } from "../github/errors.ts";
 import { ensureLabels } from "../github/labels.ts";
 import { type Job, outcomeOf } from "../model/job.ts";
 import { labelChange } from "../model/labels.ts";
-import { issueOf, type NewTask, purposeOf, type Task } from "../model/task.ts";
+import { issueOf, purposeOf, type Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { observeIssue } from "../observe/observe.ts";
 import type { PlanPolicy } from "../plan/plan-window.ts";
@@ -16,6 +15,7 @@ import type { Store } from "../store/records.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import { openRepo, type RepoRuntime } from "../workspace/repo-runtime.ts";
+import { ensureAcknowledged } from "./acknowledge.ts";
 import { beginJob } from "./begin-job.ts";
 import { reportJobFailure, reportRepoFailure } from "./end-job.ts";
 import { runJob } from "./run-job.ts";
@@ -46,7 +46,7 @@ export async function performTask(
     repo = await openRepo(run, task.repo, github);
     if (task.kind !== "resume") {
       job = await beginJob(task, run, repo);
-      for (const id of job ? commentsOf(task) : []) await ensureEyesReaction(github, id);
+      if (job) await ensureAcknowledged(github, task);
     }
     const outcome = job && outcomeOf(await runJob(job, run, repo, onEvent));
     return outcome?.kind === "not-started" ? "failed" : "done";
@@ -83,12 +83,4 @@ async function confirm(planned: Task, policy: PlanPolicy, run: RunContext): Prom
   const task = queue.find((it) => it.number === planned.number && it.kind === planned.kind);
   // The gate was asked for one purpose, and may be closed for the other.
   return task && (purposeOf(task) === purposeOf(planned) || purposeOf(task) === "feedback") ? task : undefined;
-}
-
-/** The comments that get a 👀 to show that they were picked up. */
-function commentsOf(task: NewTask): string[] {
-  if (task.kind === "implement") return task.release === "reply" ? [task.trigger] : [];
-  return task.feedback.items
-    .flatMap(({ comments }) => comments)
-    .filter((id) => !id.startsWith("+1:") && !task.pull.handled.has(id));
 }
