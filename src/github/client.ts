@@ -36,6 +36,8 @@ export class GitHub {
   readonly env: Environment;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
+  /** The same goes for merge queues. */
+  knowsMergeQueue = true;
   readonly spending: RateLimitUse;
   /** Octokit's REST methods and their paging. They throw a `GitHubError`, also for what the allow-list lacks. */
   readonly rest: Octokit["rest"];
@@ -71,7 +73,8 @@ export class GitHub {
 
   /** A query whose parts may fail alone. `document` is called again if the server turns out to lack a field. */
   async queryPartial(document: () => string, variables: Variables, { retry = true } = {}): Promise<PartialAnswer> {
-    const query = document().replace(/^\s*query\b[^{]*\{/, "$& rateLimit { cost }");
+    const asked = document();
+    const query = asked.replace(/^\s*query\b[^{]*\{/, "$& rateLimit { cost }");
     try {
       const data = await this.#octokit.graphql(query, { ...variables, request: this.#requestOptions(retry) });
       return { data: parseReply(z.looseObject({}), data), errors: [] };
@@ -79,11 +82,10 @@ export class GitHub {
       if (!(error instanceof GraphqlResponseError)) throw error;
       const errors = (error.errors ?? []) as GraphqlError[];
       if (error.data) return { data: error.data as Variables, errors };
-      const lacksField = errors.some(({ message }) =>
-        /["'](blockedBy|duplicateOf|issueDependenciesSummary)["']/.test(message),
-      );
-      if (!lacksField || !this.knowsDependencies) throw graphqlFailure(errors[0] ?? { message: "no data" });
-      this.knowsDependencies = false;
+      const lacks = (field: RegExp): boolean => errors.some(({ message }) => field.test(message));
+      if (lacks(/["'](blockedBy|duplicateOf|issueDependenciesSummary)["']/)) this.knowsDependencies = false;
+      if (lacks(/["']isInMergeQueue["']/)) this.knowsMergeQueue = false;
+      if (document() === asked) throw graphqlFailure(errors[0] ?? { message: "no data" });
       return this.queryPartial(document, variables, { retry });
     }
   }

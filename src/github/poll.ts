@@ -4,7 +4,7 @@ import { sameName } from "../config/repo-name.ts";
 import { type GitHub, graphqlFailure, parseReply } from "./client.ts";
 import { type GitHubError, isIsolatedFailure } from "./errors.ts";
 import { firstPage, inBatches, numberedRepos, type PagedField, throwUnlessHidden, withAllPages } from "./paging.ts";
-import { PULL_STATUS, type PullStatus, pullStatus } from "./pulls.ts";
+import { type PullStatus, pullStatus, statusSelection } from "./pulls.ts";
 import { labelNames, nodes } from "./shapes.ts";
 
 const BATCH_SIZE = 20;
@@ -122,7 +122,7 @@ function pagedFields(github: GitHub, labels: LabelNames): PagedField[] {
       filter: `states: OPEN, labels: [${wanted}], orderBy: {field: CREATED_AT, direction: ASC}`,
       selection: `id number updatedAt ${github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : ""}`,
     },
-    { field: "pullRequests", filter: "states: OPEN", selection: PULL_STATUS, pageSize: 50 },
+    { field: "pullRequests", filter: "states: OPEN", selection: statusSelection(github), pageSize: 50 },
   ];
 }
 

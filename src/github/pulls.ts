@@ -35,6 +35,7 @@ const statusSchema = z.object({
   /** The state of all checks together; null when there are none. */
   checks: z.string().nullable(),
   autoMerge: z.boolean(),
+  isInMergeQueue: z.boolean(),
 });
 export type PullStatus = z.infer<typeof statusSchema>;
 
@@ -64,9 +65,11 @@ export const pullSchema = statusSchema.extend({
 });
 export type Pull = z.infer<typeof pullSchema>;
 
-export const PULL_STATUS = `id updatedAt totalCommentsCount number state author ${ACTOR} isCrossRepository
+export function statusSelection(github: GitHub): string {
+  return `id updatedAt totalCommentsCount number state author ${ACTOR} isCrossRepository
   headRefName headRefOid baseRefName baseRefOid baseRef { target { oid ... on Commit { committedDate } } }
-  mergeable statusCheckRollup { state } autoMergeRequest { enabledAt }`;
+  mergeable statusCheckRollup { state } autoMergeRequest { enabledAt } ${github.knowsMergeQueue ? "isInMergeQueue" : ""}`;
+}
 
 export const pullStatus: z.ZodType<PullStatus> = z
   .object({
@@ -85,6 +88,7 @@ export const pullStatus: z.ZodType<PullStatus> = z
     mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
     statusCheckRollup: z.object({ state: z.string() }).nullable(),
     autoMergeRequest: z.object({}).nullable(),
+    isInMergeQueue: z.boolean().default(false),
   })
   .transform((it) => ({
     id: it.id,
@@ -101,6 +105,7 @@ export const pullStatus: z.ZodType<PullStatus> = z
     mergeable: it.mergeable,
     checks: it.statusCheckRollup?.state ?? null,
     autoMerge: it.autoMergeRequest !== null,
+    isInMergeQueue: it.isInMergeQueue,
   }));
 
 const THREAD_COMMENTS: PagedField = {
@@ -120,7 +125,9 @@ const CONNECTIONS: PagedField[] = [
   },
 ];
 
-export const PULL_SELECTION = `${PULL_STATUS} url title body isDraft createdAt ${CONNECTIONS.map((it) => firstPage(it)).join(" ")}`;
+export function pullSelection(github: GitHub): string {
+  return `${statusSelection(github)} url title body isDraft createdAt ${CONNECTIONS.map((it) => firstPage(it)).join(" ")}`;
+}
 
 const inlineComment = z
   .object({
@@ -151,7 +158,7 @@ const details = z.object({
   reviewThreads: nodes(z.unknown()),
 });
 
-/** Turns the answer to `PULL_SELECTION` into a pull request, reading the pages that it lacks. */
+/** Turns the answer to `pullSelection` into a pull request, reading the pages that it lacks. */
 export async function completePull(github: GitHub, node: unknown): Promise<Pull> {
   const whole = await withAllPages(github, node, "PullRequest", CONNECTIONS);
   const { reviewThreads, reviews, ...rest } = parseReply(details, whole);
@@ -169,7 +176,7 @@ export async function completePull(github: GitHub, node: unknown): Promise<Pull>
 
 export async function readPulls(github: GitHub, ids: readonly string[]): Promise<Pull[]> {
   const pulls: Pull[] = [];
-  for (const node of await readNodes(github, ids, 40, () => `... on PullRequest { ${PULL_SELECTION} }`)) {
+  for (const node of await readNodes(github, ids, 40, () => `... on PullRequest { ${pullSelection(github)} }`)) {
     pulls.push(await completePull(github, node));
   }
   return pulls;
@@ -178,6 +185,6 @@ export async function readPulls(github: GitHub, ids: readonly string[]): Promise
 export async function readPullStatuses(github: GitHub, ids: readonly string[]): Promise<PullStatus[]> {
   return parseReply(
     z.array(pullStatus),
-    await readNodes(github, ids, 50, () => `... on PullRequest { ${PULL_STATUS} }`),
+    await readNodes(github, ids, 50, () => `... on PullRequest { ${statusSelection(github)} }`),
   );
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./client.ts";
 import { completeIssue, type Issue, issueSelection } from "./issues.ts";
 import { throwUnlessHidden } from "./paging.ts";
-import { completePull, PULL_SELECTION, type Pull } from "./pulls.ts";
+import { completePull, type Pull, pullSelection } from "./pulls.ts";
 import { nodes } from "./shapes.ts";
 
 /** All that one job acts on, as it is right now. */
@@ -27,11 +27,11 @@ export async function readSubject(
   number: number,
   branch: string | null,
 ): Promise<Subject> {
-  const onBranch = `ref(qualifiedName: $ref) { target { oid } }
-    pullRequests(headRefName: $branch, first: 20, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { ${PULL_SELECTION} } }`;
+  const onBranch = (): string => `ref(qualifiedName: $ref) { target { oid } }
+    pullRequests(headRefName: $branch, first: 20, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { ${pullSelection(github)} } }`;
   const query =
     (): string => `query($owner: String!, $name: String!, $number: Int!${branch ? ", $branch: String!, $ref: String!" : ""}) {
-    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch : ""} } }`;
+    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch() : ""} } }`;
   const variables = { ...repoVariables(repo), number, ...(branch && { branch, ref: `refs/heads/${branch}` }) };
   const { data, errors } = await github.queryPartial(query, variables);
   throwUnlessHidden(errors);

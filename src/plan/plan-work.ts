@@ -63,14 +63,14 @@ function holdFor(
       return repoHold;
     case "resume":
       return (
-        (isBoundToPush(work.job.stage) ? autoMergeHold(work, repo) : null) ?? waiting(work.job.backoff, "job-failing")
+        (isBoundToPush(work.job.stage) ? mergingHold(work, repo) : null) ?? waiting(work.job.backoff, "job-failing")
       );
     case "revise":
-      return autoMergeHold(work, repo) ?? repoHold ?? windowHold(false, policy);
+      return mergingHold(work, repo) ?? repoHold ?? windowHold(false, policy);
     case "implement":
       return (
         dependencyHold(work.issue, repo) ??
-        autoMergeHold(work, repo) ??
+        mergingHold(work, repo) ??
         repoHold ??
         (work.release ? null : backPressureHold(work, repo)) ??
         windowHold(work.release === null, policy)
@@ -86,8 +86,18 @@ function nextTry({ until }: Backoff, { schedule }: PlanPolicy): string {
   return `The next try is at ${formatTime(until, schedule.timezone)}, or with \`ralph run --now\`.`;
 }
 
-/** ralph pushes with the owner's rights, so its push would not disarm auto-merge, and could be merged unseen. */
-function autoMergeHold(work: Work, repo: RepoSnapshot): Reason | null {
+/**
+ * Holds a pull request that is on its way to being merged. GitHub refuses a push to one in a merge queue.
+ * ralph pushes with the owner's rights, so its push would not disarm auto-merge, and could be merged unseen.
+ */
+function mergingHold(work: Work, repo: RepoSnapshot): Reason | null {
+  const queued = repo.pulls.find((pull) => pull.isInMergeQueue && pull.issue === issueOf(work));
+  if (queued) {
+    return {
+      reason: "merge-queue",
+      detail: `${repo.name}#${queued.number} is in the merge queue. ralph goes on if it leaves the queue unmerged.`,
+    };
+  }
   const armed = repo.pulls.find((pull) => pull.autoMerge && pull.issue === issueOf(work));
   if (!armed) return null;
   return {

@@ -92,6 +92,20 @@ test.for<Row>([
   ["is no hold by itself", [armed], ""],
 ])("auto-merge: %s", checkRow);
 
+const queued = pull(11, { isInMergeQueue: true });
+
+test.each<Row>([
+  [
+    "holds a revision",
+    [pull(11, { isInMergeQueue: true }, says("One more"))],
+    "#11 merge-queue",
+    saying("acme/app#11"),
+  ],
+  ["holds its issue, and no other", [queued, fresh, issue(2, ready)], "implement #2, #1 merge-queue"],
+  ["holds a job before its push", [queued, job(1, { stage: { kind: "push", push: true } })], "#1 merge-queue"],
+  ["says nothing if nothing is pending", [queued], ""],
+])("a merge queue %s", checkRow);
+
 const failingRepo = { everyRepo: { backoff: BACKOFF } };
 const failingJob = job(1, { backoff: BACKOFF });
 
