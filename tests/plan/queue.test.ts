@@ -94,7 +94,7 @@ test.for<Row>([
 
 const queued = pull(11, { isInMergeQueue: true });
 
-test.each<Row>([
+test.for<Row>([
   [
     "holds a revision",
     [pull(11, { isInMergeQueue: true }, says("One more"))],
