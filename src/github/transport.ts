@@ -84,9 +84,10 @@ export class Transport {
     const { now, log, writeGapMs } = this.#options;
     for (let waits = 0; ; waits++) {
       if (effect !== "read" && writeGapMs > 0) {
-        const turn = Math.max(now(), this.#nextWriteAt);
+        // Not the wall clock, which may be set back.
+        const turn = Math.max(performance.now(), this.#nextWriteAt);
         this.#nextWriteAt = turn + writeGapMs;
-        await this.pause(Math.max(0, turn - now()));
+        await this.pause(Math.max(0, turn - performance.now()));
       }
       const reply = await this.#follow(request);
       const wait = rateLimitWait(reply.status, reply.headers, reply.json, now(), waits);

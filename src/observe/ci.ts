@@ -6,6 +6,7 @@ import type { PullStatus } from "../github/pulls.ts";
 import { type CiFailure, type CiState, ciStateSchema } from "../model/feedback.ts";
 import { admitTitle } from "../model/trust.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { isInFuture } from "../system/clock.ts";
 import { failureSignature, parseCiLog } from "./parse-ci-log.ts";
 
 /** How long each state is cached, since logs are costly to read. A failure of the base expires soon: the branch's own may follow. */
@@ -43,7 +44,7 @@ export async function loadCiState(
   const known = cache.read(store);
   if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
   const wait = waiting.read(store);
-  const since = wait?.head === pull.head ? wait.since : null;
+  const since = wait?.head === pull.head && !isInFuture(wait.since, now) ? wait.since : null;
   const isPatient = since === null || now - since < PATIENCE_MS;
   const state = (await bestEffort(readCiState(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
   if (state.kind === "pending" && since === null) waiting.write(store, { head: pull.head, since: now });

@@ -44,7 +44,8 @@ export async function loadDetails(
       cache.delete(id);
       if (cached && cached.readAt - cached.firstSeenAt >= SETTLED_MS && Math.abs(now - cached.readAt) < OLDEST_MS)
         details.set(id, cached.item);
-      else stale.set(id, { repoId: listing.id, version, firstSeenAt: cached?.firstSeenAt ?? now, isPull });
+      else
+        stale.set(id, { repoId: listing.id, version, firstSeenAt: Math.min(cached?.firstSeenAt ?? now, now), isPull });
     }
     for (const id of cache.keys()) gone.push([listing.id, id]);
   }

@@ -12,6 +12,7 @@ import { parkingPost, parseKey } from "../posts/post.ts";
 import { interruptions, repoBackoff } from "../store/backoffs.ts";
 import { listHandled, listOpenJobs } from "../store/jobs.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { isInFuture } from "../system/clock.ts";
 import { loadCiState } from "./ci.ts";
 import { githubOf, type RunContext } from "./context.ts";
 import { loadTrust } from "./trust.ts";
@@ -69,8 +70,8 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
 function loadBaseQuietSince(store: Store, repoId: string, { base, baseTip }: Pull, now: number): number {
   if (!baseTip) return now;
   const seen = baseSeen.of(repoId, base).read(store);
-  if (seen?.sha === baseTip.sha) return seen.since;
-  const since = seen ? now : Math.min(now, baseTip.committedAt);
+  if (seen?.sha === baseTip.sha && !isInFuture(seen.since, now)) return seen.since;
+  const since = seen && seen.sha !== baseTip.sha ? now : Math.min(now, baseTip.committedAt);
   baseSeen.of(repoId, base).write(store, { sha: baseTip.sha, since });
   return since;
 }

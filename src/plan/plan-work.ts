@@ -3,6 +3,7 @@ import type { Hold, Reason } from "../model/hold.ts";
 import type { Backoff, Stage } from "../model/job.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import { type Candidate, holdOf, isReason, issueOf, type Plan, type Task, type Work } from "../model/task.ts";
+import { isWaiting } from "../system/clock.ts";
 import { count } from "../text/plain-text.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
 import { planIssue } from "./plan-issue.ts";
@@ -54,7 +55,7 @@ function holdFor(
   policy: PlanPolicy,
 ): Reason | null {
   const waiting = (backoff: Backoff | null, reason: "repo-failing" | "job-failing"): Reason | null =>
-    backoff && now < backoff.until && backoff.at >= (policy.skipWaitsBefore ?? 0)
+    backoff && isWaiting(backoff.until, backoff.until - backoff.at, now) && backoff.at >= (policy.skipWaitsBefore ?? 0)
       ? { reason, detail: `${backoff.detail} ${nextTry(backoff, policy)}` }
       : null;
   const repoHold = waiting(repo.backoff, "repo-failing");

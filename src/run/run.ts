@@ -14,6 +14,8 @@ import type { Review } from "../report/merge-order/review.ts";
 import { ensureStateFolder, migrateStore, openStore } from "../store/database.ts";
 import { listUnreportedEvents } from "../store/events.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { forgetVoidPause } from "../store/steering.ts";
+import { isWaiting } from "../system/clock.ts";
 import { tryLock } from "../system/sqlite.ts";
 import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
@@ -31,6 +33,9 @@ import { type QueueEnd, workQueue } from "./work-queue.ts";
 const LOCK_WAIT_MS = 200;
 /** Pressing on under a rate limit risks a ban, so its end is remembered across runs. */
 const rateLimitedUntil = new StoredRecord("github-limited-until", "state", z.number());
+/** How long that wait was. Earlier versions did not store it, and GitHub's limits are by the hour. */
+const rateLimitedFor = new StoredRecord("github-limited-for", "cache", z.number());
+const HOUR_MS = 3_600_000;
 
 interface RunOptions extends Waits {
   /** The daemon keeps its connections from run to run, and checks the machine only once there is work. */
@@ -48,7 +53,7 @@ export async function performRun(context: ProcessContext, options: RunOptions): 
     try {
       migrateStore(store, paths, now());
       return await supervise(store, context, (progress, signal) =>
-        withinRateLimit(store, now(), () => workAndReport({ ...context, signal }, store, options, progress)),
+        withinRateLimit(store, now, () => workAndReport({ ...context, signal }, store, options, progress)),
       );
     } finally {
       store.close();
@@ -67,6 +72,7 @@ async function workAndReport(
   const { config, signal } = context;
   if (!options.keptConnections) await checkMachine(context);
   const run = runContext(context, store, await (options.keptConnections?.() ?? connectForRun(context)));
+  forgetVoidPause(store, context.now());
   if (options.skipWaits) forgetReadingTrouble(store);
   const snapshot = await observe(run);
   progress.alerts.noteRepos(snapshot);
@@ -140,15 +146,20 @@ async function reportRun(
   }
 }
 
-async function withinRateLimit(store: Store, now: number, run: () => Promise<RunResult>): Promise<RunResult> {
+async function withinRateLimit(store: Store, now: () => number, run: () => Promise<RunResult>): Promise<RunResult> {
+  const limited = (until: number): RunResult => emptyResult("rate-limited", new RateLimitError(until).message, until);
+  const stored = rateLimitedUntil.read(store) ?? 0;
+  if (isWaiting(stored, rateLimitedFor.read(store) ?? HOUR_MS, now())) return limited(stored);
+  rateLimitedUntil.write(store, null);
   try {
-    const until = rateLimitedUntil.read(store) ?? 0;
-    if (now < until) throw new RateLimitError(until);
     return await run();
   } catch (error) {
     if (hasStatus(error, 401)) throw refusedToken({ source: "the config or the environment" });
     if (!(error instanceof RateLimitError)) throw error;
-    rateLimitedUntil.write(store, error.until);
-    return emptyResult("rate-limited", error.message, error.until);
+    // GitHub names the end by its own clock, so a wait of days means that this one is behind.
+    const until = error.until - now() > 24 * HOUR_MS ? now() + HOUR_MS : error.until;
+    rateLimitedFor.write(store, until - now());
+    rateLimitedUntil.write(store, until);
+    return limited(until);
   }
 }

@@ -8,6 +8,7 @@ import { daemonState, lastPoll, lastRun, readOpenStage, runningActivities } from
 import { readLatestReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
 import { type Pause, pausedByLabel, readPause } from "../store/steering.ts";
+import { isInFuture, isWaiting } from "../system/clock.ts";
 import { tryLock } from "../system/sqlite.ts";
 
 export interface State {
@@ -43,15 +44,17 @@ const STAGES: Record<Stage["kind"], string> = {
 export function readState(store: Store | null, paths: Paths, now: number): State {
   if (!store) return { now, running: [], pause: null, poll: null, run: null, daemon: null, reading: null };
   const running = listRunning(store, paths);
-  const daemon = daemonState.read(store);
+  const [daemon, run, reading] = [daemonState.read(store), lastRun.read(store), readLatestReading(store)];
+  const isPolling = daemon && isWaiting(daemon.nextPollAt + OVERDUE_MS, daemon.intervalMs + OVERDUE_MS, now);
+  const isHeld = run?.heldUntil && isWaiting(run.heldUntil, run.heldUntil - run.at, now);
   return {
     now,
     running,
     pause: pausedByLabel.read(store) ? { until: null, byLabel: true } : readPause(store, now),
     poll: lastPoll.read(store),
-    run: lastRun.read(store),
-    daemon: daemon && (running.length > 0 || now < daemon.nextPollAt + OVERDUE_MS) ? daemon : null,
-    reading: readLatestReading(store),
+    run: run && { ...run, heldUntil: isHeld ? run.heldUntil : null },
+    daemon: running.length > 0 || isPolling ? daemon : null,
+    reading: reading && !isInFuture(reading.at, now) ? reading : null,
   };
 }
 

@@ -1,3 +1,4 @@
+import { isInFuture } from "../system/clock.ts";
 import { count, oneLine } from "../text/plain-text.ts";
 import type { State } from "./read-state.ts";
 
@@ -19,7 +20,8 @@ export function modeOf({ now, running, pause, run, daemon }: State): Mode {
 /** How long no run has been seen, once that is longer than a working timer or daemon would leave it. Else null. */
 export function silenceOf({ now, running, poll, run, daemon }: State): number | null {
   if (!poll || daemon || running.length > 0) return null;
-  const silence = now - Math.max(poll.at, run?.at ?? 0);
+  const seen = [poll.at, run?.at ?? poll.at].filter((time) => !isInFuture(time, now));
+  const silence = seen.length > 0 ? now - Math.max(...seen) : 0;
   return silence > poll.schedule.poll + GRACE_MS ? silence : null;
 }
 

@@ -14,7 +14,7 @@ const LOOK_MS = 100;
 
 /** `forMs` is null for a pause that lasts until `resume`. */
 export function pause(store: Store, paths: Paths, now: number, forMs: number | null): string {
-  storedPause.write(store, { until: forMs === null ? null : now + forMs });
+  storedPause.write(store, forMs === null ? { until: null } : { until: now + forMs, lengthMs: forMs });
   return [
     forMs === null ? "Paused. Nothing starts until you run: ralph resume" : `Paused for ${renderSpan(forMs)}.`,
     ...listRunning(store, paths).map((job) => `${renderName(job)} will finish. To interrupt it, run: ralph stop`),

@@ -3,6 +3,7 @@
 import * as z from "zod";
 import type { Account } from "../config/config.ts";
 import { type Backoff, backoffSchema, type JobSpec } from "../model/job.ts";
+import { isInFuture } from "../system/clock.ts";
 import { type Store, StoredRecord } from "./records.ts";
 
 /** Set while a repo as a whole is held, by repo id. */
@@ -37,7 +38,8 @@ export function holdRepo(store: Store, repoId: string, detail: string, now: numb
 export function countInterruption(store: Store, { repoId, issue }: JobSpec, lastSuccess: number, now: number): number {
   const record = interruptions.of(repoId, issue);
   const earlier = record.read(store);
-  const strikes = (earlier?.strikes ?? 0) + (!earlier || lastSuccess > earlier.at ? 1 : 0);
+  const followsSuccess = !earlier || (lastSuccess > earlier.at && !isInFuture(lastSuccess, now));
+  const strikes = (earlier?.strikes ?? 0) + (followsSuccess ? 1 : 0);
   record.write(store, { at: now, strikes });
   return strikes;
 }

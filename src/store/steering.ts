@@ -1,9 +1,13 @@
 // What the owner has asked for with `ralph pause`, `ralph stop` and the `paused` label.
+
 import * as z from "zod";
+import { isWaiting } from "../system/clock.ts";
 import { type Store, StoredRecord } from "./records.ts";
 
-/** `until` is null for a pause that lasts until the owner resumes. */
-const pauseSchema = z.object({ until: z.number().nullable() });
+/** `until` is null for a pause that lasts until the owner resumes. Earlier versions stored no `lengthMs`. */
+const pauseSchema = z.object({ until: z.number().nullable(), lengthMs: z.number().optional() });
+/** A pause of unknown length with most of a year left is more likely a clock's mistake than the owner's wish. */
+const LONGEST_UNKNOWN_MS = 270 * 86_400_000;
 export type Pause = z.infer<typeof pauseSchema>;
 
 export const storedPause = new StoredRecord("pause", "state", pauseSchema);
@@ -15,7 +19,15 @@ export const stopRequests = new StoredRecord("stop-requests", "state", z.number(
 /** The pause that is in force, if any. */
 export function readPause(store: Store, now: number): Pause | null {
   const pause = storedPause.read(store);
-  return pause && (pause.until === null || now < pause.until) ? pause : null;
+  if (!pause || pause.until === null) return pause;
+  return isWaiting(pause.until, pause.lengthMs ?? LONGEST_UNKNOWN_MS, now) ? pause : null;
+}
+
+/** A pause that a wrong clock set in the future would otherwise come into force when that day arrives. */
+export function forgetVoidPause(store: Store, now: number): void {
+  const isVoid = (): boolean => storedPause.read(store) !== null && readPause(store, now) === null;
+  // Asked again in the transaction, since the owner may pause at this very moment.
+  if (isVoid()) store.transaction(() => isVoid() && storedPause.write(store, null)).immediate();
 }
 
 export function requestStop(store: Store): void {

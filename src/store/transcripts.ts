@@ -36,3 +36,7 @@ export function listUnendedTranscripts(store: Store, about: Reference | null): S
   const query = store.prepare<[object], SessionRow>(`${SELECT} WHERE ending IS NULL AND ${ABOUT} ORDER BY serial`);
   return query.all({ repo: null, number: null, ...about });
 }
+
+export function readSessionStart(store: Store, id: string): number | undefined {
+  return store.prepare<[string], number>("SELECT started_at FROM attempts WHERE id = ?").pluck().get(id);
+}

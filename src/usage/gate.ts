@@ -4,9 +4,19 @@ import type { Account, UsageConfig } from "../config/config.ts";
 import type { Purpose } from "../model/job.ts";
 import { readLatestReading } from "../store/readings.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { isInFuture, isWaiting } from "../system/clock.ts";
 import { hasRecentReading, readSpending, recordReading } from "./ledger.ts";
 import type { ClosedGate, Gate, NightSpan, TroubleCause } from "./plan-gate.ts";
-import { backOff, closedGateSchema, dollarsHold, pointsHold, readingHold, troubleGate } from "./plan-gate.ts";
+import {
+  backOff,
+  closedGateSchema,
+  dollarsHold,
+  LONGEST_LIMIT_MS,
+  longestClosure,
+  pointsHold,
+  readingHold,
+  troubleGate,
+} from "./plan-gate.ts";
 
 export interface GateQuestion {
   store: Store;
@@ -26,8 +36,10 @@ interface Trouble {
   until: number | null;
 }
 
-const storedTrouble = z.object({ gate: closedGateSchema, failures: z.number() });
-type TroubleRecord = StoredRecord<z.infer<typeof storedTrouble>>;
+/** Earlier versions stored no `lengthMs`. */
+const storedTrouble = z.object({ gate: closedGateSchema, failures: z.number(), lengthMs: z.number().optional() });
+type StoredTrouble = z.infer<typeof storedTrouble>;
+type TroubleRecord = StoredRecord<StoredTrouble>;
 
 /** By account. Version 1 of the database had one for all accounts, under this key itself. */
 const sessionTrouble: TroubleRecord = new StoredRecord("gate-attempt-trouble", "state", storedTrouble);
@@ -53,15 +65,16 @@ export async function checkGate(question: GateQuestion & { read: UsageReader; si
 /** The gate as the store remembers it. "Open" means only that nothing is known against starting. */
 export function peekGate({ store, limits, billing, model, night, purpose, now }: GateQuestion): Gate {
   const spent = readSpending(store, night);
-  const troubles = [sessionTrouble.of(billing), sessionTrouble].map((record) => record.read(store)?.gate);
+  const closureIn = (record: TroubleRecord): ClosedGate | undefined => ifStanding(record.read(store), now())?.gate;
+  const troubles = [sessionTrouble.of(billing), sessionTrouble].map(closureIn);
   const holds = [...troubles, dollarsHold(spent, limits, night)];
   if (billing === "subscription") {
     // Worked out anew each time, so that a limit which the owner raises takes effect at once.
     const reading = readLatestReading(store);
     holds.push(
       pointsHold(spent, limits, night, purpose),
-      readingTrouble.read(store)?.gate,
-      reading && readingHold(reading, limits, model),
+      closureIn(readingTrouble),
+      reading && !isInFuture(reading.at, now()) ? readingHold(reading, limits, model) : null,
     );
   }
   return holds.find((hold) => hold && hold.until > now()) ?? { kind: "open" };
@@ -97,10 +110,17 @@ function rememberTrouble(
 ): ClosedGate {
   const earlier = record.read(store);
   // Attempts that run side by side meet the same trouble together, and that is one failure.
-  const standing = earlier && earlier.gate.until > now ? earlier : null;
+  const standing = ifStanding(earlier, now);
   const failures = standing ? Math.max(1, standing.failures) : (earlier?.failures ?? 0) + 1;
-  const gate = troubleGate(cause, until !== null && until > now ? until : now + backOff(cause, failures), detail);
+  const isCredible = until !== null && isWaiting(until, LONGEST_LIMIT_MS, now);
+  const gate = troubleGate(cause, isCredible ? until : now + backOff(cause, failures), detail);
   if (standing && standing.gate.until > gate.until) return standing.gate;
-  record.write(store, { gate, failures });
+  record.write(store, { gate, failures, lengthMs: gate.until - now });
   return gate;
+}
+
+function ifStanding(trouble: StoredTrouble | null, now: number): StoredTrouble | null {
+  if (!trouble) return null;
+  const { gate, lengthMs = longestClosure(gate.cause) } = trouble;
+  return isWaiting(gate.until, lengthMs, now) ? trouble : null;
 }

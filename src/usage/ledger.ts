@@ -4,6 +4,7 @@ import type { Reading, UsageReader } from "../agent/api/usage.ts";
 import { databaseLostAt } from "../store/database.ts";
 import { readLatestReading, saveReading } from "../store/readings.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { isWaiting } from "../system/clock.ts";
 import { hasPassed, markSchema, raiseMark, roundPoints } from "./high-water.ts";
 import { type Ledger, ledgerSchema, type NightSpan, type Spending } from "./plan-gate.ts";
 
@@ -36,7 +37,7 @@ export function recordReading(store: Store, night: NightSpan, reading: Reading):
   const run = runOf(store);
   const record = store.transaction((): number => {
     const unsettledAt = unsettled.read(store);
-    const ours = run.attempts > 0 || (unsettledAt !== null && reading.at - unsettledAt < UNSETTLED_MS);
+    const ours = run.attempts > 0 || (unsettledAt !== null && isWithin(UNSETTLED_MS, unsettledAt, reading.at));
     const { mark, rise } = raiseMark(highWater.read(store), reading.week, reading.at);
     const added = ours ? rise : 0;
     const { points, usd, week } = readLedger(store, night);
@@ -59,25 +60,30 @@ export function hasRecentReading(store: Store, now: number): boolean {
   return settledAt !== null && now >= settledAt && now - settledAt < RECENT_MS;
 }
 
+function isWithin(spanMs: number, since: number, now: number): boolean {
+  return isWaiting(since + spanMs, spanMs, now);
+}
+
 function beginAttempt(store: Store, now: number): void {
   const run = runOf(store);
   const readAt = readLatestReading(store)?.at ?? 0;
   // What was used since an old reading is not this attempt's, so its first reply sets the mark instead.
-  if (run.attempts === 0 && now - readAt > STALE_MS) highWater.write(store, null);
+  if (run.attempts === 0 && !isWithin(STALE_MS, readAt, now)) highWater.write(store, null);
   unsettled.write(store, now);
   run.attempts++;
 }
 
-function endAttempt(store: Store, night: NightSpan, costUsd: number, now: number): void {
+function endAttempt(store: Store, now: number): void {
   const run = runOf(store);
   run.attempts--;
   run.settledAt = null;
-  const record = store.transaction((): void => {
-    const ledger = readLedger(store, night);
-    ledgers.of(night.id).write(store, { ...ledger, usd: roundPoints(ledger.usd + costUsd) });
-    unsettled.write(store, now);
-  });
-  record.immediate();
+  unsettled.write(store, now);
+}
+
+/** Call it in the transaction that saves the session's result, so that a kill can neither drop nor repeat it. */
+export function recordCost(store: Store, night: NightSpan, costUsd: number): void {
+  const ledger = readLedger(store, night);
+  ledgers.of(night.id).write(store, { ...ledger, usd: roundPoints(ledger.usd + costUsd) });
 }
 
 /** A model's reply carries no per-model windows. The last known ones hold until they reset. */
@@ -100,10 +106,10 @@ function runOf(store: Store): Run {
 interface Meter {
   observe(event: SessionEvent): void;
   /** Call it however the attempt ended. Attempts that overlap share a rise: it goes to the one that saw it first. */
-  finish(ending: { costUsd: number; read: UsageReader; signal: AbortSignal }): Promise<{ points: number }>;
+  finish(ending: { read: UsageReader; signal: AbortSignal }): Promise<{ points: number }>;
 }
 
-/** Counts what one attempt uses towards the night. Each rise is saved at once, so a kill loses none. */
+/** Counts the points that one attempt uses towards the night. Each rise is saved at once, so a kill loses none. */
 export function startMeter({ store, night, now }: { store: Store; night: NightSpan; now: () => number }): Meter {
   let points = 0;
   let running = true;
@@ -113,10 +119,10 @@ export function startMeter({ store, night, now }: { store: Store; night: NightSp
       const reading = running && event.kind === "rate-limit" && readingFromEvent(event, "session", now());
       if (reading) points += recordReading(store, night, reading);
     },
-    async finish({ costUsd, read, signal }) {
+    async finish({ read, signal }) {
       if (running) {
         running = false;
-        endAttempt(store, night, costUsd, now());
+        endAttempt(store, now());
         // The figures that come with a reply predate it, so only a new reading shows all that was used.
         // If there is none, the gate must take one before the next attempt.
         const result = signal.aborted ? null : await read(signal);

@@ -55,8 +55,15 @@ export function troubleGate(cause: TroubleCause, until: number, particulars = ""
 }
 
 /** Five minutes after the first failure in a row, doubling up to an hour. Crashes cost usage, so they go up to six. */
-export function backOff(cause: TroubleCause, failures: number): number {
+export function backOff(cause: GateCause, failures: number): number {
   return Math.min(5 * MINUTE * 2 ** (failures - 1), cause === "crashes" ? 6 * HOUR : HOUR);
+}
+
+/** The plan's limits reset at least once a week. */
+export const LONGEST_LIMIT_MS = 7 * 24 * HOUR;
+
+export function longestClosure(cause: GateCause): number {
+  return cause === "plan-limit" || cause === "extra-usage" ? LONGEST_LIMIT_MS : backOff(cause, Infinity);
 }
 
 export function dollarsHold(spent: Spending, limits: UsageConfig, night: NightSpan): ClosedGate | null {

@@ -5,7 +5,7 @@ import { databaseLostAt } from "../../src/store/database.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { openSqlite } from "../../src/system/sqlite.ts";
 import { checkGate, closeGate, forgetTrouble, noteSuccess, peekGate } from "../../src/usage/gate.ts";
-import { startMeter } from "../../src/usage/ledger.ts";
+import { recordCost, startMeter } from "../../src/usage/ledger.ts";
 import {
   inspectUsage,
   readNightUsage,
@@ -49,7 +49,10 @@ function night(usage = {}, billing = "subscription") {
           it.week = week;
           meter.observe({ kind: "rate-limit", week: it.window(), fiveHour: null, extraUsage: false });
         },
-        finish: (costUsd = 0) => meter.finish({ costUsd, read: it.read, signal }),
+        finish(costUsd = 0) {
+          recordCost(it.store, span, costUsd);
+          return meter.finish({ read: it.read, signal });
+        },
       };
     },
     async attempt(first, ...rest) {

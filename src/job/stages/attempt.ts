@@ -7,10 +7,11 @@ import { ended, latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } f
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { saveJob, saveSessionEnd, saveSessionPoints, saveSessionStart } from "../../store/jobs.ts";
+import { readSessionStart } from "../../store/transcripts.ts";
 import { UserError } from "../../system/user-error.ts";
 import { inlineCode, paragraphs } from "../../text/escape.ts";
 import { gistOf } from "../../text/plain-text.ts";
-import { startMeter } from "../../usage/ledger.ts";
+import { recordCost, startMeter } from "../../usage/ledger.ts";
 import { usageReader } from "../../usage/sources.ts";
 import { isAncestor } from "../../workspace/history.ts";
 import type { Workspace } from "../../workspace/record.ts";
@@ -27,6 +28,7 @@ import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
 import { ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
+import { freeFullDisk } from "./full-disk.ts";
 import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
 import { planWithdrawal } from "./plan-publication.ts";
 import { readSubjectOf } from "./poster.ts";
@@ -100,7 +102,7 @@ async function runSession(
     saveSessionStart(store, { id, jobId: job.id, at: now(), transcript });
   })();
   const meter = startMeter({ store, night: nightOf(now(), run.config.schedule), now });
-  const result = await inSandbox(workspace, (sandbox) =>
+  const running = inSandbox(workspace, (sandbox) =>
     agent.runUnattended({
       abilities: ROLES[role.kind].abilities,
       reportSchema: ROLES[role.kind].reportSchema,
@@ -118,20 +120,29 @@ async function runSession(
       },
     }),
   );
-  const reported = saveResult(job, role, result, run);
-  const read = usageReader(agent, run.config.usage, run);
-  saveSessionPoints(store, id, (await meter.finish({ costUsd: result.costUsd, read, signal })).points);
-  return reported;
+  try {
+    const result = await running;
+    await freeFullDisk(job, workspace, run, repo);
+    return saveResult(job, role, result, run);
+  } finally {
+    const read = usageReader(agent, run.config.usage, run);
+    saveSessionPoints(store, id, (await meter.finish({ read, signal })).points);
+  }
 }
 
 function transcriptOf(job: Job, { logs }: RepoRuntime): string {
   return join(logs, `${latestSessionId(job)}.jsonl`);
 }
 
-function saveResult(job: Job, role: Role, session: SessionResult, { store, now }: RunContext): Job {
+function saveResult(job: Job, role: Role, session: SessionResult, { store, config, now }: RunContext): Job {
   const reported: Job = { ...job, stage: { kind: "collect", role, session } };
   store.transaction(() => {
     saveJob(store, reported);
+    recordCost(
+      store,
+      nightOf(readSessionStart(store, latestSessionId(job)) ?? now(), config.schedule),
+      session.costUsd,
+    );
     saveSessionEnd(store, {
       id: latestSessionId(job),
       at: now(),

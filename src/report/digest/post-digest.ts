@@ -92,8 +92,10 @@ async function postIfNews(run: RunContext, repo: LogRepo, digest: Omit<Digest, "
   if (digest.events.length === 0 && held === (record.read(store) ?? heldFingerprint([]))) return null;
   const log = await ensureLogIssue(run, repo);
   const keyOf = (comment: Comment | undefined): PostKey | null => (comment ? parseKey(comment, repo.viewer) : null);
+  // A digest of a night that is yet to come was posted under a wrong clock.
+  const isDigest = (key = ""): boolean => key.startsWith(digestKey("")) && key <= digestKey(digest.night);
   const findLast = (): Promise<Comment | undefined> =>
-    findLastComment(github, log.id, (comment) => keyOf(comment)?.key.startsWith(digestKey("")) === true);
+    findLastComment(github, log.id, (comment) => isDigest(keyOf(comment)?.key));
   const ifTonight = (comment: Comment | undefined): Comment | undefined =>
     keyOf(comment)?.key === digestKey(digest.night) ? comment : undefined;
   const last = await findLast();

@@ -4,6 +4,7 @@ import type { ProcessContext } from "../../config/context.ts";
 import { type Alert, type Channel, channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
+import { isWaiting } from "../../system/clock.ts";
 import { isQuiet, planDelivery, waitingSchema } from "./plan-delivery.ts";
 
 const outboxSchema = z.object({
@@ -60,7 +61,7 @@ async function emptyOutbox(store: Store, channel: Channel, context: AlertContext
   for (;;) {
     const { waiting, failures, retryAt } = readOutbox(store, channel);
     const next = planDelivery(waiting);
-    if (!next || now() < retryAt || isQuietAt(now(), config)) return;
+    if (!next || isWaiting(retryAt, retryDelay(failures), now()) || isQuietAt(now(), config)) return;
     // Taken out first, so that a kill in the middle of sending cannot make it go out twice.
     outboxes
       .of(channel)
@@ -72,10 +73,14 @@ async function emptyOutbox(store: Store, channel: Channel, context: AlertContext
       waiting: [...next.covers, ...readOutbox(store, channel).waiting].map((it) => ({ ...it, isLate: true })),
       failures: failures + 1,
       error: context.secrets.redact(delivery.error),
-      retryAt: now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures),
+      retryAt: now() + retryDelay(failures + 1),
     });
     return;
   }
+}
+
+function retryDelay(failures: number): number {
+  return Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (failures - 1));
 }
 
 function isQuietAt(now: number, { notify, schedule }: AlertSettings): boolean {

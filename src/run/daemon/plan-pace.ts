@@ -1,3 +1,5 @@
+import { isInFuture } from "../../system/clock.ts";
+
 /** What one poll, with any work that followed it, used of GitHub's hourly limits. 1 is a whole limit. */
 export interface PollCost {
   at: number;
@@ -21,7 +23,8 @@ const LONGEST_RETRY_MS = 60_000;
 
 /** Drops polls that are too old to count against the hourly limit, but keeps the last few as samples. */
 export function dropExpired(history: readonly PollCost[], now: number): PollCost[] {
-  return history.filter(({ at }, index) => now - at < HOUR_MS || index >= history.length - SAMPLES);
+  const past = history.filter(({ at }) => !isInFuture(at, now));
+  return past.filter(({ at }, index) => now - at < HOUR_MS || index >= past.length - SAMPLES);
 }
 
 /** How long to wait for the next poll. `history` is oldest first, and `failures` counts failed polls in a row. */
