@@ -66,6 +66,9 @@ function repoDeeds(standIn: StandIn, { rest }: PersonApi, login: string) {
     /** `ref` is a branch or a commit id. */
     setsStatus: (repo: string, ref: string, state: Status["state"], details: Record<string, string> = {}) =>
       rest("POST", `/repos/${repo}/statuses/${encodeURIComponent(ref)}`, { state, context: "ci", ...details }),
+    cancelsRun: (repo: string, run: { id: number }) => rest("POST", `/repos/${repo}/actions/runs/${run.id}/cancel`),
+    rerunsFailedJobs: (repo: string, run: { id: number }) =>
+      rest("POST", `/repos/${repo}/actions/runs/${run.id}/rerun-failed-jobs`),
   };
 }
 

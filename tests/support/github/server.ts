@@ -42,6 +42,7 @@ export class Gateway {
       const actions = byPerson || isChallenge ? [] : this.faults.take(request);
       const counted = () => {
         this.#world.requestNumber++;
+        this.#world.later.beforeRequest(understood.kind !== "git" && !understood.write && !byPerson);
         return perform();
       };
       ending = await performWith(actions, request, counted, this.#world.now);

@@ -4,10 +4,14 @@ import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { Gateway } from "./server.ts";
 import { git } from "./world/bare-repo.ts";
-import { type NewWorkflowRun, recordWorkflowRun } from "./world/checks.ts";
+import { requireCommit } from "./world/checks.ts";
 import { addComment, addLabels, transferIssue } from "./world/issues.ts";
+import { type NewWorkflowRun, recordWorkflowRun } from "./world/jobs.ts";
+import type { Delay } from "./world/later.ts";
 import type { Issue, Repo } from "./world/model.ts";
-import { World } from "./world/world.ts";
+import { catchUp } from "./world/pulls.ts";
+import { addWorkflow, finishRun, type Verdict, type WorkflowOptions } from "./world/workflow.ts";
+import { pullsOf, World } from "./world/world.ts";
 
 export type IssueRef = { repo: string; number: number };
 export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
@@ -59,13 +63,28 @@ function directAccess(world: World) {
     repo,
     /** Switches: `locked`. */
     issue,
-    /** The limits of `token-<login>`. Switches: `scopes`, `fineGrained`, `revoked`. */
+    /** The limits of `token-<login>`. Switches: `scopes`, `fineGrained`, `lacks`, `revoked`. */
     token: (login: string) => world.token(world.user(login)),
     cloneUrl: (name: string) => `${world.repoUrl(repo(name))}.git`,
     /** For reading the bare repository. A ref moved this way goes unnoticed. */
     git: (name: string, ...args: string[]) => git(repo(name).dir, args).trimEnd(),
     recordWorkflowRun: (name: string, ref: string, run: NewWorkflowRun) =>
       recordWorkflowRun(world, repo(name), ref, run),
+    /** CI that starts by itself from now on. */
+    addWorkflow: (name: string, options: WorkflowOptions = {}) => addWorkflow(world, repo(name), options),
+    /** Ends the jobs on a commit that have not ended, such as those of a re-run. */
+    finishJobs(name: string, ref: string, verdict: Verdict): void {
+      const sha = requireCommit(repo(name), ref);
+      for (const run of repo(name).workflowRuns) if (run.sha === sha) finishRun(world, run, verdict);
+    },
+    /** Pull requests show each push only after the delay, or once the returned function has ended the lag. */
+    lagHeads(name: string, delay?: Delay): () => void {
+      repo(name).headLag = { delay };
+      return () => {
+        repo(name).headLag = null;
+        for (const pull of pullsOf(repo(name))) catchUp(pull);
+      };
+    },
     /** An issue template labels in the name of the issue's author, whoever that is. */
     labelByTemplate: (ref: IssueRef, ...names: string[]) => addLabels(world, issue(ref), issue(ref).author, names),
     /** Listings go on showing the issue's present labels until the returned function is called. */

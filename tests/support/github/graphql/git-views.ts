@@ -1,6 +1,7 @@
 import { requireChecksAccess } from "../world/access.ts";
-import { combinedState, conclusionOf, latestStatuses } from "../world/checks.ts";
+import { combinedState, conclusionOf, latestStatuses, statusOf } from "../world/checks.ts";
 import { type CommitFacts, listCommits, listTree, readBlob } from "../world/history.ts";
+import { stepsOf } from "../world/jobs.ts";
 import type { CheckRun, Repo, Status } from "../world/model.ts";
 import { actorView } from "./post-views.ts";
 import { type Sight, upper, type View } from "./resolve.ts";
@@ -69,8 +70,8 @@ export function commitView(sight: Sight, repo: Repo, sha: string, known?: Commit
 
 export function rollupView(sight: Sight, repo: Repo, sha: string): View | null {
   const statuses = latestStatuses(repo, sha);
-  // Unlike the REST list, the rollup keeps the runs that later ones have superseded.
-  const runs = repo.checkRuns.filter((run) => run.sha === sha);
+  // Unlike the REST list, the rollup keeps the runs that later ones have superseded, except by a re-run.
+  const runs = repo.checkRuns.filter((run) => run.sha === sha && !run.job?.replaced);
   const state = upper(combinedState(statuses, runs));
   const contexts = () => ({
     items: [...runs.map((run) => checkRunOrError(sight, run)), ...statuses.map((status) => statusView(sight, status))],
@@ -108,7 +109,17 @@ function checkRunOrError(sight: Sight, run: CheckRun): unknown {
       permalink: url,
       detailsUrl: run.detailsUrl,
     },
-    ...{ startedAt: run.createdAt, completedAt: run.conclusion && run.createdAt },
+    ...{ startedAt: run.createdAt, completedAt: run.completedAt },
+    annotations: () =>
+      run.annotations.map((message) => ({
+        annotationLevel: "FAILURE",
+        path: ".github",
+        title: "",
+        message,
+        rawDetails: "",
+      })),
+    steps: () =>
+      stepsOf(run).map((step) => ({ ...step, status: upper(step.status), conclusion: upper(step.conclusion) })),
     checkSuite: () => suiteView(sight, run),
   };
 }
@@ -118,13 +129,15 @@ function suiteView({ world }: Sight, check: CheckRun): View {
   const conclusion = upper(run ? conclusionOf(run) : check.conclusion);
   return {
     ...{ id: `CS_${(run ?? check).id}`, databaseId: (run ?? check).id },
-    ...{ conclusion, status: conclusion ? "COMPLETED" : "IN_PROGRESS" },
+    ...{ conclusion, status: upper(run ? statusOf(run) : check.status) },
     app: run ? { slug: "github-actions", name: "GitHub Actions" } : { slug: "checks", name: "Checks" },
     workflowRun: run && {
       ...{
         id: run.nodeId,
         databaseId: run.id,
         event: run.event,
+        runAttempt: run.attempt,
+        runNumber: run.repo.workflowRuns.indexOf(run) + 1,
         createdAt: run.createdAt,
         workflow: { name: run.name },
       },

@@ -1,5 +1,5 @@
 import { type Incoming, type Prepared, type Reply, textReply } from "../exchange.ts";
-import { requireChecksAccess, requireRole } from "../world/access.ts";
+import { requireChecksAccess, requirePermission, requireRole } from "../world/access.ts";
 import {
   addCheckRun,
   combinedState,
@@ -8,17 +8,38 @@ import {
   latestStatuses,
   requireCommit,
   runAutoMerge,
+  statusOf,
 } from "../world/checks.ts";
-import type { CheckRun, Status } from "../world/model.ts";
+import { endRun, failedJobs, rerunJobs } from "../world/jobs.ts";
+import type { CheckRun, Job, Status, WorkflowRun } from "../world/model.ts";
 import { notFound, Refusal } from "../world/refusal.ts";
 import type { World } from "../world/world.ts";
-import { type Call, created, route } from "./call.ts";
+import { type Answer, type Call, created, ok, route } from "./call.ts";
 
 const LINK_LIFE_MS = 60_000;
 
 /** `latest` is GitHub's default for `filter`; `all` also gives the runs that a re-run replaced. */
 function wantsAll(call: Call): boolean {
   return call.query("filter") === "all";
+}
+
+function jobsOf({ repo }: Call): Job[] {
+  return repo.checkRuns.filter((run): run is Job => run.job !== null);
+}
+
+function runOf(call: Call): WorkflowRun {
+  return call.pick(call.repo.workflowRuns, "run_id");
+}
+
+function requireActionsWrite({ repo, caller }: Call): void {
+  requirePermission(caller, "actions=write");
+  requireRole(repo, caller.user, "write");
+}
+
+function rerun(call: Call, run: WorkflowRun, jobs: Job[]): Answer {
+  requireActionsWrite(call);
+  rerunJobs(call.world, run, jobs);
+  return created({});
 }
 
 export const actionRoutes = [
@@ -75,6 +96,11 @@ export const actionRoutes = [
     const runs = wantsAll(call) ? repo.checkRuns.filter((run) => run.sha === sha) : latestCheckRuns(repo, sha);
     return call.page(runs.reverse(), call.show.checkRun, (check_runs) => ({ total_count: runs.length, check_runs }));
   }),
+  route("GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations", (call) => {
+    requireChecksAccess(call.viewer);
+    const run = call.pick(call.repo.checkRuns, "check_run_id");
+    return call.page(run.annotations, (message) => call.show.annotation(run, message));
+  }),
 
   route("GET /repos/{owner}/{repo}/actions/runs", (call) => {
     const [sha, branch, event, status] = ["head_sha", "branch", "event", "status"].map((name) => call.query(name));
@@ -84,22 +110,37 @@ export const actionRoutes = [
       .filter(
         (run) => (!sha || run.sha === sha) && (!branch || run.branch === branch) && (!event || run.event === event),
       )
-      .filter((run) => !status || [conclusionOf(run), conclusionOf(run) ? "completed" : "in_progress"].includes(status))
+      .filter((run) => !status || [conclusionOf(run), statusOf(run)].includes(status))
       .reverse();
     return call.page(runs, call.show.workflowRun, (workflow_runs) => ({ total_count: runs.length, workflow_runs }));
   }),
+  route("GET /repos/{owner}/{repo}/actions/runs/{run_id}", (call) => ok(call.show.workflowRun(runOf(call)))),
   route("GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs", (call) => {
-    const run = call.pick(call.repo.workflowRuns, "run_id");
-    const all = wantsAll(call) ? call.repo.checkRuns.filter(({ job }) => job?.run === run) : run.jobs;
-    return call.page(
-      all,
-      (job) => call.show.job(job, run),
-      (jobs) => ({ total_count: all.length, jobs }),
-    );
+    const run = runOf(call);
+    const all = wantsAll(call) ? jobsOf(call).filter(({ job }) => job.run === run) : run.jobs;
+    return call.page(all, call.show.job, (jobs) => ({ total_count: all.length, jobs }));
   }),
+  route("POST /repos/{owner}/{repo}/actions/runs/{run_id}/cancel", (call) => {
+    const run = runOf(call);
+    requireActionsWrite(call);
+    if (conclusionOf(run)) throw new Refusal(409, "Cannot cancel a workflow run that is completed.");
+    endRun(call.world, run, () => ({ cause: "person" }));
+    return { status: 202, body: {} };
+  }),
+  route("POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun", (call) => rerun(call, runOf(call), runOf(call).jobs)),
+  route("POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs", (call) =>
+    rerun(call, runOf(call), failedJobs(runOf(call))),
+  ),
+  route("POST /repos/{owner}/{repo}/actions/jobs/{job_id}/rerun", (call) => {
+    const job = call.pick(jobsOf(call), "job_id");
+    return rerun(call, job.job.run, [job]);
+  }),
+  route("GET /repos/{owner}/{repo}/actions/jobs/{job_id}", (call) =>
+    ok(call.show.job(call.pick(jobsOf(call), "job_id"))),
+  ),
   route("GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", (call) => {
-    const { id, job, conclusion } = call.pick(call.repo.checkRuns, "job_id");
-    if (!job || !conclusion) notFound();
+    const { id, job, conclusion } = call.pick(jobsOf(call), "job_id");
+    if (!job.started || !conclusion) notFound();
     if (job.log === null) throw new Refusal(410, "Server Error");
     const location = `${call.world.storageOrigin}/job-logs/${id}?expires=${call.world.now() + LINK_LIFE_MS}`;
     return { status: 302, headers: { location } };

@@ -1,4 +1,4 @@
-import type { Caller, Issue, Repo, Role, User } from "./model.ts";
+import type { Caller, Issue, Permission, Repo, Role, User } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 
 const ROLES: Role[] = ["none", "read", "triage", "write", "maintain", "admin"];
@@ -32,10 +32,16 @@ export function requireUnlocked(issue: Issue, user: User): void {
 }
 
 export function requireChecksAccess(caller: Caller | null): void {
-  if (caller?.token.fineGrained) {
-    const headers = { "x-accepted-github-permissions": "checks=read" };
-    throw new Refusal(403, "Resource not accessible by personal access token", undefined, headers);
-  }
+  if (caller?.token.fineGrained) refuseToken(caller, "checks=read");
+}
+
+export function requirePermission(caller: Caller, permission: Permission): void {
+  if (caller.token.lacks.includes(permission)) refuseToken(caller, permission);
+}
+
+function refuseToken({ user }: Caller, permission: string): never {
+  const message = `Resource not accessible by ${user.type === "Bot" ? "integration" : "personal access token"}`;
+  throw new Refusal(403, message, undefined, { "x-accepted-github-permissions": permission });
 }
 
 /** A relationship, not a permission: a reader is a COLLABORATOR too. */

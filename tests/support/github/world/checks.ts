@@ -5,14 +5,7 @@ import { mergePull } from "./refs.ts";
 import { Refusal } from "./refusal.ts";
 import { pullsOf, type World } from "./world.ts";
 
-export type NewWorkflowRun = {
-  name?: string;
-  event?: string;
-  /** A job with no conclusion is still running. A null log has expired. */
-  jobs: { name: string; conclusion?: Conclusion | null; log?: string | null }[];
-};
-
-const PASSING: (Conclusion | null)[] = ["success", "neutral", "skipped"];
+export const PASSING: (Conclusion | null)[] = ["success", "neutral", "skipped"];
 
 export function requireCommit(repo: Repo, ref: string): string {
   const sha = findCommit(repo, ref);
@@ -47,32 +40,20 @@ export function conclusionOf({ jobs }: WorkflowRun): Conclusion | null {
   return jobs.find((job) => !PASSING.includes(job.conclusion))?.conclusion ?? "success";
 }
 
+export function statusOf(run: WorkflowRun): CheckRun["status"] {
+  if (conclusionOf(run)) return "completed";
+  return run.jobs.every(({ status }) => status === "queued") ? "queued" : "in_progress";
+}
+
 export function addCheckRun(world: World, repo: Repo, sha: string, name: string, rest: Partial<CheckRun>): CheckRun {
   const run: CheckRun = {
     ...world.identity("CR"),
     ...{ repo, sha, name, conclusion: null, output: {}, detailsUrl: null, job: null, createdAt: world.timestamp() },
+    ...{ annotations: [], completedAt: rest.conclusion ? world.timestamp() : null },
     ...rest,
     status: rest.conclusion ? "completed" : (rest.status ?? "in_progress"),
   };
   repo.checkRuns.push(run);
-  return run;
-}
-
-/** Recording a workflow again on the same commit is a re-run: it keeps its id and gets new jobs. */
-export function recordWorkflowRun(world: World, repo: Repo, ref: string, options: NewWorkflowRun): WorkflowRun {
-  const sha = requireCommit(repo, ref);
-  const { name = "CI" } = options;
-  const branch = [...repo.refs].find(([, tip]) => tip === sha)?.[0].replace("refs/heads/", "") ?? null;
-  const event = options.event ?? (branch === repo.defaultBranch ? "push" : "pull_request");
-  const earlier = repo.workflowRuns.find((each) => each.sha === sha && each.name === name && each.event === event);
-  const fresh = { ...world.identity("WFR"), repo, sha, name, event, branch, jobs: [], createdAt: world.timestamp() };
-  const run: WorkflowRun = earlier ?? fresh;
-  if (!earlier) repo.workflowRuns.push(run);
-  run.jobs = options.jobs.map(({ name, conclusion = null, log = "" }) => {
-    const job = addCheckRun(world, repo, sha, name, { conclusion, job: { run, log } });
-    return Object.assign(job, { detailsUrl: `${world.repoUrl(repo)}/actions/runs/${run.id}/job/${job.id}` });
-  });
-  runAutoMerge(world, repo, sha);
   return run;
 }
 

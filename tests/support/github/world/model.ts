@@ -1,9 +1,12 @@
 // The stand-in's state. It is plain and mutable, so that a test can arrange what no route can.
+import type { Delay } from "./later.ts";
 
 export type Identity = { id: number; nodeId: string };
 export type User = Identity & { kind: "user"; login: string; type: "User" | "Bot" | "Organization"; deleted: boolean };
 export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
-export type Token = { scopes: string[]; fineGrained: boolean; revoked: boolean };
+export type Permission = "actions=write" | "pull_requests=write";
+/** `lacks` lists permissions that were not granted to the token. */
+export type Token = { scopes: string[]; fineGrained: boolean; lacks: Permission[]; revoked: boolean };
 /** `byPerson` tells a test's own doings from those of a program that holds the same user's token. */
 export type Caller = { user: User; token: Token; byPerson: boolean };
 
@@ -34,6 +37,9 @@ export type Repo = Identity & {
   statuses: Status[];
   checkRuns: CheckRun[];
   workflowRuns: WorkflowRun[];
+  workflows: Workflow[];
+  /** While this is set, a pull request keeps its old head after a push: for the delay, or until it is released. */
+  headLag: { delay?: Delay } | null;
   createdAt: string;
   pushedAt: string;
 };
@@ -93,6 +99,8 @@ export type PullDetails = {
   headRepo: Repo;
   headRef: string;
   headSha: string;
+  /** What the pushes that the pull request does not show yet will do to it, oldest first. */
+  lateMoves: (() => void)[];
   baseRef: string;
   /** As on GitHub, this is the base when the head last moved, not the base's tip. */
   baseSha: string;
@@ -162,15 +170,33 @@ export type CheckRun = Identity & {
   output: { title?: string; summary?: string; text?: string };
   detailsUrl: string | null;
   createdAt: string;
-  job: { run: WorkflowRun; log: string | null } | null;
+  completedAt: string | null;
+  /** The messages, each at the level `failure`. */
+  annotations: string[];
+  job: JobDetails | null;
 };
+type JobDetails = {
+  run: WorkflowRun;
+  attempt: number;
+  log: string | null;
+  /** False if it ended without a runner, and so has no steps and no log. */
+  started: boolean;
+  /** A re-run has taken its place. */
+  replaced: boolean;
+};
+export type Job = CheckRun & { job: JobDetails };
+export type Step = Pick<CheckRun, "name" | "status" | "conclusion"> & { number: number };
+export type Trigger = Pick<WorkflowRun, "sha" | "branch" | "event">;
+export type Workflow = { trigger: (trigger: Trigger) => void; rerun: (run: WorkflowRun) => void };
 export type WorkflowRun = Identity & {
   repo: Repo;
   sha: string;
   name: string;
   event: string;
   branch: string | null;
-  jobs: CheckRun[];
+  attempt: number;
+  /** Those of the latest attempt. */
+  jobs: Job[];
   createdAt: string;
 };
 

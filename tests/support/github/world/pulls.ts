@@ -28,7 +28,7 @@ export function createPull(world: World, repo: Repo, author: User, { title, body
   if (!headRepo || !headSha) invalid("PullRequest", { field: "head", code: "invalid" });
   const pull: PullDetails = {
     ...{ headRepo, headRef, headSha, baseRef: base, baseSha, draft },
-    ...{ merge: null, autoMerge: null, mergeCheck: null, reviews: [], reviewComments: [] },
+    ...{ lateMoves: [], merge: null, autoMerge: null, mergeCheck: null, reviews: [], reviewComments: [] },
   };
   refuseSecondPull(repo, pull);
   if (isAncestor(repo, headSha, baseSha))
@@ -60,6 +60,15 @@ export function followHead(issue: Pull, sha: string): void {
   issue.pull.headSha = sha;
   issue.pull.baseSha = baseTip(issue);
   writeRef(issue.repo.dir, `refs/pull/${issue.number}/head`, sha);
+  // A `pull_request` workflow runs on the merge with the base, so a conflict leaves it nothing to run on.
+  const { workflows } = issue.repo;
+  if (workflows.length === 0 || !mergedTree(issue.repo, issue.pull.baseSha, sha)) return;
+  for (const each of workflows) each.trigger({ sha, branch: issue.pull.headRef, event: "pull_request" });
+}
+
+/** Shows the pushes that the pull request has been hiding, up to `last` if that is given. */
+export function catchUp({ pull }: Pull, last = pull.lateMoves.at(-1)): void {
+  for (const move of pull.lateMoves.splice(0, last ? pull.lateMoves.indexOf(last) + 1 : 0)) move();
 }
 
 export function retarget(issue: Pull, actor: User, base: string): void {
@@ -82,6 +91,7 @@ export function setState(world: World, issue: Issue, actor: User, state: string)
     refuseSecondPull(issue.repo, pull);
   }
   reopenIssue(world, issue, actor);
+  if (pull) pull.lateMoves = [];
   if (tip) followHead(issue as Pull, tip);
 }
 

@@ -5,7 +5,7 @@ import { isAncestor, listCommits, mergedTree } from "./history.ts";
 import { closeIssue, record } from "./issues.ts";
 import { closedByMessage, closedByPull } from "./mentions.ts";
 import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
-import { baseTip, followHead, pullCommits } from "./pulls.ts";
+import { baseTip, catchUp, followHead, pullCommits } from "./pulls.ts";
 import { Refusal, unimplemented } from "./refusal.ts";
 import { setDefaultBranch } from "./repos.ts";
 import { branchTip, fullName, pullsOf, type World } from "./world.ts";
@@ -32,7 +32,14 @@ export function refMoved(world: World, repo: Repo, { user, byPerson }: Caller, {
   if (to && !branchTip(repo, repo.defaultBranch)) setDefaultBranch(repo, branch);
   const open = [repo, ...(repo.parent ? [repo.parent] : [])].flatMap(pullsOf).filter(({ state }) => state === "open");
   for (const issue of open.filter(({ pull }) => pull.headRepo === repo && pull.headRef === branch)) {
-    headMoved(world, issue, user, move);
+    const show = () => issue.state === "open" && headMoved(world, issue, user, move);
+    const lag = to && issue.repo.headLag;
+    issue.pull.lateMoves.push(show);
+    if (lag) world.later.add(lag.delay, () => catchUp(issue, show));
+    else catchUp(issue);
+  }
+  if (to && branch === repo.defaultBranch) {
+    for (const each of repo.workflows) each.trigger({ sha: to, branch, event: "push" });
   }
   const onto = open.filter((issue) => issue.repo === repo && issue.pull.baseRef === branch);
   if (onto.length > 0) baseMoved(world, repo, onto, user, move);
@@ -81,6 +88,7 @@ type MergeOptions = { method?: MergeMethod; title?: string; message?: string; ex
 export function mergePull(world: World, issue: Pull, caller: Caller, options: MergeOptions): string {
   const { repo, pull } = issue;
   requireRole(repo, caller.user, "write");
+  catchUp(issue);
   if (options.method === "rebase") unimplemented("rebase merges");
   if (pull.draft) throw new Refusal(405, "Pull Request is still a draft");
   if (options.expectedHead && options.expectedHead !== pull.headSha) {

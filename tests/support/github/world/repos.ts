@@ -37,6 +37,8 @@ export function createRepo(world: World, creator: User, owner: User, options: Re
     statuses: [],
     checkRuns: [],
     workflowRuns: [],
+    workflows: [],
+    headLag: null,
     createdAt: world.timestamp(),
     pushedAt: world.timestamp(),
   });

@@ -1,3 +1,4 @@
+import { Later } from "./later.ts";
 import type { Caller, Identity, Issue, Node, Post, Pull, RefMove, Repo, Token, User } from "./model.ts";
 
 /** Comment and review ids no longer fit 32 bits, and say nothing about order across kinds. */
@@ -11,6 +12,7 @@ export class World {
   requestNumber = 0;
   readonly dir: string;
   readonly now: () => number;
+  readonly later: Later;
   readonly repos: Repo[] = [];
   readonly users = new Map<string, User>();
   readonly nodes = new Map<string, Node>();
@@ -27,6 +29,7 @@ export class World {
   constructor(dir: string, now: () => number) {
     this.dir = dir;
     this.now = now;
+    this.later = new Later(now);
   }
 
   timestamp(): string {
@@ -87,7 +90,7 @@ export class World {
 }
 
 function fullToken(): Token {
-  return { scopes: ["gist", "read:org", "repo", "workflow"], fineGrained: false, revoked: false };
+  return { scopes: ["gist", "read:org", "repo", "workflow"], fineGrained: false, lacks: [], revoked: false };
 }
 
 export function toTimestamp(ms: number): string {
