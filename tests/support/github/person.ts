@@ -1,6 +1,6 @@
 // What someone does on GitHub, in words that read well in a story. A repository is its `owner/name`.
 import { type PersonApi, personApi } from "./person-api.ts";
-import { type Changes, type PushOptions, pushCommit } from "./person-git.ts";
+import { gitDeeds } from "./person-git.ts";
 import {
   type CommentRef,
   commentPath,
@@ -31,6 +31,7 @@ export function person(standIn: StandIn, login: string) {
     rest: api.rest,
     graphql: api.graphql,
     ...repoDeeds(standIn, api, login),
+    ...gitDeeds(standIn, login),
     ...issueDeeds(standIn, api),
     ...pullDeeds(standIn, api),
     ...personReads(standIn, api),
@@ -59,9 +60,12 @@ function repoDeeds(standIn: StandIn, { rest }: PersonApi, login: string) {
       rest<void>("PUT", `/repos/${repo}/collaborators/${who}`, { permission: role }),
     removesCollaborator: (repo: string, who: string) => rest<void>("DELETE", `/repos/${repo}/collaborators/${who}`),
     createsLabel: (repo: string, name: string) => rest("POST", `/repos/${repo}/labels`, { name }),
-    /** One commit, pushed with real git over HTTP. Returns its id. */
-    pushes: (repo: string, branch: string, changes: Changes, options: PushOptions = {}) =>
-      pushCommit(standIn, login, { repo, branch, changes }, options),
+    renamesLabel: (repo: string, name: string, to: string) =>
+      rest("PATCH", `/repos/${repo}/labels/${encodeURIComponent(name)}`, { new_name: to }),
+    deletesLabel: (repo: string, name: string) =>
+      rest<void>("DELETE", `/repos/${repo}/labels/${encodeURIComponent(name)}`),
+    renamesBranch: (repo: string, branch: string, to: string) =>
+      rest("POST", `/repos/${repo}/branches/${branch}/rename`, { new_name: to }),
     deletesBranch: (repo: string, branch: string) => rest<void>("DELETE", `/repos/${repo}/git/refs/heads/${branch}`),
     /** `ref` is a branch or a commit id. */
     setsStatus: (repo: string, ref: string, state: Status["state"], details: Record<string, string> = {}) =>
@@ -140,6 +144,9 @@ function pullDeeds(standIn: StandIn, { rest, all, mutate }: PersonApi) {
       (await rest<{ sha: string }>("PUT", `${pullPath(ref)}/merge`, { merge_method: method })).sha,
     armsAutoMerge: onPull("enablePullRequestAutoMerge"),
     disarmsAutoMerge: onPull("disablePullRequestAutoMerge"),
+    /** It stays in the merge queue until someone merges, closes or dequeues it. */
+    enqueues: onPull("enqueuePullRequest"),
+    dequeues: (ref: IssueRef) => mutate("dequeuePullRequest", { id: standIn.issue(ref).nodeId }),
     marksReady: onPull("markPullRequestReadyForReview"),
     convertsToDraft: onPull("convertPullRequestToDraft"),
   };

@@ -1,11 +1,30 @@
 // GitHub gives its own reasons for refusing a ref, which no git hook can do, so the refusal is written here.
 import type { Reply } from "./exchange.ts";
 import { git } from "./world/bare-repo.ts";
-import { listTree } from "./world/history.ts";
-import type { Caller, Repo } from "./world/model.ts";
+import { isAncestor, listCommits, listTree } from "./world/history.ts";
+import type { Caller, Repo, Rule } from "./world/model.ts";
+import { rulesFor } from "./world/repos.ts";
+import { pullsOf } from "./world/world.ts";
 
 type Update = { ref: string; from: string | null; to: string | null };
 type Push = { updates: Update[]; sideBand: boolean; pack: Buffer };
+
+const VIOLATIONS: Record<Rule, string> = {
+  creation: "Cannot create ref due to creations being restricted.",
+  update: "Cannot update this protected ref.",
+  deletion: "Cannot delete this branch",
+  non_fast_forward: "Cannot force-push to this branch",
+  pull_request: "Changes must be made through a pull request.",
+  required_signatures: "Commits must have verified signatures.",
+};
+const PRIVATE_EMAIL = `error: GH007: Your push would publish a private email address.
+You can make your email public or disable this protection by visiting:
+https://github.com/settings/emails
+`;
+const QUEUED = `error: A pull request for this branch has been added to a merge queue. Branches that
+are queued for merging cannot be updated. To modify this branch, dequeue the
+associated pull request.
+`;
 
 export function parseUpdates(body: Buffer): Push {
   const updates: Update[] = [];
@@ -26,12 +45,12 @@ function lengthAt(body: Buffer, at: number): number {
 }
 
 export function refusePush(repo: Repo, caller: Caller, push: Push): Reply | undefined {
-  const { ruleset } = repo;
-  const barred = ruleset && !caller.byPerson && push.updates.find(({ ref }) => ref.search(ruleset.refs) >= 0);
-  if (barred) {
-    const violation = ruleset.violation ?? "Cannot update this protected ref.";
-    const remark = `error: GH013: Repository rule violations found for ${barred.ref}.\n\n- ${violation}\n\n`;
-    return report(push, "push declined due to repository rule violations", remark);
+  // Some rules look at the commits, which git has not received yet.
+  const looks = repo.ruleset?.rules || caller.user.privateEmail || !caller.token.scopes.includes("workflow");
+  if (looks && push.pack.length > 0) git(repo.dir, ["unpack-objects", "-q"], push.pack);
+  for (const update of push.updates) {
+    const refusal = refuseUpdate(repo, caller, update);
+    if (refusal) return report(push, refusal.reason, refusal.remark);
   }
   const workflow = !caller.token.scopes.includes("workflow") && newWorkflowFile(repo, push);
   if (!workflow) return undefined;
@@ -42,9 +61,40 @@ export function refusePush(repo: Repo, caller: Caller, push: Push): Reply | unde
   );
 }
 
+function refuseUpdate(repo: Repo, caller: Caller, update: Update): { reason: string; remark: string } | undefined {
+  const { ref, to } = update;
+  const { privateEmail } = caller.user;
+  if (privateEmail && to && !caller.byPerson && listCommits(repo, ["-1", to])[0]?.author.email === privateEmail) {
+    return { reason: "push declined due to email privacy restrictions", remark: PRIVATE_EMAIL };
+  }
+  if (
+    pullsOf(repo).some(({ pull }) => pull.queueEntry && pull.headRepo === repo && ref === `refs/heads/${pull.headRef}`)
+  ) {
+    const remark = `error: GH006: Protected branch update failed for ${ref}.\n${QUEUED}\n`;
+    return { reason: "protected branch hook declined", remark };
+  }
+  const broken = caller.byPerson ? [] : rulesFor(repo, ref).filter((rule) => breaks(repo, rule, update));
+  if (broken.length === 0) return undefined;
+  const list = broken.map((rule) => `- ${repo.ruleset?.violation ?? VIOLATIONS[rule]}\n\n`).join("");
+  const remark = `error: GH013: Repository rule violations found for ${ref}.\n\n${list}`;
+  return { reason: "push declined due to repository rule violations", remark };
+}
+
+function breaks(repo: Repo, rule: Rule, { from, to }: Update): boolean {
+  if (!to) return rule === "deletion";
+  if (rule === "required_signatures") {
+    // The stand-in knows no keys, so any signature counts as verified.
+    const commits = listCommits(repo, [to, "--not", ...(from ? [from] : repo.refs.values())]);
+    return commits.some(
+      ({ sha }) => !/^gpgsig /m.test(git(repo.dir, ["cat-file", "commit", sha]).split("\n\n")[0] ?? ""),
+    );
+  }
+  if (!from) return rule === "creation";
+  return rule === "non_fast_forward" ? !isAncestor(repo, from, to) : rule === "update" || rule === "pull_request";
+}
+
 /** A file that some branch already has, byte for byte, is exempt. */
-function newWorkflowFile(repo: Repo, { updates, pack }: Push): string | undefined {
-  if (pack.length > 0) git(repo.dir, ["unpack-objects", "-q"], pack);
+function newWorkflowFile(repo: Repo, { updates }: Push): string | undefined {
   const workflows = (sha: string) =>
     listTree(repo, sha, true).filter(({ path }) => path.startsWith(".github/workflows/"));
   const known = [...new Set(repo.refs.values())].flatMap(workflows);

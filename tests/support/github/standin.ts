@@ -59,12 +59,14 @@ function directAccess(world: World) {
   const issue = (ref: IssueRef): Issue =>
     repo(ref.repo).issues.find(({ number }) => number === ref.number) ?? missing(`${ref.repo}#${ref.number}`);
   return {
-    /** Switches: `ruleset`, `draftsSupported`, `autoClose`, `hasPullRequests`. */
+    /** Switches: `ruleset`, `draftsSupported`, `autoClose`, `hasPullRequests`, `actionsMayOpenPulls`. */
     repo,
     /** Switches: `locked`. */
     issue,
     /** The limits of `token-<login>`. Switches: `scopes`, `fineGrained`, `lacks`, `revoked`. */
     token: (login: string) => world.token(world.user(login)),
+    /** Switches: `privateEmail`. */
+    user: (login: string) => world.user(login),
     cloneUrl: (name: string) => `${world.repoUrl(repo(name))}.git`,
     /** For reading the bare repository. A ref moved this way goes unnoticed. */
     git: (name: string, ...args: string[]) => git(repo(name).dir, args).trimEnd(),
@@ -92,6 +94,13 @@ function directAccess(world: World) {
       issue(ref).listedLabels = [...issue(ref).labels];
       return () => {
         issue(ref).listedLabels = null;
+      };
+    },
+    /** The issue's timeline shows no new event until the returned function is called. */
+    freezeTimeline(ref: IssueRef): () => void {
+      issue(ref).shownTimeline = [...issue(ref).timeline];
+      return () => {
+        issue(ref).shownTimeline = null;
       };
     },
     fillWithComments(ref: IssueRef, login: string, count: number): void {

@@ -13,9 +13,10 @@ import { Refusal } from "../world/refusal.ts";
 import { toTimestamp, type World } from "../world/world.ts";
 import { measureQuery } from "./limits.ts";
 import { mutationRoot } from "./mutations.ts";
-import { resolveField } from "./resolve.ts";
+import { type Execution, ForbiddenNull, resolveField, type View } from "./resolve.ts";
 import { checkQuery, publishedSchema } from "./schema.ts";
 import { queryRoot } from "./views.ts";
+import { OverLimit, Workload } from "./workload.ts";
 
 type Payload = { query?: unknown; variables?: Record<string, unknown> | null; operationName?: string };
 
@@ -48,12 +49,16 @@ export function prepareGraphql(world: World, limits: RateLimits, incoming: Incom
     const { cost, nodeCount, repositories, errors } = measureQuery(checked.document, operation, values.coerced);
     if (errors.length > 0) return jsonReply(200, { errors });
     spend(allowance, cost);
-    if (repositories > world.switches.graphqlRepoLimit)
-      return jsonReply(502, { data: null, errors: [{ message: TIMEOUT }] });
+    if (repositories > world.switches.graphqlRepoLimit) return timeoutReply();
     const rateLimit = { ...allowance, cost, nodeCount, resetAt: toTimestamp(allowance.reset * 1000) };
     const rootValue = write ? mutationRoot({ world, caller }) : { ...queryRoot({ world, caller }), rateLimit };
     const request = { document: checked.document, operationName, variableValues: variables };
-    const result = executeSync({ schema, ...request, rootValue, fieldResolver: resolveField });
+    const workLimits = write || caller.byPerson ? {} : world.switches.graphqlWorkLimits;
+    const contextValue: Execution = { workload: new Workload(workLimits), nulls: [] };
+    const result = executeSync({ schema, ...request, rootValue, contextValue, fieldResolver: resolveField });
+    if (workLimits.timesOut && result.errors?.some((each) => each.originalError instanceof OverLimit))
+      return timeoutReply();
+    for (const path of contextValue.nulls) setNull(result.data, path);
     return jsonReply(200, { data: result.data, errors: result.errors?.map(describe) });
   }
 
@@ -65,9 +70,20 @@ export function prepareGraphql(world: World, limits: RateLimits, incoming: Incom
   return { kind: "graphql", path: url.pathname, route: write ? `mutation ${names}` : "query", body, write, perform };
 }
 
-/** Anything but a refusal is the stand-in's own fault, and fails the whole request. */
+function timeoutReply(): Reply {
+  return jsonReply(502, { data: null, errors: [{ message: TIMEOUT }] });
+}
+
+function setNull(data: View | null | undefined, [key = "", ...rest]: (string | number)[]): void {
+  if (data && rest.length === 0) data[key] = null;
+  else if (data) setNull(data[key] as View, rest);
+}
+
+/** An error that GitHub would not give is the stand-in's own fault, and fails the whole request. */
 function describe(error: GraphQLError): unknown {
   const { originalError, path, locations, message } = error;
+  if (originalError instanceof OverLimit) return { type: "RESOURCE_LIMITS_EXCEEDED", path, locations, message };
+  if (originalError instanceof ForbiddenNull) return { path, locations, message };
   if (!(originalError instanceof Refusal)) throw originalError ?? error;
   const detail = (originalError.errors?.[0] as { message?: string } | undefined)?.message;
   return { type: ERROR_TYPES[originalError.status] ?? "UNPROCESSABLE", path, locations, message: detail ?? message };

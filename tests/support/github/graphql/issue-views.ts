@@ -1,13 +1,13 @@
 import { can } from "../world/access.ts";
 import { visibleTo } from "../world/issues.ts";
 import { closedByPull } from "../world/mentions.ts";
-import type { Comment, Issue, Pull, Repo, TimelineEvent } from "../world/model.ts";
+import type { Comment, Issue, Label, Pull, Repo, TimelineEvent } from "../world/model.ts";
 import { countLines, pullCommits, pullFiles, readMergeable } from "../world/pulls.ts";
 import { reviewCommentsFor, reviewsFor } from "../world/reviews.ts";
 import { isPull, issuesOf, pullsOf, sameName } from "../world/world.ts";
 import { commitView, refView, rollupView } from "./git-views.ts";
 import { actorView, labelView, postFields } from "./post-views.ts";
-import { type Order, ordered, type Sight, upper, type View } from "./resolve.ts";
+import { ForbiddenNull, type Order, ordered, SENT_AS_NULL, type Sight, upper, type View } from "./resolve.ts";
 import { reviewViews } from "./review-views.ts";
 import { timelineOf } from "./timeline.ts";
 
@@ -70,7 +70,7 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
 
   function pullFields(item: Pull): View {
     const { pull, repo } = item;
-    const { autoMerge, merge } = pull;
+    const { autoMerge, merge, queueEntry } = pull;
     const mergeability = (yes: string, no: string) =>
       ({ true: yes, false: no, null: "UNKNOWN" })[`${readMergeable(world, item)}`];
     return {
@@ -88,7 +88,9 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
           ...{ enabledAt: autoMerge.at, enabledBy: actorView(sight, autoMerge.by.user) },
           mergeMethod: upper(autoMerge.method),
         },
-      ...{ isInMergeQueue: false, mergeQueueEntry: null, reviewDecision: null, reviewRequests: [] },
+      isInMergeQueue: queueEntry !== null,
+      mergeQueueEntry: queueEntry && { id: queueEntry.nodeId, enqueuedAt: queueEntry.at, state: "QUEUED" },
+      ...{ reviewDecision: null, reviewRequests: [] },
       ...{ headRefName: pull.headRef, headRefOid: pull.headSha, baseRefName: pull.baseRef, baseRefOid: pull.baseSha },
       headRef: () => refView(sight, pull.headRepo, `refs/heads/${pull.headRef}`),
       baseRef: () => refView(sight, repo, `refs/heads/${pull.baseRef}`),
@@ -147,6 +149,12 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
     };
   }
 
+  function eventLabel(type: string, label: Label): View {
+    if (label.repo.labels.includes(label)) return labelView(label);
+    if (world.switches.deletedLabels === "null-label") return { ...labelView(label), [SENT_AS_NULL]: true };
+    throw new ForbiddenNull(`Cannot return null for non-nullable field ${type}.label`);
+  }
+
   function eventDetails(item: Issue, event: TimelineEvent): View {
     const commit = (sha: string) => commitView(sight, item.repo, sha);
     switch (event.type) {
@@ -156,7 +164,7 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
         return reviews.review(event.review);
       case "LabeledEvent":
       case "UnlabeledEvent":
-        return { label: labelView(event.label) };
+        return { label: () => eventLabel(event.type, event.label) };
       case "RenamedTitleEvent":
         return { previousTitle: event.previousTitle, currentTitle: event.currentTitle };
       case "ClosedEvent": {

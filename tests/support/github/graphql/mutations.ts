@@ -119,6 +119,15 @@ function pullMutations(sight: Sight): Mutations {
     disablePullRequestAutoMerge: onPull(({ pull }) => {
       pull.autoMerge = null;
     }),
+    enqueuePullRequest: onPull(({ repo, pull }) => {
+      requireRole(repo, user, "write");
+      if (pull.draft) throw new Refusal(422, "Pull request is a draft");
+      pull.queueEntry ??= { ...world.identity("MQE"), at: world.timestamp() };
+    }),
+    dequeuePullRequest: ({ id }) =>
+      onPull(({ pull }) => {
+        pull.queueEntry = null;
+      })({ pullRequestId: id }),
     mergePullRequest: onPull((issue, input) => {
       const wording = { title: input.commitHeadline, message: input.commitBody };
       mergePull(world, issue, caller, { method: methodOf(input), expectedHead: input.expectedHeadOid, ...wording });

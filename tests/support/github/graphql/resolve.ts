@@ -1,9 +1,10 @@
 // A view is a plain object with one entry per implemented field: a value, or a function of the field's arguments.
 // A connection is given as an array of views, or as `{ items, …extra fields }`, and is paged here.
-import { type GraphQLResolveInfo, getNamedType } from "graphql";
+import { type GraphQLResolveInfo, getNamedType, responsePathAsArray } from "graphql";
 import type { Caller } from "../world/model.ts";
 import { Refusal, unimplemented } from "../world/refusal.ts";
 import type { World } from "../world/world.ts";
+import type { Workload } from "./workload.ts";
 
 export type View = Record<string, unknown>;
 /** The world, and who is looking at it. */
@@ -12,12 +13,22 @@ export type Order = { field: string; direction: "ASC" | "DESC" };
 
 type Paging = { first?: number | null; last?: number | null; after?: string | null; before?: string | null };
 
+/** The state of one request. `nulls` lists the paths to set to null once graphql-js has finished. */
+export type Execution = { workload: Workload; nulls: (string | number)[][] };
+
+/** The error for a null that the schema forbids. GitHub gives it no type. */
+export class ForbiddenNull extends Error {}
+
+/** Marks a view that is sent as null although the schema forbids that, which graphql-js cannot do. */
+export const SENT_AS_NULL = Symbol();
+
 const PAGING = ["first", "last", "after", "before"];
 
-export function resolveField(view: View, args: View, _context: unknown, info: GraphQLResolveInfo): unknown {
+export function resolveField(view: View, args: View, execution: Execution, info: GraphQLResolveInfo): unknown {
   const name = `${info.parentType.name}.${info.fieldName}`;
   if (info.parentType.name.startsWith("__")) return view[info.fieldName];
   if (!(info.fieldName in view)) unimplemented(`the field ${name}`);
+  execution.workload.charge(info);
   const read = new Set<string | symbol>(PAGING);
   const watched = new Proxy(args, { get: (target, key) => read.add(key) && Reflect.get(target, key) });
   const field = view[info.fieldName];
@@ -25,6 +36,7 @@ export function resolveField(view: View, args: View, _context: unknown, info: Gr
   const given = info.fieldNodes[0]?.arguments?.map((each) => each.name.value) ?? [];
   const ignored = given.find((each) => !read.has(each) && (args[each] ?? null) !== null);
   if (ignored) unimplemented(`the argument ${ignored} of ${name}`);
+  if (value?.[SENT_AS_NULL]) execution.nulls.push(responsePathAsArray(info.path));
   if (!value || !getNamedType(info.returnType).name.endsWith("Connection")) return value;
   const { items, ...extra } = Array.isArray(value) ? { items: value } : (value as { items: View[] });
   return { ...paginate(items, args), ...extra };

@@ -67,6 +67,7 @@ export function reviewViews(sight: Sight, pullView: (issue: Pull) => View) {
       id: item.nodeId,
       ...place(item),
       diffSide: item.side,
+      startDiffSide: item.startLine === null ? null : item.side,
       isResolved: item.resolvedBy !== null,
       isCollapsed: item.resolvedBy !== null,
       resolvedBy: () => actorView(sight, item.resolvedBy),

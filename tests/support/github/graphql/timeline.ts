@@ -17,7 +17,7 @@ export function timelineOf(
 ): View {
   const unknown = itemTypes?.find((type) => !KEPT.includes(type));
   if (unknown) unimplemented(`the timeline item ${unknown}`);
-  const all = issue.timeline.filter(
+  const all = (issue.shownTimeline ?? issue.timeline).filter(
     (event) => event.type !== "CrossReferencedEvent" || visibleTo(sight.caller.user, [event.source]).length > 0,
   );
   const items = all

@@ -14,6 +14,7 @@ import type { Caller, Repo } from "../world/model.ts";
 import { notFound, Refusal, unimplemented } from "../world/refusal.ts";
 import { fullName, sameName, type World } from "../world/world.ts";
 import { actionRoutes } from "./actions.ts";
+import { branchRoutes } from "./branches.ts";
 import { type Answer, Call, type Route } from "./call.ts";
 import { commentRoutes } from "./comments.ts";
 import { issueRoutes } from "./issues.ts";
@@ -21,10 +22,12 @@ import { operationOf, replyMismatch, requestMismatch } from "./openapi.ts";
 import { pullRoutes } from "./pulls.ts";
 import { repoRoutes } from "./repos.ts";
 
-const ROUTES = [...repoRoutes, ...issueRoutes, ...commentRoutes, ...pullRoutes, ...actionRoutes].map((route) => ({
-  ...route,
-  pattern: new RegExp(`^${route.name.replace(/\{(\w+)\}/g, (_, name) => `(?<${name}>${patternOf(name)})`)}/?$`),
-}));
+const ROUTES = [...repoRoutes, ...branchRoutes, ...issueRoutes, ...commentRoutes, ...pullRoutes, ...actionRoutes].map(
+  (route) => ({
+    ...route,
+    pattern: new RegExp(`^${route.name.replace(/\{(\w+)\}/g, (_, name) => `(?<${name}>${patternOf(name)})`)}/?$`),
+  }),
+);
 const ALLOWED_WHEN_ARCHIVED = ["PATCH /repos/{owner}/{repo}", "POST /repos/{owner}/{repo}/forks"];
 
 function patternOf(parameter: string): string {

@@ -1,4 +1,4 @@
-import { requireAuthorOr } from "../world/access.ts";
+import { requireAuthorOr, requirePermission } from "../world/access.ts";
 import type { Review } from "../world/model.ts";
 import { createPull, pullFiles, readMergeable, retarget, setState } from "../world/pulls.ts";
 import { mergePull } from "../world/refs.ts";
@@ -12,7 +12,8 @@ function reviewOf(call: Call): Review {
 }
 
 export const pullRoutes = [
-  route("POST /repos/{owner}/{repo}/pulls", ({ world, repo, user, body, show }) => {
+  route("POST /repos/{owner}/{repo}/pulls", ({ world, repo, caller, user, body, show }) => {
+    requirePermission(caller, "pull_requests=write");
     const wanted = { ...body, title: body.title ?? "", body: body.body ?? "", draft: body.draft ?? false };
     return created(show.pull(createPull(world, repo, user, wanted)));
   }),

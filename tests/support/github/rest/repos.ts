@@ -1,9 +1,17 @@
 import { can, requireRole, requireUnarchived, roleOf } from "../world/access.ts";
 import { findObject, readBlob } from "../world/history.ts";
-import type { Role, User } from "../world/model.ts";
+import type { Label, Role, User } from "../world/model.ts";
 import { commitFirstFiles, moveRef } from "../world/refs.ts";
 import { notFound, Refusal, unimplemented } from "../world/refusal.ts";
-import { createLabel, createRepo, findLabel, renameRepo, setDefaultBranch } from "../world/repos.ts";
+import {
+  createLabel,
+  createRepo,
+  deleteLabel,
+  editLabel,
+  findLabel,
+  renameRepo,
+  setDefaultBranch,
+} from "../world/repos.ts";
 import { type Answer, type Call, created, noContent, ok, route } from "./call.ts";
 
 const ROLE_NAMES: Record<string, Role> = { pull: "read", push: "write" };
@@ -19,6 +27,10 @@ function create({ world, caller, body, show }: Call<NewRepo>, owner: User): Answ
   repo.hasIssues = body.has_issues ?? true;
   if (body.auto_init) commitFirstFiles(world, repo, caller, { "README.md": `# ${repo.name}\n` }, "main");
   return created(show.repository(repo));
+}
+
+function labelToChange(call: Call): Label {
+  return (can(call.repo, call.user, "write") && findLabel(call.repo, call.param("name"))) || notFound();
 }
 
 export const repoRoutes = [
@@ -99,6 +111,15 @@ export const repoRoutes = [
   route("POST /repos/{owner}/{repo}/labels", ({ world, repo, user, body, show }) => {
     if (!can(repo, user, "write")) notFound();
     return created(show.label(createLabel(world, repo, body)));
+  }),
+  route("PATCH /repos/{owner}/{repo}/labels/{name}", (call) => {
+    const label = labelToChange(call);
+    editLabel(label, { ...call.body, name: call.body.new_name });
+    return ok(call.show.label(label));
+  }),
+  route("DELETE /repos/{owner}/{repo}/labels/{name}", (call) => {
+    deleteLabel(call.world, labelToChange(call));
+    return noContent;
   }),
 
   route("GET /repos/{owner}/{repo}/branches", (call) => {

@@ -192,3 +192,29 @@ test("CI has two systems, and a fine-grained token reads only statuses and Actio
   const log = await send("GET", `${job.url}/logs`, undefined, { redirect: "follow" });
   expect(log.body).toBe("2026-03-02T20:00:00.0000000Z 1 failed\n");
 });
+
+test("any bot can comment on a range of lines, and a title can change", async (world) => {
+  const { github, send, inRepo, openPull } = world;
+  const pull = await openPull();
+  const comments = [{ path: "src/a.txt", start_line: 8, line: 10, body: "These" }];
+  await person(github, "linter[bot]").reviews(pull, { comments });
+  await send("PATCH", `/repos/${APP}/pulls/1`, { title: "New" });
+  const thread =
+    "startLine line originalStartLine startDiffSide comments(first: 1) { nodes { author { __typename } } }";
+  expect(
+    (await inRepo(`pullRequest(number: 1) { title reviewThreads(first: 1) { nodes { ${thread} } } }`)).pullRequest,
+  ).toMatchObject({
+    title: "New",
+    reviewThreads: {
+      nodes: [
+        {
+          startLine: 8,
+          line: 10,
+          originalStartLine: 8,
+          startDiffSide: "RIGHT",
+          comments: { nodes: [{ author: { __typename: "Bot" } }] },
+        },
+      ],
+    },
+  });
+});

@@ -60,6 +60,7 @@ export function createIssue(
     listedLabels: null,
     comments: [],
     timeline: [],
+    shownTimeline: null,
     blockedBy: [],
     duplicateOf: null,
     gone: null,
@@ -122,7 +123,7 @@ export function closeIssue(world: World, issue: Issue, actor: User, closing: Clo
   const { closer = null, duplicateOf = null } = closing;
   if (issue.state === "closed" && (!closing.reason || reason === issue.stateReason)) return;
   Object.assign(issue, { state: "closed", stateReason: reason, closedAt: world.timestamp(), duplicateOf });
-  if (issue.pull) issue.pull.autoMerge = null;
+  if (issue.pull) Object.assign(issue.pull, { autoMerge: null, queueEntry: null });
   record(world, issue, actor, { type: "ClosedEvent", reason, closer, duplicateOf });
 }
 

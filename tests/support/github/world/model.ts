@@ -2,13 +2,22 @@
 import type { Delay } from "./later.ts";
 
 export type Identity = { id: number; nodeId: string };
-export type User = Identity & { kind: "user"; login: string; type: "User" | "Bot" | "Organization"; deleted: boolean };
+export type User = Identity & {
+  kind: "user";
+  login: string;
+  type: "User" | "Bot" | "Organization";
+  deleted: boolean;
+  /** An address that the user has told GitHub to keep out of their pushes. */
+  privateEmail?: string;
+};
 export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
 export type Permission = "actions=write" | "pull_requests=write";
 /** `lacks` lists permissions that were not granted to the token. */
 export type Token = { scopes: string[]; fineGrained: boolean; lacks: Permission[]; revoked: boolean };
 /** `byPerson` tells a test's own doings from those of a program that holds the same user's token. */
 export type Caller = { user: User; token: Token; byPerson: boolean };
+
+export type Rule = "creation" | "update" | "deletion" | "non_fast_forward" | "pull_request" | "required_signatures";
 
 export type Repo = Identity & {
   kind: "repo";
@@ -29,8 +38,10 @@ export type Repo = Identity & {
   hasPullRequests: boolean;
   draftsSupported: boolean;
   autoClose: boolean;
-  /** Pushes to a full ref name that matches are refused, except a person's. */
-  ruleset: { refs: RegExp; violation?: string } | null;
+  /** The setting "Allow GitHub Actions to create and approve pull requests". */
+  actionsMayOpenPulls: boolean;
+  /** Applies to the full ref names that match, and never to a person. Without `rules`, it bars every push. */
+  ruleset: { refs: RegExp; rules?: Rule[]; violation?: string } | null;
   labels: Label[];
   /** Issues and pull requests, which share their numbers. */
   issues: Issue[];
@@ -75,6 +86,8 @@ export type Issue = Post & {
   listedLabels: Label[] | null;
   comments: Comment[];
   timeline: TimelineEvent[];
+  /** What is shown while the timeline trails the issue. */
+  shownTimeline: TimelineEvent[] | null;
   blockedBy: Issue[];
   duplicateOf: Issue | null;
   gone: { kind: "deleted" } | { kind: "transferred"; to: Issue } | null;
@@ -107,6 +120,7 @@ export type PullDetails = {
   draft: boolean;
   merge: { at: string; by: User; sha: string } | null;
   autoMerge: { by: Caller; at: string; method: MergeMethod } | null;
+  queueEntry: (Identity & { at: string }) | null;
   mergeCheck: { tips: string; askedIn: number } | null;
   reviews: Review[];
   reviewComments: ReviewComment[];

@@ -18,6 +18,9 @@ type NewPull = { title: string; body: string; head: string; base: string; draft:
 
 export function createPull(world: World, repo: Repo, author: User, { title, body, head, base, draft }: NewPull): Pull {
   if (!repo.hasPullRequests) notFound();
+  if (author.login === "github-actions[bot]" && !repo.actionsMayOpenPulls) {
+    throw new Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.");
+  }
   const [headRef = "", owner = repo.owner.login] = head.split(":").reverse();
   const headRepo = [repo, ...world.repos.filter((each) => each.parent === repo)].find((each) =>
     sameName(each.owner.login, owner),
@@ -28,7 +31,15 @@ export function createPull(world: World, repo: Repo, author: User, { title, body
   if (!headRepo || !headSha) invalid("PullRequest", { field: "head", code: "invalid" });
   const pull: PullDetails = {
     ...{ headRepo, headRef, headSha, baseRef: base, baseSha, draft },
-    ...{ lateMoves: [], merge: null, autoMerge: null, mergeCheck: null, reviews: [], reviewComments: [] },
+    ...{
+      lateMoves: [],
+      merge: null,
+      autoMerge: null,
+      queueEntry: null,
+      mergeCheck: null,
+      reviews: [],
+      reviewComments: [],
+    },
   };
   refuseSecondPull(repo, pull);
   if (isAncestor(repo, headSha, baseSha))
@@ -88,6 +99,10 @@ export function setState(world: World, issue: Issue, actor: User, state: string)
   const tip = pull && branchTip(pull.headRepo, pull.headRef);
   if (pull) {
     if (pull.merge || !tip) invalid("PullRequest", { field: "state", message: "state cannot be changed." });
+    if (!shareHistory(issue.repo, tip, branchTip(issue.repo, pull.baseRef) ?? tip)) {
+      const message = `state cannot be changed. The ${pull.headRef} branch has no history in common with ${pull.baseRef}.`;
+      invalid("PullRequest", { field: "state", message });
+    }
     refuseSecondPull(issue.repo, pull);
   }
   reopenIssue(world, issue, actor);

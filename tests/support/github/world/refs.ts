@@ -1,12 +1,12 @@
-// What follows when a ref moves, and the two ways in which GitHub itself moves one.
+// What follows when a ref moves, and the ways in which GitHub itself moves one.
 import { can, requireRole } from "./access.ts";
 import { type Files, git, signature, writeCommit, writeRef, writeTree } from "./bare-repo.ts";
-import { isAncestor, listCommits, mergedTree } from "./history.ts";
+import { isAncestor, listCommits, mergedTree, shareHistory } from "./history.ts";
 import { closeIssue, record } from "./issues.ts";
 import { closedByMessage, closedByPull } from "./mentions.ts";
 import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
 import { baseTip, catchUp, followHead, pullCommits } from "./pulls.ts";
-import { Refusal, unimplemented } from "./refusal.ts";
+import { notFound, Refusal, unimplemented } from "./refusal.ts";
 import { setDefaultBranch } from "./repos.ts";
 import { branchTip, fullName, pullsOf, type World } from "./world.ts";
 
@@ -61,11 +61,14 @@ function headMoved(world: World, issue: Pull, user: User, { from, to, forced }: 
   if (!can(issue.repo, user, "write")) issue.pull.autoMerge = null;
 }
 
-/** A pull request counts as merged whenever its head becomes reachable from its base. */
-function baseMoved(world: World, repo: Repo, pulls: Pull[], user: User, { to }: RefMove): void {
+/**
+ * A pull request counts as merged whenever its head becomes reachable from its base.
+ * It is closed when its base is deleted, or is left with no history in common with it.
+ */
+function baseMoved(world: World, repo: Repo, pulls: Pull[], user: User, { to, forced }: RefMove): void {
   const reached = to ? git(repo.dir, ["for-each-ref", `--merged=${to}`, "--format=%(refname)", "refs/pull"]) : "";
   for (const issue of pulls) {
-    if (!to) closeIssue(world, issue, user);
+    if (!to || (forced && !shareHistory(repo, to, issue.pull.headSha))) closeIssue(world, issue, user);
     else if (reached.includes(`refs/pull/${issue.number}/head`)) markMerged(world, issue, user, to);
   }
 }
@@ -81,6 +84,17 @@ function autoClose(world: World, issues: Issue[], user: User, closer: Issue | st
   for (const issue of issues) {
     if (issue.repo.autoClose && can(issue.repo, user, "write")) closeIssue(world, issue, user, { closer });
   }
+}
+
+/** Open pull requests into the branch follow it; those from it are closed. Returns its tip. */
+export function renameBranch(world: World, repo: Repo, caller: Caller, from: string, to: string): string {
+  const sha = branchTip(repo, from) ?? notFound("Branch not found");
+  if (branchTip(repo, to)) throw new Refusal(422, "Validation Failed", ["New branch already exists"]);
+  moveRef(world, repo, caller, { ref: `refs/heads/${to}`, to: sha, via: "api" });
+  if (repo.defaultBranch === from) setDefaultBranch(repo, to);
+  for (const { state, pull } of pullsOf(repo)) if (state === "open" && pull.baseRef === from) pull.baseRef = to;
+  moveRef(world, repo, caller, { ref: `refs/heads/${from}`, to: null, via: "api" });
+  return sha;
 }
 
 type MergeOptions = { method?: MergeMethod; title?: string; message?: string; expectedHead?: string };

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { createBareRepo, writeHead, writeRef } from "./bare-repo.ts";
-import type { Label, Repo, User } from "./model.ts";
+import type { Label, Repo, Rule, User } from "./model.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { branchTip, fullName, sameName, type World } from "./world.ts";
 
@@ -31,6 +31,7 @@ export function createRepo(world: World, creator: User, owner: User, options: Re
     hasPullRequests: true,
     draftsSupported: true,
     autoClose: true,
+    actionsMayOpenPulls: true,
     ruleset: null,
     labels: [],
     issues: [],
@@ -74,22 +75,47 @@ export function setDefaultBranch(repo: Repo, branch: string): void {
   writeHead(repo.dir, branch);
 }
 
+export function rulesFor({ ruleset }: Repo, ref: string): Rule[] {
+  return ruleset && ref.search(ruleset.refs) >= 0 ? (ruleset.rules ?? ["creation", "update", "deletion"]) : [];
+}
+
 export function findLabel(repo: Repo, name: string): Label | undefined {
   return repo.labels.find((label) => sameName(label.name, name));
 }
 
-export function createLabel(
-  world: World,
-  repo: Repo,
-  { name, color = "ededed", description }: { name: string; color?: string; description?: string },
-): Label {
-  if (findLabel(repo, name)) invalid("Label", { code: "already_exists", field: "name" });
+type LabelFields = Pick<Label, "name" | "color" | "description">;
+
+function checkLabel(repo: Repo, { name, color, description }: LabelFields, self?: Label): void {
+  if (findLabel(repo, name) && findLabel(repo, name) !== self)
+    invalid("Label", { code: "already_exists", field: "name" });
   if (!name.trim() || name.length > 50) invalid("Label", { code: "invalid", field: "name" });
   if (!/^[0-9a-f]{6}$/i.test(color)) invalid("Label", { code: "invalid", field: "color" });
   if (description && description.length > 100) {
     invalid("Label", { field: "description", message: "description is too long (maximum is 100 characters)" });
   }
-  const label: Label = { kind: "label", ...world.identity("LA"), repo, name, color, description: description ?? null };
+}
+
+export function createLabel(
+  world: World,
+  repo: Repo,
+  { name, color = "ededed", description = null }: Partial<LabelFields> & { name: string },
+): Label {
+  checkLabel(repo, { name, color, description });
+  const label: Label = { kind: "label", ...world.identity("LA"), repo, name, color, description };
   repo.labels.push(label);
   return world.register(label);
+}
+
+/** Issues keep the label, and its past events show the new name. */
+export function editLabel(label: Label, change: Partial<LabelFields>): void {
+  const { name = label.name, color = label.color, description = label.description } = change;
+  checkLabel(label.repo, { name, color, description }, label);
+  Object.assign(label, { name, color, description });
+}
+
+/** Issues lose the label without an event, and its past events stay. */
+export function deleteLabel(world: World, label: Label): void {
+  for (const holder of [label.repo, ...label.repo.issues])
+    holder.labels = holder.labels.filter((each) => each !== label);
+  world.nodes.delete(label.nodeId);
 }

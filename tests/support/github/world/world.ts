@@ -4,6 +4,15 @@ import type { Caller, Identity, Issue, Node, Post, Pull, RefMove, Repo, Token, U
 /** Comment and review ids no longer fit 32 bits, and say nothing about order across kinds. */
 const FIRST_IDS: Record<string, number> = { IC: 3_700_000_000, PRR: 3_100_000_000, PRRC: 2_600_000_000 };
 
+export type WorkLimits = {
+  /** How many pull requests one query can have `mergeable`, `mergeStateStatus` or a rollup for. */
+  pullStatuses?: number;
+  /** How many items of lists one query can return, at any depth. */
+  nodes?: number;
+  /** A query over a limit times out with 502, in place of partial data and RESOURCE_LIMITS_EXCEEDED. */
+  timesOut?: boolean;
+};
+
 export class World {
   origin = "";
   /** Job logs are served from another origin, so that a token is not forwarded with the redirect. */
@@ -22,6 +31,9 @@ export class World {
     oldSchema: false,
     /** A GraphQL query that names more repositories than this times out with 502. */
     graphqlRepoLimit: Number.POSITIVE_INFINITY,
+    graphqlWorkLimits: {} as WorkLimits,
+    /** How the event of a deleted label comes back: with `label: null`, or as a null node and an error with no type. */
+    deletedLabels: "null-label" as "null-label" | "null-node",
   };
   readonly #tokens = new Map<User, Token>();
   #lastId = 1000;
