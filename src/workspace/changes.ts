@@ -12,6 +12,8 @@ export interface FileChange {
   unstaged: boolean;
   /** A repository of its own: a submodule, or a clone inside the checkout. */
   nested: boolean;
+  /** HEAD's blob, if HEAD has a file of the same mode there. */
+  committed?: string;
   /** For a path that a merge left unresolved: whether both sides have it, and our side's blob. */
   conflict: { bothSides: boolean; ours: string } | null;
 }
@@ -44,6 +46,12 @@ export function fingerprint(tree: string, { path, isNew }: FileChange): string {
   return `${stats.mode}:${bytes ? createHash("sha256").update(bytes).digest("base64") : `${stats.size}:${stats.mtimeMs}`}`;
 }
 
+/** The id that git gives a file's bytes when it converts nothing. Null if it is no regular file, or too large. */
+export function readBlobId(tree: string, path: string, maxBytes: number): string | null {
+  const bytes = readRegularFile(tree, path, maxBytes);
+  return bytes && createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+}
+
 function parseEntry(entry: string): FileChange[] {
   const words = entry.split(" ");
   const [type, [staged, onDisk] = "", submodule = ""] = words;
@@ -55,7 +63,10 @@ function parseEntry(entry: string): FileChange[] {
   if (type === "1") {
     const deleted = staged === "D" || onDisk === "D";
     const path = words.slice(8).join(" ");
-    return [{ path, isNew: words[3] === "000000", deleted, unstaged: onDisk !== ".", nested, conflict: null }];
+    const committed = words[3] === words[5] ? words[6] : undefined;
+    return [
+      { path, isNew: words[3] === "000000", deleted, unstaged: onDisk !== ".", nested, committed, conflict: null },
+    ];
   }
   if (type !== "u") return [];
   const conflict = { bothSides: staged === onDisk && staged !== "D", ours: words[8] ?? "" };

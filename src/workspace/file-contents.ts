@@ -1,10 +1,14 @@
-// What ralph looks for inside a file before it is committed or pushed: conflict markers and secret values.
+// What ralph looks for inside a file before it is committed or pushed: conflict markers, LFS pointers and secret values.
 
 // A line of ======= alone is not counted: it also underlines a Markdown heading.
 const CONFLICT_MARKER = /^(?:<{7}|>{7})(?: .*)?$/gm;
 
 export function listConflictMarkers(text: string): string[] {
   return text.slice(0, 8000).includes("\0") ? [] : (text.match(CONFLICT_MARKER) ?? []);
+}
+
+export function isLfsPointer(text: string): boolean {
+  return /^version https:\/\/git-lfs\S+\noid sha256:\w+\nsize \d+\n$/.test(text);
 }
 
 /** The items of `now` that `before` does not account for, counting repeats. */

@@ -75,7 +75,7 @@ export function inTurn<T>(mirror: Mirror, change: () => Promise<T>): Promise<T> 
   return result;
 }
 
-/** Fetches the base (null: whatever the remote's default is now) and ralph/*. */
+/** Fetches the base (null: whatever the remote's default is now), ralph/* and the tags. */
 export async function fetchMirror(mirror: Mirror, { base }: { base: string | null }): Promise<Fetched> {
   if (base !== null) return fetchBranches(mirror, base);
   // The default seldom changes, so the last one is fetched while the remote is asked.
@@ -91,6 +91,7 @@ async function fetchBranches(mirror: Mirror, base: string): Promise<Fetched> {
   checkBranchName(base);
   // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.
   const refspecs = [...new Set([base, "ralph"])].map((name) => `+refs/heads/${name}*:${REMOTE_BRANCHES}${name}*`);
+  refspecs.push("+refs/tags/*:refs/tags/*");
   const refs = await inTurn(mirror, async () => {
     await fetchRefs(mirror, ["--prune", ...refspecs]).catch(async (error: unknown) => {
       if (!(error instanceof GitError && /cannot lock ref|conflict/.test(error.stderr))) throw error;
@@ -98,6 +99,7 @@ async function fetchBranches(mirror: Mirror, base: string): Promise<Fetched> {
       await askRemote(mirror, "remote", (git) => git.remote(["prune", "origin"]));
       await fetchRefs(mirror, ["--prune", ...refspecs]);
     });
+    await packTags(mirror);
     return listRefs(mirror, REMOTE_BRANCHES);
   });
   const tips = refs.map(({ ref, sha }): [string, string] => [ref.slice(REMOTE_BRANCHES.length), sha]);
@@ -110,6 +112,12 @@ async function fetchBranches(mirror: Mirror, base: string): Promise<Fetched> {
   const baseSha = branches.get(base);
   if (!baseSha) throw await missingBase(mirror, `The base branch "${base}" does not exist.`);
   return { base, baseSha, branches };
+}
+
+/** A fetch writes a file for each new tag, and thousands of those would slow every git command. */
+async function packTags({ dir, git }: Mirror): Promise<void> {
+  const folder = join(dir, "refs/tags");
+  if (existsSync(folder) && readdirSync(folder).length > 0) await git(["pack-refs"]);
 }
 
 /** `args` are refspecs and further flags. */

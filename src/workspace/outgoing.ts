@@ -2,17 +2,23 @@ import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import type { Identity } from "../git/installation.ts";
-import { splitLines, splitNul } from "../git/run-git.ts";
+import { splitLines } from "../git/run-git.ts";
 import { listPrivateKeys, type Secrets } from "../system/secrets.ts";
 import { decodeText } from "../text/encoding.ts";
 import { oneLine } from "../text/plain-text.ts";
-import { addedItems, listConflictMarkers, parseSecretValues } from "./file-contents.ts";
+import { addedItems, isLfsPointer, listConflictMarkers, parseSecretValues } from "./file-contents.ts";
+import { listLfsChanges } from "./lfs.ts";
 import { commitTree } from "./merge.ts";
 import { type Mirror, NOT_ON_REMOTE } from "./mirror.ts";
-import { type FileVersion, listUnpushed, readObjects, type StoredObject } from "./unpushed.ts";
+import { type AskRemote, type BadPointer, listBadPointers } from "./submodule-pointers.ts";
+import { listEntries } from "./trees.ts";
+import { type FileVersion, listUnpushed, readObjects, type StoredObject, type Unpushed } from "./unpushed.ts";
+
+type ContentKind = "token" | "private-key" | "copy-file" | "conflict-markers" | "huge-file" | "lfs-pointer";
+type PathKind = "lfs-file" | "lfs-dropped" | BadPointer["kind"];
 
 export interface Finding {
-  kind: "token" | "private-key" | "copy-file" | "conflict-markers" | "huge-file" | "lfs-pointer";
+  kind: ContentKind | PathKind;
   /** Null for a commit message. Free of known secrets. */
   path: string | null;
   commit: string;
@@ -29,7 +35,7 @@ const HUGE_BYTES = 50 * MEGABYTE;
 /** Anything shorter, such as an empty file, equals a copy file by chance. */
 const SHORTEST_COPY_BYTES = 16;
 
-const WORDING: Record<Finding["kind"], string> = {
+const WORDING: Record<ContentKind, string> = {
   token: "a token or password that ralph knows",
   "private-key": "a private key",
   "copy-file": 'one of the config\'s "copy" files, which must never be committed',
@@ -38,12 +44,48 @@ const WORDING: Record<Finding["kind"], string> = {
   "lfs-pointer": "a Git LFS pointer, whose content ralph cannot upload",
 };
 
+/** What is wrong with a path, after its name. */
+const PATH_WORDING: Record<PathKind, string> = {
+  "lfs-file": "is new or changed under a Git LFS rule, and ralph cannot upload to LFS",
+  "lfs-dropped": "is a Git LFS pointer that no LFS rule covers any more, so its content would be lost",
+  "submodule-unknown":
+    "is a submodule that points to a commit which its remote does not have, and ralph cannot push there",
+  "submodule-unreachable": "is a submodule whose commit ralph cannot fetch: it needs a full, public URL in .gitmodules",
+  "submodule-reverted": "is a submodule that the merged branch changed, and this work undoes that change",
+};
+
+interface Outgoing {
+  head: string;
+  secrets: Secrets;
+  copy: Record<string, string>;
+  /** How to ask a submodule's remote. Without it, no new pointer is known to be good. */
+  askRemote?: AskRemote;
+}
+
 /** Looks through every commit of `head` that the remote lacks. A commit is blamed only for what it added. */
-export async function checkOutgoing(
+export async function checkOutgoing(mirror: Mirror, outgoing: Outgoing): Promise<Finding[]> {
+  const { head, secrets, askRemote = async () => "unreachable" } = outgoing;
+  const unpushed = await listUnpushed(mirror, head);
+  if (unpushed.commits.length === 0) return [];
+  const [inContents, inLfs, inPointers] = await Promise.all([
+    checkContents(mirror, unpushed, outgoing),
+    listLfsChanges(mirror, head, unpushed.pushed),
+    listBadPointers(mirror, head, unpushed, askRemote),
+  ]);
+  const inPaths = [...inLfs.map((change) => ({ ...change, inTip: true })), ...inPointers].map((found): Finding => {
+    const commit = unpushed.versions.findLast(({ path }) => path === found.path)?.commit ?? head;
+    return { commit, ...found, path: secrets.redact(found.path) };
+  });
+  const isSaidTwice = ({ kind, path }: Finding): boolean =>
+    kind === "lfs-pointer" && inPaths.some((other) => other.path === path);
+  return [...inContents.filter((finding) => !isSaidTwice(finding)), ...inPaths];
+}
+
+async function checkContents(
   mirror: Mirror,
-  { head, secrets, copy }: { head: string; secrets: Secrets; copy: Record<string, string> },
+  { commits, versions }: Unpushed,
+  { head, secrets, copy }: Outgoing,
 ): Promise<Finding[]> {
-  const { commits, versions } = await listUnpushed(mirror, head);
   const copies = new Set(readSources(Object.values(copy)).map((bytes) => digest(bytes.toString("latin1"))));
   const targets = new Set(Object.keys(copy).map((path) => posix.normalize(path)));
   const scan = (ids: string[]): Promise<Map<string, Hits>> =>
@@ -78,9 +120,10 @@ export async function checkOutgoing(
 /** One sentence of plain text, which never quotes what was found. */
 export function describeFinding({ kind, path, commit, inTip }: Finding): string {
   const where = `commit ${commit.slice(0, 7)}`;
-  if (path === null) return `The message of ${where} holds ${WORDING[kind]}.`;
+  if (path === null) return `The message of ${where} holds ${WORDING[kind as ContentKind]}.`;
   const verb = kind === "copy-file" || kind === "lfs-pointer" ? "is" : "holds";
-  return `${oneLine(path)} ${verb} ${WORDING[kind]} (${where}${inTip ? "" : "; gone since, but still in the history"}).`;
+  const what = kind in WORDING ? `${verb} ${WORDING[kind as ContentKind]}` : PATH_WORDING[kind as PathKind];
+  return `${oneLine(path)} ${what} (${where}${inTip ? "" : "; gone since, but still in the history"}).`;
 }
 
 /** Rebuilds what the remote lacks as one commit with the same files, on the pushed commits that it stood on. */
@@ -115,7 +158,7 @@ function findHits({ id, bytes }: StoredObject, secrets: Secrets, copies: Set<str
     "private-key": listPrivateKeys(text),
     "copy-file": copies.size > 0 && text.length >= SHORTEST_COPY_BYTES && copies.has(digest(text)) ? [id] : [],
     "conflict-markers": listConflictMarkers(text),
-    "lfs-pointer": /^version https:\/\/git-lfs\S+\noid sha256:\w+\nsize \d+\n$/.test(text) ? [id] : [],
+    "lfs-pointer": isLfsPointer(text) ? [id] : [],
   };
 }
 
@@ -164,8 +207,7 @@ function kindsIn(hits: Hits = {}): Finding["kind"][] {
 }
 
 async function listBlobs(mirror: Mirror, head: string): Promise<Map<string, string>> {
-  const { stdout } = await mirror.git(["ls-tree", "-r", "-z", head]);
-  return new Map(splitNul(stdout).map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2] ?? ""]));
+  return new Map((await listEntries(mirror, head)).map(({ path, id }) => [path, id]));
 }
 
 /** A source that is missing is reported when it is copied, not here. */

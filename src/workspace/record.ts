@@ -31,6 +31,11 @@ export interface StartingPoint {
   base: { name: string; sha: string };
 }
 
+const dirtySchema = z.record(z.string(), z.string());
+const submodulesSchema = z.record(z.string(), z.object({ head: z.string().nullable(), dirty: dirtySchema }));
+/** By path, the commit that each submodule is at, and what is uncommitted in it. */
+export type SubmoduleStates = z.infer<typeof submodulesSchema>;
+
 const recordSchema = z.object({
   id: z.string(),
   branch: z.string(),
@@ -38,7 +43,9 @@ const recordSchema = z.object({
   base: z.object({ name: z.string(), sha: z.string() }),
   copies: z.array(z.string()),
   /** How things stood just before the agent started. Null until then. */
-  ready: z.object({ dirty: z.record(z.string(), z.string()), config: z.string().nullable() }).nullable(),
+  ready: z
+    .object({ dirty: dirtySchema, submodules: submodulesSchema.optional(), config: z.string().nullable() })
+    .nullable(),
   /** The worktree's folder vanished, so its emptiness is not the agent's work. */
   treeLost: z.boolean(),
   /** What earlier saves did, so that a repeated one reports the same. */

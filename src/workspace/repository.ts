@@ -6,7 +6,7 @@ import { type Git, gitRunner } from "../git/run-git.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { openSandbox, type Sandbox } from "../sandbox/sandbox.ts";
 import type { Program } from "../system/program.ts";
-import type { Workspace, WorkspaceRecord } from "./record.ts";
+import type { Workspace, WorkspaceOptions, WorkspaceRecord } from "./record.ts";
 import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";
 
 /** Where the private repository keeps the worktree's HEAD and index. git names it after the worktree's folder. */
@@ -31,6 +31,8 @@ export function workspacePolicy({ id, policy, tree, repository, gitConfig, mirro
       GIT_CONFIG_SYSTEM: gitConfig,
       GIT_TERMINAL_PROMPT: "0",
       GIT_EDITOR: "true",
+      // Files in LFS stay pointers, even if setup installs git-lfs: a workspace has no remote to get them from.
+      GIT_LFS_SKIP_SMUDGE: "1",
       MISE_TRUSTED_CONFIG_PATHS: tree,
     },
     read: [...policy.read, join(mirror.dir, "objects"), gitConfig],
@@ -55,11 +57,31 @@ export function workspaceGit(workspace: Workspace, signal?: AbortSignal): Git {
   return confinedGit(workspace, folders, signal);
 }
 
+/** The same in the submodule at `path`. */
+export function submoduleGit(workspace: Workspace, path: string): Git {
+  const folder = join(workspace.tree, path);
+  const git = confinedGit(workspace, { GIT_DIR: join(folder, ".git"), GIT_WORK_TREE: folder });
+  return (args, options) => git(["-C", folder, ...args], options);
+}
+
+/** A confined git for a bare repository at `dir`, outside any workspace. */
+export function looseGit({ dir, policy, signal }: WorkspaceOptions): Git {
+  const settings = configVariables({ ...QUIET_SETTINGS, "url.https://github.com/.insteadOf": "git@github.com:" });
+  const own = { LC_ALL: "C", ...settings, GIT_DIR: dir, GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };
+  const { wrap } = openSandbox(policy);
+  return gitRunner((args, env) => wrap({ command: "git", args, cwd: dir, env: { ...own, ...env } }), signal);
+}
+
 /** Makes the private repository, which borrows the mirror's objects and knows no remote, and checks out the start. */
 export async function checkOut(workspace: Workspace): Promise<void> {
   const git = confinedGit(workspace, { GIT_DIR: workspace.repository }, workspace.signal);
   await initialise(workspace, git);
-  await git(["worktree", "add", "--quiet", workspace.tree, workspace.branch]);
+  const [tags] = await Promise.all([
+    workspace.mirror.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags/"]),
+    git(["worktree", "add", "--quiet", workspace.tree, workspace.branch]),
+  ]);
+  // One file holds them all. It comes last, since a tag with the branch's name would confuse the checkout.
+  if (tags.bytes.length > 0) replaceFile(workspace.repository, "packed-refs", tags.bytes);
 }
 
 export function readRepositoryConfig({ repository }: Workspace): string | null {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
 import type { LeftFile } from "../model/branch.ts";
 import { listPrivateKeys } from "../system/secrets.ts";
-import { type DirtySnapshot, type FileChange, fingerprint, generatedFolder } from "./changes.ts";
+import { type DirtySnapshot, type FileChange, fingerprint, generatedFolder, readBlobId } from "./changes.ts";
 import { addedItems, listConflictMarkers } from "./file-contents.ts";
 import { readRegularFile, statInside } from "./untrusted-files.ts";
 
@@ -26,9 +26,12 @@ export async function sortChanges(
   rules: SalvageRules,
 ): Promise<{ safe: FileChange[]; left: LeftFile[] }> {
   const wasDirty = ({ path }: FileChange): boolean => Object.hasOwn(rules.before, path);
-  const own = changes.filter(
-    (change) => !wasDirty(change) || rules.before[change.path] !== fingerprint(rules.tree, change),
-  );
+  // Under a `text` rule or a filter, a file with the very bytes that were committed can look changed.
+  const isAsCommitted = ({ path, committed }: FileChange): boolean =>
+    committed !== undefined && committed === readBlobId(rules.tree, path, LARGEST_SALVAGED_BYTES);
+  const own = changes
+    .filter((change) => !wasDirty(change) || rules.before[change.path] !== fingerprint(rules.tree, change))
+    .filter((change) => !isAsCommitted(change));
   const generated = await listUntrackedGenerated(git, own);
   const safe: FileChange[] = [];
   const left = new Map<string, string>();

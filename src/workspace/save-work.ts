@@ -2,12 +2,14 @@ import { type Git, GitError, splitLines } from "../git/run-git.ts";
 import type { LeftFile } from "../model/branch.ts";
 import { killOrphans } from "../sandbox/sandbox.ts";
 import { readStatus } from "./changes.ts";
+import { fetchCommits } from "./fetch-commits.ts";
 import { isAncestor, resolveRevision } from "./history.ts";
 import { mergeCommits } from "./merge.ts";
-import { checkKeptRef, inTurn, keepCommit } from "./mirror.ts";
+import { checkKeptRef, keepCommit } from "./mirror.ts";
 import { requireRecord, updateRecord, type Workspace, type WorkspaceRecord } from "./record.ts";
-import { confineGit, repairRepository, workspaceGit, workspacePolicy } from "./repository.ts";
+import { repairRepository, workspaceGit, workspacePolicy } from "./repository.ts";
 import { commitChanges, type SalvageRules, sortChanges } from "./salvage.ts";
+import { saveSubmoduleWork } from "./submodule-work.ts";
 import { settleOperation } from "./unfinished.ts";
 
 export interface SavedWork {
@@ -42,10 +44,14 @@ export async function saveWork(
   const { head, left, tips } = record.treeLost
     ? { head: await readHead(git), left: [], tips: await listTips(git) }
     : await commitLeftovers(workspace, git, record, message);
-  const { sha, apart } = await gather(workspace, ref, head, tips);
+  const [{ sha, apart }, inSubmodules] = await Promise.all([
+    gather(workspace, ref, head, tips),
+    saveSubmoduleWork(workspace, record.ready.submodules ?? {}, message),
+  ]);
   if ((await resolveRevision(workspace.mirror, ref)) !== sha) throw new GitError(`The work did not arrive at ${ref}.`);
   const { salvaged, unfinishedMerge } = requireRecord(workspace.dir);
-  return { sha, salvaged, left: [...left, ...apart], unfinishedMerge };
+  const others = left.filter(({ path }) => !inSubmodules.some((it) => it.path === path));
+  return { sha, salvaged, left: [...inSubmodules, ...others, ...apart], unfinishedMerge };
 }
 
 async function commitLeftovers(
@@ -135,25 +141,17 @@ async function gather(
 }
 
 /** Both in one commit, or `ours` alone if they conflict. A repeated save finds the commit of the first. */
-async function join({ mirror, identity }: Workspace, ref: string, ours: string, theirs: string): Promise<string> {
+async function join(
+  { mirror, identity, branch }: Workspace,
+  ref: string,
+  ours: string,
+  theirs: string,
+): Promise<string> {
   const earlier = await resolveRevision(mirror, ref);
   if (earlier && (await isAncestor(mirror, ours, earlier)) && (await isAncestor(mirror, theirs, earlier)))
     return earlier;
   const related = (await mirror.git(["merge-base", ours, theirs], { accept: [1] })).exitCode === 0;
-  const message = "Merge work that was done off the branch";
+  const message = `Merge work from elsewhere into ${branch}`;
   const merge = related ? await mergeCommits(mirror, { ours, theirs, message, identity }) : null;
   return merge?.kind === "merged" ? merge.sha : ours;
-}
-
-/** The side that reads the workspace's repository runs confined, and the mirror checks every object that it sends. */
-async function fetchCommits(workspace: Workspace, refspecs: string[]): Promise<void> {
-  const { mirror, repository } = workspace;
-  const { command, args, env } = confineGit(workspace, ["upload-pack"]);
-  // These show in the process list, so the proxy variables, which may hold a password, stay out.
-  const variables = Object.entries({ ...env, GIT_PROTOCOL: "version=2" })
-    .filter(([name]) => /^(PATH|HOME|GIT_\w+)$/.test(name))
-    .map(([name, value]) => `${name}=${value}`);
-  const words = ["env", "-i", ...variables, command, ...args].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
-  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", `--upload-pack=${words.join(" ")}`];
-  await inTurn(mirror, () => mirror.git(["-c", "fetch.fsckObjects=true", "fetch", ...flags, repository, ...refspecs]));
 }

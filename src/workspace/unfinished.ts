@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
-import type { Git } from "../git/run-git.ts";
-import { type FileChange, readStatus } from "./changes.ts";
+import { type Git, splitNul } from "../git/run-git.ts";
+import { type FileChange, readBlobId, readStatus } from "./changes.ts";
 import { updateRecord, type Workspace } from "./record.ts";
 import { REGISTRATION } from "./repository.ts";
 import {
@@ -14,7 +13,7 @@ import {
   sortChanges,
   stageChanges,
 } from "./salvage.ts";
-import { readRegularFile, statInside } from "./untrusted-files.ts";
+import { statInside } from "./untrusted-files.ts";
 
 type Operation = "rebase" | "am" | "merge" | "cherry-pick" | "revert";
 
@@ -33,18 +32,30 @@ export async function settleOperation(workspace: Workspace, git: Git, rules: Sal
   const operation = inProgress(workspace);
   if (!operation) return [];
   const { head, changes } = await readStatus(git);
-  const own = operation === "merge" ? await withoutIncoming(git, changes) : changes;
+  const merge = operation === "merge" ? await readGitsMerge(git) : null;
+  const own = merge ? await withoutIncoming(git, changes) : changes;
   const { safe, left } = await sortChanges(git, own, rules);
   const open = changes.some((change) => change.conflict && !(safe.includes(change) && isResolved(rules.tree, change)));
   if (!open && !left.some(({ reason }) => reason === HOLDS_MARKERS)) {
     // The whole index is committed, so what the agent staged and the rules leave must come out of it.
     const kept = new Set(safe);
-    const unwanted = own.filter((change) => !kept.has(change) && (change.isNew || !change.unstaged));
-    const paths = unwanted.map(({ path }) => path);
-    if (paths.length > 0) await git(["reset", "--quiet", ...PATHS_FROM_INPUT], pathInput(paths));
-    await stageChanges(git, safe);
+    // A pointer that resolves a conflict stays. The outgoing checks look at it.
+    const resolvesPointer = ({ path, nested }: FileChange): boolean => nested && Boolean(merge?.conflicts.has(path));
+    const unwanted = own.filter((it) => !kept.has(it) && !resolvesPointer(it) && (it.isNew || !it.unstaged));
+    await resetPaths(
+      git,
+      "HEAD",
+      unwanted.map(({ path }) => path),
+    );
+    const included = merge ? safe.filter(({ path }) => merge.conflicts.has(path)) : safe;
+    await stageChanges(git, included);
+    if (merge) {
+      // The merge holds git's result and the resolutions alone. The agent's other edits are saved after it.
+      const others = (await listStaged(git, merge.tree)).filter((path) => !merge.conflicts.has(path));
+      await resetPaths(git, merge.tree, others);
+    }
     await complete(git, operation, head);
-    if (!inProgress(workspace)) return safe.map(({ path }) => path);
+    if (!inProgress(workspace)) return included.map(({ path }) => path);
   }
   // Recorded first: once it is abandoned, nothing shows that it was ever begun.
   updateRecord(workspace.dir, { unfinishedMerge: true });
@@ -56,6 +67,14 @@ function inProgress({ repository }: Workspace): Operation | undefined {
   return SIGNS.find(([file]) => statInside(repository, `${REGISTRATION}/${file}`))?.[1];
 }
 
+/** What git alone makes of the merge in progress. */
+async function readGitsMerge(git: Git): Promise<{ tree: string; conflicts: Set<string> }> {
+  const theirs = (await git(["rev-parse", "--verify", "MERGE_HEAD"])).stdout.trim();
+  const flags = ["--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+  const [tree = "", ...files] = splitNul((await git(["merge-tree", ...flags, "HEAD", theirs], { accept: [1] })).stdout);
+  return { tree, conflicts: new Set(files) };
+}
+
 /** A file that is just as the other side has it is not the agent's, and goes in whatever its name. */
 async function withoutIncoming(git: Git, changes: FileChange[]): Promise<FileChange[]> {
   const differing = new Set(await listStaged(git, "MERGE_HEAD"));
@@ -64,9 +83,12 @@ async function withoutIncoming(git: Git, changes: FileChange[]): Promise<FileCha
 
 /** A binary file, or one that a side deleted, has no markers to go by. It is resolved only once it is staged. */
 function isResolved(tree: string, { path, conflict }: FileChange): boolean {
-  const bytes = readRegularFile(tree, path, LARGEST_SALVAGED_BYTES);
-  if (!conflict?.bothSides || !bytes) return false;
-  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex") !== conflict.ours;
+  const blob = readBlobId(tree, path, LARGEST_SALVAGED_BYTES);
+  return Boolean(conflict?.bothSides && blob && blob !== conflict.ours);
+}
+
+async function resetPaths(git: Git, to: string, paths: string[]): Promise<void> {
+  if (paths.length > 0) await git(["reset", "--quiet", to, ...PATHS_FROM_INPUT], pathInput(paths));
 }
 
 async function complete(git: Git, operation: Operation, head: string | null): Promise<void> {

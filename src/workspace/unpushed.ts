@@ -1,5 +1,6 @@
 import { GitError, splitLines, splitNul } from "../git/run-git.ts";
 import { type Mirror, NOT_ON_REMOTE } from "./mirror.ts";
+import { POINTER_MODE } from "./trees.ts";
 
 /** A file as one commit wrote it. */
 export interface FileVersion {
@@ -7,6 +8,8 @@ export interface FileVersion {
   path: string;
   /** Empty for a submodule. */
   blob: string;
+  /** The commit that it points to, if it is a submodule. */
+  pointer: string | null;
   /** The same file in each parent that has it. */
   before: string[];
 }
@@ -19,21 +22,30 @@ export interface StoredObject {
 
 const BATCH_BYTES = 16 * 1024 * 1024;
 
-/** The commits that the remote lacks, oldest first, and what they wrote. A merge wrote what no parent has. */
-export async function listUnpushed(
-  mirror: Mirror,
-  head: string,
-): Promise<{ commits: string[]; versions: FileVersion[] }> {
-  const format = ["-z", "--format=%H", "--raw", "--no-abbrev", "-c", "-M", "--root", "--reverse", "--topo-order"];
+export interface Unpushed {
+  /** Oldest first. */
+  commits: string[];
+  /** What they wrote. A merge wrote what no parent has. */
+  versions: FileVersion[];
+  /** Their parents that the remote has. */
+  pushed: string[];
+}
+
+/** The commits of `head` that the remote lacks. */
+export async function listUnpushed(mirror: Mirror, head: string): Promise<Unpushed> {
+  const format = ["-z", "--format=%H %P", "--raw", "--no-abbrev", "-c", "-M", "--root", "--reverse", "--topo-order"];
   const { stdout } = await mirror.git(["log", ...format, "--ignore-submodules=none", head, ...NOT_ON_REMOTE, "--"]);
   const fields = splitNul(stdout);
   const commits: string[] = [];
   const versions: FileVersion[] = [];
+  const pushed = new Set<string>();
   for (let at = 0; at < fields.length; at++) {
     const field = fields[at]?.trim() ?? "";
     const parents = /^:*/.exec(field)?.[0].length ?? 0;
     if (parents === 0) {
-      if (field) commits.push(field);
+      const [commit, ...itsParents] = field.split(" ");
+      if (commit) commits.push(commit);
+      for (const parent of itsParents) pushed.add(parent);
       continue;
     }
     // One colon per parent; a mode, then an id, for each parent and the result; the status; one path, or two if renamed.
@@ -42,9 +54,12 @@ export async function listUnpushed(
     const blobs = words.slice(parents + 1, -1).map((id, side) => (/^1[02]0/.test(words[side] ?? "") ? id : ""));
     const blob = blobs.pop() ?? "";
     if (words[parents] === "000000") continue;
-    versions.push({ commit: commits.at(-1) ?? head, path: fields[at] ?? "", blob, before: blobs.filter(Boolean) });
+    const pointer = words[parents] === POINTER_MODE ? (words.at(-2) ?? null) : null;
+    const path = fields[at] ?? "";
+    versions.push({ commit: commits.at(-1) ?? head, path, blob, pointer, before: blobs.filter(Boolean) });
   }
-  return { commits, versions };
+  for (const commit of commits) pushed.delete(commit);
+  return { commits, versions, pushed: [...pushed] };
 }
 
 /** Hands each object to `inspect` and keeps only the answers, so that memory stays bounded. */

@@ -62,6 +62,12 @@ export function backdateFiles(folder: string, seconds: number): void {
   }
 }
 
+/** Sets a regular file's time two seconds back. */
+export function backdateFile(root: string, path: string): void {
+  const stats = statInside(root, path);
+  if (stats?.isFile()) fs.lutimesSync(join(root, path), stats.atime, stats.mtimeMs / 1000 - 2);
+}
+
 /** Removes a folder, also one with read-only folders in it, as Go's module cache has. */
 export async function removeFolder(folder: string): Promise<void> {
   if (!fs.lstatSync(folder, { throwIfNoEntry: false })) return;

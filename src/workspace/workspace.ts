@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
-import { causeIn, type Git, GitError, splitNul } from "../git/run-git.ts";
+import { causeIn, GitError, splitNul } from "../git/run-git.ts";
 import { killOrphans } from "../sandbox/sandbox.ts";
 import { explainingUnreadable } from "../system/files.ts";
 import { UserError } from "../system/user-error.ts";
-import { oneLine } from "../text/plain-text.ts";
 import { readStatus, snapshotOf } from "./changes.ts";
+import { clearFalseChanges } from "./false-changes.ts";
 import type { StartingPoint, Workspace, WorkspaceOptions, WorkspaceRecord } from "./record.ts";
 import { readRecord, removeRecord, requireRecord, updateRecord, writeRecord } from "./record.ts";
 import {
@@ -18,6 +18,8 @@ import {
   workspaceGit,
   workspacePolicy,
 } from "./repository.ts";
+import { readSubmoduleStates } from "./submodule-work.ts";
+import { checkOutSubmodules, followMerge, removeDroppedSubmodules } from "./submodules.ts";
 import { backdateFiles, ensureFolder, removeFolder, replaceFile, statInside } from "./untrusted-files.ts";
 
 /** Replaces whatever is at `dir`. If that may be unsaved work, try `reopenWorkspace` first. */
@@ -30,8 +32,11 @@ export async function createWorkspace(options: WorkspaceOptions & StartingPoint)
   writeFileSync(workspace.gitConfig, renderGitConfig(workspace.identity));
   await checkOut(workspace);
   const git = workspaceGit(workspace, workspace.signal);
-  await Promise.all([refuseLfs(git), settleIndex(workspace.tree, git)]);
-  if (statInside(workspace.tree, ".gitmodules")) await checkOutSubmodules(git);
+  // git distrusts files from the same second as the index, so it would read the whole checkout at each `status`.
+  // `git add` would even store it again, because it cannot touch the mirror's read-only objects.
+  backdateFiles(workspace.tree, statSync(workspace.tree).mtimeMs / 1000 - 2);
+  await clearFalseChanges(workspace, git);
+  await checkOutSubmodules(workspace, git);
   const untouched = { copies: [], ready: null, treeLost: false, salvaged: [], unfinishedMerge: false };
   writeRecord(workspace.dir, { ...origin, ...untouched });
   return workspace;
@@ -45,22 +50,28 @@ export async function beginMerge(
   const git = workspaceGit(workspace, workspace.signal);
   // git refuses to merge over what setup did to tracked files, such as a rewritten lock file.
   await git(["reset", "--quiet", "--hard"]);
+  await clearFalseChanges(workspace, git);
+  await removeDroppedSubmodules(workspace, git, sha);
   const args = ["merge", "--quiet", "--no-ff", "--no-commit", `--message=${message}`, "--end-of-options", sha];
   const { exitCode, stderr } = await git(args, { accept: [1] });
-  if (exitCode === 0) return [];
-  if (!statInside(workspace.repository, `${REGISTRATION}/MERGE_HEAD`)) {
+  if (exitCode !== 0 && !statInside(workspace.repository, `${REGISTRATION}/MERGE_HEAD`)) {
     throw new GitError(`git merge failed: ${causeIn(stderr)}`);
   }
-  return (await readStatus(git)).changes.filter(({ conflict }) => conflict).map(({ path }) => path);
+  const { changes } = await readStatus(git);
+  const merged = changes.filter(({ conflict }) => !conflict).map(({ path }) => path);
+  await clearFalseChanges(workspace, git, merged);
+  await followMerge(workspace, git, changes);
+  return changes.filter(({ conflict }) => conflict).map(({ path }) => path);
 }
 
 /** Call after setup and just before the agent starts. What changes from now on is the agent's work. */
 export async function markReady(workspace: Workspace): Promise<void> {
-  const { changes } = await readStatus(workspaceGit(workspace, workspace.signal));
+  const git = workspaceGit(workspace, workspace.signal);
+  const [{ changes }, submodules] = await Promise.all([readStatus(git), readSubmoduleStates(workspace)]);
   // What is staged or in conflict comes from `beginMerge`, and must be looked at again when the work is saved.
   const fromSetup = changes.filter(({ unstaged, conflict }) => unstaged && !conflict);
   const dirty = snapshotOf(workspace.tree, fromSetup);
-  updateRecord(workspace.dir, { ready: { dirty, config: readRepositoryConfig(workspace) } });
+  updateRecord(workspace.dir, { ready: { dirty, submodules, config: readRepositoryConfig(workspace) } });
 }
 
 /** The workspace that a crash left at `dir`, fit for `saveWork`. Null if no agent can have worked there. */
@@ -91,38 +102,6 @@ function layOut(options: WorkspaceOptions, origin: Pick<WorkspaceRecord, "id" | 
   const dir = resolve(options.dir);
   const paths = { dir, tree: join(dir, "tree"), repository: join(dir, "repo.git"), gitConfig: join(dir, "gitconfig") };
   return { id, branch, start, base, mirror, policy, identity, signal, ...paths };
-}
-
-/**
- * git distrusts files from the same second as the index, so it would read the whole checkout at each `status`.
- * `git add` would even store it again, because it cannot touch the mirror's read-only objects.
- */
-async function settleIndex(tree: string, git: Git): Promise<void> {
-  backdateFiles(tree, statSync(tree).mtimeMs / 1000 - 2);
-  await git(["update-index", "-q", "--refresh"]);
-}
-
-async function refuseLfs(git: Git): Promise<void> {
-  const [file] = splitNul((await git(["ls-files", "-z", "--", ":(attr:filter=lfs)"])).stdout);
-  if (!file) return;
-  throw new UserError(
-    `The repository keeps files in Git LFS, such as ${oneLine(file)}, which ralph cannot fetch or push.`,
-    {
-      hint: "Take the repository out of ralph's config, or move those files out of LFS.",
-    },
-  );
-}
-
-async function checkOutSubmodules(git: Git): Promise<void> {
-  try {
-    await git(["submodule", "--quiet", "update", "--init", "--recursive"]);
-  } catch (error) {
-    if (!(error instanceof GitError) || error.kind === "aborted") throw error;
-    throw new UserError(`A submodule cannot be fetched. ${error.message}`, {
-      hint: "A workspace holds no credential, so a submodule must be public and have a full URL in .gitmodules. Set `update = none` there for one that the work does not need.",
-      cause: error,
-    });
-  }
 }
 
 /** Puts the owner's files (from a path in the checkout to its source) into the worktree, where git ignores them. */

@@ -185,19 +185,11 @@ quickTest(
   },
 );
 
-quickTest(
-  "an empty repo, LFS, or a branch named ralph holds that repo with its cause",
-  async ({ owner, agent, ralph }) => {
-    await owner.pushes(APP, "ralph", { "a.txt": "\n" });
-    ralph.configureRepo(await owner.createsRepo("acme/empty", { files: null }));
-    ralph.configureRepo(
-      await owner.createsRepo("acme/lfs", { files: { ".gitattributes": "*.psd filter=lfs\n", "a.psd": "x" } }),
-    );
-    for (const repo of [APP, "acme/empty", "acme/lfs"]) await owner.filesReadyIssue("Issue", "", repo);
-    await ralph.failsToRun();
-    expect(await owner.digest()).toMatch(
-      /⏸ acme\/app\n.*branch named "ralph"[\s\S]*⏸ acme\/empty\n.*empty[\s\S]*⏸ acme\/lfs\n.*Git LFS/,
-    );
-    expect(agent.sessions()).toBe(0);
-  },
-);
+quickTest("an empty repo, or a branch named ralph holds that repo with its cause", async ({ owner, agent, ralph }) => {
+  await owner.pushes(APP, "ralph", { "a.txt": "\n" });
+  ralph.configureRepo(await owner.createsRepo("acme/empty", { files: null }));
+  for (const repo of [APP, "acme/empty"]) await owner.filesReadyIssue("Issue", "", repo);
+  await ralph.failsToRun();
+  expect(await owner.digest()).toMatch(/⏸ acme\/app\n.*branch named "ralph"[\s\S]*⏸ acme\/empty\n.*empty/);
+  expect(agent.sessions()).toBe(0);
+});

@@ -158,15 +158,10 @@ test("a workspace that never got ready is not reopened, and is replaced with its
   expect(world.shell((await world.workspace()).tree, "ls")).toBe("a.txt");
 });
 
-test("LFS files and a submodule out of reach are named as the cause", async () => {
-  const world = await testWorld({ ".gitattributes": "*.png filter=lfs\n" });
-  await world.workspace();
-  world.commit({ "art/logo.png": "pointer" });
-  await expect(world.workspace()).rejects.toThrow(/Git LFS.*art\/logo\.png/);
+test("a submodule out of reach is named as the cause", async () => {
+  const world = await testWorld();
   write(world.origin, { ".gitmodules": '[submodule "lib"]\npath = lib\nurl = ../lib.git\n' });
-  world.owner(
-    `git rm -qr art; git add .; git update-index --add --cacheinfo 160000,${world.main},lib; git commit -qm Lib`,
-  );
+  world.owner(`git add .; git update-index --add --cacheinfo 160000,${world.main},lib; git commit -qm Lib`);
   await expect(world.workspace()).rejects.toThrow("A submodule cannot be fetched");
 });
 

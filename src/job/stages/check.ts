@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Change } from "../../evidence/flag.ts";
 import { readChanges } from "../../evidence/read-changes.ts";
 import { verificationOf } from "../../model/branch.ts";
@@ -9,6 +10,7 @@ import { keepCommit } from "../../workspace/mirror.ts";
 import { checkOutgoing, describeFinding, type Finding, squashUnpushed } from "../../workspace/outgoing.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { askInSandbox } from "../../workspace/submodule-pointers.ts";
 import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
 /** Holds the claimed outcome against git, and checks all that would be pushed. */
@@ -71,12 +73,12 @@ async function readFacts(
 /** What a later commit removed is still in the history, which can be rebuilt as long as it is unpushed. */
 async function clearForPush(job: Job, repo: RepoRuntime): Promise<{ job: Job; findings: Finding[] }> {
   const { mirror, secrets, config, identity } = repo;
-  const findings = await checkOutgoing(mirror, { head: job.branch.head, secrets, copy: config.copy });
+  const askRemote = askInSandbox({ ...repo, dir: join(repo.workspaces, `${job.id}-submodule`) });
+  const check = (head: string): Promise<Finding[]> =>
+    checkOutgoing(mirror, { head, secrets, copy: config.copy, askRemote });
+  const findings = await check(job.branch.head);
   const remaining = findings.filter(({ inTip }) => inTip);
   if (findings.length === 0 || remaining.length > 0) return { job, findings: remaining };
   const head = await squashUnpushed(mirror, { head: job.branch.head, message: `Work on #${job.spec.issue}`, identity });
-  return {
-    job: await withHead(job, head, repo),
-    findings: await checkOutgoing(mirror, { head, secrets, copy: config.copy }),
-  };
+  return { job: await withHead(job, head, repo), findings: await check(head) };
 }

@@ -1,0 +1,52 @@
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Git, splitNul } from "../git/run-git.ts";
+import type { Mirror } from "./mirror.ts";
+
+/** A file, a link or a submodule's pointer in a commit. */
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  id: string;
+}
+
+/** The mode of a submodule's pointer. */
+export const POINTER_MODE = "160000";
+/** The mode of a path that a commit does not have. */
+export const ABSENT_MODE = "000000";
+
+export async function listEntries(mirror: Mirror, sha: string): Promise<TreeEntry[]> {
+  return splitNul((await mirror.git(["ls-tree", "-r", "-z", sha])).stdout).map((line) => {
+    const [mode = "", , id = ""] = line.split(/\s/, 3);
+    return { path: line.slice(line.indexOf("\t") + 1), mode, id };
+  });
+}
+
+/** Each path in which two commits or trees differ, as each of them has it. */
+export async function listDifferences(
+  git: Git,
+  from: string,
+  to: string,
+): Promise<{ from: TreeEntry; to: TreeEntry }[]> {
+  const { stdout } = await git(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"]);
+  return [...stdout.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
+    ([, fromMode = "", toMode = "", fromId = "", toId = "", path = ""]) => ({
+      from: { path, mode: fromMode, id: fromId },
+      to: { path, mode: toMode, id: toId },
+    }),
+  );
+}
+
+/** Gives `use` a git whose index holds the files of `sha`. The mirror has no index of its own. */
+export async function withIndexOf<T>(mirror: Mirror, sha: string, use: (git: Git) => Promise<T>): Promise<T> {
+  // Named as a lock file, so that one left by a kill is removed when the mirror is next opened.
+  const file = join(mirror.dir, `index-${randomUUID()}.lock`);
+  const git: Git = (args, options) => mirror.git(args, { ...options, env: { GIT_INDEX_FILE: file } });
+  try {
+    await git(["read-tree", sha]);
+    return await use(git);
+  } finally {
+    rmSync(file, { force: true });
+  }
+}
