@@ -13,8 +13,6 @@ export interface TreeEntry {
 
 /** The mode of a submodule's pointer. */
 export const POINTER_MODE = "160000";
-/** The mode of a path that a commit does not have. */
-export const ABSENT_MODE = "000000";
 
 export async function listEntries(mirror: Mirror, sha: string): Promise<TreeEntry[]> {
   return splitNul((await mirror.git(["ls-tree", "-r", "-z", sha])).stdout).map((line) => {
