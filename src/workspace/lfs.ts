@@ -16,8 +16,7 @@ const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 
 /** Compares `head` with the pushed commits that it stands on. Moving or deleting an LFS file needs no upload, and is fine. */
 export async function listLfsChanges(mirror: Mirror, head: string, pushed: string[]): Promise<LfsChange[]> {
-  const grep = ["grep", "--quiet", "--fixed-strings", "filter=lfs", head, ...pushed, "--", ":(glob)**/.gitattributes"];
-  if ((await mirror.git(grep, { accept: [1] })).exitCode !== 0) return [];
+  if (!(await hasLfsRule(mirror, [head, ...pushed]))) return [];
   const now = await listFiles(mirror, head);
   const before = (await Promise.all(pushed.map((sha) => listFiles(mirror, sha)))).flat();
   const idsOf = (inLfs: boolean): Set<string> =>
@@ -35,6 +34,11 @@ export async function listLfsChanges(mirror: Mirror, head: string, pushed: strin
     ...changed.map(({ path }): LfsChange => ({ kind: "lfs-file", path })),
     ...uncovered.filter(({ id }) => isPointer.get(id)).map(({ path }): LfsChange => ({ kind: "lfs-dropped", path })),
   ];
+}
+
+export async function hasLfsRule(mirror: Mirror, commits: string[]): Promise<boolean> {
+  const grep = ["grep", "--quiet", "--fixed-strings", "filter=lfs", ...commits, "--", ":(glob)**/.gitattributes"];
+  return (await mirror.git(grep, { accept: [1] })).exitCode === 0;
 }
 
 /** A commit's regular files, each with whether that commit's rules put it into LFS. */

@@ -48,3 +48,12 @@ export async function withIndexOf<T>(mirror: Mirror, sha: string, use: (git: Git
     rmSync(file, { force: true });
   }
 }
+
+/** The tree of `sha` with these entries put in. One with a mode of zeros, as `listDifferences` gives, is taken out. */
+export function treeWith(mirror: Mirror, sha: string, entries: TreeEntry[]): Promise<string> {
+  const input = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`).join("");
+  return withIndexOf(mirror, sha, async (git) => {
+    await git(["update-index", "-z", "--index-info"], { input });
+    return (await git(["write-tree"])).stdout.trim();
+  });
+}

@@ -8,13 +8,17 @@ import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
 import { keepCommit } from "../../workspace/mirror.ts";
 import { checkOutgoing, describeFinding, type Finding, squashUnpushed } from "../../workspace/outgoing.ts";
+import { followForm, readForm } from "../../workspace/own-commits.ts";
+import { renderInForm } from "../../workspace/plan-message.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
+import { passHooks } from "./pass-hooks.ts";
 import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
 /** Holds the claimed outcome against git, and checks all that would be pushed. */
-export async function checkWork(claimed: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
+export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRuntime): Promise<Job> {
+  const { job: claimed, outcome } = await passHooks(saved, reported, repo);
   const facts = await readFacts(claimed, repo);
   const concluded = planByFacts(claimed, outcome, facts);
   if (!shouldPush(claimed, concluded, facts)) return keepLocal(claimed, concluded);
@@ -29,7 +33,7 @@ export async function checkWork(claimed: Job, outcome: WorkOutcome, repo: RepoRu
   const verifies = repo.config.verify !== null && (concluded.kind === "finished" || job.spec.kind === "revise");
   const isVerified = verificationOf(job.branch)?.kind === "passed";
 
-  // The commits may have been squashed meanwhile.
+  // The commits may have been reworded or squashed meanwhile.
   const change = early?.head === job.branch.head ? early : await readChange(job, repo);
   const stage: Stage =
     verifies && !isVerified ? { kind: "verify", outcome: concluded } : { kind: "push", outcome: concluded, push: true };
@@ -71,14 +75,17 @@ async function readFacts(
 }
 
 /** What a later commit removed is still in the history, which can be rebuilt as long as it is unpushed. */
-async function clearForPush(job: Job, repo: RepoRuntime): Promise<{ job: Job; findings: Finding[] }> {
+async function clearForPush(before: Job, repo: RepoRuntime): Promise<{ job: Job; findings: Finding[] }> {
   const { mirror, secrets, config, identity } = repo;
+  const tips = { head: before.branch.head, base: before.branch.target.sha, identity };
+  const job = await withHead(before, await followForm(mirror, tips), repo);
   const askRemote = askInSandbox({ ...repo, dir: join(repo.workspaces, `${job.id}-submodule`) });
   const check = (head: string): Promise<Finding[]> =>
     checkOutgoing(mirror, { head, secrets, copy: config.copy, askRemote });
   const findings = await check(job.branch.head);
   const remaining = findings.filter(({ inTip }) => inTip);
   if (findings.length === 0 || remaining.length > 0) return { job, findings: remaining };
-  const head = await squashUnpushed(mirror, { head: job.branch.head, message: `Work on #${job.spec.issue}`, identity });
+  const message = renderInForm(`Work on #${job.spec.issue}`, await readForm(mirror, tips), identity);
+  const head = await squashUnpushed(mirror, { head: job.branch.head, message, identity });
   return { job: await withHead(job, head, repo), findings: await check(head) };
 }

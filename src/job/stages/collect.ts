@@ -11,13 +11,14 @@ import { countInterruption, noteCrash, readAccountSuccess, readRepoSuccess } fro
 import { findSecretInText, type Secrets, withholdSecrets } from "../../system/secrets.ts";
 import { closeGate, noteSuccess } from "../../usage/gate.ts";
 import { listCommits } from "../../workspace/history.ts";
+import { SALVAGE_MESSAGE } from "../../workspace/plan-message.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { type SavedWork, saveWork } from "../../workspace/save-work.ts";
+import { listDifferences } from "../../workspace/trees.ts";
 import { reopenWorkspace } from "../../workspace/workspace.ts";
 import { ROLES } from "../briefing/roles.ts";
 import { planOutcome, planWithoutCommits } from "./plan-outcome.ts";
 
-export const SALVAGE_MESSAGE = "Save work that the agent left uncommitted";
 const MOST_STRIKES = 3;
 
 /** Brings a session's work into the mirror, and decides what follows. */
@@ -37,7 +38,7 @@ export async function collect(
   const { result, leaked } = withoutSecrets(stage.session, repo.secrets);
   const { reportSchema } = ROLES[stage.role.kind];
   const report = result.ending.kind === "completed" ? parseReport(result.structured, reportSchema) : null;
-  const job = withSessionEnd(saved ? withSavedWork(before, saved) : before, {
+  const job = withSessionEnd(saved ? await withSavedWork(before, saved, repo) : before, {
     report,
     denials: agent.explainDenials(result.denials),
     spent: result.replied ? { ms: result.durationMs, usd: result.costUsd } : NOTHING_SPENT,
@@ -56,8 +57,16 @@ export async function collect(
     : { ...job, stage: { kind: "check", outcome } };
 }
 
-function withSavedWork(job: Job, { sha, salvaged, left }: SavedWork): Job {
-  return withBranch(job, { head: sha, salvaged: [...new Set([...job.branch.salvaged, ...salvaged])], leftFiles: left });
+/** What an earlier session of the job left out stays named, unless this one has committed it or left it too. */
+async function withSavedWork(job: Job, { sha, salvaged, left }: SavedWork, { mirror }: RepoRuntime): Promise<Job> {
+  const { head, leftFiles } = job.branch;
+  const committed = leftFiles.length > 0 ? await listDifferences(mirror.git, head, sha) : [];
+  const settled = new Set([...committed.map(({ to }) => to), ...left].map(({ path }) => path));
+  return withBranch(job, {
+    head: sha,
+    salvaged: [...new Set([...job.branch.salvaged, ...salvaged])],
+    leftFiles: [...leftFiles.filter(({ path }) => !settled.has(path)), ...left],
+  });
 }
 
 function withSessionEnd(job: Job, end: Omit<Session, "id" | "role">): Job {

@@ -9,6 +9,8 @@ import type { Log } from "../../system/log.ts";
 import { UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { tail } from "../../text/plain-text.ts";
+import { hasCommit } from "../../workspace/history.ts";
+import { hasLfsRule } from "../../workspace/lfs.ts";
 import { fetchMirror, listRemote, type Mirror } from "../../workspace/mirror.ts";
 import { describeFailure, openRepo, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
@@ -59,7 +61,10 @@ async function* checkRepo(listing: RepoListing, context: ProcessContext, deep: b
     const detail = "none is set, so pull requests are opened untested.";
     yield warn(`${name} verify`, detail, "Give the repo a `verify` command in the config.");
   }
-  if (deep && repo && sha) yield await tryCommands(repo, context.log);
+  if (!deep || !repo || !sha) return;
+  yield await tryCommands(repo, context.log);
+  if ((await hasCommit(repo.mirror, sha)) && (await hasLfsRule(repo.mirror, [sha])))
+    yield ok(`${name} LFS`, "its files stay pointers in a workspace, and work that changes one is not pushed");
 }
 
 async function readBaseTip(mirror: Mirror, base: string | null): Promise<string> {

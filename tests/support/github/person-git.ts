@@ -8,7 +8,7 @@ import { blobOf, createBareRepo, type FileContent, GIT_ENV, git, signature, writ
 import { findCommit, listCommits } from "./world/history.ts";
 
 /** Null deletes the file. */
-export type Changes = Record<string, FileContent | null>;
+export type Changes = Record<string, FileContent | { submodule: string } | null>;
 export type PushOptions = {
   message?: string;
   /**
@@ -85,6 +85,8 @@ function commitStream(by: string, message: string, parent: string | undefined, c
   const data = (content: Buffer) => [`data ${content.length}\n`, content, "\n"];
   const edits = Object.entries(changes).flatMap(([path, file]) => {
     if (file === null) return [`D ${JSON.stringify(path)}\n`];
+    if (typeof file === "object" && "submodule" in file)
+      return [`M 160000 ${file.submodule} ${JSON.stringify(path)}\n`];
     const { mode, content } = blobOf(file);
     return [`M ${mode} inline ${JSON.stringify(path)}\n`, ...data(content)];
   });

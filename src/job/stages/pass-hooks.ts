@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { keptRef } from "../../model/branch-names.ts";
+import { type Job, withBranch } from "../../model/job.ts";
+import { stopped, type WorkOutcome } from "../../model/outcome.ts";
+import { UserError } from "../../system/user-error.ts";
+import { keepCommit } from "../../workspace/mirror.ts";
+import type { Workspace } from "../../workspace/record.ts";
+import { describeFailure, prepareWorkspace, type RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { vetSalvage } from "../../workspace/vet-salvage.ts";
+import { removeWorkspace } from "../../workspace/workspace.ts";
+
+/** Takes out of work that is bound for a pull request what ralph committed for the agent and the repo's hooks refuse. */
+export async function passHooks(
+  job: Job,
+  outcome: WorkOutcome,
+  repo: RepoRuntime,
+): Promise<{ job: Job; outcome: WorkOutcome }> {
+  const { spec, branch } = job;
+  const reachesPull = outcome.kind === "finished" || (outcome.kind === "asked" && spec.kind === "revise");
+  // Only `setup` installs hooks.
+  if (!reachesPull || !repo.config.setup) return { job, outcome };
+  const name = `${job.id}-hooks`;
+  const vetted = await vetSalvage(repo.mirror, {
+    head: branch.head,
+    base: branch.target.sha,
+    salvaged: branch.salvaged,
+    includesPushed: spec.kind === "implement",
+    prepare: (start) => prepare(job, name, start, repo),
+    identity: repo.identity,
+    secrets: repo.secrets,
+    timeoutMs: repo.config.command_timeout,
+    logFile: join(repo.logs, `${name}.log`),
+  }).finally(() => removeWorkspace(join(repo.workspaces, name)));
+
+  const isRefused = (path: string): boolean => vetted.refused.some((it) => it.path === path);
+  const leftFiles = [...vetted.refused, ...branch.leftFiles.filter(({ path }) => !isRefused(path))];
+  if (vetted.kind === "merge-refused") return { job: withBranch(job, { leftFiles }), outcome: stopped("conflict") };
+  const { head } = vetted;
+  if (head !== branch.head) await keepCommit(repo.mirror, keptRef(spec.issue, `${job.id}-${head.slice(0, 12)}`), head);
+  const salvaged = branch.salvaged.filter((path) => !isRefused(path));
+  // The agent's replies would speak of changes that the pull request does not get.
+  const isAllRefused = outcome.kind === "finished" && vetted.refused.length > 0 && head === branch.startTip;
+  return {
+    job: withBranch(job, { head, salvaged, leftFiles }),
+    outcome: isAllRefused ? stopped("no-commits") : outcome,
+  };
+}
+
+/** If the branch has broken `setup`, the hooks are those that it installs on the base. */
+async function prepare({ branch }: Job, name: string, start: string, repo: RepoRuntime): Promise<Workspace> {
+  const checkout = { name, branch: branch.name, base: branch.target };
+  const own = await prepareWorkspace(repo, { ...checkout, start });
+  if (!own.failure) return own.workspace;
+  const { workspace, failure } = await prepareWorkspace(repo, { ...checkout, start: branch.target.sha });
+  if (!failure) return workspace;
+  throw new UserError(`The commit hooks could not be run, because setup failed (${describeFailure(failure)}).`, {
+    hint: "Mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
+  });
+}
