@@ -1,7 +1,6 @@
 import { pathsFor } from "../config/paths.ts";
-import { readState } from "../status/read-state.ts";
+import { openStoreForStatus, readState } from "../status/read-state.ts";
 import { renderBar, renderBrokenBar } from "../status/render-bar.ts";
-import { openExistingStore } from "../store/database.ts";
 import { describeError } from "../system/user-error.ts";
 import { printDirectly } from "./terminal.ts";
 
@@ -9,7 +8,7 @@ import { printDirectly } from "./terminal.ts";
 export async function main(): Promise<number> {
   const [paths, now] = [pathsFor(process.env), Date.now()];
   try {
-    printDirectly(JSON.stringify(renderBar(readState(openExistingStore(paths, now), paths, now))));
+    printDirectly(JSON.stringify(renderBar(readState(openStoreForStatus(paths, now), paths, now))));
   } catch (error) {
     printDirectly(JSON.stringify(renderBrokenBar(describeError(error))));
   }

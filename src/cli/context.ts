@@ -4,6 +4,7 @@ import type { ProcessContext } from "../config/context.ts";
 import { type ConfigSource, loadConfig, locateConfig } from "../config/load-config.ts";
 import { pathsFor } from "../config/paths.ts";
 import { createLog } from "../system/log.ts";
+import { describeError } from "../system/user-error.ts";
 import { hasColour, secrets } from "./terminal.ts";
 
 /** The agent has 15 s to stop. systemd and people are promised an exit within 30 s. */
@@ -29,7 +30,10 @@ export function startProcess(onSignal: "save-work" | "exit" = "save-work"): Omit
     stop.abort();
     setTimeout(() => giveUp.abort(), REPORT_WITHIN_MS).unref();
     // Even this loses nothing: the next run takes up the workspace and the saved stage.
-    setTimeout(() => process.exit(130), EXIT_WITHIN_MS).unref();
+    setTimeout(() => {
+      log.warn("Stopping took too long. The next run takes up what is left");
+      process.exit(130);
+    }, EXIT_WITHIN_MS).unref();
   };
   if (onSignal === "save-work") for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, shutDown);
   return { paths: pathsFor(env), env, secrets, log, now: Date.now, signal: stop.signal, deadline: giveUp.signal };
@@ -48,15 +52,16 @@ export function withConfig(base: Omit<ProcessContext, "config">, source: ConfigS
 
 /** Gives the exit code of `work`, or 130 if ralph was stopped meanwhile. What a stop cuts short is no failure. */
 export async function unlessStopped(
-  { signal }: Pick<ProcessContext, "signal">,
+  { signal, log }: Pick<ProcessContext, "signal" | "log">,
   work: () => Promise<number>,
 ): Promise<number> {
   try {
     const code = await work();
     return signal.aborted ? 130 : code;
   } catch (error) {
-    if (signal.aborted) return 130;
-    throw error;
+    if (!signal.aborted) throw error;
+    log.warn(`While stopping: ${describeError(error)}`);
+    return 130;
   }
 }
 

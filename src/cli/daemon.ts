@@ -12,11 +12,17 @@ export async function main(argv: string[]): Promise<number> {
   // Only now, because loading them is enough to make the heap grow for good.
   const { runDaemon } = await import("../run/daemon/daemon.ts");
   const { alertingOnFailure, configSource, startProcess, withConfig } = await import("./context.ts");
+  const { restart, stopWithParent } = await import("./restart.ts");
   const [base, source] = [startProcess(), configSource(command, command.args)];
-  await alertingOnFailure(source, base, () => {
+  stopWithParent();
+  const ending = await alertingOnFailure(source, base, () => {
     const context = withConfig(base, source);
     // By name, so that a file which has gone is an error, and not a config of defaults.
-    return runDaemon(context, () => withConfig(base, { ...source, file: context.config.file ?? undefined }).config);
+    return runDaemon(
+      context,
+      () => withConfig(base, { ...source, file: context.config.file ?? undefined }).config,
+      process.argv[1] ?? "",
+    );
   });
-  return 130;
+  return ending === "upgraded" ? restart(base.signal) : 130;
 }

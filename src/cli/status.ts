@@ -1,7 +1,7 @@
 import { pathsFor } from "../config/paths.ts";
+import { openStoreForStatus } from "../status/read-state.ts";
 import { readStatus } from "../status/read-status.ts";
 import { renderStatus, renderStatusJson } from "../status/render-status.ts";
-import { openExistingStore } from "../store/database.ts";
 import { commandLine } from "./arguments.ts";
 import { main as printBar } from "./bar.ts";
 import { print, printJson } from "./terminal.ts";
@@ -12,7 +12,7 @@ export async function main(argv: string[]): Promise<number> {
   const flags = command.parse(argv, { from: "user" }).opts<{ json?: boolean; bar?: boolean }>();
   if (flags.bar) return printBar();
   const [paths, now] = [pathsFor(process.env), Date.now()];
-  const status = readStatus(openExistingStore(paths, now), paths, now);
+  const status = readStatus(openStoreForStatus(paths, now), paths, now);
   if (flags.json) printJson(renderStatusJson(status));
   else print(renderStatus(status));
   return 0;

@@ -10,7 +10,7 @@ const holdReasonSchema = z.enum([
   "dependency-unclear", "dependency-unreadable",
   "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides",
   "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap",
-  "window", "max-open-prs", "auto-merge", "merge-queue", "more-comments", "copilot-cap", "gate", "paused",
+  "window", "max-open-prs", "auto-merge", "merge-queue", "more-comments", "copilot-cap", "gate", "paused", "disk-full",
 ]);
 export type HoldReason = z.infer<typeof holdReasonSchema>;
 

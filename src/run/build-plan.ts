@@ -12,6 +12,7 @@ import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import { type GateQuestion, peekGate } from "../usage/gate.ts";
 import type { Gate } from "../usage/plan-gate.ts";
+import { readDiskReason } from "./disk/free-space.ts";
 import { readPauseReason, syncPausedLabel } from "./pause.ts";
 
 /**
@@ -27,7 +28,10 @@ export async function buildPlan(
   const turns = await findConflictTurns(run, planned.queue);
   const held = holdTasks(planned, (task) => turns.get(task));
   const byLabel = held.queue.length > 0 || pausedByLabel.read(run.store) ? await syncPausedLabel(run, snapshot) : null;
-  const unpaused = holdTasks(held, () => byLabel);
+  const unpaused = holdTasks(
+    holdTasks(held, () => byLabel),
+    readDiskReason(run.paths),
+  );
   const pause = readPauseReason(run);
   return { ...holdTasks(unpaused, () => pause), unpaused };
 }

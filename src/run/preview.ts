@@ -14,7 +14,7 @@ import { planPolicy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
 import { buildReview } from "../report/merge-order/build-review.ts";
 import type { Review } from "../report/merge-order/review.ts";
-import { openStore } from "../store/database.ts";
+import { openStoreOrCopy } from "../store/database.ts";
 import { markdownToText } from "../text/parse.ts";
 import type { Gate } from "../usage/plan-gate.ts";
 import { usageReader } from "../usage/sources.ts";
@@ -68,7 +68,7 @@ export async function withSnapshot<T>(
 ): Promise<T> {
   const { paths, now } = context;
   const connections = await connect(context);
-  const store = openStore(paths, now());
+  const store = openStoreOrCopy(paths, now());
   const mirrors = mkdtempSync(join(tmpdir(), "ralph-review-"));
   try {
     const run = runContext({ ...context, paths: { ...paths, mirrors } }, store, connections);

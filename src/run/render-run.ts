@@ -40,6 +40,8 @@ export function renderCause({ ended, detail, failed, events, holds }: RunResult)
   if (!failed || ended === "gate") return markdownToText(detail);
   const event = events.findLast(({ kind }) => kind === "paused");
   const hold = holds.find(({ number }) => number === null);
+  const noSpace = holds.find(({ reason }) => reason === "disk-full");
+  if (noSpace) return markdownToText(noSpace.detail);
   if (event) return `${event.repo}: ${markdownToText(event.text)}`;
   return hold ? `${hold.repo}: ${markdownToText(hold.detail)}` : "its log has the details.";
 }

@@ -11,8 +11,9 @@ import { postDigests, type RunReport } from "../report/digest/post-digest.ts";
 import { loadMainLogRepo } from "../report/log/log-issue.ts";
 import { buildReview } from "../report/merge-order/build-review.ts";
 import type { Review } from "../report/merge-order/review.ts";
-import { ensureStateFolder, migrateStore, openStore } from "../store/database.ts";
+import { ensureStateFolder, migrateStore, needsMigration, openStore } from "../store/database.ts";
 import { listUnreportedEvents } from "../store/events.ts";
+import { forgetOldDaemon, noteOldDaemon } from "../store/old-daemon.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { forgetVoidPause } from "../store/steering.ts";
 import { isWaiting } from "../system/clock.ts";
@@ -22,11 +23,14 @@ import { safeInline } from "../text/escape.ts";
 import { forgetReadingTrouble } from "../usage/gate.ts";
 import type { Alerts } from "./alerts/alerts.ts";
 import { rememberedGate } from "./build-plan.ts";
+import { freeSpace } from "./disk/free-space.ts";
+import { ensureLabelsExist } from "./labels.ts";
 import { checkMachine, requireSomeRepo } from "./preflight.ts";
 import { emptyResult, type RunEnding, type RunResult } from "./render-run.ts";
 import { Scheduler, type Waits } from "./scheduler.ts";
 import { type Progress, supervise } from "./supervise.ts";
-import { ensureLabelsExist, tidyUp } from "./upkeep.ts";
+import { tidyUp } from "./upkeep.ts";
+import { watchingStorage } from "./watch-storage.ts";
 import { type QueueEnd, workQueue } from "./work-queue.ts";
 
 /** `ralph status` may hold the lock for an instant, to see whether a run is alive. */
@@ -40,18 +44,26 @@ const HOUR_MS = 3_600_000;
 interface RunOptions extends Waits {
   /** The daemon keeps its connections from run to run, and checks the machine only once there is work. */
   keptConnections?(): Promise<Connections>;
+  /** Asked between jobs. Once it is true, the running jobs finish and no other starts. */
+  isRestarting?(): Promise<boolean>;
 }
 
 /** One run: jobs until none is left or a gate closes, then the digest. */
-export async function performRun(context: ProcessContext, options: RunOptions): Promise<RunResult> {
+export function performRun(context: ProcessContext, options: RunOptions): Promise<RunResult> {
+  return watchingStorage(context, () => runUnderLock(context, options));
+}
+
+async function runUnderLock(context: ProcessContext, options: RunOptions): Promise<RunResult> {
   const { paths, now } = context;
   ensureStateFolder(paths);
   const lock = tryLock(paths.lock, LOCK_WAIT_MS);
   if (!lock) return emptyResult("locked", "another run is at work.");
   try {
+    await freeSpace(context);
     const store = openStore(paths, now());
     try {
-      migrateStore(store, paths, now());
+      if (needsMigration(store)) migrate(store, context);
+      if (options.keptConnections) forgetOldDaemon(store);
       return await supervise(store, context, (progress, signal) =>
         withinRateLimit(store, now, () => workAndReport({ ...context, signal }, store, options, progress)),
       );
@@ -61,6 +73,14 @@ export async function performRun(context: ProcessContext, options: RunOptions): 
   } finally {
     lock.release();
   }
+}
+
+function migrate(store: Store, { paths, env, now }: ProcessContext): void {
+  const both = store.transaction(() => {
+    migrateStore(store, paths, now());
+    noteOldDaemon(store, env, now());
+  });
+  both.immediate();
 }
 
 async function workAndReport(
@@ -86,7 +106,12 @@ async function workAndReport(
   if (config.digest.repo && plan.queue.length > 0) await loadMainLogRepo(run, snapshot);
   await ensureLabelsExist(run, snapshot.repos);
   await tidyUp(run, snapshot.repos);
-  const end = await workQueue(plan, scheduler, { slots: config.concurrency, pollMs: config.schedule.poll, signal });
+  const end = await workQueue(plan, scheduler, {
+    slots: config.concurrency,
+    pollMs: config.schedule.poll,
+    signal,
+    isRestarting: options.isRestarting,
+  });
   const ending = endingOf(end, signal.aborted);
   const gate = end.gate && ending.ended === "gate" ? safeInline(end.gate.detail) : null;
   const { events, digests } = await reportRun(
@@ -97,7 +122,11 @@ async function workAndReport(
   );
   await scheduler.showBoard(end.holds);
   const failed =
-    scheduler.failed || digests === null || scheduler.snapshot.troubles.length > 0 || end.gate?.failure === true;
+    end.holds.some(({ reason }) => reason === "disk-full") ||
+    scheduler.failed ||
+    digests === null ||
+    scheduler.snapshot.troubles.length > 0 ||
+    end.gate?.failure === true;
   return { ...ending, failed, events, holds: end.holds, digests: digests ?? [] };
 }
 
@@ -106,8 +135,9 @@ export function connectForRun(context: ProcessContext): Promise<Connections> {
   return connect({ ...context, signal: context.deadline });
 }
 
-function endingOf({ gate, holds }: QueueEnd, wasStopped: boolean): RunEnding {
+function endingOf({ gate, holds, isRestarting }: QueueEnd, wasStopped: boolean): RunEnding {
   if (wasStopped) return { ended: "stopped", detail: "ralph was stopped.", heldUntil: null };
+  if (isRestarting) return { ended: "idle", detail: "ralph was upgraded, and restarts.", heldUntil: null };
   if (gate)
     return { ended: "gate", detail: `the usage gate is closed. ${safeInline(gate.detail)}`, heldUntil: gate.until };
   const pause = holds.find(({ reason }) => reason === "paused");
@@ -142,6 +172,7 @@ async function reportRun(
   } catch (error) {
     if (error instanceof RateLimitError) throw error;
     run.log.error(`The digest could not be posted, and is kept for the next run. ${describeError(error)}`);
+    alerts.noteDigestFailure(describeError(error));
     return { events, digests: null };
   }
 }

@@ -13,6 +13,7 @@ import { checkGate } from "../usage/gate.ts";
 import type { Gate } from "../usage/plan-gate.ts";
 import { usageReader } from "../usage/sources.ts";
 import { buildPlan, gateQuestion, rememberedGate } from "./build-plan.ts";
+import { freeSpace } from "./disk/free-space.ts";
 import { readPauseReason } from "./pause.ts";
 import { checkAgent } from "./preflight.ts";
 import { savePlan } from "./progress.ts";
@@ -57,7 +58,9 @@ export class Scheduler implements QueueSteps {
   }
 
   async replan(): Promise<Plan> {
+    if (this.#running.size === 0) await freeSpace(this.#run);
     this.snapshot = await observe(this.#run);
+    this.#progress.alerts.noteRepos(this.snapshot);
     return this.plan();
   }
 

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { ProcessContext } from "../config/context.ts";
 import { GitHubError } from "../github/errors.ts";
 import { explainStorageError } from "../store/database.ts";
+import { isOldDaemonStuck, OLD_DAEMON_STUCK } from "../store/old-daemon.ts";
 import { daemonState, lastRun } from "../store/progress.ts";
 import type { Store } from "../store/records.ts";
 import { stopRequests } from "../store/steering.ts";
@@ -33,13 +34,17 @@ export async function supervise(
   // Clears what a run that was killed left behind.
   activities.save();
   alerts.noteConfig(daemonState.read(store)?.configError ?? null);
+  const isStuck = isOldDaemonStuck(store, context.now());
+  if (isStuck) context.log.warn(OLD_DAEMON_STUCK);
+  alerts.noteOldDaemon(isStuck);
   const { signal, end } = watchForStop(store, context, activities);
   const sender = setInterval(() => void alerts.send(), SEND_MS);
   try {
     const result = await run({ alerts, activities }, signal);
     const { failed, heldUntil } = result;
     lastRun.write(store, { at: context.now(), detail: renderCause(result), failed, heldUntil });
-    if (result.ended !== "rate-limited") alerts.noteRecovery();
+    if (result.ended === "rate-limited") alerts.noteOutage(result.detail);
+    else alerts.noteRecovery();
     return result;
   } catch (error) {
     if (signal.aborted) return stoppedBy(error, context);
@@ -86,15 +91,16 @@ function watchForStop(
   };
 }
 
-/** What a stop cuts short fails, and that is no fault. */
+/** What a stop cuts short fails. That does not fail the run, but the log has it, in case the stop was not the cause. */
 function stoppedBy(error: unknown, { log }: ProcessContext): RunResult {
-  log.debug(`While stopping: ${describeError(error)}`);
+  log.warn(`While stopping: ${describeError(error)}`);
   return emptyResult("stopped", "ralph was stopped.");
 }
 
 function recordFailure(store: Store, { secrets, now }: ProcessContext, alerts: Alerts, error: unknown): void {
   const detail = secrets.redact(describeError(error));
   lastRun.write(store, { at: now(), detail, failed: true, heldUntil: null });
-  // A network that is not back yet mends itself, and a repo's lasting trouble has an alert of its own.
-  if (!(error instanceof NoRepoError || error instanceof GitHubError)) alerts.noteFailure(detail);
+  if (error instanceof GitHubError) alerts.noteOutage(detail);
+  // `noteRepos` has seen to that one.
+  else if (!(error instanceof NoRepoError)) alerts.noteFailure(detail);
 }

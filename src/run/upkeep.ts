@@ -1,8 +1,6 @@
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { bestEffort } from "../github/errors.ts";
-import { ensureLabelExists } from "../github/labels.ts";
 import { keptRef } from "../model/branch-names.ts";
 import { type Job, latestSessionId } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
@@ -15,27 +13,27 @@ import { SALVAGE_MESSAGE } from "../workspace/plan-message.ts";
 import { folderName, openRepo, type RepoRuntime } from "../workspace/repo-runtime.ts";
 import { saveWork } from "../workspace/save-work.ts";
 import { removeWorkspace, reopenWorkspace } from "../workspace/workspace.ts";
+import { pruneCaches } from "./disk/prune-caches.ts";
+import { listSpareLogs, pruneLogs } from "./disk/prune-logs.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
-const LOG_AGE_MS = 30 * DAY_MS;
-const LOGS_BYTES = 1024 ** 3;
+const KEPT_FOR_MS = 30 * DAY_MS;
 
 const tidiedAt = new StoredRecord("tidied-at", "cache", z.number());
 
-export async function ensureLabelsExist(run: RunContext, repos: readonly RepoSnapshot[]): Promise<void> {
-  for (const repo of repos) {
-    for (const role of repo.missingLabels)
-      await bestEffort(ensureLabelExists(githubOf(run, repo), repo.name, role, repo.labels[role]));
-  }
-}
-
-/** Clears what crashes left and, once a day, old logs and loose objects. No job may be running. */
+/** Clears what crashes left and, once a day, old logs, package caches and loose objects. No job may be running. */
 export async function tidyUp(run: RunContext, repos: readonly RepoSnapshot[]): Promise<void> {
   const { store, paths, log, now } = run;
   const lastTime = tidiedAt.read(store) ?? 0;
   const isDue = Math.abs(now() - lastTime) > DAY_MS;
   if (isDue) {
-    pruneLogs(paths.logs, now());
+    const logs = listSpareLogs(paths);
+    // The clock may be far ahead, so age is counted up to a time that something else bears out.
+    const oldest = Math.min(now(), Math.max(lastTime, logs[0]?.changedAt ?? 0)) - KEPT_FOR_MS;
+    pruneLogs(logs, oldest);
+    await pruneCaches(paths, oldest).catch((error: unknown) =>
+      log.warn(`The package caches could not be pruned: ${describeError(error)}`),
+    );
     tidiedAt.write(store, now());
   }
   for (const repo of repos) {
@@ -66,20 +64,4 @@ async function clearLeftover(repo: RepoRuntime, name: string): Promise<void> {
   if (workspace)
     await saveWork(workspace, { ref: keptRef(Number.parseInt(name, 10), `${name}-left`), message: SALVAGE_MESSAGE });
   await removeWorkspace(dir);
-}
-
-/** Keeps the newest logs, up to an age and a total size. */
-function pruneLogs(folder: string, now: number): void {
-  if (!existsSync(folder)) return;
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => ({
-    path: join(folder, name),
-    stats: statSync(join(folder, name)),
-  }));
-  let total = 0;
-  for (const { path, stats } of files
-    .filter((file) => file.stats.isFile())
-    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
-    total += stats.size;
-    if (total > LOGS_BYTES || now - stats.mtimeMs > LOG_AGE_MS) rmSync(path, { force: true });
-  }
 }

@@ -17,13 +17,22 @@ export interface QueueEnd {
   /** What the last plan held, and what the gate held of its queue. */
   holds: Hold[];
   gate: ClosedGate | null;
+  /** Work was left for the code that replaces this. */
+  isRestarting?: true;
+}
+
+interface QueueOptions {
+  slots: number;
+  pollMs: number;
+  signal: AbortSignal;
+  isRestarting?: (() => Promise<boolean>) | undefined;
 }
 
 /** Works until nothing can start, with up to `slots` tasks side by side. It plans again whenever a task ends. */
 export async function workQueue(
   first: Plan,
   steps: QueueSteps,
-  { slots, pollMs, signal }: { slots: number; pollMs: number; signal: AbortSignal },
+  { slots, pollMs, signal, isRestarting }: QueueOptions,
 ): Promise<QueueEnd> {
   const running = new Map<Task, Promise<void>>();
   // Whatever goes wrong, no task is started twice in one run.
@@ -36,6 +45,10 @@ export async function workQueue(
       const before = [...running.keys()];
       const { queue, holds } = round === 0 ? first : await steps.replan();
       end = { holds: [...holds], gate: null };
+      if (round > 0 && (await isRestarting?.())) {
+        end.isRestarting = true;
+        break;
+      }
       for (const task of queue) {
         if (running.size >= slots || signal.aborted) break;
         if (!hasRoom(task, [...new Set([...before, ...running.keys()])])) continue;

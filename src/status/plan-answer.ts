@@ -4,8 +4,7 @@ import type { IssueOrPull } from "../github/references.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { RepoSnapshot, RepoTrouble } from "../model/snapshot.ts";
 import { issueOf, type Plan } from "../model/task.ts";
-import { parseKey } from "../posts/post.ts";
-import { LOG_KEY } from "../report/log/log-issue.ts";
+import { parseLogBody } from "../report/log/parse-log-body.ts";
 import { inlineCode } from "../text/escape.ts";
 import { markdownToText } from "../text/parse.ts";
 import { count } from "../text/plain-text.ts";
@@ -72,7 +71,7 @@ export function planIgnored(item: IssueOrPull, issue: Issue | null, { name, labe
   if (item.state !== "open")
     return ignored("closed", !issue && item.state === "done" ? "It is merged." : "It is closed.");
   if (!issue) return ignored("not-ralphs", "It is not one of ralph's pull requests, and ralph revises only its own.");
-  if (parseKey(issue, viewer)?.key === LOG_KEY) return ignored("log", "It is ralph's log, where the digests appear.");
+  if (parseLogBody(issue, viewer)) return ignored("log", "It is ralph's log, where the digests appear.");
 
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
   if (hasLabel(issue, labels.backlog))

@@ -1,15 +1,20 @@
 // The status bar runs this many times a minute: nothing here may import a library other than zod, read the config or use Intl.
 
+import { existsSync } from "node:fs";
 import type { Reading } from "../agent/api/usage.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Stage } from "../model/job.ts";
+import { fullDisk, fullDiskMark, openExistingStore, StorageError } from "../store/database.ts";
+import { isOldDaemonStuck, OLD_DAEMON_STUCK } from "../store/old-daemon.ts";
 import type { Activity, DaemonState, LastPoll, LastRun } from "../store/progress.ts";
 import { daemonState, lastPoll, lastRun, readOpenStage, runningActivities } from "../store/progress.ts";
 import { readLatestReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
 import { type Pause, pausedByLabel, readPause } from "../store/steering.ts";
 import { isInFuture, isWaiting } from "../system/clock.ts";
+import { readDiskSpace } from "../system/disk.ts";
 import { tryLock } from "../system/sqlite.ts";
+import { describeError } from "../system/user-error.ts";
 
 export interface State {
   now: number;
@@ -20,6 +25,8 @@ export interface State {
   /** Null unless one is alive. */
   daemon: DaemonState | null;
   reading: Reading | null;
+  /** What keeps ralph from working, and from storing that as a failed run. */
+  obstacle: string | null;
 }
 
 export interface Running extends Activity {
@@ -40,15 +47,36 @@ const STAGES: Record<Stage["kind"], string> = {
   ended: "Finishing",
 };
 
-/** From the store alone. Without one, ralph has not run yet. */
+/** Null if ralph has not run yet, or if the disk is too full to open the database. The state says which. */
+export function openStoreForStatus(paths: Paths, now: number): Store | null {
+  try {
+    return openExistingStore(paths, now);
+  } catch (error) {
+    if (error instanceof StorageError && error.kind === "full" && isDiskFull(paths)) return null;
+    throw error;
+  }
+}
+
+function isDiskFull(paths: Paths): boolean {
+  return existsSync(fullDiskMark(paths)) || readDiskSpace(paths.state).level === "full";
+}
+
+function readObstacle(store: Store | null, paths: Paths, now: number): string | null {
+  if (isDiskFull(paths)) return describeError(fullDisk(paths));
+  return store && isOldDaemonStuck(store, now) ? OLD_DAEMON_STUCK : null;
+}
+
+/** From the state folder alone. */
 export function readState(store: Store | null, paths: Paths, now: number): State {
-  if (!store) return { now, running: [], pause: null, poll: null, run: null, daemon: null, reading: null };
+  const obstacle = readObstacle(store, paths, now);
+  if (!store) return { now, obstacle, running: [], pause: null, poll: null, run: null, daemon: null, reading: null };
   const running = listRunning(store, paths);
   const [daemon, run, reading] = [daemonState.read(store), lastRun.read(store), readLatestReading(store)];
   const isPolling = daemon && isWaiting(daemon.nextPollAt + OVERDUE_MS, daemon.intervalMs + OVERDUE_MS, now);
   const isHeld = run?.heldUntil && isWaiting(run.heldUntil, run.heldUntil - run.at, now);
   return {
     now,
+    obstacle,
     running,
     pause: pausedByLabel.read(store) ? { until: null, byLabel: true } : readPause(store, now),
     poll: lastPoll.read(store),

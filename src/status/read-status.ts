@@ -29,7 +29,7 @@ export function readStatus(store: Store | null, paths: Paths, now: number): Stat
     holds,
     usage,
     queue: queue.filter((item) => !running.some(({ repo, number }) => repo === item.repo && number === item.number)),
-    nextStart: silenceOf(state) === null ? nextStartOf(state, poll, usage) : null,
+    nextStart: silenceOf(state) === null && !state.obstacle ? nextStartOf(state, poll, usage) : null,
   };
 }
 

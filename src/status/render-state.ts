@@ -10,16 +10,16 @@ export const UNTIL_UNLABELLED = "until you take the `paused` label off the log i
 const GRACE_MS = 10 * 60_000;
 
 /** A job that is finishing under a pause is still running. */
-export function modeOf({ now, running, pause, run, daemon }: State): Mode {
+export function modeOf({ now, running, pause, run, daemon, obstacle }: State): Mode {
   if (running.length > 0) return "running";
   if (pause) return "paused";
-  if (run?.failed || daemon?.configError) return "error";
+  if (obstacle || run?.failed || daemon?.configError) return "error";
   return now < (run?.heldUntil ?? 0) ? "gated" : "idle";
 }
 
 /** How long no run has been seen, once that is longer than a working timer or daemon would leave it. Else null. */
-export function silenceOf({ now, running, poll, run, daemon }: State): number | null {
-  if (!poll || daemon || running.length > 0) return null;
+export function silenceOf({ now, running, poll, run, daemon, obstacle }: State): number | null {
+  if (!poll || obstacle || daemon || running.length > 0) return null;
   const seen = [poll.at, run?.at ?? poll.at].filter((time) => !isInFuture(time, now));
   const silence = seen.length > 0 ? now - Math.max(...seen) : 0;
   return silence > poll.schedule.poll + GRACE_MS ? silence : null;
@@ -42,6 +42,7 @@ function renderMode(state: State): string {
     case "paused":
       return `Paused ${paused}`;
     case "error":
+      if (state.obstacle) return state.obstacle;
       return run?.failed
         ? `The last run had a failure: ${oneLine(run.detail)}`
         : `The daemon keeps to its last good config: ${oneLine(daemon?.configError ?? "")}`;

@@ -1,6 +1,8 @@
 import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import type { Paths } from "../config/paths.ts";
+import { readDiskSpace } from "../system/disk.ts";
 import { openSqlite } from "../system/sqlite.ts";
 import { describeError, errorCode, UserError } from "../system/user-error.ts";
 import { MIGRATIONS } from "./migrations.ts";
@@ -8,6 +10,21 @@ import { damagedDatabase, type Store, StoredRecord } from "./records.ts";
 
 /** When the database was found missing from a state folder that had been used. */
 export const databaseLostAt = new StoredRecord("database-lost-at", "state", z.number());
+
+/** The database as a whole cannot be used, so nothing can be stored about that either. */
+export class StorageError extends UserError {
+  readonly kind: "full" | "damaged" | "newer" | "unusable";
+
+  constructor(kind: StorageError["kind"], message: string, options: { hint: string; cause?: unknown }) {
+    super(message, { ...options, exitCode: 1 });
+    this.kind = kind;
+  }
+}
+
+/** An empty file that is there while the last run could not write. */
+export function fullDiskMark({ state }: Paths): string {
+  return join(state, "cannot-write");
+}
 
 /** Opens the database, and creates it if there is none. One of an earlier version is read as it is. */
 export function openStore(paths: Paths, now: number): Store {
@@ -29,9 +46,25 @@ export function openExistingStore(paths: Paths, now: number): Store | null {
   return existsSync(paths.database) ? openStore(paths, now) : null;
 }
 
+/** For commands that look, and fill caches as they do. An older ralph may be at work on an older database, so they get a copy of that. */
+export function openStoreOrCopy(paths: Paths, now: number): Store {
+  const store = openStore(paths, now);
+  if (!needsMigration(store)) return store;
+  const bytes = store.serialize();
+  store.close();
+  // These two bytes of the header ask for a write-ahead log, which a database in memory cannot have.
+  const copy = openSqlite(bytes.fill(1, 18, 20));
+  migrateStore(copy, paths, now);
+  return copy;
+}
+
+export function needsMigration(store: Store): boolean {
+  return versionOf(store) < MIGRATIONS.length;
+}
+
 /** Only a run does this to an existing database: a look at the status must not lock out an older ralph that is at work. */
 export function migrateStore(store: Store, paths: Paths, now: number): void {
-  if (versionOf(store) === MIGRATIONS.length) return;
+  if (!needsMigration(store)) return;
   const migrate = store.transaction(() => {
     const version = versionOf(store);
     for (const migration of MIGRATIONS.slice(version)) store.exec(migration);
@@ -46,9 +79,8 @@ export function ensureStateFolder({ state }: Paths): void {
     mkdirSync(state, { recursive: true, mode: 0o700 });
     chmodSync(state, 0o700);
   } catch (error) {
-    throw new UserError(`The state folder ${state} cannot be used (${describeError(error)}).`, {
+    throw new StorageError("unusable", `The state folder ${state} cannot be used (${describeError(error)}).`, {
       hint: "Make it writable, or point XDG_STATE_HOME at a folder that is.",
-      exitCode: 1,
     });
   }
 }
@@ -67,19 +99,29 @@ function useWriteAheadLog(store: Store, retries = 50): void {
 function versionOf(store: Store): number {
   const version = store.pragma("user_version", { simple: true }) as number;
   if (version <= MIGRATIONS.length) return version;
-  throw new UserError(`${store.name} was written by a newer ralph.`, { hint: "Upgrade ralph.", exitCode: 1 });
+  throw new StorageError("newer", `${store.name} was written by a newer ralph.`, { hint: "Upgrade ralph." });
 }
 
 /** A full disk or a damaged database as something the owner can act on; null for any other error. */
-export function explainStorageError(error: unknown, paths: Paths): UserError | null {
+export function explainStorageError(error: unknown, paths: Paths): StorageError | null {
+  if (error instanceof StorageError) return error;
   const code = errorCode(error) ?? "";
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return damagedDatabase(paths.database, "", error);
-  if (/^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR)/.test(code) || /No space left on device/i.test(describeError(error))) {
-    return new UserError(`ralph cannot write to ${paths.state}: the disk is full or failing.`, {
-      hint: `Free some space (${paths.packageCaches} is safe to empty), then run again. No commit is lost.`,
-      exitCode: 1,
-      cause: error,
-    });
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
+    const { message, hint } = damagedDatabase(paths.database);
+    return new StorageError("damaged", message, { hint, cause: error });
   }
-  return null;
+  if (/^SQLITE_(FULL|IOERR)|^(ENOSPC|EDQUOT)/.test(code)) return fullDisk(paths, error);
+  // If there is room again, it was one step that needed too much, and only that step has failed.
+  const mayBeFull = /^SQLITE_CANTOPEN/.test(code) || /No space left on device/i.test(describeError(error));
+  if (mayBeFull && readDiskSpace(paths.state).level !== "enough") return fullDisk(paths, error);
+  if (!/^SQLITE_(CANTOPEN|READONLY)/.test(code)) return null;
+  const hint = "Make it and its folder writable.";
+  return new StorageError("unusable", `ralph cannot write to ${paths.database}.`, { hint, cause: error });
+}
+
+export function fullDisk(paths: Paths, cause?: unknown): StorageError {
+  return new StorageError("full", `ralph cannot write to ${paths.state}: the disk is full or failing.`, {
+    hint: `Free some space (${paths.packageCaches} is safe to empty), then run again. No commit is lost.`,
+    cause,
+  });
 }

@@ -65,6 +65,8 @@ const daemonSchema = z.object({
   isStretched: z.boolean(),
   /** What is wrong with the config file, while the daemon keeps to an earlier one. */
   configError: z.string().nullable(),
+  /** It restarts when ralph is upgraded. The first release's does not. */
+  restartsItself: z.boolean().optional(),
 });
 export type DaemonState = z.infer<typeof daemonSchema>;
 export const daemonState = new StoredRecord("progress:daemon", "cache", daemonSchema);

@@ -70,10 +70,9 @@ export function parseState<T>(store: Store, what: string, json: string, schema: 
   return value;
 }
 
-export function damagedDatabase(file: string, detail = "", cause?: unknown): UserError {
+export function damagedDatabase(file: string, detail = ""): UserError {
   return new UserError(`The database ${file} is damaged${detail}.`, {
     hint: `Move it aside: mv "${file}" "${file}.damaged". No commit is lost and nothing is posted twice, but tonight's allowance counts as spent.`,
     exitCode: 1,
-    cause,
   });
 }

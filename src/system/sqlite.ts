@@ -4,8 +4,8 @@ import { describeError, errorCode, UserError } from "./user-error.ts";
 
 export type Sqlite = BetterSqlite3.Database;
 
-/** Opens a SQLite file, explaining the usual failure of the native addon. */
-export function openSqlite(file: string, options: BetterSqlite3.Options = {}): Sqlite {
+/** Opens a SQLite file, or a copy of one in memory, explaining the usual failure of the native addon. */
+export function openSqlite(file: string | Buffer, options: BetterSqlite3.Options = {}): Sqlite {
   const Database = requireInstalled("better-sqlite3") as typeof BetterSqlite3;
   try {
     return new Database(file, options);

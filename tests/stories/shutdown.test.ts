@@ -4,12 +4,11 @@ import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { bash, commit, hang, misbehave, together, write } from "../support/model/turns.ts";
 import { AGENT_GRACE_TIMERS, holdingTimers, LAUNCHER } from "../support/ralph-command.ts";
 import { APP, done } from "../support/scene.ts";
+import { shellOnSmallDisk } from "../support/small-disk.ts";
 import { quickTest, test } from "../support/world.ts";
 
 // A usage command spares each run two more starts of Claude Code.
@@ -153,24 +152,6 @@ quickTest("a corrupt database is named with its cure, and loses no commit", asyn
   expect(keptFiles(ralph)).toContain("bundle.ts");
   expect(agent.sessions()).toBe(1);
 });
-
-/** A shell whose state folder is a small disk of its own. Each command's output ends in its exit code. */
-function shellOnSmallDisk({ env, state }) {
-  const mounts = ["--dev-bind", "/", "/", "--size", String(8 * 1024 * 1024), "--tmpfs", state];
-  const shell = spawn("bwrap", ["--unshare-user", "--die-with-parent", ...mounts, "sh"], { env });
-  onTestFinished(() => void shell.kill("SIGKILL"));
-  const lines = createInterface({ input: shell.stdout })[Symbol.asyncIterator]();
-  return async (command: string) => {
-    shell.stdin.write(`${command} </dev/null 2>&1; echo "exit $?"\n`);
-    let output = "";
-    while (!/^exit \d+$/m.test(output)) {
-      const { done: isOver, value } = await lines.next();
-      if (isOver) throw new Error(`The shell ended: ${await text(shell.stderr)}`);
-      output += `${value}\n`;
-    }
-    return output;
-  };
-}
 
 quickTest("a full disk is named with its cure, and loses no commit", async ({ owner, agent, ralph }) => {
   ralph.configure({ sandbox: { mode: "off" } });

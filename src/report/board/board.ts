@@ -7,14 +7,13 @@ import { updateIssue } from "../../github/own-issues.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { githubOf, type RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
-import { parseKey, renderPost } from "../../posts/post.ts";
 import { StoredRecord } from "../../store/records.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
-import { paragraphs } from "../../text/escape.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
-import { findLogIssue, INTRODUCTION, LOG_KEY, loadMainLogRepo, logIssueId } from "../log/log-issue.ts";
+import { findLogIssue, loadMainLogRepo, logIssueId } from "../log/log-issue.ts";
+import { INTRODUCTION, parseLogBody, renderLogBody } from "../log/parse-log-body.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import { planBoard, planWholeBoard, type QueueState } from "./plan-board.ts";
 import { type Board, boardSchema, renderBoard } from "./render-board.ts";
@@ -78,8 +77,9 @@ async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isMain:
   const state = `${logIssueId.of(repo.id).read(store)} ${content}`;
   if (shownInRepo.of(repo.id).read(store) === state) return;
   const log = await findLogIssue(run, repo);
-  const shown = log && parseKey(log, repo.viewer)?.held;
-  if (log && shown !== content) {
+  const earlier = log && parseLogBody(log, repo.viewer);
+  const shown = earlier?.key.held;
+  if (log && earlier && shown !== content) {
     if (!shown && isMain) await offerLabel(github, repo.name, PAUSED_LABEL);
     const usage = renderUsageLine(
       readNightUsage(store, nightOf(now(), config.schedule), config.usage, config.agent.billing),
@@ -88,8 +88,12 @@ async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isMain:
       .toUTCString()
       .replace(/ \d{4} (.{5}).*/, " $1");
     const footer = [`Last changed ${changed}.`, isMain && HOW_TO_PAUSE, INTRODUCTION].filter(Boolean).join(" ");
-    const text = paragraphs(renderBoard({ ...board, usage }), `<sub>${footer}</sub>`);
-    const body = renderPost({ key: LOG_KEY, held: content }, withholdSecrets(text, run.secrets));
+    const body = renderLogBody(
+      earlier,
+      content,
+      withholdSecrets(renderBoard({ ...board, usage }), run.secrets),
+      footer,
+    );
     await updateIssue(github, repo.name, log.number, { body });
   }
   shownInRepo.of(repo.id).write(store, state);

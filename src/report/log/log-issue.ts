@@ -13,16 +13,14 @@ import { pollRepos } from "../../github/poll.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { githubOf, type RunContext } from "../../observe/context.ts";
 import { loadViewer } from "../../observe/viewer.ts";
-import { parseKey, renderPost } from "../../posts/post.ts";
+import { renderPost } from "../../posts/post.ts";
 import { StoredRecord } from "../../store/records.ts";
 import { UserError } from "../../system/user-error.ts";
+import { INTRODUCTION, LOG_KEY, parseLogBody } from "./parse-log-body.ts";
 import { type LogRepo, planMainLogRepo } from "./plan-logs.ts";
 
 /** GitHub takes no more comments on an issue that has 2,500. */
 const FULL_AT = 2400;
-export const LOG_KEY = "log";
-export const INTRODUCTION =
-  "ralph writes one comment here for each night, and keeps it up to date. Close this issue to start a fresh log.";
 
 /** By repo id: the node id of the log that last got a digest. */
 export const logIssueId = new StoredRecord("log-issue", "cache", z.string());
@@ -57,7 +55,9 @@ export async function findLogIssue(run: RunContext, repo: LogRepo): Promise<Issu
   const id = logIssueId.of(repo.id).read(run.store);
   const remembered = id ? await readIssueSummary(githubOf(run, repo), id) : null;
   if (remembered && isLog(remembered, repo) && hasRoom(remembered)) return remembered;
-  return (await listLogs(run, repo)).findLast(hasRoom);
+  const logs = (await listLogs(run, repo)).filter(hasRoom);
+  // Text above the key may also be that of an issue into which the owner pasted the log, and that is younger than the log.
+  return logs.findLast((issue) => !parseLogBody(issue, repo.viewer)?.above) ?? logs[0];
 }
 
 /** Creates and pins the log when there is none, and retires one that is nearly full. */
@@ -92,9 +92,7 @@ async function listLogs(run: RunContext, repo: LogRepo): Promise<IssueSummary[]>
 
 /** By its key and not its title, which the owner may change. It may also have been moved to another repo. */
 function isLog(issue: IssueSummary, { viewer, url }: LogRepo): boolean {
-  return (
-    issue.isOpen && parseKey(issue, viewer)?.key === LOG_KEY && sameName(issue.url.replace(/\/issues\/\d+$/, ""), url)
-  );
+  return issue.isOpen && parseLogBody(issue, viewer) !== null && sameName(issue.url.replace(/\/issues\/\d+$/, ""), url);
 }
 
 function hasRoom({ commentCount }: IssueSummary): boolean {

@@ -8,8 +8,10 @@ import type { Alert } from "../../notify/alert.ts";
 import { readAccountSuccess } from "../../store/backoffs.ts";
 import { openStore } from "../../store/database.ts";
 import { listUnreportedEvents, markReported } from "../../store/events.ts";
+import { OLD_DAEMON_STUCK } from "../../store/old-daemon.ts";
 import { lastRun } from "../../store/progress.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
+import { isInFuture } from "../../system/clock.ts";
 import { tryLock } from "../../system/sqlite.ts";
 import { describeError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
@@ -19,6 +21,12 @@ import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from 
 
 /** By topic: the episode of it that was last alerted. */
 const alerted = new StoredRecord("alerted", "cache", z.string());
+/** By topic: since when a trouble that may pass by itself has lasted. */
+const lastingSince = new StoredRecord("trouble-since", "cache", z.number());
+/** For one repo or the digest, while the rest works. */
+const BLIP_MS = 15 * 60_000;
+/** For GitHub as a whole, or the network. Its rate limits end within this time. */
+const OUTAGE_MS = 60 * 60_000;
 
 /** One run's alerts. They are stored before they are sent, and sending never holds up or fails the work. */
 export class Alerts {
@@ -52,14 +60,32 @@ export class Alerts {
     this.#sayOnce(topic, String(readAccountSuccess(this.#store, account)), renderTroubleAlert(detail, url));
   }
 
-  /** A repo that cannot be reached may be back in a minute. Any other trouble with it needs the owner. */
+  /** A repo that cannot be reached may be back in a minute. Any other trouble with it needs the owner at once. */
   noteRepos({ repos, troubles }: Snapshot): void {
     for (const { repo, reason, detail, fix } of troubles) {
-      if (!fix) continue;
-      const alert = renderTroubleAlert(`${repo}: ${markdownToText(detail)}`, `${this.#site}/${repo}`);
-      this.#sayOnce(`repo/${repo.toLowerCase()}`, reason, alert);
+      const [topic, message] = [`repo/${repo.toLowerCase()}`, `${repo}: ${markdownToText(detail)}`];
+      const alert = renderTroubleAlert(message, `${this.#site}/${repo}`);
+      if (fix) this.#sayOnce(topic, reason, alert);
+      else if (repos.length > 0) this.#sayIfLasting(topic, BLIP_MS, alert);
+      else this.noteOutage(message);
     }
     for (const { config } of repos) this.#forget(`repo/${config.name.toLowerCase()}`);
+  }
+
+  /** For a run that GitHub did not serve. If the network is what is missing, the alert waits in the outbox. */
+  noteOutage(message: string): void {
+    const body = `ralph has not been able to use GitHub for over an hour, and keeps trying. ${message}`;
+    this.#sayIfLasting("outage", OUTAGE_MS, renderTroubleAlert(body, this.#firstRepoUrl()));
+  }
+
+  noteDigestFailure(message: string): void {
+    const alert = { title: "⚠️ ralph cannot post its digest", body: message, url: this.#firstRepoUrl() };
+    this.#sayIfLasting("digest", BLIP_MS, alert);
+  }
+
+  noteOldDaemon(isStuck: boolean): void {
+    if (isStuck) this.#sayOnce("old-daemon", "stuck", renderTroubleAlert(OLD_DAEMON_STUCK, this.#firstRepoUrl()));
+    else this.#forget("old-daemon");
   }
 
   /** For what stops a run as a whole, such as a refused token. It is said once, until a run has worked. */
@@ -69,6 +95,7 @@ export class Alerts {
 
   noteRecovery(): void {
     this.#forget("run");
+    this.#forget("outage");
   }
 
   /** For what keeps a run or the daemon from starting, such as a broken config. It is said once, until one has started. */
@@ -86,6 +113,7 @@ export class Alerts {
   }
 
   noteDigest(events: readonly NightEvent[], urls: readonly string[]): void {
+    this.#forget("digest");
     const alert = renderDigestAlert(events, urls);
     if (!alert) return;
     this.#queueEvents();
@@ -115,12 +143,21 @@ export class Alerts {
     void this.send();
   }
 
+  /** Says it once it has been noted for `patienceMs`, without being forgotten in between. */
+  #sayIfLasting(topic: string, patienceMs: number, alert: Alert): void {
+    const [record, now] = [lastingSince.of(topic), this.#context.now()];
+    const since = record.read(this.#store);
+    if (since === null || isInFuture(since, now)) record.write(this.#store, now);
+    else if (now - since > patienceMs) this.#sayOnce(topic, "lasting", alert);
+  }
+
   #firstRepoUrl(): string {
     return `${this.#site}/${this.#context.config.repos[0]?.name ?? ""}`;
   }
 
   #forget(topic: string): void {
     alerted.of(topic).write(this.#store, null);
+    lastingSince.of(topic).write(this.#store, null);
   }
 }
 

@@ -4,58 +4,81 @@ import { Cron } from "croner";
 import prettyMs from "pretty-ms";
 import type { Config } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
-import { openStore } from "../../store/database.ts";
+import { explainStorageError, openStore } from "../../store/database.ts";
 import { type DaemonState, daemonState } from "../../store/progress.ts";
 import type { Log } from "../../system/log.ts";
 import { describeError } from "../../system/user-error.ts";
 import { count } from "../../text/plain-text.ts";
 import { checkMachine } from "../preflight.ts";
+import { InstalledCode } from "./installed-code.ts";
 import { Poller } from "./poller.ts";
 
 /** Each tick compares the wall clock with the next poll's time, so a machine that wakes from sleep polls at once. */
 const EVERY_SECOND = "* * * * * *";
 
-/** Runs again and again until `signal` aborts. Only a set-up that is wrong from the start makes it throw. */
-export async function runDaemon(context: ProcessContext, readConfig: () => Config): Promise<void> {
+/** Runs again and again until `signal` aborts, or ralph is upgraded. Only a set-up that is wrong from the start makes it throw. */
+export async function runDaemon(
+  context: ProcessContext,
+  readConfig: () => Config,
+  launcher: string,
+): Promise<"stopped" | "upgraded"> {
   const { config: first, log, now, signal } = context;
+  const code = new InstalledCode(launcher, context);
   const checked = async (config: Config): Promise<Config> => {
     await checkMachine({ ...context, config });
     return config;
   };
   const config = new LiveConfig(first, () => checked(readConfig()), log);
   await checked(first);
-  openStore(context.paths, now()).close();
+  checkStore(context);
   log.info(`Watching ${count(first.repos.length, "repo")}, every ${prettyMs(first.schedule.daemon_poll)}`);
 
-  const poller = new Poller(context);
+  // The next version would not start with a broken config, which this one outlives.
+  const isRestarting = async (): Promise<boolean> => config.error === null && code.isReplaced();
+  const poller = new Poller(context, isRestarting);
   let state: DaemonState = { nextPollAt: now(), intervalMs: 0, isStretched: false, configError: null };
-  const tick = async (): Promise<void> => {
+  const tick = async (): Promise<"go-on" | "end"> => {
     // The second test is for a clock that was set back.
     const isDue = now() >= state.nextPollAt || state.nextPollAt - now() > state.intervalMs;
     const hasChanged = config.hasChanged();
-    if (!isDue && !hasChanged) return;
+    if (!isDue && !hasChanged) return "go-on";
     // A config can also be mended without touching it, as by creating a file that it names.
     if (hasChanged || config.error) await config.reload();
     if (config.error !== state.configError) publish({ ...state, configError: config.error }, context);
+    if (await isRestarting()) return "end";
     const pace = await poller.poll(config.current);
     const wholeSecond = Math.floor(now() / 1000) * 1000;
     state = { ...pace, nextPollAt: wholeSecond + pace.intervalMs, configError: config.error };
     publish(state, context);
+    return "go-on";
   };
   await repeatUntil(signal, tick);
   publish(null, context);
+  if (signal.aborted) return "stopped";
+  log.info("ralph's code has changed: restarting");
+  return "upgraded";
+}
+
+/** A full disk is no reason not to start: a run frees what it can, and tells the owner. */
+function checkStore({ paths, now }: ProcessContext): void {
+  try {
+    openStore(paths, now()).close();
+  } catch (error) {
+    if (explainStorageError(error, paths)?.kind !== "full") throw error;
+  }
 }
 
 /** Never two ticks at a time. The one in hand is let finish. */
-async function repeatUntil(signal: AbortSignal, tick: () => Promise<void>): Promise<void> {
+async function repeatUntil(signal: AbortSignal, tick: () => Promise<"go-on" | "end">): Promise<void> {
   if (signal.aborted) return;
   let inHand = Promise.resolve();
+  const ended = new AbortController();
   const cron = new Cron(EVERY_SECOND, { protect: true, utcOffset: 0 }, () => {
-    inHand = tick();
+    inHand = tick().then((next) => (next === "end" ? ended.abort() : undefined));
     return inHand;
   });
   void cron.trigger();
-  await once(signal, "abort");
+  await Promise.race([once(signal, "abort"), once(ended.signal, "abort")]);
   cron.stop();
   await inHand;
 }
@@ -65,7 +88,7 @@ function publish(state: DaemonState | null, { paths, now, log }: ProcessContext)
   try {
     const store = openStore(paths, now());
     try {
-      daemonState.write(store, state);
+      daemonState.write(store, state && { ...state, restartsItself: true });
     } finally {
       store.close();
     }

@@ -14,6 +14,7 @@ const BURST_MS = 60_000;
 /** Does the daemon's runs, one at a time, and says how long to wait after each. No failure of a run gets past it. */
 export class Poller {
   readonly #context: Omit<ProcessContext, "config">;
+  readonly #isRestarting: () => Promise<boolean>;
   /** Kept between runs, so that an idle poll starts no program, not even `gh`. */
   #kept: { config: Config; connections: Connections } | null = null;
   #history: PollCost[] = [];
@@ -21,8 +22,9 @@ export class Poller {
   #pace: Pace | null = null;
   #lastSaid = "";
 
-  constructor(context: Omit<ProcessContext, "config">) {
+  constructor(context: Omit<ProcessContext, "config">, isRestarting: () => Promise<boolean>) {
     this.#context = context;
+    this.#isRestarting = isRestarting;
   }
 
   async poll(config: Config): Promise<Pace> {
@@ -53,6 +55,7 @@ export class Poller {
         skipWaits: false,
         burstMs: BURST_MS,
         keptConnections,
+        isRestarting: this.#isRestarting,
       });
       if (digests.length > 0)
         for (const line of [...renderEvents(events), ...digests.map((url) => `Digest: ${url}`)]) log.info(line);

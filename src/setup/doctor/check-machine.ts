@@ -6,6 +6,7 @@ import { channelsOf } from "../../notify/alert.ts";
 import { readOutbox } from "../../run/alerts/outbox.ts";
 import { probeSandbox } from "../../sandbox/sandbox.ts";
 import { ensureStateFolder, openExistingStore } from "../../store/database.ts";
+import { readDiskSpace } from "../../system/disk.ts";
 import { packageVersion } from "../../system/package-files.ts";
 import type { Environment } from "../../system/program.ts";
 import { openSqlite } from "../../system/sqlite.ts";
@@ -68,7 +69,8 @@ function checkDisk(paths: Paths, now: number): Check {
     const { bavail, bsize } = statfsSync(paths.state);
     const free = (bavail * bsize) / GB;
     const detail = `${free.toFixed(1)} GB free for ${paths.state}`;
-    return free < 0.2 ? fail("Disk", detail, fix) : free < 2 ? warn("Disk", detail, fix) : ok("Disk", detail);
+    if (readDiskSpace(paths.state).level !== "enough") return fail("Disk", detail, fix);
+    return free < 2 ? warn("Disk", detail, fix) : ok("Disk", detail);
   } catch (error) {
     return failure("Disk", error, `Make ${paths.state} writable.`);
   }
