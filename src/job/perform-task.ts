@@ -53,7 +53,10 @@ export async function performTask(
   } catch (error) {
     if (explainStorageError(error, run.paths) || (error instanceof GitHubError && !isIsolatedFailure(error)))
       throw error;
-    if (run.signal.aborted) return "done";
+    if (run.signal.aborted) {
+      log.warn(`While stopping ${planned.repo.name}#${planned.number}: ${describeError(error)}`);
+      return "done";
+    }
     const isExpected = [UserError, GitError, GitHubError].some((type) => error instanceof type);
     log.error(isExpected ? {} : { err: error }, `${planned.repo.name}#${planned.number}: ${describeError(error)}`);
     const detail = run.secrets.redact(describeError(error));
