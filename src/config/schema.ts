@@ -26,7 +26,7 @@ const sandbox = section({
 });
 
 const review = section({
-  copilot_rounds: v.wholeNumber(0, 100, "2").describe("Copilot reviews acted on per pull request"),
+  copilot_rounds: v.wholeNumber(0, 100, "2").describe("Rounds per pull request for Copilot, and for each trusted bot"),
   ci_rounds: v.wholeNumber(0, 100, "2").describe("Attempts to mend red CI per pull request"),
   conflict_rounds: v.wholeNumber(0, 100, "3").describe("Agent attempts at conflicts per pull request"),
   settle: v.duration("0", "15m").describe("How long the base must be quiet before it is merged in"),

@@ -41,15 +41,23 @@ export type PullStatus = z.infer<typeof statusSchema>;
 
 const reviewOfComment = z.object({ id: z.string(), state: z.string() }).nullable();
 const inlineCommentSchema = commentSchema.extend({ diffHunk: z.string(), review: reviewOfComment });
-type InlineComment = z.infer<typeof inlineCommentSchema>;
+export type InlineComment = z.infer<typeof inlineCommentSchema>;
 
-const threadSchema = z.object({
-  isResolved: z.boolean(),
+/** LEFT is the file before the pull request, and RIGHT the file after it. */
+export const sideSchema = z.enum(["LEFT", "RIGHT"]);
+
+/** What a thread is on: a file, one `line`, or the lines from `startLine` to `line`. */
+const placeSchema = z.object({
   isOutdated: z.boolean(),
   path: z.string(),
   line: z.number().nullable(),
-  comments: z.array(inlineCommentSchema),
+  startLine: z.number().nullable(),
+  side: sideSchema,
+  startSide: sideSchema,
 });
+export type Place = z.infer<typeof placeSchema>;
+
+const threadSchema = placeSchema.extend({ isResolved: z.boolean(), comments: z.array(inlineCommentSchema) });
 export type Thread = z.infer<typeof threadSchema>;
 
 export const pullSchema = statusSchema.extend({
@@ -120,7 +128,8 @@ const CONNECTIONS: PagedField[] = [
   { field: "reviews", selection: `${COMMENT} state` },
   {
     field: "reviewThreads",
-    selection: `id isResolved isOutdated path line originalLine ${firstPage(THREAD_COMMENTS)}`,
+    selection: `id isResolved isOutdated path line originalLine startLine originalStartLine diffSide startDiffSide
+      ${firstPage(THREAD_COMMENTS)}`,
     pageSize: 30,
   },
 ];
@@ -137,14 +146,28 @@ const inlineComment = z
   })
   .transform(({ pullRequestReview, ...rest }): InlineComment => ({ ...rest, review: pullRequestReview }));
 
-const thread = threadSchema.extend({ originalLine: z.number().nullable(), comments: nodes(inlineComment) }).transform(
-  ({ line, originalLine, comments, ...rest }): Thread => ({
-    ...rest,
-    line: line ?? originalLine,
-    // On the owner's token, GitHub shows the owner's unsent drafts. They are dropped before anything can read them.
-    comments: comments.filter(({ review }) => review?.state !== "PENDING"),
-  }),
-);
+const thread = threadSchema
+  .omit({ side: true, startSide: true })
+  .extend({
+    originalLine: z.number().nullable(),
+    originalStartLine: z.number().nullable(),
+    diffSide: sideSchema,
+    startDiffSide: sideSchema.nullable(),
+    comments: nodes(inlineComment),
+  })
+  .transform(({ originalLine, originalStartLine, diffSide, startDiffSide, comments, ...rest }): Thread => {
+    // Once either end of a range has changed, both are given as they were.
+    const isLost =
+      (rest.line === null && originalLine !== null) || (rest.startLine === null && originalStartLine !== null);
+    return {
+      ...rest,
+      ...(isLost && { line: originalLine, startLine: originalStartLine, isOutdated: true }),
+      side: diffSide,
+      startSide: startDiffSide ?? diffSide,
+      // On the owner's token, GitHub shows the owner's unsent drafts. They are dropped before anything can read them.
+      comments: comments.filter(({ review }) => review?.state !== "PENDING"),
+    };
+  });
 
 const details = z.object({
   url: z.string(),

@@ -38,6 +38,9 @@ export const commentSchema = z.object({
   url: z.string(),
   body: z.string(),
   createdAt: z.number(),
+  /** Later than `createdAt` for what was written in a draft review. */
+  publishedAt: z.number().nullable(),
+  lastEditedAt: z.number().nullable(),
   author: loginSchema,
   /** Whoever changed it last, if anyone did. */
   editor: loginSchema,
@@ -47,12 +50,14 @@ export type Comment = z.infer<typeof commentSchema>;
 
 export const pullStateSchema = z.enum(["OPEN", "CLOSED", "MERGED"]);
 
-export const COMMENT = `id fullDatabaseId url body createdAt isMinimized author ${ACTOR} editor ${ACTOR}`;
+export const COMMENT = `id fullDatabaseId url body createdAt publishedAt lastEditedAt isMinimized author ${ACTOR} editor ${ACTOR}`;
 export const commentFields = {
   ...commentSchema.shape,
   fullDatabaseId: databaseId,
   body: text,
   createdAt: time,
+  publishedAt: time.nullable(),
+  lastEditedAt: time.nullable(),
   author: actor,
   editor: actor,
 };

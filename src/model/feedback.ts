@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { sideSchema } from "../github/pulls.ts";
 
 const strings = z.array(z.string());
 
@@ -19,6 +20,9 @@ const itemSchema = z.object({
       first: z.string(),
       path: z.string(),
       line: z.number().nullable(),
+      startLine: z.number().nullish(),
+      side: sideSchema.optional(),
+      startSide: sideSchema.optional(),
       isOutdated: z.boolean(),
       hunk: z.string(),
       earlier: strings,
@@ -76,6 +80,9 @@ export type Feedback = z.infer<typeof feedbackSchema>;
 
 // Rounds are settled by id like comments, so the posts that carry them also count them.
 export const copilotRound = (reviewId: string): string => `copilot:${reviewId}`;
+/** For any other bot. `commentId` is the first of its comments in the round. */
+export const botRound = (login: string, commentId: string): string => `bot:${login.toLowerCase()}:${commentId}`;
+export const isBotRound = (id: string): boolean => /^(copilot|bot):/.test(id);
 export const ciRound = (head: string, signature: string): string => `ci:${head.slice(0, 12)}:${signature}`;
 
 /** `conflict` used the agent and is capped. `merge` was git's alone. `unmerged` needed the agent, and could not have it. */

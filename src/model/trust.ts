@@ -40,6 +40,28 @@ export function admit({ author, editor, body, isMinimized }: Written, trust: Tru
   return trusted && !isMinimized ? visibleText(body) : null;
 }
 
+/** No more of an untrusted comment than this is parsed. */
+export const LONGEST_ANSWERED = 12_000;
+
+/** What the writer of a trusted `reply` saw of an untrusted comment. Null if it is hidden, or may have changed since. */
+export function admitAnswered(comment: Comment, reply: Comment): string | null {
+  const { body, isMinimized, createdAt, publishedAt, lastEditedAt } = comment;
+  // GitHub's times are whole seconds, so an edit in the reply's own second may have come after it.
+  const isEdited = comment.editor !== null || typeof lastEditedAt === "number";
+  if (isEdited && (lastEditedAt ?? reply.createdAt) >= reply.createdAt) return null;
+  if (isMinimized || (publishedAt ?? createdAt) > reply.createdAt) return null;
+  // A cut inside a paragraph could turn hidden text, such as a picture's alt text, into plain text.
+  const start = body.slice(0, LONGEST_ANSWERED);
+  const paragraph = Math.max(0, start.lastIndexOf("\n\n"));
+  const kept = start === body ? body : start.slice(0, paragraph) + start.slice(paragraph).split(/[<[|`~]/, 1)[0];
+  try {
+    return visibleText(kept) + (kept === body ? "" : "\n[trimmed]");
+  } catch (error) {
+    if (error instanceof RangeError) return null;
+    throw error;
+  }
+}
+
 export function admitTitle(title: string): string {
   return oneLine(withoutInvisible(title));
 }
@@ -97,6 +119,10 @@ export function writtenOn(pull: Pull): Comment[] {
 
 export function isBot(login: Login): boolean {
   return login?.endsWith("[bot]") ?? false;
+}
+
+export function isTrustedPerson(login: Login, trust: Trust): boolean {
+  return isTrusted(login, trust) && !isBot(login);
 }
 
 export function displayLogin(login: Login): string {

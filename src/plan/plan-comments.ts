@@ -1,11 +1,15 @@
 import type { Pull, Thread } from "../github/pulls.ts";
 import type { Comment } from "../github/shapes.ts";
-import { copilotRound, type FeedbackItem, roundsOf } from "../model/feedback.ts";
+import type { FeedbackItem } from "../model/feedback.ts";
+import type { Reason } from "../model/hold.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
-import { admit, isBot, isCopilot, isTrusted, type Trust, withCopilot } from "../model/trust.ts";
+import { admit, isBot, isCopilot, isTrustedPerson, type Trust, withCopilot } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
 import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
+import { parseSuppressed } from "./parse-suppressed.ts";
+import { planBotRounds } from "./plan-bot-rounds.ts";
+import { planIdleRemarks } from "./plan-remarks.ts";
 
 interface PendingComments {
   /** Whether any of it is new. Items that an earlier attempt left unanswered do not start one by themselves. */
@@ -13,35 +17,75 @@ interface PendingComments {
   fromOwner: boolean;
   items: FeedbackItem[];
   settles: string[];
-  /** A Copilot review is being ignored because its rounds are used up. */
-  copilotCapped: boolean;
+  /** One for each bot that is being ignored because its rounds are used up. */
+  holds: Reason[];
 }
 
 type Found = Omit<FeedbackItem, "isNew">;
 
+/** A post's hidden key has to name each comment of its revision. Any more wait for the next revision. */
+const MOST_COMMENTS = 500;
+
 /** The comments on a pull request that want an answer, from all three places. */
-export function planComments(pull: PullView, { trust, viewer, thumbs, config }: RepoSnapshot): PendingComments {
-  const unanswered = new Set(lastConclusion(pull, viewer)?.open ?? []);
-  const isFresh = (comment: Comment): boolean => !pull.handled.has(comment.id) && !isOwnPost(comment, viewer);
-  const copilot = planCopilot(pull, isFresh, config.review.copilot_rounds);
+export function planComments(pull: PullView, repo: RepoSnapshot): PendingComments {
+  const { trust, viewer, thumbs, config } = repo;
+  const unanswered = new Set(lastConclusion(pull, viewer)?.open?.slice(-MOST_COMMENTS));
+  const pending = listPending(pull, unanswered, repo);
+  const fresh = [...pending.keys()].filter(({ id }) => !pull.handled.has(id));
+  const idle = new Set(planIdleRemarks(pull, fresh, repo));
+  const requests = fresh.filter((comment) => !idle.has(comment));
+  const fromPeople = requests.filter(({ author }) => !isBot(author)).slice(0, MOST_COMMENTS);
+  const fromBots = requests.filter(({ author }) => isBot(author));
+  const bots = planBotRounds(fromBots, pull.handled, config.review.copilot_rounds);
+  const taken = new Set([...fromPeople, ...bots.comments].slice(0, MOST_COMMENTS));
   const wanted = (comment: Comment): boolean =>
-    unanswered.has(comment.id) || (isCopilot(comment.author) ? copilot.comments.has(comment.id) : isFresh(comment));
-  // An approval asks for nothing, and a dismissed review no longer does.
-  const reviews = pull.reviews.filter(({ state }) => state === "COMMENTED" || state === "CHANGES_REQUESTED");
+    taken.has(comment) || (pending.has(comment) && unanswered.has(comment.id));
+  const thumbsUp = thumbsUpItem(pull, thumbs, trust, viewer);
   const items = [
-    ...pull.comments.filter(wanted).flatMap((comment) => plainItem("comment", comment, trust)),
-    ...reviews.filter(wanted).flatMap((review) => plainItem("review", review, trust)),
+    ...pull.comments.filter(wanted).map((comment) => plainItem("comment", comment, pending.get(comment) ?? "")),
+    ...pull.reviews.filter(wanted).map((review) => plainItem("review", review, pending.get(review) ?? "")),
     ...pull.threads.flatMap((thread) => threadItem(thread, wanted, withCopilot(trust), viewer)),
-    ...thumbsUpItem(pull, thumbs, trust, viewer),
+    ...thumbsUp,
   ].map((item) => ({ ...item, isNew: item.comments.some((id) => !pull.handled.has(id)) }));
-  const fresh = items.filter(({ isNew }) => isNew);
   return {
-    isNew: fresh.length > 0,
-    fromOwner: fresh.some(({ author }) => !isBot(author)),
+    isNew: items.some(({ isNew }) => isNew),
+    fromOwner: fromPeople.length + thumbsUp.length > 0,
     items,
-    settles: [...items.flatMap(({ comments }) => comments), ...copilot.reviews.map(copilotRound)],
-    copilotCapped: copilot.capped,
+    settles: [
+      ...items.flatMap(({ comments }) => comments).filter((id) => !pull.handled.has(id)),
+      ...(fromPeople.length < MOST_COMMENTS ? bots.rounds : []),
+      // An earlier "LGTM" must not pass for the answer to a question that this revision ends with.
+      ...[...idle].slice(-20).map(({ id }) => id),
+    ],
+    holds: bots.holds,
   };
+}
+
+/** The comments that pass the trust filter and are new or `unanswered`, each with its text. */
+function listPending(pull: PullView, unanswered: Set<string>, { trust, viewer }: RepoSnapshot): Map<Comment, string> {
+  const pending = new Map<Comment, string>();
+  const add = (comments: readonly Comment[], textOf: (comment: Comment) => string | null): void => {
+    for (const comment of comments) {
+      const isDue = (!pull.handled.has(comment.id) || unanswered.has(comment.id)) && !isOwnPost(comment, viewer);
+      const text = isDue && textOf(comment);
+      if (text) pending.set(comment, text);
+    }
+  };
+  const trustInReviews = withCopilot(trust);
+  add(pull.comments, (comment) => (isCopilot(comment.author) ? null : admit(comment, trust)));
+  // An approval asks for nothing, and a dismissed review no longer does.
+  add(
+    pull.reviews.filter(({ state }) => state === "COMMENTED" || state === "CHANGES_REQUESTED"),
+    (review) => {
+      if (!isCopilot(review.author)) return admit(review, trust);
+      return /suppressed/i.test(review.body) ? parseSuppressed(admit(review, trustInReviews) ?? "") : null;
+    },
+  );
+  add(
+    pull.threads.flatMap(({ isResolved, comments }) => (isResolved ? [] : comments)),
+    (comment) => admit(comment, trustInReviews),
+  );
+  return pending;
 }
 
 /** The key of the latest post with which a revision ended, in the conversation or in a thread. */
@@ -53,49 +97,21 @@ function lastConclusion(pull: Pull, viewer: Viewer): { open?: string[] | undefin
   return last ? parseKey(last, viewer) : null;
 }
 
-/** One round is one review with findings, however many comments it has. */
-function planCopilot(
-  pull: PullView,
-  isFresh: (comment: Comment) => boolean,
-  cap: number,
-): { reviews: string[]; comments: Set<string>; capped: boolean } {
-  const findings = pull.threads
-    .filter(({ isResolved }) => !isResolved)
-    .flatMap(({ comments }) => comments)
-    .filter((comment) => isCopilot(comment.author) && isFresh(comment) && !comment.isMinimized);
-  const waiting = [...new Set(findings.map(({ review }) => review?.id ?? ""))];
-  const begun = waiting.filter((id) => pull.handled.has(copilotRound(id)));
-  const room = Math.max(0, cap - roundsOf("copilot", pull.handled).length);
-  const reviews = [...begun, ...waiting.filter((id) => !begun.includes(id)).slice(0, room)];
-  const comments = new Set(findings.filter(({ review }) => reviews.includes(review?.id ?? "")).map(({ id }) => id));
-  return { reviews, comments, capped: cap > 0 && reviews.length < waiting.length };
-}
-
-function plainItem(kind: "comment" | "review", comment: Comment, trust: Trust): Found[] {
-  const text = admit(comment, trust);
-  if (!text) return [];
-  return [
-    {
-      id: `${kind}-${comment.fullDatabaseId}`,
-      kind,
-      author: comment.author ?? "",
-      text,
-      url: comment.url,
-      comments: [comment.id],
-      thread: null,
-    },
-  ];
+function plainItem(kind: "comment" | "review", comment: Comment, text: string): Found {
+  const { id, fullDatabaseId, author, url } = comment;
+  return { id: `${kind}-${fullDatabaseId}`, kind, author: author ?? "", text, url, comments: [id], thread: null };
 }
 
 function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust: Trust, viewer: Viewer): Found[] {
+  if (!thread.comments.some(wanted)) return [];
   const admitted = thread.comments.flatMap((comment) => {
     const text = admit(comment, trust);
     return text ? [{ comment, text }] : [];
   });
   const pending = admitted.filter(({ comment }) => wanted(comment));
   const [first] = thread.comments;
-  const last = pending.at(-1)?.comment;
-  if (thread.isResolved || !first || !last) return [];
+  const last = (pending.findLast(({ comment }) => !isBot(comment.author)) ?? pending.at(-1))?.comment;
+  if (!first || !last) return [];
   const earlier = admitted.filter((it) => !pending.includes(it));
   return [
     {
@@ -109,6 +125,9 @@ function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust
         first: first.fullDatabaseId,
         path: withoutInvisible(thread.path),
         line: thread.line,
+        startLine: thread.startLine,
+        side: thread.side,
+        startSide: thread.startSide,
         isOutdated: thread.isOutdated,
         hunk: withoutInvisible(first.diffHunk),
         earlier: earlier.map(
@@ -121,7 +140,7 @@ function threadItem(thread: Thread, wanted: (comment: Comment) => boolean, trust
 
 function thumbsUpItem(pull: PullView, thumbs: RepoSnapshot["thumbs"], trust: Trust, viewer: Viewer): Found[] {
   const question = parkingPost(pull, viewer)?.post;
-  const author = thumbs.get(question?.id ?? "")?.find((login) => isTrusted(login, trust));
+  const author = thumbs.get(question?.id ?? "")?.find((login) => isTrustedPerson(login, trust));
   if (!question || !author || pull.handled.has(`+1:${question.id}`)) return [];
   const text = "👍 (accepts the answer that you recommended)";
   return [

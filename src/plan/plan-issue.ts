@@ -8,16 +8,16 @@ import type { IssueView, RepoSnapshot } from "../model/snapshot.ts";
 import type { Work } from "../model/task.ts";
 import {
   type Approval,
-  admit,
   approvalOf,
   displayLogin,
   firstUnknown,
-  isTrusted,
+  isTrustedPerson,
   lastLabelled,
   peopleInIssue,
 } from "../model/trust.ts";
-import { isOwnPost, type PostKey, parkingPost, parseKey } from "../posts/post.ts";
+import { parkingPost, parseKey } from "../posts/post.ts";
 import { inlineCode } from "../text/escape.ts";
+import { planReplies } from "./plan-replies.ts";
 
 type Implement = Extract<Work, { kind: "implement" }>;
 
@@ -71,20 +71,8 @@ function planReady(issue: IssueView, ready: IssueEvent, repo: RepoSnapshot): Imp
   const isCurrent = last && !issue.pulls.some(({ closedAt }) => (closedAt ?? 0) > last.post.createdAt);
   const parking = isCurrent && ready.at >= last.post.createdAt ? last : null;
   const carries = hasLabel(issue, labels.needs_decision) || hasLabel(issue, labels.needs_attention);
-  const accepts = parking?.key.parks === "needs_decision" && !lastReply(issue, parking, repo);
+  const accepts = parking?.key.parks === "needs_decision" && !planReplies(issue, parking, repo).reply;
   return { kind: "implement", issue, trigger: ready.id, release: parking || carries ? "ready" : null, accepts };
-}
-
-function lastReply(
-  issue: Issue,
-  { post, key }: { post: Comment; key: PostKey },
-  { viewer, trust }: RepoSnapshot,
-): Comment | undefined {
-  const after = issue.comments.indexOf(post);
-  return issue.comments.findLast(
-    (comment, index) =>
-      (index > after || key.open?.includes(comment.id)) && !isOwnPost(comment, viewer) && admit(comment, trust),
-  );
 }
 
 function planParked(issue: IssueView, label: LabelRole, repo: RepoSnapshot): Work | Reason {
@@ -104,14 +92,15 @@ function planParked(issue: IssueView, label: LabelRole, repo: RepoSnapshot): Wor
   }
   if (parking.key.parks === label && keepsOlderLabel(issue, label, parking.post, repo))
     return { kind: "relabel", issue, parks: label };
-  const reply = lastReply(issue, parking, repo);
+  const { reply, cappedBot } = planReplies(issue, parking, repo);
   if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply", accepts: false };
   const approvers = thumbs.get(parking.post.id) ?? [];
-  if (approvers.some((login) => isTrusted(login, trust))) {
+  if (approvers.some((login) => isTrustedPerson(login, trust))) {
     return { kind: "implement", issue, trigger: `+1:${parking.post.id}`, release: "thumbs-up", accepts: true };
   }
   const waiting = label === "needs_decision" ? "Waits for your answer." : "Waits for your reply.";
-  return { reason, detail: waiting };
+  const capped = cappedBot && ` ${inlineCode(cappedBot)} has had its rounds (\`review.copilot_rounds\`).`;
+  return { reason, detail: waiting + (capped ?? "") };
 }
 
 function parkedByHand(label: LabelRole, { labels }: RepoSnapshot): Reason {

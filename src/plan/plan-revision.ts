@@ -39,9 +39,7 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
     unfinished: ci && "round" in ci && pull.ci.kind === "failed" ? (pull.ci.unfinished ?? []) : [],
     settles: [...comments.settles, ...(ci && "round" in ci ? [ci.round] : [])],
   };
-  const holds = [conflict, ci, comments.copilotCapped ? copilotCap(repo) : null].filter(
-    (it): it is Reason => it !== null && "reason" in it,
-  );
+  const holds = [conflict, ci, ...comments.holds].filter((it): it is Reason => it !== null && "reason" in it);
   if (comments.isNew || feedback.conflict || feedback.failures.length > 0)
     return [{ kind: "revise", pull, feedback }, ...holds];
   if (holds.length > 0 || !carries(repo.labels.needs_attention)) return holds;
@@ -52,14 +50,6 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
 /** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */
 function isStillReviewing(pull: PullView, pending: readonly string[], now: number, { burstMs }: PlanPolicy): boolean {
   return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && Math.abs(now - createdAt) < burstMs);
-}
-
-function copilotCap({ config }: RepoSnapshot): Reason {
-  const rounds = count(config.review.copilot_rounds, "round");
-  return {
-    reason: "copilot-cap",
-    detail: `Copilot has had its ${rounds}, so its latest review is left to you. Your own comments still count.`,
-  };
 }
 
 function planConflict(

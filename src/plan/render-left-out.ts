@@ -13,6 +13,7 @@ import type { Viewer } from "../model/viewer.ts";
 import { isOwnPost } from "../posts/post.ts";
 import { count, renderSome } from "../text/plain-text.ts";
 import { visibleText } from "../text/visible-text.ts";
+import { planItemSources, planSources, withoutSources } from "./plan-sources.ts";
 
 /** Names what the filter keeps from the agent, without repeating any of it. */
 export function renderLeftOut(
@@ -22,7 +23,8 @@ export function renderLeftOut(
   viewer: Viewer,
 ): string[] {
   const minimized = comments.filter(({ isMinimized }) => isMinimized);
-  const others = comments.filter((comment) => !isOwnPost(comment, viewer) && !comment.isMinimized);
+  // Inline comments come in a review, whose own body is often empty.
+  const others = comments.filter((it) => it.body !== "" && !isOwnPost(it, viewer) && !it.isMinimized);
   // Copilot's findings are let in by another way.
   const refused = others
     .filter((comment) => admit(comment, trust) === null && !isCopilot(comment.author))
@@ -55,6 +57,11 @@ function hidesSomething(text: string): boolean {
 
 export function renderTaskLeftOut(task: Task): string[] {
   const { trust, viewer } = task.repo;
-  if (task.kind === "implement") return renderLeftOut(task.issue.body, task.issue.comments, trust, viewer);
-  return task.kind === "revise" ? renderLeftOut(null, writtenOn(task.pull), trust, viewer) : [];
+  if (task.kind === "implement") {
+    const { body, comments } = task.issue;
+    return renderLeftOut(body, withoutSources(comments, planSources(task.issue, comments, task.repo)), trust, viewer);
+  }
+  if (task.kind !== "revise") return [];
+  const sources = planItemSources(task.pull, task.feedback.items, task.repo);
+  return renderLeftOut(null, withoutSources(writtenOn(task.pull), sources), trust, viewer);
 }

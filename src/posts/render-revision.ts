@@ -4,7 +4,7 @@ import type { Feedback, FeedbackItem } from "../model/feedback.ts";
 import { type Job, reportOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
-import { writtenOn } from "../model/trust.ts";
+import { isCopilot, writtenOn } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
 import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
@@ -38,11 +38,13 @@ export function hasNothingNew(item: FeedbackItem, job: Job, pull: Pull, viewer: 
 
 function replyTo(item: FeedbackItem, job: Job): string | null {
   if (item.answer) return item.answer;
-  return (
-    reportOf(job)
-      ?.replies?.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, ""))
-      ?.text.trim() || null
-  );
+  const replies = reportOf(job)?.replies ?? [];
+  // The agent may give only the number. A comment and a review can have the same one, so a whole id comes first.
+  const isOthers = (id: string): boolean => job.spec.feedback?.items.some((other) => other.id === id) ?? false;
+  const reply =
+    replies.find(({ id }) => id === item.id) ??
+    replies.find(({ id }) => id.replace(/\D/g, "") === item.id.replace(/\D/g, "") && !isOthers(id));
+  return reply?.text.trim() || null;
 }
 
 export function renderPushed(job: Job): string | null {
@@ -83,7 +85,7 @@ export function renderConclusion(
 }
 
 /** For the conversation, which has no threads: each item is quoted above its answer. */
-function renderAnswers(answered: readonly Answered[]): string {
+export function renderAnswers(answered: readonly Answered[]): string {
   const room = Math.floor(25_000 / Math.max(1, answered.length));
   return paragraphs(
     ...answered.flatMap(({ item, answer }) => [
@@ -95,7 +97,7 @@ function renderAnswers(answered: readonly Answered[]): string {
 
 /** Such as "answered 2 comments, merged `main`". */
 export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinished = [] }: Feedback): string {
-  const copilot = items.filter(({ author }) => /^copilot/i.test(author)).length;
+  const copilot = items.filter(({ author }) => isCopilot(author)).length;
   const merge =
     job.branch.conflicts.length > 0
       ? `resolved conflicts with ${inlineCode(job.branch.target.name)}`

@@ -21,7 +21,7 @@ export const [HEAD, BASE] = ["head", "base"];
 
 /** A login that is not listed here is one whose permission GitHub did not give. */
 const TRUST = new Map([
-  ...["owner", "colleague"].map((login) => [login, true] as const),
+  ...["owner", "colleague", "listed[bot]", "second[bot]"].map((login) => [login, true] as const),
   ...["stranger", "deploy[bot]", COPILOT].map((login) => [login, false] as const),
 ]);
 
@@ -108,7 +108,7 @@ export function edits(editor: string): Step {
 
 const comment = ({ id, at }, body: string, author: string) => ({
   ...{ id, fullDatabaseId: id, url: `https://github.com/comments/${id}`, body, createdAt: at },
-  ...{ author, editor: null, isMinimized: false },
+  ...{ author, editor: null, publishedAt: null, lastEditedAt: null, isMinimized: false },
 });
 
 export function says(body: string, author = "owner", fields = {}): Step {
@@ -142,6 +142,14 @@ export function commentsInline(bodies: string[], author = "owner", fields = {}):
       });
     }
   };
+}
+
+/** A reply in the latest thread. */
+export function repliesInline(body: string, author = "owner", fields = {}): Step {
+  return ({ threads }, stamp) =>
+    threads
+      .at(-1)
+      .comments.push({ ...comment(stamp, body, author), diffHunk: "@@", review: { id: stamp.id }, ...fields });
 }
 
 /** ralph's pull request for this issue, #11 for #1, is closed or merged. */

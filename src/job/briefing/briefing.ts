@@ -17,6 +17,7 @@ import { count, truncate } from "../../text/plain-text.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { loadClosedPulls } from "./closed-pulls.ts";
 import { renderIssue, renderLinked, TRIMMED } from "./render-briefing.ts";
 import { renderFeedback } from "./render-feedback.ts";
 import { renderHandover } from "./render-prompt.ts";
@@ -35,13 +36,18 @@ export async function buildBriefing(
   const { repo } = task;
   const issue = repo.issues.find(({ number }) => number === issueOf(task));
   const links = await loadLinks(run, repo, issue);
+  const closed = await loadClosedPulls(run, repo, task.kind === "implement" ? issue : undefined);
   const accepts = task.kind === "implement" && task.accepts;
   return {
-    screenshots: listScreenshots(issue, task.kind === "revise" ? task.feedback : null, repo),
-    leftOut: [...renderTaskLeftOut(task), ...links.leftOut],
+    screenshots: listScreenshots(issue, task.kind === "revise" ? task.feedback : null, closed.pulls, {
+      ...repo,
+      trust: closed.trust,
+    }),
+    leftOut: [...renderTaskLeftOut(task), ...links.leftOut, ...closed.leftOut],
     text: paragraphs(
       renderIssue(issue, repo),
       links.text,
+      closed.text,
       accepts && "The owner released the issue with 👍 or its label, and no words: go with your recommendation.",
       renderHandover(last, branch),
       task.kind === "revise" && renderFeedback(task.pull, task.feedback, repo),

@@ -1,31 +1,49 @@
+import type { Thread } from "../../github/pulls.ts";
 import type { CiFailure, Feedback, FeedbackItem } from "../../model/feedback.ts";
 import type { PullView, RepoSnapshot } from "../../model/snapshot.ts";
-import { admit, admitTitle } from "../../model/trust.ts";
+import { admit, isBot, type Trust, withCopilot } from "../../model/trust.ts";
+import { planItemSources, type Source } from "../../plan/plan-sources.ts";
+import { isOwnPost } from "../../posts/post.ts";
 import { fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { tail, truncate } from "../../text/plain-text.ts";
 import { withoutInvisible } from "../../text/visible-text.ts";
-import { renderThread, TRIMMED } from "./render-briefing.ts";
+import { renderPullText, renderSource, renderThread, TRIMMED } from "./render-briefing.ts";
+import { renderPlace, trimHunk } from "./render-place.ts";
 
 /** All items are included, and share this room. */
 const ITEMS_LIMIT = 150_000;
+const TEXT_LIMIT = 25_000;
 
 /** The pull request and what is pending on it, for the agent. */
 export function renderFeedback(pull: PullView, { items, failures, fromOwner }: Feedback, repo: RepoSnapshot): string {
   const pending = new Set(items.flatMap(({ comments }) => comments));
-  const body = admit({ ...pull, editor: null }, repo.trust) ?? "";
-  const room = Math.floor(ITEMS_LIMIT / Math.max(items.length, 3) / 2);
+  const sources = planItemSources(pull, items, repo);
+  const room = fairShare([
+    ...items.flatMap(({ text, thread }) => [
+      text,
+      thread ? trimHunk(thread.hunk, thread) : "",
+      thread?.earlier.join("\n\n") ?? "",
+    ]),
+    ...[...sources.values()].flat().map(({ text }) => text),
+  ]);
   // When CI gets no more rounds, the owner may still ask about it, and the agent cannot fetch a log.
   const leftAlone = failures.length === 0 && fromOwner && pull.ci.kind === "failed" ? pull.ci.failures : [];
   return paragraphs(
     `## The pull request, #${pull.number}`,
-    fenced(`${admitTitle(pull.title)}\n\n${truncate(body, 10_000, TRIMMED)}`),
+    renderPullText(pull, repo),
     renderThread(
       "## Earlier comments on it, already dealt with",
-      pull.comments.filter(({ id }) => !pending.has(id)),
+      // What a bot wrote beyond its cap is left to the owner.
+      pull.comments.filter(
+        (it) => !pending.has(it.id) && (!isBot(it.author) || pull.handled.has(it.id) || isOwnPost(it, repo.viewer)),
+      ),
       repo,
       20_000,
     ),
-    ...items.map((item) => renderItem(item, room)),
+    ...items.map((item) => {
+      const own = sources.get(item.id) ?? [];
+      return paragraphs(renderItem(item, own, pull.threads, room), renderMissingStart(item, own, pull, repo.trust));
+    }),
     ...failures.map((failure) => paragraphs(`## Failed check ${inlineCode(failure.name)}`, renderLog(failure))),
     ...leftAlone.map((failure) =>
       paragraphs(
@@ -37,6 +55,18 @@ export function renderFeedback(pull: PullView, { items, failures, fromOwner }: F
   );
 }
 
+/** The length to which `texts` must be cut to fit. What the short ones leave over goes to the long ones. */
+function fairShare(texts: readonly string[]): number {
+  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
+  let left = ITEMS_LIMIT;
+  for (const [index, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) return Math.min(share, TEXT_LIMIT);
+    left -= length;
+  }
+  return TEXT_LIMIT;
+}
+
 function renderLog({ output, lacksLog }: CiFailure): string {
   return paragraphs(
     (lacksLog || !output) &&
@@ -45,21 +75,39 @@ function renderLog({ output, lacksLog }: CiFailure): string {
   );
 }
 
-function renderItem({ id, kind, author, text, thread, isNew }: FeedbackItem, room: number): string {
+function renderItem(
+  { id, kind, author, text, thread, isNew }: FeedbackItem,
+  sources: readonly Source[],
+  threads: readonly Thread[],
+  room: number,
+): string {
+  const elsewhere = threads.filter(({ comments }) => comments[0]?.fullDatabaseId !== thread?.first);
   const heading = `## Feedback \`${id}\`: ${kind === "thread" ? "an inline comment" : `a ${kind}`} by ${author}`;
   const words = paragraphs(
     fenced(truncate(text, room, TRIMMED)),
+    ...sources.map((source) => renderSource(source, elsewhere, room)),
     !isNew && "An earlier attempt had this too. If it was answered then, reply only with what is new.",
   );
   if (!thread) return paragraphs(heading, words);
-  const line = thread.line === null ? "" : `, line ${thread.line}`;
   return paragraphs(
     heading,
-    `On ${inlineCode(thread.path, 500)}${line}${thread.isOutdated ? " (the code there has changed since)" : ""}:`,
-    fenced(tail(thread.hunk, Math.min(3000, room / 2)), "diff"),
-    thread.earlier.length > 0 && `Earlier in this thread:\n${fenced(tail(thread.earlier.join("\n\n"), room / 2))}`,
+    `On ${renderPlace(thread)}:`,
+    thread.hunk && fenced(tail(trimHunk(thread.hunk, thread), room), "diff"),
+    thread.earlier.length > 0 && `Earlier in this thread:\n${fenced(tail(thread.earlier.join("\n\n"), room))}`,
     `The comment:\n${words}`,
   );
+}
+
+function renderMissingStart(
+  { thread }: FeedbackItem,
+  sources: readonly Source[],
+  { threads }: PullView,
+  trust: Trust,
+): string | null {
+  const first = threads.map(({ comments }) => comments[0]).find((it) => it?.fullDatabaseId === thread?.first);
+  if (!first || admit(first, withCopilot(trust)) !== null || sources.some(({ comment }) => comment === first))
+    return null;
+  return "The comment that began this thread is hidden, or is untrusted and was not answered as it now stands. If you need it, ask.";
 }
 
 /** `otherSide` is the log and the diff of what the base did to these files. */

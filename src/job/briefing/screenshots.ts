@@ -2,9 +2,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Attachment, downloadAttachment, findAttachmentUrls } from "../../github/attachments.ts";
 import type { Issue } from "../../github/issues.ts";
+import type { Pull } from "../../github/pulls.ts";
 import type { Feedback } from "../../model/feedback.ts";
 import type { RepoSnapshot } from "../../model/snapshot.ts";
-import { admit, admitIssue } from "../../model/trust.ts";
+import { admit, admitIssue, writtenOn } from "../../model/trust.ts";
 import { isOwnPost } from "../../posts/post.ts";
 import { bullets, paragraphs } from "../../text/escape.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
@@ -18,14 +19,18 @@ interface Screenshots {
 
 const MOST_PICTURES = 10;
 
-/** The uploads in a job's trusted text: the feedback's first, then the issue's, then its comments', newest first. */
+/** The uploads in a job's trusted text: the feedback's first, then the issue's, then the comments' on it and on its `closed` pull requests, newest first. */
 export function listScreenshots(
   issue: Issue | undefined,
   feedback: Feedback | null,
+  closed: readonly Pull[],
   { url: repoUrl, viewer, labels, trust }: RepoSnapshot,
 ): Attachment[] {
   // ralph's own posts carry the agent's words, which must not steer the token.
-  const comments = issue?.comments.filter((comment) => !isOwnPost(comment, viewer)).reverse() ?? [];
+  const comments = [...(issue?.comments ?? []), ...closed.flatMap(writtenOn)]
+    .filter((comment) => !isOwnPost(comment, viewer))
+    .sort((a, b) => a.createdAt - b.createdAt)
+    .reverse();
   const texts = [
     ...(feedback?.items ?? []).map(({ comments: ids, text }) => ({ source: ids.at(-1) ?? "", text })),
     ...(issue ? [{ source: issue.id, text: admitIssue(issue, labels.ready, trust)?.body }] : []),

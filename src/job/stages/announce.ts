@@ -1,6 +1,4 @@
-import { hasStatus } from "../../github/errors.ts";
 import { ensureLabels } from "../../github/labels.ts";
-import type { Pull } from "../../github/pulls.ts";
 import type { Subject } from "../../github/subject.ts";
 import { hasPushed, hasUnpushed } from "../../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
@@ -8,20 +6,15 @@ import { ended, type Job, reportOf } from "../../model/job.ts";
 import { hasLabel, labelChange } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { isBot, lastLabelled } from "../../model/trust.ts";
-import { answerFingerprint, findPost, isOwnPost, type PostKey } from "../../posts/post.ts";
+import { findPost, isOwnPost } from "../../posts/post.ts";
 import { parkingKeyOf, renderParking, renderUpdate } from "../../posts/render-comments.ts";
 import type { Answered } from "../../posts/render-revision.ts";
-import {
-  answerTo,
-  hasNothingNew,
-  renderConclusion,
-  renderPushed,
-  renderRevisionLine,
-} from "../../posts/render-revision.ts";
-import { paragraphs, safeInline, safeMarkdown } from "../../text/escape.ts";
+import { answerTo, hasNothingNew, renderConclusion, renderRevisionLine } from "../../posts/render-revision.ts";
+import { safeInline } from "../../text/escape.ts";
 import { count } from "../../text/plain-text.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { parkingOf, pullOf } from "./plan-publication.ts";
+import { answersOf, ensureAnswers } from "./post-answers.ts";
 import { Poster } from "./poster.ts";
 
 /** Tells the owner on GitHub how a job ended. Each post is found by its key if the stage is repeated. */
@@ -91,12 +84,13 @@ async function announceRevision(
     await poster.ensureCurrent(pull, outcome, renderRevisionLine(job, feedback));
   }
   const unanswered: FeedbackItem[] = [];
-  const answered: Answered[] = [];
+  const answers: Answered[] = [];
   for (const item of feedback.items.filter((it) => !hasNothingNew(it, job, pull, viewer))) {
     const answer = answerTo(item, job, outcome);
     if (answer === null) unanswered.push(item);
-    else if (!(await replyInThread(job, feedback, pull, { item, answer }, poster))) answered.push({ item, answer });
+    else answers.push({ item, answer });
   }
+  const answered = await ensureAnswers(job, feedback, pull, answers, poster);
   let link = pull.url;
   if (parks || feedback.conflict || feedback.failures.length > 0 || answered.length > 0) {
     // After a question, the next attempt needs all that led to it.
@@ -117,40 +111,4 @@ async function announceRevision(
   }
   if (keep) await ensureLabels(github, name, pull, { add: [keep], remove: [] });
   return ended(job, outcome, link, hasPushed(job.branch));
-}
-
-/** False if the answer has to go into the conversation instead. */
-async function replyInThread(
-  job: Job,
-  feedback: Feedback,
-  pull: Pull,
-  { item, answer }: Answered,
-  poster: Poster,
-): Promise<boolean> {
-  // The conversation's comment comes last, so if it is there, every answer is.
-  if (!item.thread || poster.has(job.id)) return false;
-  const settles = [...item.comments, ...feedback.settles.filter((id) => id.startsWith("copilot:"))];
-  const key = {
-    key: `${job.id}/${item.id}`,
-    settles,
-    open: feedback.stillOpen,
-    answers: answersOf([{ item, answer }]),
-  };
-  try {
-    await poster.ensureReply(
-      pull.number,
-      item.thread.first,
-      key,
-      paragraphs(safeMarkdown(answer, 20_000), renderPushed(job)),
-    );
-    return true;
-  } catch (error) {
-    // 422 while the owner has an unsent draft review, which must not be joined or submitted; 404 for a deleted thread.
-    if (hasStatus(error, 404, 422)) return false;
-    throw error;
-  }
-}
-
-function answersOf(answered: readonly Answered[]): PostKey["answers"] {
-  return Object.fromEntries(answered.map(({ item, answer }) => [item.id, answerFingerprint(answer)]));
 }
