@@ -19,6 +19,8 @@ export function remoteVariables(remote: Remote, env: Environment): Record<string
     ...QUIET_SETTINGS,
     "remote.origin.url": remote.url,
     "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
+    // The reflog remembers where the base was before a force-push.
+    "core.logAllRefUpdates": "true",
     "http.lowSpeedLimit": "1",
     "http.lowSpeedTime": "120",
   };

@@ -28,7 +28,7 @@ const REPO_RULES: Rule[] = [
   ["POST", "/issues/#/comments", "create", ["body"]],
   ["PATCH", "/issues/comments/#", "write", ["body"]],
   ["POST", "/pulls", "create", ["title", "body", "head", "base", "draft"]],
-  ["PATCH", "/pulls/#", "write", ["body"]],
+  ["PATCH", "/pulls/#", "write", ["title", "body"]],
   ["POST", "/pulls/#/comments/#/replies", "create", ["body"]],
 ];
 

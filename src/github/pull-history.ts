@@ -70,3 +70,12 @@ export async function readReplacedTips(github: GitHub, pullId: string): Promise<
   const { node } = await github.graphql(FORCE_PUSHES, { id: pullId }, forcePushes);
   return node.timelineItems.flatMap(({ beforeCommit }) => beforeCommit?.oid ?? []);
 }
+
+const RENAMES = `query($id: ID!) { node(id: $id) { ... on PullRequest {
+  timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { __typename } } } } }`;
+const renames = z.object({ node: z.object({ timelineItems: nodes(z.unknown()) }) });
+
+/** Whether anyone has ever changed a pull request's title. */
+export async function readWasRetitled(github: GitHub, pullId: string): Promise<boolean> {
+  return (await github.graphql(RENAMES, { id: pullId }, renames)).node.timelineItems.length > 0;
+}

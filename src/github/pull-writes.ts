@@ -43,8 +43,13 @@ export async function ensurePull(
   }
 }
 
-export async function updatePullBody(github: GitHub, repo: string, number: number, body: string): Promise<void> {
-  await github.rest.pulls.update({ ...repoParameters(repo), pull_number: number, body });
+export async function updatePull(
+  github: GitHub,
+  repo: string,
+  number: number,
+  change: { body: string; title?: string },
+): Promise<void> {
+  await github.rest.pulls.update({ ...repoParameters(repo), pull_number: number, ...change });
 }
 
 export async function markReadyForReview(github: GitHub, id: string): Promise<void> {

@@ -12,12 +12,17 @@ export interface Subject {
   /** From the branch, in any state, newest first. Those from forks are left out. */
   pulls: Pull[];
   branchTip: string | null;
+  /** The tip of the branch that the work is to go into. Null if that is gone, or was not asked for. */
+  targetTip: string | null;
 }
+
+const ref = z.object({ target: z.object({ oid: z.string() }) }).nullish();
 
 const answer = z.object({
   issue: z.unknown(),
   pullRequests: nodes(z.looseObject({ isCrossRepository: z.boolean() })).optional(),
-  ref: z.object({ target: z.object({ oid: z.string() }) }).nullish(),
+  ref,
+  target: ref,
 });
 
 /** One request, never from a cache. */
@@ -26,21 +31,33 @@ export async function readSubject(
   repo: string,
   number: number,
   branch: string | null,
+  target: string | null = null,
 ): Promise<Subject> {
   const onBranch = (): string => `ref(qualifiedName: $ref) { target { oid } }
     pullRequests(headRefName: $branch, first: 20, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { ${pullSelection(github)} } }`;
-  const query =
-    (): string => `query($owner: String!, $name: String!, $number: Int!${branch ? ", $branch: String!, $ref: String!" : ""}) {
-    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch() : ""} } }`;
-  const variables = { ...repoVariables(repo), number, ...(branch && { branch, ref: `refs/heads/${branch}` }) };
+  const onTarget = target ? "target: ref(qualifiedName: $target) { target { oid } }" : "";
+  const parameters = `${branch ? ", $branch: String!, $ref: String!" : ""}${target ? ", $target: String!" : ""}`;
+  const query = (): string => `query($owner: String!, $name: String!, $number: Int!${parameters}) {
+    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch() : ""} ${onTarget} } }`;
+  const variables = {
+    ...repoVariables(repo),
+    number,
+    ...(branch && { branch, ref: `refs/heads/${branch}` }),
+    ...(target && { target: `refs/heads/${target}` }),
+  };
   const { data, errors } = await github.queryPartial(query, variables);
   throwUnlessHidden(errors);
   if (!data.repository) throw graphqlFailure(errors[0] ?? { type: "NOT_FOUND", message: `${repo} was not found.` });
-  const { issue, pullRequests = [], ref } = parseReply(answer, data.repository);
+  const { issue, pullRequests = [], ...refs } = parseReply(answer, data.repository);
   const hidesChecks = errors.some(({ path }) => path?.includes("statusCheckRollup"));
   const pulls: Pull[] = [];
   for (const node of pullRequests.filter((pull) => !pull.isCrossRepository)) {
     pulls.push({ ...(await completePull(github, node)), ...(hidesChecks && { checks: "UNREADABLE" }) });
   }
-  return { issue: issue ? await completeIssue(github, issue) : null, pulls, branchTip: ref?.target.oid ?? null };
+  return {
+    issue: issue ? await completeIssue(github, issue) : null,
+    pulls,
+    branchTip: refs.ref?.target.oid ?? null,
+    targetTip: refs.target?.target.oid ?? null,
+  };
 }

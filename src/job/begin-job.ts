@@ -1,12 +1,16 @@
 import { randomBytes } from "node:crypto";
 import type { Branch } from "../model/branch.ts";
-import { type Job, type JobSpec, NOTHING_SPENT, withBranch } from "../model/job.ts";
+import { isFailedProbe, type Job, type JobSpec, NOTHING_SPENT, outcomeOf, withBranch } from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
-import type { NewTask } from "../model/task.ts";
+import { type NewTask, purposeOf } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
+import { listFormerTips } from "../observe/removed-commits.ts";
 import { planSpec } from "../plan/plan-spec.ts";
+import { lacksVerification } from "../posts/render-pull-body.ts";
 import { listJobsOfIssue, saveHandled } from "../store/jobs.ts";
-import { hasCommit } from "../workspace/history.ts";
+import { describeError } from "../system/user-error.ts";
+import { safeInline } from "../text/escape.ts";
+import { hasCommit, isAncestor } from "../workspace/history.ts";
 import { fetchMirror } from "../workspace/mirror.ts";
 import { reconcile } from "../workspace/reconcile.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
@@ -14,24 +18,57 @@ import { buildBriefing } from "./briefing/briefing.ts";
 import { beginMerging, mergeInTarget } from "./merge-in-target.ts";
 import { planBranch } from "./plan-branch.ts";
 import { planCarried, planPushRetry, planUnpushedWork } from "./plan-takeover.ts";
+import { inRepoScope, scopeOf } from "./stages/failure-scope.ts";
+import { withoutRemovedCommits } from "./stages/follow-base.ts";
 
 /** Fetches, finds where the work left off, and gathers what the agent will be told. Null if there is nothing to do. */
 export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime): Promise<Job | null> {
   const spec = planSpec(task);
-  const history = listJobsOfIssue(run.store, spec.repoId, spec.issue);
+  const history = listJobsOfIssue(run.store, spec.repoId, spec.issue).filter(
+    (job) => !isFailedProbe(job, outcomeOf(job)),
+  );
   const fresh = newJob(spec, await findBranch(spec, task.repo, history, repo), run.now());
   const last = history.at(-1)?.branch.name === fresh.branch.name ? history.at(-1) : undefined;
-  const retry = last && planPushRetry(last, fresh, task);
-  if (retry) return retry;
-  const successor = last ? await takeOver(fresh, last, repo) : fresh;
-  const job: Job = { ...successor, briefing: await buildBriefing(task, successor.branch, last, run, repo) };
-  const { pull, head, start } = job.branch;
+  const pull = task.repo.pulls.find((it) => it.issue === spec.issue);
+  try {
+    const retry = last && planPushRetry(last, fresh, task);
+    if (retry) return retry;
+    const successor = last ? await takeOver(fresh, last, repo) : fresh;
+    const { head, target, name } = successor.branch;
+    if (head === target.sha) return await brief(successor, task, last, run, repo);
+    const { kind, job } = await withoutRemovedCommits(successor, target, listFormerTips(history, name, pull), repo);
+    return kind === "sound" ? await brief(job, task, last, run, repo) : job;
+  } catch (error) {
+    if (run.signal.aborted || scopeOf(error, run.paths) !== "issue") throw error;
+    // The same branch would fail in the same way at every try.
+    run.log.error({ err: error }, `${spec.repo}#${spec.issue}: ${describeError(error)}`);
+    const detail = `ralph could not begin the job. ${safeInline(run.secrets.redact(describeError(error)))}`;
+    const shelved = last ? planUnpushedWork(last, fresh) : null;
+    return {
+      ...withBranch(fresh, { shelved: shelved?.resumed ?? shelved?.shelved ?? null }),
+      stage: { kind: "announce", outcome: { kind: "stuck", detail, intended: null, holdsRepo: false } },
+    };
+  }
+}
+
+/** The job with its briefing, and with the base merged in where that is due. */
+async function brief(
+  unbriefed: Job,
+  task: NewTask,
+  last: Job | undefined,
+  run: RunContext,
+  repo: RepoRuntime,
+): Promise<Job | null> {
+  const { pull, head, start } = unbriefed.branch;
+  // The gate was not asked for this task. Its branch has been mended since the poll, so the next plan decides anew.
+  if (purposeOf(task) === null) return null;
+  const job: Job = { ...unbriefed, briefing: await buildBriefing(task, unbriefed.branch, last, run, repo) };
   // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
   if (task.kind === "implement") return pull || head === start ? job : mergeInTarget(job, repo);
   if (!task.feedback.conflict) return job;
   const merging = await beginMerging(job, task.pull, task.feedback, repo);
   if (merging.kind === "started") return merging.job;
-  saveHandled(run.store, spec.repoId, task.pull.number, [merging.round]);
+  saveHandled(run.store, job.spec.repoId, task.pull.number, [merging.round]);
   return null;
 }
 
@@ -60,7 +97,9 @@ async function findBranch(
 ): Promise<Branch> {
   const issue = issues.find(({ number }) => number === spec.issue);
   const pull = pulls.find((it) => it.issue === spec.issue);
-  const { base, baseSha, branches } = await fetchMirror(repo.mirror, { base: pull?.base ?? repo.config.base });
+  const { base, baseSha, branches } = await inRepoScope(() =>
+    fetchMirror(repo.mirror, { base: pull?.base ?? repo.config.base }),
+  );
   const finished = [
     ...(issue?.pulls ?? []).filter((it) => it.state !== "OPEN" && !it.isCrossRepository).map(({ branch }) => branch),
     ...history.filter(({ branch }) => branch.pull).map(({ branch }) => branch.name),
@@ -86,6 +125,8 @@ async function findBranch(
     salvaged: [],
     leftFiles: [],
     verification: null,
+    isUnverified: pull !== undefined && lacksVerification(pull.body),
+    wasRewritten: false,
     change: null,
   };
 }
@@ -98,12 +139,9 @@ async function takeOver(job: Job, last: Job, { mirror, identity }: RepoRuntime):
   // Deleting the branch on GitHub is how the owner asks for a fresh start.
   const discarded = resumed?.builtOn && !remote;
   if (!resumed || discarded || !(await hasCommit(mirror, resumed.head))) return successor;
-  const result = await reconcile(mirror, {
-    ours: resumed.head,
-    builtOn: resumed.builtOn,
-    remote,
-    base: target.sha,
-    identity,
-  });
+  // Measured against a rewritten base, what was removed from it would count as our own change.
+  const earlier = last.branch.target.sha;
+  const base = (await isAncestor(mirror, earlier, target.sha)) ? target.sha : earlier;
+  const result = await reconcile(mirror, { ours: resumed.head, builtOn: resumed.builtOn, remote, base, identity });
   return result.kind === "ready" ? withBranch(successor, { head: result.sha }) : successor;
 }

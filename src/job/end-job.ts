@@ -1,10 +1,17 @@
 import type { Repo } from "../github/poll.ts";
 import { pausedEvent } from "../model/event.ts";
-import type { Job, StageOf } from "../model/job.ts";
-import type { Outcome } from "../model/outcome.ts";
+import { isFailedProbe, type Job, type StageOf } from "../model/job.ts";
+import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
 import { renderJobEvent } from "../posts/render-job-event.ts";
 import { renderReason } from "../posts/render-outcome.ts";
-import { holdRepo, interruptions, nextBackoff, noteJobSuccess, readAccountSuccess } from "../store/backoffs.ts";
+import {
+  holdRepo,
+  interruptions,
+  nextBackoff,
+  noteJobSuccess,
+  readAccountSuccess,
+  refusal,
+} from "../store/backoffs.ts";
 import { saveEvent } from "../store/events.ts";
 import { saveHandled, saveJob } from "../store/jobs.ts";
 import type { Store } from "../store/records.ts";
@@ -18,8 +25,8 @@ export function endJob(
   repo: RepoRuntime,
   now: number,
 ): Job {
-  // A refused push is retried from this record, and may then need a repair. No other job needs its briefing again.
-  const briefing = outcome.kind === "refused" ? job.briefing : { ...job.briefing, text: "" };
+  // Work that could not be published is retried from this record, and may then need a repair. No other job needs its briefing again.
+  const briefing = intendedOf(outcome) ? job.briefing : { ...job.briefing, text: "" };
   const done: Job = { ...job, endedAt: now, briefing, spec: { ...job.spec, repo: repo.name } };
   const { feedback, issue } = job.spec;
   const { pull } = job.branch;
@@ -27,6 +34,8 @@ export function endJob(
   store.transaction(() => {
     saveJob(store, done);
     if (outcome.kind === "not-started") return reportRepoFailure(store, repo, renderReason(outcome), now);
+    if (outcome.kind !== "interrupted") saveRefusal(store, done, outcome, now);
+    if (isFailedProbe(job, outcome)) return;
     // Account trouble is reported once, however often it is met before it is mended.
     const isAccount = outcome.kind === "interrupted" && outcome.cause !== "shutdown";
     const key = isAccount ? `account/${outcome.cause}/${readAccountSuccess(store, account)}` : job.id;
@@ -42,6 +51,7 @@ export function endJob(
 }
 
 function provesHealth(outcome: Outcome): boolean {
+  if (outcome.kind === "stuck") return false;
   return outcome.kind !== "stopped" || (outcome.cause !== "crash" && outcome.cause !== "interruptions");
 }
 
@@ -52,16 +62,9 @@ export function reportRepoFailure(store: Store, repo: Repo, detail: string, now:
   saveEvent(store, { key: `repo/${repo.id}/${since}`, at: now, event: { ...event, isFailure: true } });
 }
 
-/** A job that has its work done keeps it, and tries the failed stage again later. */
-export function reportJobFailure(store: Store, job: Job, repo: Repo, detail: string, now: number): void {
-  const { issue: number, title } = job.spec;
-  const backoff = nextBackoff(job.backoff, `Its work is saved, but could not be finished. ${detail}`, now);
-  store.transaction(() => {
-    saveJob(store, { ...job, backoff });
-    // The cause may be the repo's, and then each new job there would be paid for and get stuck too.
-    if (backoff.failures === 1)
-      holdRepo(store, repo.id, `Waits, because the job for ${repo.name}#${number} could not be finished.`, now);
-    const event = pausedEvent(repo, { number, title }, backoff.detail);
-    saveEvent(store, { key: `${job.id}/failing`, at: now, event: { ...event, isFailure: true } });
-  })();
+/** While a refusal that concerns the whole repo is on record, the planner starts no session there, and tries the push again. */
+function saveRefusal(store: Store, { id, spec }: Job, outcome: Outcome, now: number): void {
+  const record = refusal.of(spec.repoId, spec.issue);
+  const backoff = nextBackoff(record.read(store)?.backoff ?? null, renderReason(outcome), now);
+  record.write(store, holdsItsRepo(outcome) && intendedOf(outcome) ? { jobId: id, backoff } : null);
 }

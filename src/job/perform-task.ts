@@ -1,83 +1,94 @@
 import type { SessionEvent } from "../agent/api/session.ts";
 import { GitError } from "../git/run-git.ts";
-import { GitHubError, isIsolatedFailure } from "../github/errors.ts";
+import { GitHubError } from "../github/errors.ts";
 import { ensureLabels } from "../github/labels.ts";
+import { pausedEvent } from "../model/event.ts";
 import { type Job, outcomeOf } from "../model/job.ts";
 import { labelChange } from "../model/labels.ts";
+import type { Outcome } from "../model/outcome.ts";
 import { issueOf, purposeOf, type Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { observeIssue } from "../observe/observe.ts";
 import type { PlanPolicy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
-import { explainStorageError } from "../store/database.ts";
-import { readJob } from "../store/jobs.ts";
+import { issueBackoff, nextBackoff } from "../store/backoffs.ts";
+import { saveEvent } from "../store/events.ts";
+import { readJob, saveJob } from "../store/jobs.ts";
 import type { Store } from "../store/records.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import { openRepo, type RepoRuntime } from "../workspace/repo-runtime.ts";
 import { ensureAcknowledged } from "./acknowledge.ts";
 import { beginJob } from "./begin-job.ts";
-import { reportJobFailure, reportRepoFailure } from "./end-job.ts";
+import { endJob, reportRepoFailure } from "./end-job.ts";
+import { failJob, type StepFailure } from "./fail-job.ts";
 import { runJob } from "./run-job.ts";
 import { afterInterruption } from "./stages/collect.ts";
+import { inRepoScope, originalError, scopeOf } from "./stages/failure-scope.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
 
-/** Does one task of the plan. A failure holds its job or its repo, and is thrown only if it would stop every other task too. */
+/** How far a task has got, which decides what its failure holds. */
+interface Progress {
+  repo: RepoRuntime | null;
+  job: Job | null;
+}
+
+/** Does one task of the plan. A failure holds its issue or its repo, and is thrown only if it would stop every other task too. */
 export async function performTask(
-  planned: Task,
+  task: Task,
   policy: PlanPolicy,
   run: RunContext,
   onEvent: (event: SessionEvent) => void,
 ): Promise<"done" | "failed"> {
-  const { store, log, now } = run;
-  let job = planned.kind === "resume" ? resumedJob(planned, store) : null;
-  let repo: RepoRuntime | null = null;
+  const progress: Progress = { repo: null, job: null };
   try {
-    const task = planned.kind === "resume" ? planned : await confirm(planned, policy, run);
-    if (!task) return "done";
-    const { name, labels } = task.repo;
-    const github = githubOf(run, task.repo);
-    if (task.kind === "relabel") {
-      await ensureLabels(github, name, task.issue, labelChange(task.parks, labels));
-      return "done";
-    }
-    log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
-    repo = await openRepo(run, task.repo, github);
-    if (task.kind !== "resume") {
-      job = await beginJob(task, run, repo);
-      if (job) await ensureAcknowledged(github, task);
-    }
-    const outcome = job && outcomeOf(await runJob(job, run, repo, onEvent));
+    const outcome = await perform(task, policy, run, progress, onEvent);
+    issueBackoff.of(task.repo.id, issueOf(task)).write(run.store, null);
     return outcome?.kind === "not-started" ? "failed" : "done";
   } catch (error) {
-    if (explainStorageError(error, run.paths) || (error instanceof GitHubError && !isIsolatedFailure(error)))
-      throw error;
+    const [scope, cause] = [scopeOf(error, run.paths), originalError(error)];
+    if (scope === "run") throw cause;
     if (run.signal.aborted) {
-      log.warn(`While stopping ${planned.repo.name}#${planned.number}: ${describeError(error)}`);
+      run.log.warn(`While stopping ${task.repo.name}#${task.number}: ${describeError(cause)}`);
       return "done";
     }
-    const isExpected = [UserError, GitError, GitHubError].some((type) => error instanceof type);
-    log.error(isExpected ? {} : { err: error }, `${planned.repo.name}#${planned.number}: ${describeError(error)}`);
-    const detail = run.secrets.redact(describeError(error));
-    const saved = job && readJob(store, job.id);
-    if (saved && saved.endedAt === null) reportJobFailure(store, saved, planned.repo, safeInline(detail), now());
-    // A workspace that could not be prepared counts like an agent that could not start.
-    else if (job && repo && !saved)
-      await runJob(
-        afterInterruption(job, { kind: job.spec.kind }, { kind: "not-started", detail }, run, repo),
-        run,
-        repo,
-        onEvent,
-      );
-    else reportRepoFailure(store, planned.repo, safeInline(detail), now());
+    const isExpected = [UserError, GitError, GitHubError].some((type) => cause instanceof type);
+    run.log.error(isExpected ? {} : { err: cause }, `${task.repo.name}#${task.number}: ${describeError(cause)}`);
+    await failTask(task, progress, scope, run.secrets.redact(describeError(cause)), run);
     return "failed";
   }
 }
 
+async function perform(
+  planned: Task,
+  policy: PlanPolicy,
+  run: RunContext,
+  progress: Progress,
+  onEvent: (event: SessionEvent) => void,
+): Promise<Outcome | null> {
+  const task = planned.kind === "resume" ? planned : await confirm(planned, policy, run);
+  if (!task) return null;
+  const { name, labels } = task.repo;
+  const github = githubOf(run, task.repo);
+  if (task.kind === "relabel") {
+    await ensureLabels(github, name, task.issue, labelChange(task.parks, labels));
+    return null;
+  }
+  run.log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
+  const repo = await inRepoScope(() => openRepo(run, task.repo, github));
+  progress.repo = repo;
+  progress.job = task.kind === "resume" ? resumedJob(task, run.store) : await beginJob(task, run, repo);
+  if (!progress.job) return null;
+  if (task.kind !== "resume") await ensureAcknowledged(github, task);
+  return outcomeOf(await runJob(progress.job, run, repo, onEvent));
+}
+
+/** The job as it is stored, unless the plan ends it, or has made it to try a refused push again. */
 function resumedJob({ job, settings }: Extract<Task, { kind: "resume" }>, store: Store): Job | null {
-  const stored = readJob(store, job.id);
-  return stored && { ...stored, spec: { ...stored.spec, settings } };
+  const stored = readJob(store, job.id) ?? job;
+  if (stored.endedAt !== null) return null;
+  return { ...stored, spec: { ...stored.spec, settings }, ...(job.stage.kind === "ended" && { stage: job.stage }) };
 }
 
 /** The listing may lag, and a cached copy may be old. Only what a direct read still calls for is started. */
@@ -85,5 +96,38 @@ async function confirm(planned: Task, policy: PlanPolicy, run: RunContext): Prom
   const { queue } = planWork(await observeIssue(run, planned.repo, issueOf(planned)), policy);
   const task = queue.find((it) => it.number === planned.number && it.kind === planned.kind);
   // The gate was asked for one purpose, and may be closed for the other.
-  return task && (purposeOf(task) === purposeOf(planned) || purposeOf(task) === "feedback") ? task : undefined;
+  const [asked, needed] = [purposeOf(planned), task && purposeOf(task)];
+  return needed === null || needed === asked || (needed === "feedback" && asked !== null) ? task : undefined;
+}
+
+async function failTask(
+  task: Task,
+  { job, repo }: Progress,
+  scope: StepFailure["scope"],
+  message: string,
+  run: RunContext,
+): Promise<void> {
+  const { store, now } = run;
+  const detail = safeInline(message);
+  const saved = job && readJob(store, job.id);
+  if (!job || !repo || saved?.endedAt) {
+    // The repo's hold does not keep an unfinished job from being resumed.
+    if (scope === "repo" && task.kind !== "resume") reportRepoFailure(store, task.repo, detail, now());
+    else reportIssueFailure(task, detail, run);
+  } else if (!saved && scope === "repo" && job.stage.kind === "attempt") {
+    // A workspace that cannot be prepared on the base counts like an agent that could not start.
+    const next = afterInterruption(job, job.stage.role, { kind: "not-started", detail: message }, run, repo);
+    if (next.stage.kind === "ended") endJob(store, next, next.stage, repo, now());
+    else saveJob(store, next);
+  } else await failJob(saved ?? job, { scope, detail }, run, repo);
+}
+
+/** For a task that failed before it had a job. Its issue alone waits, with a growing delay, and the owner is told once. */
+function reportIssueFailure(task: Task, detail: string, { store, now }: RunContext): void {
+  const record = issueBackoff.of(task.repo.id, issueOf(task));
+  const backoff = nextBackoff(record.read(store), detail, now());
+  const event = pausedEvent(task.repo, task, `${detail} It will be tried again.`);
+  const key = `issue/${task.repo.id}/${task.number}/${backoff.since}`;
+  record.write(store, backoff);
+  saveEvent(store, { key, at: now(), event: { ...event, isFailure: true } });
 }

@@ -4,6 +4,7 @@ import { type Branch, hasUnpushed } from "../model/branch.ts";
 import { type Feedback, isMergeOnly } from "../model/feedback.ts";
 import type { Job } from "../model/job.ts";
 import { addSpent, NOTHING_SPENT, outcomeOf, ownSessions, reportOf, spentOf, withFeedback } from "../model/job.ts";
+import { intendedOf } from "../model/outcome.ts";
 import type { Work } from "../model/task.ts";
 
 const ONLY_RETRIED =
@@ -20,7 +21,9 @@ export function planUnpushedWork(
   next: Job,
 ): { resumed: Branch["shelved"] } & Pick<Branch, "shelved" | "resumesFailure"> {
   const { head, builtOn, shelved } = last.branch;
-  const own = hasUnpushed(last.branch) ? { head, builtOn } : null;
+  const outcome = outcomeOf(last);
+  const isBeyondUse = outcome?.kind === "stopped" && outcome.cause === "cannot-rebuild";
+  const own = hasUnpushed(last.branch) && !isBeyondUse ? { head, builtOn } : null;
   const onlyMerges = ({ spec }: Job): boolean => spec.feedback !== null && isMergeOnly(spec.feedback);
   if (!onlyMerges(next)) return { resumed: shelved ?? own, shelved: null, resumesFailure: !wasCutShort(last) };
   // A merge must not take unfinished work along, unless that work is the same merge.
@@ -36,13 +39,13 @@ export function planCarried(last: Job, next: Job): Job["carried"] {
 }
 
 /**
- * After a refused push the work is done, so only the push is tried again. If that too was refused, words from the
+ * After a refused push or a stuck step the work is done, so only its publication is tried again. If that fails too, words from the
  * owner are taken as instructions for the agent, and only `ready` retries the push alone.
  */
 export function planPushRetry(last: Job, next: Job, work: Work): Job | null {
-  const outcome = outcomeOf(last);
+  const intended = intendedOf(outcomeOf(last));
   const { feedback } = last.spec;
-  if (outcome?.kind !== "refused" || last.spec.kind !== next.spec.kind) return null;
+  if (!intended || last.spec.kind !== next.spec.kind) return null;
   const wasRetry = ownSessions(last).length === 0 && (reportOf(last) || feedback?.items.some(({ answer }) => answer));
   if (wasRetry && (work.kind !== "implement" || work.release === "reply")) return null;
   const { briefing, branch, sessions, carried } = last;
@@ -52,7 +55,7 @@ export function planPushRetry(last: Job, next: Job, work: Work): Job | null {
     branch,
     sessions,
     carried,
-    stage: { kind: "check", outcome: outcome.intended },
+    stage: { kind: "check", outcome: intended },
   };
   return feedback && next.spec.feedback ? withGoAhead(retry, feedback, next.spec.feedback) : retry;
 }

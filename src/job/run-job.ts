@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { SessionEvent } from "../agent/api/session.ts";
 import { type Job, latestSessionId, type StageOf } from "../model/job.ts";
+import { stopped } from "../model/outcome.ts";
 import type { RunContext } from "../observe/context.ts";
 import { saveJob } from "../store/jobs.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
@@ -14,7 +15,7 @@ import { readSubjectOf } from "./stages/poster.ts";
 import { pushWork } from "./stages/push.ts";
 import { verifyWork } from "./stages/verify.ts";
 
-/** Gives up for now if the branch keeps moving. Only a push during every verification gets this far. */
+/** Parks the job if the branch keeps moving. Only a push during every verification gets this far. */
 const MOST_STEPS = 40;
 
 /**
@@ -30,7 +31,9 @@ export async function runJob(
   let job = first;
   let removal: Promise<void> | undefined;
   try {
-    for (let steps = 0; steps < MOST_STEPS; steps++) {
+    for (let steps = 0; ; steps++) {
+      if (steps > MOST_STEPS && job.stage.kind === "check")
+        job = { ...job, stage: { kind: "push", outcome: stopped("diverged"), push: false } };
       const next = await runStage(job, run, repo, onEvent);
       if (!next) return job;
       const wasCollected = job.stage.kind === "collect";
@@ -45,7 +48,6 @@ export async function runJob(
   } finally {
     await removal;
   }
-  throw new Error(`The branch ${job.branch.name} keeps changing on GitHub.`);
 }
 
 /** The job at its next stage, or null if it has to wait. */

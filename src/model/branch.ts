@@ -5,9 +5,11 @@ const verificationSchema = z.object({
   kind: z.enum(["passed", "failed", "base-fails"]),
   command: z.string(),
   sha: z.string(),
-  /** How it failed, such as "exit code 1"; empty if it passed. */
+  /** How it failed, such as "exit code 1"; empty if it never did. */
   how: z.string(),
   output: z.string(),
+  /** It failed at first, and passed when it was run again. */
+  isFlaky: z.boolean().optional(),
 });
 export type Verification = z.infer<typeof verificationSchema>;
 
@@ -42,6 +44,10 @@ export const branchSchema = z.object({
   leftFiles: z.array(leftFileSchema),
   /** The latest, which may be of an earlier commit: see `verificationOf`. */
   verification: verificationSchema.nullable(),
+  /** Whether ralph's last word on the open pull request was not "verified". Any job on it then runs `verify` afresh. */
+  isUnverified: z.boolean().default(false),
+  /** Whether the agent amended, rebased or dropped commits that were already pushed, which ralph cannot publish. */
+  wasRewritten: z.boolean().default(false),
   /** What the check before the push found in the whole branch. */
   change: changeSchema.nullable(),
 });

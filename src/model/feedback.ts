@@ -92,6 +92,9 @@ export function mergeRound(kind: MergeKind, head: string, base: string): string 
   return `${kind}:${head.slice(0, 12)}:${base.slice(0, 12)}`;
 }
 
+/** The owner has been told that this commit holds commits that were removed from the base. */
+export const removedRound = (head: string): string => `removed:${head.slice(0, 12)}`;
+
 export function roundsOf(kind: "copilot" | "ci" | "conflict", handled: ReadonlySet<string>): string[] {
   return [...handled].filter((id) => id.startsWith(`${kind}:`));
 }

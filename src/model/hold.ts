@@ -8,7 +8,7 @@ const holdReasonSchema = z.enum([
   "untrusted-labeller", "untrusted-edit", "trust-unknown",
   "dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle",
   "dependency-unclear", "dependency-unreadable",
-  "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides",
+  "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides", "removed-commits",
   "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap",
   "window", "max-open-prs", "auto-merge", "merge-queue", "more-comments", "copilot-cap", "gate", "paused", "disk-full",
 ]);

@@ -4,7 +4,7 @@ import { type ExplainedDenial, explainedDenialSchema, sessionResultSchema } from
 import { attachmentSchema } from "../github/attachments.ts";
 import { type Branch, branchSchema } from "./branch.ts";
 import { type Feedback, feedbackSchema } from "./feedback.ts";
-import { type Outcome, outcomeSchema, type WorkOutcome, workOutcomeSchema } from "./outcome.ts";
+import { holdsItsRepo, type Outcome, outcomeSchema, type WorkOutcome, workOutcomeSchema } from "./outcome.ts";
 
 export const spentSchema = z.object({ ms: z.number(), usd: z.number() });
 /** Agent time and cost. */
@@ -34,6 +34,8 @@ const specSchema = z.object({
   /** Set for a revision. */
   feedback: feedbackSchema.nullable(),
   settings: settingsSchema,
+  /** Set when ralph tries a refused push again unasked, to learn whether the repo is mended. */
+  isProbe: z.boolean().optional(),
 });
 export type JobSpec = z.infer<typeof specSchema>;
 export type Purpose = JobSpec["purpose"];
@@ -70,13 +72,15 @@ const stageSchema = z.discriminatedUnion("kind", [
 export type Stage = z.infer<typeof stageSchema>;
 export type StageOf<Kind extends Stage["kind"]> = Extract<Stage, { kind: Kind }>;
 
-/** Something failed that is not the issue's fault. `since` is the first failure in a row, and `at` the latest. */
+/** A wait after a failure. `since` is the first failure in a row, and `at` the latest. */
 export const backoffSchema = z.object({
   since: z.number(),
   at: z.number(),
   failures: z.number(),
   until: z.number(),
   detail: z.string(),
+  /** On a job: no other in the repo may start a session meanwhile, since it would meet the same failure. */
+  holdsRepo: z.boolean().optional(),
 });
 export type Backoff = z.infer<typeof backoffSchema>;
 
@@ -153,4 +157,9 @@ export function spentOf({ carried, sessions }: Job): Spent {
 
 export function addSpent(a: Spent, b: Spent): Spent {
   return { ms: a.ms + b.ms, usd: a.usd + b.usd };
+}
+
+/** Whether ralph tried a refused push again unasked, and nothing has changed. The owner is not told twice. */
+export function isFailedProbe({ spec }: Job, outcome: Outcome | null): boolean {
+  return spec.isProbe === true && holdsItsRepo(outcome);
 }

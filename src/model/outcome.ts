@@ -5,7 +5,7 @@ import { accountCauseSchema } from "../agent/api/session.ts";
 const stopCauseSchema = z.enum([
   "no-change", "blocked", "no-commits", "uncommitted", "no-report",
   "timeout", "idle", "budget", "crash", "interruptions",
-  "conflict", "diverged", "verify",
+  "conflict", "diverged", "verify", "rewritten", "removed-commits", "cannot-rebuild",
 ]);
 export type StopCause = z.infer<typeof stopCauseSchema>;
 
@@ -24,13 +24,28 @@ export const workOutcomeSchema = z.discriminatedUnion("kind", [
 ]);
 export type WorkOutcome = z.infer<typeof workOutcomeSchema>;
 
-/** How a job ends. If GitHub refused its push, `intended` is how it would have ended. */
+/** What every other job in the repo would meet too, once its session was paid for. */
+const holdsRepo = z.boolean().default(false);
+
+/** How a job ends. `intended` is how it would have ended, had its last steps worked. */
 export const outcomeSchema = z.union([
   workOutcomeSchema,
-  z.object({ kind: z.literal("refused"), cause: z.string(), fix: z.string(), intended: workOutcomeSchema }),
+  z.object({ kind: z.literal("refused"), cause: z.string(), fix: z.string(), intended: workOutcomeSchema, holdsRepo }),
+  // One step failed at every try. `detail` is Markdown that is safe to post.
+  z.object({ kind: z.literal("stuck"), detail: z.string(), intended: workOutcomeSchema.nullable(), holdsRepo }),
 ]);
+
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 export function stopped(cause: StopCause, detail = ""): WorkOutcome {
   return { kind: "stopped", cause, detail };
+}
+
+/** For a job whose work is done but could not be published, the outcome that a retry goes on with. */
+export function intendedOf(outcome: Outcome | null): WorkOutcome | null {
+  return outcome && "intended" in outcome ? outcome.intended : null;
+}
+
+export function holdsItsRepo(outcome: Outcome | null): boolean {
+  return outcome !== null && "holdsRepo" in outcome && outcome.holdsRepo;
 }

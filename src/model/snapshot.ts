@@ -43,10 +43,14 @@ export interface RepoSnapshot extends RepoRef {
   trust: Trust;
   /** Who gave 👍 to each of ralph's open questions, by comment id. */
   thumbs: ReadonlyMap<string, Login[]>;
-  /** Jobs that an earlier run left unfinished. */
+  /** Jobs that an earlier run left unfinished. One that the owner has withdrawn since is at the stage `ended`. */
   openJobs: Job[];
   /** Set while the repo as a whole is held. */
   backoff: Backoff | null;
+  /** By issue number: set after a task failed before it had a job. */
+  issueBackoffs: ReadonlyMap<number, Backoff>;
+  /** For each push that GitHub refused for a reason that holds for the whole repo, the job that will try it again. */
+  probes: Job[];
   /** By issue number: when its last job was interrupted, or could not start. */
   interruptedAt: ReadonlyMap<number, number>;
 }
@@ -60,6 +64,8 @@ export interface PullView extends Pull {
   /** Feedback ids and rounds that are dealt with, by the database or by ralph's posts. */
   handled: ReadonlySet<string>;
   ci: CiState;
+  /** Whether it holds commits that were force-pushed off its base. */
+  holdsRemovedCommits: boolean;
   /** Since when the base has not moved. */
   baseQuietSince: number;
 }

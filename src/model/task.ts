@@ -61,6 +61,7 @@ export function purposeOf(work: Work): Purpose | null {
     case "implement":
       return work.release === "reply" || work.release === "thumbs-up" ? "feedback" : "new";
     case "revise":
+      if (work.pull.holdsRemovedCommits) return null;
       return work.feedback.fromOwner ? "feedback" : "new";
     case "relabel":
       return null;

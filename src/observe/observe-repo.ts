@@ -9,12 +9,14 @@ import { peopleInIssue, peopleInPull, writtenOn } from "../model/trust.ts";
 import { parseDependencies } from "../plan/parse-dependencies.ts";
 import { originOf } from "../plan/parse-references.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
-import { interruptions, repoBackoff } from "../store/backoffs.ts";
-import { listHandled, listOpenJobs } from "../store/jobs.ts";
+import { interruptions, issueBackoff, repoBackoff } from "../store/backoffs.ts";
+import { listHandled } from "../store/jobs.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { isInFuture } from "../system/clock.ts";
 import { loadCiState } from "./ci.ts";
 import { githubOf, type RunContext } from "./context.ts";
+import { readJobs } from "./jobs.ts";
+import { loadHoldsRemovedCommits } from "./removed-commits.ts";
 import { loadTrust } from "./trust.ts";
 
 /** By repo id and branch: the base's tip, and since when ralph has seen it there. */
@@ -51,6 +53,7 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
       issue: issueOfBranch(pull.branch) ?? 0,
       handled: new Set([...listHandled(store, repo.id, pull.number), ...settled]),
       ci: await loadCiState(github, store, repo.name, pull, now),
+      holdsRemovedCommits: await loadHoldsRemovedCommits(run, repo, pull),
       baseQuietSince: loadBaseQuietSince(store, repo.id, pull, now),
     });
   }
@@ -60,7 +63,10 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
     issues: issues.map((issue) => ({ ...issue, dependencies: parseDependencies(issue.body, originOf(repo)) })),
     pulls: views,
     trust: await loadTrust(run, repo, logins),
-    openJobs: listOpenJobs(store, repo.id),
+    ...(await readJobs(github, store, repo)),
+    issueBackoffs: new Map(
+      [...issueBackoff.of(repo.id).list(store)].map(([issue, backoff]) => [Number(issue), backoff]),
+    ),
     backoff: repoBackoff.of(repo.id).read(store),
     interruptedAt: new Map([...interruptions.of(repo.id).list(store)].map(([issue, { at }]) => [Number(issue), at])),
   };

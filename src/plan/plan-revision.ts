@@ -10,6 +10,7 @@ import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { unknownTrust } from "./plan-issue.ts";
+import { planRemovedCommits } from "./plan-removed-commits.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 
 /** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
@@ -17,6 +18,7 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
   const unknown = firstUnknown(peopleInPull(pull), repo.trust);
   if (unknown) return [unknownTrust(unknown)];
   const comments = planComments(pull, repo);
+  if (pull.holdsRemovedCommits) return [planRemovedCommits(pull, comments)];
   const carries = (label: string): boolean => hasLabel(pull, label);
   if (!comments.fromOwner && carries(repo.labels.needs_decision))
     return [{ reason: "needs-decision", detail: "Waits for your answer." }];

@@ -1,12 +1,22 @@
 import { formatTime } from "../config/wall-clock.ts";
 import type { Hold, Reason } from "../model/hold.ts";
-import type { Backoff, Stage } from "../model/job.ts";
+import type { Backoff, Job, Stage } from "../model/job.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
-import { type Candidate, holdOf, isReason, issueOf, type Plan, type Task, type Work } from "../model/task.ts";
+import {
+  type Candidate,
+  holdOf,
+  isReason,
+  issueOf,
+  type Plan,
+  purposeOf,
+  type Task,
+  type Work,
+} from "../model/task.ts";
 import { isWaiting } from "../system/clock.ts";
 import { count } from "../text/plain-text.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
 import { planIssue } from "./plan-issue.ts";
+import { refusalHold } from "./plan-refusals.ts";
 import { planRevision } from "./plan-revision.ts";
 import { planSettings } from "./plan-spec.ts";
 import type { PlanPolicy } from "./plan-window.ts";
@@ -17,7 +27,12 @@ export function planWork(snapshot: Snapshot, policy: PlanPolicy): Plan {
   const holds: Hold[] = snapshot.troubles.map((trouble) => ({ ...trouble, number: null, title: "", url: null }));
   const dependencyHold = planDependencies(snapshot.awaited);
   for (const repo of snapshot.repos) {
-    for (const [candidate, verdict] of candidatesOf(repo, snapshot.now, policy)) {
+    for (const [candidate, verdict] of withProbes(
+      repo,
+      [...candidatesOf(repo, snapshot.now, policy)],
+      snapshot.now,
+      policy,
+    )) {
       const reason = isReason(verdict) ? verdict : holdFor(verdict, repo, dependencyHold, snapshot.now, policy);
       if (reason) holds.push(holdOf(candidate, reason));
       else queue.push({ ...candidate, ...(verdict as Work), settings: planSettings(repo) });
@@ -29,14 +44,7 @@ export function planWork(snapshot: Snapshot, policy: PlanPolicy): Plan {
 /** An issue with an unfinished job has that job as its only candidate. */
 function* candidatesOf(repo: RepoSnapshot, now: number, policy: PlanPolicy): Generator<[Candidate, Work | Reason]> {
   const busy = new Set(repo.openJobs.map((job) => job.spec.issue));
-  for (const job of repo.openJobs) {
-    const { number, url } =
-      job.spec.kind === "revise" && job.branch.pull ? job.branch.pull : { number: job.spec.issue, url: job.spec.url };
-    yield [
-      { repo, number, title: job.spec.title, url },
-      { kind: "resume", job },
-    ];
-  }
+  yield* repo.openJobs.map((job) => resuming(job, repo));
   for (const pull of repo.pulls.filter(({ issue }) => !busy.has(issue))) {
     const candidate = { repo, number: pull.number, title: pull.title, url: pull.url };
     for (const verdict of planRevision(pull, repo, now, policy)) yield [candidate, verdict];
@@ -47,6 +55,32 @@ function* candidatesOf(repo: RepoSnapshot, now: number, policy: PlanPolicy): Gen
   }
 }
 
+function resuming(job: Job, repo: RepoSnapshot): [Candidate, Work] {
+  const { number, url } =
+    job.spec.kind === "revise" && job.branch.pull ? job.branch.pull : { number: job.spec.issue, url: job.spec.url };
+  return [
+    { repo, number, title: job.spec.title, url },
+    { kind: "resume", job },
+  ];
+}
+
+/** Adds the refused pushes that are due for another try, unless their issue has other work. */
+function withProbes(
+  repo: RepoSnapshot,
+  candidates: [Candidate, Work | Reason][],
+  now: number,
+  policy: PlanPolicy,
+): [Candidate, Work | Reason][] {
+  const busy = new Set(candidates.flatMap(([, verdict]) => (isReason(verdict) ? [] : issueOf(verdict))));
+  const due = repo.probes.filter((job) => !busy.has(job.spec.issue) && !isInForce(job.backoff, now, policy));
+  return [...candidates, ...due.map((job) => resuming({ ...job, backoff: null }, repo))];
+}
+
+function isInForce(backoff: Backoff | null | undefined, now: number, policy: PlanPolicy): backoff is Backoff {
+  if (!backoff) return false;
+  return isWaiting(backoff.until, backoff.until - backoff.at, now) && backoff.at >= (policy.skipWaitsBefore ?? 0);
+}
+
 function holdFor(
   work: Work,
   repo: RepoSnapshot,
@@ -54,25 +88,28 @@ function holdFor(
   now: number,
   policy: PlanPolicy,
 ): Reason | null {
-  const waiting = (backoff: Backoff | null, reason: "repo-failing" | "job-failing"): Reason | null =>
-    backoff && isWaiting(backoff.until, backoff.until - backoff.at, now) && backoff.at >= (policy.skipWaitsBefore ?? 0)
-      ? { reason, detail: `${backoff.detail} ${nextTry(backoff, policy)}` }
-      : null;
-  const repoHold = waiting(repo.backoff, "repo-failing");
+  const waiting = (backoff: Backoff | null | undefined, reason: "repo-failing" | "job-failing"): Reason | null =>
+    isInForce(backoff, now, policy) ? { reason, detail: `${backoff.detail} ${nextTry(backoff, policy)}` } : null;
+  const issueHold = waiting(repo.issueBackoffs.get(issueOf(work)), "job-failing");
+  const repoHold = waiting(repo.backoff, "repo-failing") ?? (purposeOf(work) && refusalHold(issueOf(work), repo));
   switch (work.kind) {
     case "relabel":
-      return repoHold;
+      return repoHold ?? issueHold;
     case "resume":
       return (
-        (isBoundToPush(work.job.stage) ? mergingHold(work, repo) : null) ?? waiting(work.job.backoff, "job-failing")
+        (isBoundToPush(work.job.stage) ? mergingHold(work, repo) : null) ??
+        waiting(work.job.backoff, "job-failing") ??
+        issueHold
       );
     case "revise":
-      return mergingHold(work, repo) ?? repoHold ?? windowHold(false, policy);
+      if (work.pull.holdsRemovedCommits) return repoHold ?? issueHold;
+      return mergingHold(work, repo) ?? repoHold ?? issueHold ?? windowHold(false, policy);
     case "implement":
       return (
         dependencyHold(work.issue, repo) ??
         mergingHold(work, repo) ??
         repoHold ??
+        issueHold ??
         (work.release ? null : backPressureHold(work, repo)) ??
         windowHold(work.release === null, policy)
       );

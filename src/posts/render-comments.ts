@@ -1,10 +1,10 @@
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { Login } from "../github/shapes.ts";
-import { hasUnpushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
+import { hasPushed, hasUnpushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
 import { denialsOf, type Job, lastSessionAs, ownSessions, reportOf, spentOf } from "../model/job.ts";
 import type { Parking } from "../model/labels.ts";
-import type { Outcome } from "../model/outcome.ts";
+import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { isBot } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
@@ -54,11 +54,14 @@ export function parkingKeyOf(parks: Parking, outcome: Outcome): Pick<PostKey, "p
 }
 
 /** For a pull request that a further job for its issue has pushed to. */
-export function renderUpdate(job: Job): string {
+export function renderUpdate(job: Job, caveats: readonly string[]): string {
   return paragraphs(
-    `🔁 Updated from #${job.spec.issue}.`,
+    hasPushed(job.branch)
+      ? `🔁 Updated from #${job.spec.issue}.`
+      : `🔁 Looked at again for #${job.spec.issue}. Nothing was pushed.`,
     renderSummary(job),
     renderVerdict(verificationOf(job.branch), NO_VERIFY),
+    ...caveats,
   );
 }
 
@@ -92,7 +95,9 @@ function renderStop(job: Job, outcome: Outcome): string {
       renderVerification(verificationOf(job.branch)),
     );
   }
-  const summary = outcome.kind !== "withheld" && renderSummary(job, 15_000);
+  // After a dropped amend, the summary tells of what did not happen.
+  const isQuotable = outcome.kind === "stopped" ? outcome.cause !== "rewritten" : outcome.kind !== "withheld";
+  const summary = isQuotable && renderSummary(job, 15_000);
   const detail = outcome.kind === "stopped" && outcome.detail.trim();
   return paragraphs(
     `⚠️ ${renderReason(outcome)}`,
@@ -124,7 +129,18 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
         : "Reply with your answer, and ralph goes on.") + others
     );
   }
-  if (outcome.kind !== "refused") return `Reply here, and ralph tries again.${others}`;
+  if (outcome.kind === "stopped" && outcome.cause === "removed-commits") {
+    return job.branch.pull
+      ? `Rebase the branch yourself, or close the pull request and apply ${ready} to #${job.spec.issue} to start again from the base.`
+      : `Delete the branch to start again from the base, or rebase it yourself. Then reply here.${others}`;
+  }
+  if (outcome.kind === "stopped" && outcome.cause === "cannot-rebuild")
+    return `Reply here, and ralph starts again without that work.${others}`;
+  if (!intendedOf(outcome)) return `Reply here, and ralph tries again.${others}`;
+  if (holdsItsRepo(outcome) && ownSessions(job).length > 0)
+    return `Until that is mended, ralph starts nothing new in this repo. It tries again by itself, or at your reply, and retries only the push.${others}`;
+  if (outcome.kind === "stuck" && ownSessions(job).length > 0)
+    return `Once that is mended, reply here, and ralph goes on from that step, without the agent.${others}`;
   if (ownSessions(job).length > 0) return `Once that is mended, reply here, and ralph retries only the push.${others}`;
   return `Reply here to tell the agent what to change.${onIssue ? ` Applying ${ready} retries only the push.` : ""}`;
 }

@@ -53,14 +53,16 @@ function headline(job: Job, outcome: Outcome, url: string | null): Headline {
     case "stopped":
     case "withheld":
     case "refused":
+    case "stuck":
       return { kind: "attention", link: linkTo("details"), text: renderReason(outcome) };
   }
 }
 
 function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
-  const result = verificationOf(job.branch)?.kind;
+  const verification = verificationOf(job.branch);
+  const result = verification?.kind;
   const caveat = {
-    passed: "",
+    passed: verification?.isFlaky ? "`verify` is flaky: it failed once, and then passed." : "",
     failed: "Verification failed.",
     "base-fails": "Not verified: the base fails too.",
     none: "Not verified.",
@@ -70,7 +72,7 @@ function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
     return {
       kind: result === "failed" ? "attention" : "revised",
       link: details,
-      text: `${done.charAt(0).toUpperCase()}${done.slice(1)}. ${hasPushed(job.branch) ? caveat : ""}`.trim(),
+      text: `${done.charAt(0).toUpperCase()}${done.slice(1)}. ${hasPushed(job.branch) || verification ? caveat : ""}`.trim(),
     };
   }
   const link = job.branch.pull && { label: `PR #${job.branch.pull.number}`, url: job.branch.pull.url };

@@ -20,6 +20,11 @@ const STOPS: Record<StopCause, string> = {
   conflict: "The conflict with the base was not resolved.",
   diverged: "The branch was changed on GitHub meanwhile, and that conflicts with the agent's work.",
   verify: "The changes fail verification, so they were not pushed.",
+  rewritten:
+    "Nothing was pushed. The agent only rewrote commits that were already pushed, as by amending one, and ralph never force-pushes.",
+  "removed-commits":
+    "The branch holds commits that are no longer in the base, whose history was rewritten. Merging it would bring them back, so ralph pushes nothing to it.",
+  "cannot-rebuild": "Nothing was pushed. The base's history was rewritten, and the work conflicts with the new one.",
 };
 
 const INTERRUPTIONS: Record<Extract<Outcome, { kind: "interrupted" }>["cause"], string> = {
@@ -46,6 +51,8 @@ export function renderReason(outcome: Outcome): string {
         .join(" ")}`;
     case "refused":
       return `GitHub refused the push. ${safeInline(outcome.cause)} ${safeInline(outcome.fix)}`;
+    case "stuck":
+      return outcome.detail;
     case "withdrawn":
       return `Dropped, because ${outcome.why}.`;
     case "interrupted":
@@ -60,6 +67,8 @@ export function renderVerdict(verification: Verification | null, reason: string)
   if (!verification) return `⚪ **Not verified:** ${reason}`;
   const { kind, how, sha } = verification;
   const command = inlineCode(verification.command);
+  if (kind === "passed" && verification.isFlaky)
+    return `✅ **Verified, but flaky:** ralph ran ${command} on ${sha.slice(0, 7)}. It failed once (${how}), and then passed.`;
   if (kind === "passed") return `✅ **Verified:** ralph ran ${command} on ${sha.slice(0, 7)}, and it passed.`;
   if (kind === "failed") return `❌ **Verification failed:** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
   return `⚪ **Not verified: the base fails too.** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
@@ -71,7 +80,8 @@ export function renderVerification(verification: Verification | null, reason = N
   const output = verification?.output.trim();
   return paragraphs(
     renderVerdict(verification, reason),
-    output && collapsed("Output", outputBlock(tail(output, 3000))),
+    output &&
+      collapsed(verification?.isFlaky ? "Output of the run that failed" : "Output", outputBlock(tail(output, 3000))),
   );
 }
 

@@ -2,7 +2,7 @@ import type { Pull } from "../github/pulls.ts";
 import { hasPushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../model/feedback.ts";
 import { type Job, reportOf } from "../model/job.ts";
-import type { Outcome } from "../model/outcome.ts";
+import { intendedOf, type Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { isCopilot, writtenOn } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
@@ -11,6 +11,7 @@ import { count } from "../text/plain-text.ts";
 import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
 import { NO_VERIFY, renderChecks, renderVerdict } from "./render-outcome.ts";
+import { hasNewFacts } from "./render-pull-body.ts";
 
 const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
 
@@ -47,10 +48,10 @@ function replyTo(item: FeedbackItem, job: Job): string | null {
   return reply?.text.trim() || null;
 }
 
-export function renderPushed(job: Job): string | null {
-  return hasPushed(job.branch)
-    ? `Pushed ${job.branch.head.slice(0, 7)}. ${renderVerdict(verificationOf(job.branch), NO_VERIFY)}`
-    : null;
+/** What became of the commits, and the verdict if there is a new one. It goes below the agent's own words. */
+export function renderPushed(job: Job, caveats: readonly string[]): string {
+  const pushed = hasPushed(job.branch) ? `Pushed ${job.branch.head.slice(0, 7)}. ` : "";
+  return paragraphs(...caveats, hasNewFacts(job) && pushed + renderVerdict(verificationOf(job.branch), NO_VERIFY));
 }
 
 export interface Answered {
@@ -67,7 +68,14 @@ export function renderConclusion(
     answered,
     unanswered,
     parksIn,
-  }: { outcome: Outcome; answered: Answered[]; unanswered: number; parksIn: RepoRef | null },
+    caveats,
+  }: {
+    outcome: Outcome;
+    caveats: readonly string[];
+    answered: Answered[];
+    unanswered: number;
+    parksIn: RepoRef | null;
+  },
 ): string {
   const done = renderWhatWasDone(job, feedback);
   const didMore = feedback.conflict !== null || feedback.failures.length > 0;
@@ -76,10 +84,10 @@ export function renderConclusion(
       didMore &&
       paragraphs(`🔁 ${done.charAt(0).toUpperCase()}${done.slice(1)}.`, renderSummary(job, 15_000)),
     renderAnswers(answered),
-    renderPushed(job),
+    renderPushed(job, caveats),
     parksIn && renderParking(job, outcome, parksIn),
     unanswered > 0 &&
-      outcome.kind !== "refused" &&
+      !intendedOf(outcome) &&
       `The next attempt also gets the ${count(unanswered, "comment")} still unanswered.`,
   );
 }

@@ -1,6 +1,6 @@
 // For the commands that only look. They take no lock, start no session and write nothing to GitHub.
 
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Agent } from "../agent/api/driver.ts";
@@ -19,7 +19,6 @@ import { markdownToText } from "../text/parse.ts";
 import type { Gate } from "../usage/plan-gate.ts";
 import { usageReader } from "../usage/sources.ts";
 import { inspectUsage } from "../usage/summary.ts";
-import { folderName } from "../workspace/repo-runtime.ts";
 import { buildPlan, gateQuestion, gateReason, holdTasks, rememberedGate } from "./build-plan.ts";
 import { checkAgent, checkMachine, requireSomeRepo } from "./preflight.ts";
 
@@ -72,14 +71,13 @@ export async function withSnapshot<T>(
   const mirrors = mkdtempSync(join(tmpdir(), "ralph-review-"));
   try {
     const run = runContext({ ...context, paths: { ...paths, mirrors } }, store, connections);
-    const snapshot = await observe(run);
-    for (const { id, pulls } of snapshot.repos) {
-      const objects = join(`${folderName(id)}.git`, "objects");
-      if (pulls.length === 0 || !existsSync(join(paths.mirrors, objects))) continue;
+    for (const name of existsSync(paths.mirrors) ? readdirSync(paths.mirrors) : []) {
+      const objects = join(name, "objects");
+      if (!existsSync(join(paths.mirrors, objects))) continue;
       mkdirSync(join(mirrors, objects, "info"), { recursive: true });
       writeFileSync(join(mirrors, objects, "info/alternates"), `${join(paths.mirrors, objects)}\n`);
     }
-    return await use(run, snapshot);
+    return await use(run, await observe(run));
   } finally {
     store.close();
     rmSync(mirrors, { recursive: true, force: true });

@@ -1,4 +1,4 @@
-// Failures that are not an issue's fault: when to try again, and whether the same one keeps coming back.
+// What ralph remembers of failures: when to try again, and whether the same one keeps coming back.
 
 import * as z from "zod";
 import type { Account } from "../config/config.ts";
@@ -8,6 +8,10 @@ import { type Store, StoredRecord } from "./records.ts";
 
 /** Set while a repo as a whole is held, by repo id. */
 export const repoBackoff = new StoredRecord("repo-setback", "state", backoffSchema);
+/** By repo id and issue: set after a task failed before it had a job. */
+export const issueBackoff = new StoredRecord("issue-backoff", "state", backoffSchema);
+/** By repo id and issue: its last job, if GitHub refused that for a reason which holds for the whole repo. */
+export const refusal = new StoredRecord("refusal", "state", z.object({ jobId: z.string(), backoff: backoffSchema }));
 /** By repo id and issue. `strikes` counts interruptions between which another job succeeded, since those point at the issue. */
 export const interruptions = new StoredRecord(
   "interruptions",

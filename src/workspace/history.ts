@@ -91,3 +91,11 @@ async function listTree(mirror: Mirror, sha: string, ...paths: string[]): Promis
     return blob && name ? [{ path: name, blob }] : [];
   });
 }
+
+/** The message for one commit that stands for all of these. */
+export function joinMessages(commits: readonly Commit[]): string {
+  return commits
+    .map(({ subject, body }) => `${subject}\n\n${body}`.trim())
+    .join("\n\n")
+    .trim();
+}

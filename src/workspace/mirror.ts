@@ -87,6 +87,23 @@ export async function fetchMirror(mirror: Mirror, { base }: { base: string | nul
   return fetching && current === last ? fetching : fetchBranches(mirror, current);
 }
 
+/** Fetches, unless the mirror has all these commits. Throws if it still lacks one, as when a branch has moved on. */
+export async function ensureFetched(mirror: Mirror, base: string, commits: readonly string[]): Promise<void> {
+  const input = commits.map((commit) => `${commit}\n`).join("");
+  const hasAll = async (): Promise<boolean> =>
+    !(await mirror.git(["cat-file", "--batch-check"], { input })).stdout.includes(" missing");
+  if (await hasAll()) return;
+  await fetchMirror(mirror, { base });
+  if (!(await hasAll())) throw new GitError("A branch has moved since GitHub was asked about it.");
+}
+
+/** Where the last fetch found a branch. */
+export async function readFetchedTip(mirror: Mirror, name: string): Promise<string | null> {
+  return (
+    (await listRefs(mirror, REMOTE_BRANCHES + name)).find(({ ref }) => ref === REMOTE_BRANCHES + name)?.sha ?? null
+  );
+}
+
 async function fetchBranches(mirror: Mirror, base: string): Promise<Fetched> {
   checkBranchName(base);
   // As patterns, because git fails on a plain name that the remote lacks, and would not prune it.

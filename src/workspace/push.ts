@@ -2,12 +2,21 @@ import { callRemote, isAccessDenied, isTransient, withoutToken } from "../git/re
 import { causeIn, GitError, type GitResult } from "../git/run-git.ts";
 import { inTurn, type Mirror } from "./mirror.ts";
 
-type Push = { kind: "pushed" } | { kind: "behind" } | { kind: "refused"; cause: string; fix: string };
+type Push =
+  // `queued`: the branch's pull request is in a merge queue.
+  | { kind: "pushed" | "behind" | "queued" }
+  // `holdsRepo`: GitHub would refuse any other branch of ralph's too.
+  | { kind: "refused"; cause: string; fix: string; holdsRepo: boolean };
 
 const RALPH_BRANCH = /^ralph\/\d+(-[\p{L}\p{N}_-]+)?$/u;
 const FULL_SHA = /^(?!0+$)([0-9a-f]{40}|[0-9a-f]{64})$/;
 const BEHIND =
   /\[rejected\] \((non-fast-forward|fetch first)\)|but expected|reference already exists|incorrect old value/;
+
+// A refusal is for what these commits hold, or else for who pushes them and where to. A rule can be of either kind.
+const FOR_CONTENT =
+  /workflow.{0,3} (scope|permission)|push protection|contain secrets|GH001|large files|file (path|size|extension)|commit message|merge commits|force.push/i;
+const FOR_THE_REPO = /GH00[67]|GH013|private email|protected branch|rule violation|archived/i;
 
 const FIXES: [RegExp, string][] = [
   [
@@ -40,6 +49,7 @@ function parsePush({ exitCode, stdout, stderr }: GitResult, { remote }: Mirror):
   const verdict = /^!\t\S+\t(.*)$/m.exec(stdout)?.[1] ?? "";
   const said = withoutToken(`${stderr.replace(/^error: failed to push.*$/m, "")}\n${verdict}`, remote);
   if (BEHIND.test(said)) return { kind: "behind" };
+  if (/merge queue/i.test(said) && said.includes("GH006")) return { kind: "queued" };
   const cause = causeIn(said.replace(/^remote: */gm, ""));
   const denied = isAccessDenied(said);
   if (!denied && (isTransient(said) || !verdict.startsWith("[remote rejected]"))) {
@@ -48,5 +58,10 @@ function parsePush({ exitCode, stdout, stderr }: GitResult, { remote }: Mirror):
   const general = denied
     ? "Give ralph's token or ssh key write access to the repository's contents."
     : "Check the repository's rules and hooks for ralph/* branches.";
-  return { kind: "refused", cause, fix: FIXES.find(([pattern]) => pattern.test(said))?.[1] ?? general };
+  return {
+    kind: "refused",
+    cause,
+    fix: FIXES.find(([pattern]) => pattern.test(said))?.[1] ?? general,
+    holdsRepo: (denied || FOR_THE_REPO.test(said)) && !FOR_CONTENT.test(said),
+  };
 }

@@ -1,5 +1,5 @@
 import type { Identity } from "../git/installation.ts";
-import { isAncestor, listCommits, mergeBase, resolveRevision } from "./history.ts";
+import { isAncestor, joinMessages, listCommits, mergeBase, resolveRevision } from "./history.ts";
 import { type Conflict, commitTree, mergeCommits, mergeTrees } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
 
@@ -73,6 +73,5 @@ async function graft(mirror: Mirror, sha: string, { builtOn, base, identity }: P
 
 async function replayMessage(mirror: Mirror, { ours, builtOn, remote, base }: PushedTips): Promise<string> {
   const commits = await listCommits(mirror, { head: ours, not: [builtOn, remote, base] });
-  const messages = commits.map(({ subject, body }) => `${subject}\n\n${body}`.trim());
-  return messages.join("\n\n").trim() || "Take back earlier changes";
+  return joinMessages(commits) || "Take back earlier changes";
 }

@@ -7,6 +7,9 @@ import type { RepoRef } from "../model/snapshot.ts";
 import { type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
 import { pickVariables } from "../system/program.ts";
 import type { Secrets } from "../system/secrets.ts";
+import { UserError } from "../system/user-error.ts";
+import { inlineCode } from "../text/escape.ts";
+import { gistOf } from "../text/plain-text.ts";
 import { parseSecretValues } from "./file-contents.ts";
 import { type Mirror, openMirror } from "./mirror.ts";
 import { copySecrets } from "./outgoing.ts";
@@ -92,18 +95,26 @@ export async function prepareWorkspace(
   return { workspace, failure: failure && { ...failure, unset } };
 }
 
-/** Runs setup and then `command` in a workspace that is thrown away. Null if both pass. */
-export async function tryCommit(
-  repo: RepoRuntime,
-  checkout: Checkout,
-  command: string | null,
-): Promise<Failure | null> {
+/** What came of running a command on a commit. After a failed setup it is `not-run`, which says nothing about the command. */
+export type Trial = { kind: "passed" } | { kind: "failed" | "not-run"; failure: Failure };
+
+/** Runs setup and then `command` in a workspace that is thrown away. */
+export async function tryCommit(repo: RepoRuntime, checkout: Checkout, command: string | null): Promise<Trial> {
   try {
-    const { workspace, failure } = await prepareWorkspace(repo, checkout);
-    return failure ?? (await run(repo, workspace, checkout.name, command, {}));
+    const { workspace, failure: setupFailure } = await prepareWorkspace(repo, checkout);
+    if (setupFailure) return { kind: "not-run", failure: setupFailure };
+    const failure = await run(repo, workspace, checkout.name, command, {});
+    return failure ? { kind: "failed", failure } : { kind: "passed" };
   } finally {
     await removeWorkspace(join(repo.workspaces, checkout.name));
   }
+}
+
+export function setupError(failure: Failure): UserError {
+  const gist = inlineCode(gistOf(failure.output) || "no output", 250);
+  return new UserError(`Setup ${inlineCode(failure.command)} failed (${describeFailure(failure)}): ${gist}.`, {
+    hint: "If that lasts, mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
+  });
 }
 
 export function describeFailure({ kind, exitCode, unset = [] }: Failure): string {

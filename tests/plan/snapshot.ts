@@ -199,7 +199,7 @@ export function build(parts) {
       pulls: own("pull"),
       openJobs: own("job"),
       thumbs: new Map([...own("issue"), ...own("pull")].flatMap(({ thumbs }) => thumbs)),
-      ...{ trust: TRUST, backoff: null, interruptedAt: new Map(), ...everyRepo },
+      ...{ trust: TRUST, backoff: null, interruptedAt: new Map(), issueBackoffs: new Map(), probes: [], ...everyRepo },
     };
   });
   const targets = parts.filter(({ part }) => part === "target").map(({ key, awaited }) => [key, awaited]);

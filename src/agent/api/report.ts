@@ -10,7 +10,10 @@ export const reportSchema = z.object({
         "no_change: nothing needed changing. blocked: something that you cannot mend stands in the way.",
     ),
   summary: z.string().describe("For the owner, in Markdown: what you did and why, or what stopped you. Keep it short."),
-  title: text("With done: a one-line title for the pull request."),
+  title: text(
+    "With done: a one-line title for the pull request. If one is open already, give a title only to replace its " +
+      "title and description, and then write `summary` as the whole new description.",
+  ),
   question: text("With question: the one thing that the owner must decide."),
   recommendation: text('With question: the answer you recommend, worded so that "yes" accepts it.'),
   replies: z

@@ -1,24 +1,26 @@
 import { ensureLabels } from "../../github/labels.ts";
 import type { Subject } from "../../github/subject.ts";
-import { hasPushed, hasUnpushed } from "../../model/branch.ts";
+import { hasUnpushed } from "../../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
-import { ended, type Job, reportOf } from "../../model/job.ts";
+import { ended, isFailedProbe, type Job, reportOf } from "../../model/job.ts";
 import { hasLabel, labelChange } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { isBot, lastLabelled } from "../../model/trust.ts";
+import { parkingOf, pullOf } from "../../plan/plan-publication.ts";
 import { findPost, isOwnPost } from "../../posts/post.ts";
 import { parkingKeyOf, renderParking, renderUpdate } from "../../posts/render-comments.ts";
+import { hasNewFacts } from "../../posts/render-pull-body.ts";
 import type { Answered } from "../../posts/render-revision.ts";
 import { answerTo, hasNothingNew, renderConclusion, renderRevisionLine } from "../../posts/render-revision.ts";
 import { safeInline } from "../../text/escape.ts";
 import { count } from "../../text/plain-text.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { parkingOf, pullOf } from "./plan-publication.ts";
 import { answersOf, ensureAnswers } from "./post-answers.ts";
 import { Poster } from "./poster.ts";
 
 /** Tells the owner on GitHub how a job ended. Each post is found by its key if the stage is repeated. */
 export function announce(job: Job, outcome: Outcome, subject: Subject, repo: RepoRuntime): Promise<Job> {
+  if (isFailedProbe(job, outcome)) return Promise.resolve(ended(job, outcome));
   const { feedback } = job.spec;
   return feedback
     ? announceRevision(job, feedback, outcome, subject, repo)
@@ -42,8 +44,9 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
   let link = branch.pull?.url ?? null;
   if (updates) {
     const report = reportOf(job);
-    await poster.ensureCurrent(pull, outcome, safeInline(report?.title ?? report?.summary ?? "Unfinished work", 150));
-    if (!parks) await poster.ensureComment(pull.number, key, renderUpdate(job));
+    const revision = safeInline(report?.title ?? report?.summary ?? "Unfinished work", 150);
+    const caveats = await poster.ensureCurrent(pull, outcome, revision);
+    if (!parks) await poster.ensureComment(pull.number, key, renderUpdate(job, caveats));
   }
   // Comment first. After a crash in between, the labels follow from the comment's key;
   // the other order would park the issue with nothing to answer.
@@ -59,7 +62,7 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
   const missed =
     parks || unseen.length === 0 ? [] : [`${count(unseen.length, "comment")} made on the issue during the attempt`];
   const briefing = { ...job.briefing, leftOut: [...job.briefing.leftOut, ...missed] };
-  return ended({ ...job, briefing }, outcome, link, openedHere || updates);
+  return ended({ ...job, briefing }, outcome, link, openedHere || (updates && hasNewFacts(job)));
 }
 
 /** Answers each item where it was written, brings the body up to date, and sets the pull request's labels. */
@@ -78,11 +81,9 @@ async function announceRevision(
   const parks = parkingOf(job, outcome);
   const keep = parks ? labels[parks] : feedback.stillOpen.length > 0 && hasLabel(pull, attention) && attention;
   await ensureLabels(github, name, pull, { add: [], remove: [attention, decision].filter((label) => label !== keep) });
-  if (hasPushed(job.branch)) {
-    if (subject.issue && poster.mendsDraft(pull))
-      await ensureLabels(github, name, subject.issue, { add: [], remove: [attention] });
-    await poster.ensureCurrent(pull, outcome, renderRevisionLine(job, feedback));
-  }
+  if (subject.issue && hasNewFacts(job) && poster.mendsDraft(pull))
+    await ensureLabels(github, name, subject.issue, { add: [], remove: [attention] });
+  const caveats = await poster.ensureCurrent(pull, outcome, renderRevisionLine(job, feedback));
   const unanswered: FeedbackItem[] = [];
   const answers: Answered[] = [];
   for (const item of feedback.items.filter((it) => !hasNothingNew(it, job, pull, viewer))) {
@@ -90,7 +91,7 @@ async function announceRevision(
     if (answer === null) unanswered.push(item);
     else answers.push({ item, answer });
   }
-  const answered = await ensureAnswers(job, feedback, pull, answers, poster);
+  const answered = await ensureAnswers(job, feedback, pull, { answers, caveats }, poster);
   let link = pull.url;
   if (parks || feedback.conflict || feedback.failures.length > 0 || answered.length > 0) {
     // After a question, the next attempt needs all that led to it.
@@ -103,6 +104,7 @@ async function announceRevision(
     };
     const text = renderConclusion(job, feedback, {
       outcome,
+      caveats,
       answered,
       unanswered: unanswered.length,
       parksIn: parks && repo,
@@ -110,5 +112,5 @@ async function announceRevision(
     link = (await poster.ensureComment(pull.number, { ...key, ...parkingKeyOf(parks, outcome) }, text)).url;
   }
   if (keep) await ensureLabels(github, name, pull, { add: [keep], remove: [] });
-  return ended(job, outcome, link, hasPushed(job.branch));
+  return ended(job, outcome, link, hasNewFacts(job));
 }

@@ -3,23 +3,22 @@ import { agentDriver } from "../../agent/agent.ts";
 import type { SessionEvent, SessionResult } from "../../agent/api/session.ts";
 import { mergeMessage } from "../../model/branch.ts";
 import type { Job, Role, Session } from "../../model/job.ts";
-import { ended, latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
+import { latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { saveJob, saveSessionEnd, saveSessionPoints, saveSessionStart } from "../../store/jobs.ts";
 import { readSessionStart } from "../../store/transcripts.ts";
-import { UserError } from "../../system/user-error.ts";
-import { inlineCode, paragraphs } from "../../text/escape.ts";
-import { gistOf } from "../../text/plain-text.ts";
+import { describeError } from "../../system/user-error.ts";
+import { paragraphs } from "../../text/escape.ts";
 import { recordCost, startMeter } from "../../usage/ledger.ts";
 import { usageReader } from "../../usage/sources.ts";
 import { isAncestor } from "../../workspace/history.ts";
 import type { Workspace } from "../../workspace/record.ts";
 import {
-  describeFailure,
   type Failure,
   prepareWorkspace,
   type RepoRuntime,
+  setupError,
   tryCommit,
 } from "../../workspace/repo-runtime.ts";
 import { inSandbox } from "../../workspace/repository.ts";
@@ -28,10 +27,10 @@ import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
 import { ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
+import { inRepoScope, ScopedError, scopeOf } from "./failure-scope.ts";
 import { freeFullDisk } from "./full-disk.ts";
 import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
-import { planWithdrawal } from "./plan-publication.ts";
-import { readSubjectOf } from "./poster.ts";
+import { takeTurn } from "./turns.ts";
 
 /** For a session during which ralph was killed, and whose transcript has no result. */
 const KILLED: SessionResult = {
@@ -45,7 +44,7 @@ const KILLED: SessionResult = {
   denials: [],
 };
 
-/** Runs a session, unless the job is no longer wanted or cannot afford one. */
+/** Runs a session, unless the job cannot afford one. */
 export async function attempt(
   job: Job,
   role: Role,
@@ -53,12 +52,8 @@ export async function attempt(
   repo: RepoRuntime,
   onEvent: (event: SessionEvent) => void,
 ): Promise<Job> {
-  const standing = standingOutcome(role);
-  // A job's first session follows a direct read of its issue. A later one may have waited for hours.
-  const why = standing && planWithdrawal(job, await readSubjectOf(job, repo), repo);
-  if (why) return ended(job, { kind: "withdrawn", why });
   const exhausted = outOfBudgetOutcome(job);
-  if (exhausted) return { ...job, stage: { kind: "check", outcome: standing ?? exhausted } };
+  if (exhausted) return { ...job, stage: { kind: "check", outcome: standingOutcome(role) ?? exhausted } };
   const session: Session = {
     id: `${job.id}-${ownSessions(job).length + 1}`,
     role: role.kind,
@@ -66,13 +61,8 @@ export async function attempt(
     denials: [],
     spent: NOTHING_SPENT,
   };
-  return runSession(
-    { ...job, sessions: [...job.sessions, session], stage: { kind: "running", role } },
-    role,
-    run,
-    repo,
-    onEvent,
-  );
+  const running: Job = { ...job, sessions: [...job.sessions, session], stage: { kind: "running", role } };
+  return takeTurn("session", repo.id, () => runSession(running, role, run, repo, onEvent));
 }
 
 /** For a job during which ralph was killed. If the agent had finished, its transcript has the result. */
@@ -90,8 +80,9 @@ async function runSession(
 ): Promise<Job> {
   const { store, now, signal } = run;
   const [id, transcript, remaining] = [latestSessionId(job), transcriptOf(job, repo), remainingOf(job)];
-  const [agent, prompts] = [run.agentFor(repo.config.agent), loadPrompts(repo.config.agent)];
-  const { workspace, setupFailure } = await prepare(job, role, repo).catch(async (error: unknown) => {
+  const agent = await inRepoScope(() => run.agentFor(repo.config.agent));
+  const prompts = await inRepoScope(() => loadPrompts(repo.config.agent));
+  const { workspace, setupFailure } = await prepare(job, repo).catch(async (error: unknown) => {
     await removeWorkspace(join(repo.workspaces, id));
     throw error;
   });
@@ -121,13 +112,19 @@ async function runSession(
     }),
   );
   try {
-    const result = await running;
+    const result = await running.catch((error: unknown) => crashedBy(error, run));
     await freeFullDisk(job, workspace, run, repo);
     return saveResult(job, role, result, run);
   } finally {
     const read = usageReader(agent, run.config.usage, run);
     saveSessionPoints(store, id, (await meter.finish({ read, signal })).points);
   }
+}
+
+/** Left at `running`, the job would be taken for one that a kill interrupted, and be started again without end. */
+function crashedBy(error: unknown, { paths, signal }: RunContext): SessionResult {
+  if (signal.aborted || scopeOf(error, paths) === "run") throw error;
+  return { ...KILLED, ending: { kind: "crashed", message: describeError(error) } };
 }
 
 function transcriptOf(job: Job, { logs }: RepoRuntime): string {
@@ -153,20 +150,19 @@ function saveResult(job: Job, role: Role, session: SessionResult, { store, confi
   return reported;
 }
 
-async function prepare(
-  job: Job,
-  role: Role,
-  repo: RepoRuntime,
-): Promise<{ workspace: Workspace; setupFailure: Failure | null }> {
+async function prepare(job: Job, repo: RepoRuntime): Promise<{ workspace: Workspace; setupFailure: Failure | null }> {
   const { name, head, start, target, conflicts } = job.branch;
+  // What fails on the base too is the repo's failure. Setup that the branch itself broke is the agent's to mend.
+  const blameBase = async (error: unknown): Promise<void> => {
+    if (head === start) throw new ScopedError("repo", error);
+    await requireSoundBase(job, repo);
+  };
   const checkout = { name: latestSessionId(job), branch: name, start: head, base: target };
-  const { workspace, failure } = await prepareWorkspace(repo, checkout);
-  if (failure && !standingOutcome(role)) {
-    // Setup that the branch itself broke is the agent's to mend.
-    const onBase =
-      head === start ? failure : await tryCommit(repo, { ...checkout, name: `${job.id}-base`, start }, null);
-    if (onBase) throw setupFails(onBase);
-  }
+  const { workspace, failure } = await prepareWorkspace(repo, checkout).catch(async (error: unknown) => {
+    await blameBase(error);
+    throw error;
+  });
+  if (failure) await blameBase(setupError(failure));
   if (conflicts.length > 0 && !(await isAncestor(repo.mirror, target.sha, head)))
     await beginMerge(workspace, { sha: target.sha, message: mergeMessage(job.branch) });
   await markReady(workspace);
@@ -174,9 +170,11 @@ async function prepare(
   return { workspace, setupFailure: failure };
 }
 
-function setupFails(failure: Failure): UserError {
-  const gist = inlineCode(gistOf(failure.output) || "no output", 250);
-  return new UserError(`Setup ${inlineCode(failure.command)} failed (${describeFailure(failure)}): ${gist}.`, {
-    hint: "Mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
+/** Throws, as the repo's failure, unless the base can be checked out and set up. */
+function requireSoundBase({ id, branch }: Job, repo: RepoRuntime): Promise<void> {
+  return inRepoScope(async () => {
+    const checkout = { name: `${id}-base`, branch: branch.name, start: branch.start, base: branch.target };
+    const trial = await tryCommit(repo, checkout, null);
+    if (trial.kind !== "passed") throw setupError(trial.failure);
   });
 }

@@ -5,14 +5,16 @@ import { verificationOf } from "../../model/branch.ts";
 import { keptRef } from "../../model/branch-names.ts";
 import { type Job, type Stage, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
+import { withCurrentAddress } from "../../workspace/address.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
-import { keepCommit } from "../../workspace/mirror.ts";
+import { keepCommit, readFetchedTip } from "../../workspace/mirror.ts";
 import { checkOutgoing, describeFinding, type Finding, squashUnpushed } from "../../workspace/outgoing.ts";
 import { followForm, readForm } from "../../workspace/own-commits.ts";
 import { renderInForm } from "../../workspace/plan-message.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
+import { withoutRemovedCommits } from "./follow-base.ts";
 import { passHooks } from "./pass-hooks.ts";
 import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
@@ -21,11 +23,13 @@ export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRun
   const { job: claimed, outcome } = await passHooks(saved, reported, repo);
   const facts = await readFacts(claimed, repo);
   const concluded = planByFacts(claimed, outcome, facts);
-  if (!shouldPush(claimed, concluded, facts)) return keepLocal(claimed, concluded);
-  // The agent may have amended or rebased what was already pushed.
-  const onTip = claimed.branch.builtOn ? await buildOn(claimed, claimed.branch.builtOn, repo) : claimed;
-  if (!onTip) return keepLocal(claimed, stopped("diverged"));
-  const [{ job, findings }, early] = await Promise.all([clearForPush(onTip, repo), readChange(onTip, repo)]);
+  const wantsVerdict = claimed.branch.isUnverified && repo.config.verify !== null && concluded.kind === "finished";
+  if (!shouldPush(claimed, concluded, facts) && !wantsVerdict) return keepLocal(claimed, concluded);
+  const mended = await mendHistory(claimed, repo);
+  if (mended) return mended;
+
+  const addressed = await withCurrentIdentity(claimed, repo);
+  const [{ job, findings }, early] = await Promise.all([clearForPush(addressed, repo), readChange(addressed, repo)]);
   if (findings.length > 0) {
     const mayBeHarmless = findings.some(({ kind }) => kind === "token");
     return keepLocal(job, { kind: "withheld", findings: findings.map(describeFinding), mayBeHarmless });
@@ -38,6 +42,27 @@ export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRun
   const stage: Stage =
     verifies && !isVerified ? { kind: "verify", outcome: concluded } : { kind: "push", outcome: concluded, push: true };
   return { ...withBranch(job, { change }), stage };
+}
+
+/** Null if the commits can be pushed as they are. Otherwise the job with other commits, to be checked again, or stopped. */
+async function mendHistory(job: Job, repo: RepoRuntime): Promise<Job | null> {
+  const { mirror } = repo;
+  const { head, builtOn, target, pull } = job.branch;
+  if (builtOn && !(await isAncestor(mirror, builtOn, head))) {
+    const onTip = await buildOn(withBranch(job, { wasRewritten: true }), builtOn, repo);
+    if (!onTip) return keepLocal(job, stopped("diverged"));
+    return pull && onTip.branch.head === builtOn ? keepLocal(onTip, stopped("rewritten")) : onTip;
+  }
+  // Before any commit is made anew: as part of ours, a removed commit could no longer be recognised.
+  const sha = (await readFetchedTip(mirror, target.name)) ?? target.sha;
+  const cleared = sha === target.sha ? job : (await withoutRemovedCommits(job, { ...target, sha }, [target], repo)).job;
+  return cleared === job ? null : cleared;
+}
+
+async function withCurrentIdentity(job: Job, repo: RepoRuntime): Promise<Job> {
+  const { head, builtOn, target } = job.branch;
+  const not = [target.sha, ...(builtOn ? [builtOn] : [])];
+  return withHead(job, await withCurrentAddress(repo.mirror, { head, not, identity: repo.identity }), repo);
 }
 
 async function readChange({ branch }: Job, { mirror }: RepoRuntime): Promise<Change | null> {

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { keptRef } from "../../model/branch-names.ts";
 import { type Job, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
-import { UserError } from "../../system/user-error.ts";
 import { keepCommit } from "../../workspace/mirror.ts";
 import type { Workspace } from "../../workspace/record.ts";
-import { describeFailure, prepareWorkspace, type RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { prepareWorkspace, type RepoRuntime, setupError } from "../../workspace/repo-runtime.ts";
 import { vetSalvage } from "../../workspace/vet-salvage.ts";
 import { removeWorkspace } from "../../workspace/workspace.ts";
+import { ScopedError } from "./failure-scope.ts";
 
 /** Takes out of work that is bound for a pull request what ralph committed for the agent and the repo's hooks refuse. */
 export async function passHooks(
@@ -53,7 +53,5 @@ async function prepare({ branch }: Job, name: string, start: string, repo: RepoR
   if (!own.failure) return own.workspace;
   const { workspace, failure } = await prepareWorkspace(repo, { ...checkout, start: branch.target.sha });
   if (!failure) return workspace;
-  throw new UserError(`The commit hooks could not be run, because setup failed (${describeFailure(failure)}).`, {
-    hint: "Mend it, or correct `setup` in the config. `ralph doctor --deep` runs it again.",
-  });
+  throw new ScopedError("repo", setupError(failure));
 }

@@ -16,7 +16,7 @@ export async function ensureAnswers(
   job: Job,
   feedback: Feedback,
   pull: Pull,
-  answers: readonly Answered[],
+  { answers, caveats }: { answers: readonly Answered[]; caveats: readonly string[] },
   poster: Poster,
 ): Promise<Answered[]> {
   // The conclusion comes last, so if it is there, every answer is.
@@ -34,7 +34,7 @@ export async function ensureAnswers(
     const first = inThreads.includes(answered) && item.thread?.first;
     try {
       if (first) {
-        const text = paragraphs(safeMarkdown(answer, 20_000), renderPushed(job));
+        const text = paragraphs(safeMarkdown(answer, 20_000), renderPushed(job, caveats));
         await poster.ensureReply(pull.number, first, keyOf(item.id, [answered]), text);
       } else left.push(answered);
     } catch (error) {
@@ -46,7 +46,7 @@ export async function ensureAnswers(
   if (left.length <= ANSWERS_PER_COMMENT) return left;
   for (let page = 1; left.length > 0; page++) {
     const given = left.splice(0, ANSWERS_PER_COMMENT);
-    const text = paragraphs(renderAnswers(given), renderPushed(job));
+    const text = paragraphs(renderAnswers(given), renderPushed(job, caveats));
     await poster.ensureComment(pull.number, keyOf(`answers-${page}`, given), text);
   }
   return [];

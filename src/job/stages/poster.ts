@@ -1,5 +1,6 @@
 import { createComment, createReply, type Posted } from "../../github/comments.ts";
-import { markReadyForReview, updatePullBody } from "../../github/pull-writes.ts";
+import { readWasRetitled } from "../../github/pull-history.ts";
+import { markReadyForReview, updatePull } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { readSubject, type Subject } from "../../github/subject.ts";
 import { verificationOf } from "../../model/branch.ts";
@@ -8,15 +9,17 @@ import { approverOf } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { writtenOn } from "../../model/trust.ts";
 import { findPost, type PostKey, renderPost } from "../../posts/post.ts";
+import { renderCaveats, renderKeptTitle } from "../../posts/render-caveats.ts";
 import { renderMention } from "../../posts/render-comments.ts";
-import { parseFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
+import { markOf, renderTitle, rewords } from "../../posts/render-description.ts";
+import { hasNewFacts, parseFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { paragraphs } from "../../text/escape.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 
 /** The job's issue and the pull requests of its branch, as they are right now. */
 export function readSubjectOf({ spec, branch }: Job, { github, name }: RepoRuntime): Promise<Subject> {
-  return readSubject(github, name, spec.issue, branch.name);
+  return readSubject(github, name, spec.issue, branch.name, branch.target.name);
 }
 
 /** One job's posts. Each is made once, however often it is asked for, and none carries a secret. */
@@ -52,13 +55,25 @@ export class Poster {
     return parseFacts(pull.body)?.drafted === true && verificationOf(this.#job.branch)?.kind === "passed";
   }
 
-  /** Brings an open pull request's body and draft state up to date, after a push to it. */
-  async ensureCurrent(pull: Pull, outcome: Outcome, revision: string): Promise<void> {
+  /** Brings an open pull request's title, body and draft state up to date. Returns what the owner must know was not done. */
+  async ensureCurrent(pull: Pull, outcome: Outcome, revision: string): Promise<string[]> {
     const { github, name, secrets } = this.#repo;
+    const job = this.#job;
+    const caveats = renderCaveats(job, outcome);
+    if (!hasNewFacts(job) && !rewords(job, outcome)) return caveats;
     // Before the body, which is what remembers that the draft was ralph's doing and not the owner's.
     if (pull.isDraft && this.mendsDraft(pull)) await markReadyForReview(github, pull.id);
-    const body = renderUpdatedBody(pull.body, this.#job, outcome, revision);
-    if (body !== pull.body) await updatePullBody(github, name, pull.number, secrets.redact(body));
+    const wanted = rewords(job, outcome) ? withholdSecrets(renderTitle(job), secrets) : pull.title;
+    const title = wanted !== pull.title && (await this.#hasOwnTitle(pull)) ? wanted : null;
+    const body = renderUpdatedBody(pull.body, job, outcome, revision, title);
+    if (body !== pull.body || title)
+      await updatePull(github, name, pull.number, { body: secrets.redact(body), ...(title && { title }) });
+    return wanted === (title ?? pull.title) ? caveats : [...caveats, renderKeptTitle(wanted)];
+  }
+
+  async #hasOwnTitle({ id, title, body }: Pull): Promise<boolean> {
+    const written = parseFacts(body)?.title;
+    return written ? written === markOf(title) : !(await readWasRetitled(this.#repo.github, id));
   }
 
   async #ensure(key: PostKey, markdown: string, create: (body: string) => Promise<Posted>): Promise<Posted> {

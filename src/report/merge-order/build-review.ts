@@ -9,7 +9,7 @@ import { stayingAwake } from "../../system/stay-awake.ts";
 import { describeError } from "../../system/user-error.ts";
 import { tail } from "../../text/plain-text.ts";
 import { mergeCommits } from "../../workspace/merge.ts";
-import { describeFailure, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
+import { describeFailure, type RepoRuntime, setupError, tryCommit } from "../../workspace/repo-runtime.ts";
 import { MergeAnalysis } from "./merge-analysis.ts";
 import { planOpenPulls, planQuestions } from "./plan-open-pulls.ts";
 import { orderOf, planReview, type ReviewPlan } from "./plan-review.ts";
@@ -110,7 +110,7 @@ async function ensureVerdict(
   });
 }
 
-/** Runs `verify` on the base with `heads` merged in, and returns its output if it fails. Nothing is pushed. */
+/** Runs `verify` on the base with `heads` merged in, and returns its output if it fails. Throws if it cannot be run. */
 async function verifyMerged(
   repo: RepoRuntime,
   { name, sha }: MergeTarget,
@@ -127,10 +127,12 @@ async function verifyMerged(
     if (merge.kind === "conflict") throw new Error(`Pull request ${number} does not merge with those before it.`);
     start = merge.sha;
   }
-  const failure = await tryCommit(
+  const trial = await tryCommit(
     repo,
     { name: "together", branch: "ralph/together", start, base: { name, sha } },
     repo.config.verify,
   );
-  return failure && `${tail(failure.output.trimEnd(), KEPT_OUTPUT)}\n(${describeFailure(failure)})`.trim();
+  if (trial.kind === "passed") return null;
+  if (trial.kind === "not-run") throw setupError(trial.failure);
+  return `${tail(trial.failure.output.trimEnd(), KEPT_OUTPUT)}\n(${describeFailure(trial.failure)})`.trim();
 }

@@ -3,7 +3,7 @@ import { readChanges } from "../../evidence/read-changes.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import { githubOf, type RunContext } from "../../observe/context.ts";
 import { StoredRecord } from "../../store/records.ts";
-import { fetchMirror, type Mirror } from "../../workspace/mirror.ts";
+import { ensureFetched, type Mirror } from "../../workspace/mirror.ts";
 import { openRepo, type RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { withTrialMerges } from "../../workspace/trial-merges.ts";
 import { findCollisions, mergeInOrder } from "./collisions.ts";
@@ -69,9 +69,7 @@ export class MergeAnalysis {
   async #open(): Promise<RepoRuntime> {
     const { repo, name, sha, pulls } = this.#target;
     const runtime = await openRepo(this.#run, repo, githubOf(this.#run, repo));
-    const input = [sha, ...pulls.map(({ head }) => head)].map((commit) => `${commit}\n`).join("");
-    const { stdout } = await runtime.mirror.git(["cat-file", "--batch-check"], { input });
-    if (stdout.includes(" missing")) await fetchMirror(runtime.mirror, { base: name });
+    await ensureFetched(runtime.mirror, name, [sha, ...pulls.map(({ head }) => head)]);
     return runtime;
   }
 

@@ -33,6 +33,7 @@ export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy:
 }
 
 function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: PlanPolicy): string | null {
+  if (pull.holdsRemovedCommits) return "would bring back commits that were removed from the base";
   const hasFeedback = planRevision(pull, repo, now, policy).some((it) => "feedback" in it && it.feedback.items.length);
   if (hasFeedback || repo.openJobs.some(({ spec }) => spec.issue === pull.issue)) return "ralph is still to revise it";
   if (hasLabel(pull, repo.labels.needs_decision)) return "waits for your answer";

@@ -2,11 +2,11 @@ import type { Config } from "../../config/config.ts";
 import type { Connections } from "../../github/connections.ts";
 import { isIsolatedFailure } from "../../github/errors.ts";
 import { type PullHistory, readPullHistory } from "../../github/pull-history.ts";
-import { parkingOf } from "../../job/stages/plan-publication.ts";
 import { issueOfOwnPull } from "../../model/branch-names.ts";
 import { type Job, outcomeOf } from "../../model/job.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { Viewer } from "../../model/viewer.ts";
+import { parkingOf } from "../../plan/plan-publication.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
 import { listPastJobs, type PastJob } from "../../store/jobs.ts";
@@ -92,6 +92,8 @@ function attentionOf(job: Job, outcome: Outcome): string | null {
       return outcome.cause;
     case "withheld":
       return "push-withheld";
+    case "stuck":
+      return "stuck";
     case "refused":
       return "push-refused";
     case "asked":

@@ -93,12 +93,12 @@ async function tryCommands(repo: RepoRuntime, log: Log): Promise<Check> {
     const fetched = await fetchMirror(repo.mirror, { base });
     const start = fetched.baseSha;
     const checkout = { name: "doctor", branch: "ralph/0", start, base: { name: fetched.base, sha: start } };
-    const failed = await tryCommit(repo, checkout, verify);
-    if (!failed)
+    const trial = await tryCommit(repo, checkout, verify);
+    if (trial.kind === "passed")
       return ok(name, [`${fetched.base} checks out`, ...commands.map((it) => `\`${it}\` passes`)].join(", "));
     return fail(
       name,
-      `\`${failed.command}\` fails on ${fetched.base} (${describeFailure(failed)}).\n${tail(failed.output, 1500)}`.trim(),
+      `\`${trial.failure.command}\` fails on ${fetched.base} (${describeFailure(trial.failure)}).\n${tail(trial.failure.output, 1500)}`.trim(),
       "If it passes in your own checkout, the sandbox lacks something: see sandbox.read, setup_read, setup_env and copy.",
     );
   } catch (error) {

@@ -1,14 +1,14 @@
-import type { Pull } from "../../github/pulls.ts";
-import type { Subject } from "../../github/subject.ts";
-import { verificationOf } from "../../model/branch.ts";
-import { issueOfOwnPull } from "../../model/branch-names.ts";
-import type { Job } from "../../model/job.ts";
-import { type Parking, winningLabel } from "../../model/labels.ts";
-import type { Outcome } from "../../model/outcome.ts";
-import type { RepoRef } from "../../model/snapshot.ts";
-import type { Viewer } from "../../model/viewer.ts";
-import { findPost } from "../../posts/post.ts";
-import { inlineCode } from "../../text/escape.ts";
+import type { Pull } from "../github/pulls.ts";
+import type { Subject } from "../github/subject.ts";
+import { hasUnpushedFailure, verificationOf } from "../model/branch.ts";
+import { issueOfOwnPull } from "../model/branch-names.ts";
+import type { Job } from "../model/job.ts";
+import { type Parking, winningLabel } from "../model/labels.ts";
+import type { Outcome } from "../model/outcome.ts";
+import type { RepoRef } from "../model/snapshot.ts";
+import type { Viewer } from "../model/viewer.ts";
+import { findPost } from "../posts/post.ts";
+import { inlineCode } from "../text/escape.ts";
 
 /** The job's pull request in whatever state, or else an open one of ralph's on its branch. */
 export function pullOf(job: Job, { pulls }: Subject, viewer: Viewer): Pull | undefined {
@@ -34,9 +34,23 @@ export function planWithdrawal(job: Job, subject: Subject, { viewer, labels }: R
   return startedByLabel ? `${inlineCode(labels.ready)} was taken off` : "its label was taken off";
 }
 
+/** How a waiting job ends without going on, or null if it is still wanted. */
+export function planEarlyEnd(job: Job, subject: Subject, repo: RepoRef): Outcome | null {
+  const { stage } = job;
+  const pull = pullOf(job, subject, repo.viewer);
+  // It was changing the labels itself, so only a closing says that nobody waits for its report.
+  if (stage.kind === "announce") {
+    const isOpen = job.spec.kind === "revise" ? pull?.state === "OPEN" : subject.issue?.isOpen;
+    return isOpen ? null : stage.outcome;
+  }
+  const hasOpened = pull !== undefined && findPost([pull], job.id, repo.viewer) !== undefined;
+  const why = hasOpened ? null : planWithdrawal(job, subject, repo);
+  return why ? { kind: "withdrawn", why } : null;
+}
+
 /** A pull request that passed gets no commit that fails. One that is a draft already can only get better. */
 export function holdsBackFailure(job: Job, pull: Pull | undefined): boolean {
-  return pull !== undefined && !pull.isDraft && verificationOf(job.branch)?.kind === "failed";
+  return pull !== undefined && !pull.isDraft && hasUnpushedFailure(job.branch);
 }
 
 export function parkingOf(job: Job, outcome: Outcome): Parking {
