@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { commit, costing, misbehave, planLimit } from "../support/model/turns.ts";
@@ -93,4 +93,20 @@ test("an error that meets a shutdown is logged", async ({ ralph, github }) => {
   github.intercept({ kind: "graphql" }, { kind: "before", run: stop });
   github.intercept({ kind: "graphql" }, { kind: "answer", status: 401 });
   expect(await run.ended).toMatchObject({ code: 130, stderr: expect.stringMatching(/While stopping: .*refused/) });
+});
+
+test("an agent that cannot be started still gets its closing reading of usage", async ({ scene }) => {
+  const { owner, agent, ralph, github, dir } = scene;
+  const reads = join(dir, "reads");
+  ralph.configure({ usage: { command: `echo read >> ${reads}; echo '{"week":{"percent":20}}'` } });
+  await owner.filesReadyIssue("It looks wrong", `![](${github.apiUrl}/user-attachments/assets/one)`);
+  // Screenshots are fetched just before the session, whose sandbox then cannot make its caches.
+  const spoilCaches = () => {
+    rmSync(join(ralph.state, "caches"), { recursive: true });
+    writeFileSync(join(ralph.state, "caches"), "");
+  };
+  github.intercept(/user-attachments/, { kind: "before", run: spoilCaches });
+  github.intercept(/user-attachments/, { kind: "answer", status: 200, body: "GIF89a and so on" });
+  await ralph.failsToRun();
+  expect([agent.sessions(), readFileSync(reads, "utf8")]).toEqual([0, "read\nread\n"]);
 });

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { startPhone } from "../support/phone.ts";
+import { pullTest } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
 import { quickTest as test } from "../support/world.ts";
 
@@ -44,3 +45,24 @@ test("what runs stored with the clock a year ahead holds nothing once it is righ
   expect(digests).toHaveLength(2);
   expect(digests[0].body).toMatch(/✅ acme\/app#1.*✅ acme\/app#4/s);
 });
+
+pullTest(
+  "the waits for CI and for a quiet base end on time after the clock was ahead",
+  async ({ pull, owner, ralph, clock }) => {
+    const expectEndAfter = async (duration: string, reason: string) => {
+      for (const jump of [YEAR, -YEAR]) {
+        clock.set(clock.now() + jump);
+        const { holds } = await ralph.plans();
+        if (jump > 0) expect(holds).toMatchObject([{ reason }]);
+      }
+      clock.advance(duration);
+      expect((await ralph.plans()).queue).toMatchObject([{ number: pull.number }]);
+    };
+    await owner.setsStatus(APP, pull.head, "failure", { context: "test" });
+    await owner.setsStatus(APP, pull.head, "pending", { context: "approval" });
+    await expectEndAfter("121m", "ci-pending");
+    ralph.configure({ review: { settle: "15m" } });
+    await owner.pushes(APP, "main", { "README.md": "theirs\n" });
+    await expectEndAfter("16m", "base-settling");
+  },
+);
