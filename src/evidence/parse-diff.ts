@@ -57,6 +57,23 @@ function parseHunk(text: string): Hunk {
   return { heading: range.replace(/^.*?@@ ?/, ""), before, after };
 }
 
+export interface FileStat extends Pick<FileDiff, "path" | "oldPath"> {
+  additions: number;
+  deletions: number;
+}
+
+/** What git prints for `--numstat -z`. A binary file has dashes for numbers, and a rename has two names. */
+export function parseNumstat(output: string): FileStat[] {
+  return [...output.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g)].map(
+    ([, added, deleted, from, path = ""]) => ({
+      path,
+      oldPath: from ?? path,
+      additions: Number(added) || 0,
+      deletions: Number(deleted) || 0,
+    }),
+  );
+}
+
 /** git puts a name in C quotes if it holds a quote, a backslash or a control character. */
 function unquote(name: string): string {
   if (!name.startsWith('"')) return name;

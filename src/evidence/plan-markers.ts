@@ -48,7 +48,7 @@ export function planMarkers(files: readonly FileDiff[]): Flag[] {
       hunks.map((hunk) => ({
         path,
         removed: marked(hunk.before, oldPath),
-        added: marked(hunk.after, path).filter((line) => kind !== "test-skipped" || !guardsNewTest(line, hunk, path)),
+        added: kind === "test-skipped" ? withoutGuards(marked(hunk.after, path), hunk, path) : marked(hunk.after, path),
       })),
     );
     const moved = new Tally(edits.flatMap(({ removed }) => removed.map(essenceOf)));
@@ -60,19 +60,26 @@ export function planMarkers(files: readonly FileDiff[]): Flag[] {
   });
 }
 
-/** A new test that runs only on some machines takes nothing away. */
-function guardsNewTest(line: Line, { before, after }: Hunk, path: string): boolean {
+/** A new test that runs only on some machines takes nothing away, so the skip that guards it does not count. */
+function withoutGuards(skips: Line[], { before, after }: Hunk, path: string): Line[] {
   const language = languageOf(path);
-  const at = after.indexOf(line);
-  const previous = after.slice(Math.max(0, at - 2), at).findLast(({ text }) => text.trim() !== "{")?.text ?? "";
-  if (!language || !(isConditional(line) || /^\s*(if|unless|except)\b.*[^;}]$/.test(previous))) return false;
-  if (before.length === 0) return true;
-  const isDecorator = /^\s*(@|#\[)/.test(line.text);
+  if (!language || skips.length === 0) return skips;
   const tests = parseTests(after, language);
-  // Pest's skip is on the line that closes the test.
-  const place = /^\s*\}/.test(line.text) ? line.number - 1 : line.number;
-  const test = tests.find(({ lines }) => lines.some(({ number }) => (isDecorator ? number > place : number === place)));
-  return test?.lines[0]?.changed === true && !parseTests(before, language).some(({ name }) => name === test.name);
+  const ends = tests.map(({ lines }) => lines.at(-1)?.number ?? 0);
+  const oldNames = new Set(parseTests(before, language).map(({ name }) => name));
+  const guardsNewTest = (line: Line): boolean => {
+    const at = line.number - (after[0]?.number ?? 0);
+    const previous = after.slice(Math.max(0, at - 2), at).findLast(({ text }) => text.trim() !== "{")?.text ?? "";
+    if (!(isConditional(line) || /^\s*(if|unless|except)\b.*[^;}]$/.test(previous))) return false;
+    if (before.length === 0) return true;
+    const isDecorator = /^\s*(@|#\[)/.test(line.text);
+    // Pest's skip is on the line that closes the test.
+    const place = /^\s*\}/.test(line.text) ? line.number - 1 : line.number;
+    const test = tests[ends.findIndex((end) => (isDecorator ? end > place : end >= place))];
+    const [first] = test?.lines ?? [];
+    return first?.changed === true && (isDecorator || first.number <= place) && !oldNames.has(test?.name ?? "");
+  };
+  return skips.filter((line) => !guardsNewTest(line));
 }
 
 /** Ruby puts the condition after the reason, which may itself hold an "if". */

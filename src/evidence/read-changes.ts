@@ -1,12 +1,20 @@
 import { type Git, splitLines } from "../git/run-git.ts";
 import type { Change, DiffStat, Flag } from "./flag.ts";
-import { type FileDiff, type Line, parseDiff } from "./parse-diff.ts";
+import { type FileDiff, type FileStat, type Line, parseDiff, parseNumstat } from "./parse-diff.ts";
 import { planFlags } from "./plan-flags.ts";
 
-const MOST_PATCH_BYTES = 16 * 1024 * 1024;
+const MOST_PATCH_BYTES = 8 * 1024 * 1024;
+/** Each line that is checked costs several hundred bytes of memory. */
+const MOST_PATCH_LINES = 100_000;
+const LONG_FILE_LINES = 5000;
+const MOST_FILES_LEFT_OUT = 100;
+const NEWLINE = 0x0a;
+const DIFF = ["diff-tree", "-r", "--find-renames", "--histogram"];
 const TOO_LARGE: Flag = { kind: "too-large", path: "", line: 0, side: "new", count: 1 };
 
-/** The size and flags of each head, in order. It takes two git processes, however many there are. */
+type Range = Pick<Change, "head" | "fork">;
+
+/** The size and flags of each head, in order. Within the limits it takes two git processes, however many there are. */
 export async function readChanges(git: Git, base: string, heads: readonly string[]): Promise<Change[]> {
   if (heads.length === 0) return [];
   const forks = await readForks(git, base, heads);
@@ -26,21 +34,58 @@ async function readForks(git: Git, base: string, heads: readonly string[]): Prom
   });
 }
 
-async function readPatches(git: Git, ranges: Pick<Change, "head" | "fork">[]): Promise<Change[]> {
-  const args = ["diff-tree", "--stdin", "--always", "-r", "--patch", "--find-renames", "--histogram"];
-  const input = ranges.map(({ head, fork }) => `${head} ${fork}\n`).join("");
-  const { bytes } = await git(args, { input, maxBytes: MOST_PATCH_BYTES });
-  const isCut = bytes.length >= MOST_PATCH_BYTES;
-  if (isCut && ranges.length > 1) {
-    const changes: Change[] = [];
-    for (const range of ranges) changes.push(...(await readPatches(git, [range])));
-    return changes;
+async function readPatches(git: Git, ranges: Range[]): Promise<Change[]> {
+  const patches = await readWholePatches(git, ranges);
+  if (patches) {
+    return ranges.map((range, index) => {
+      const files = parseDiff(patches[index] ?? "");
+      return { ...range, size: sizeOf(files), flags: planFlags(files) };
+    });
   }
-  const patches = bytes.toString().split(/(?<=^|\n)[0-9a-f]{40}\n/);
-  return ranges.map((range, index) => {
-    const files = parseDiff(patches[index + 1] ?? "");
-    return { ...range, size: sizeOf(files), flags: [...(isCut ? [TOO_LARGE] : []), ...planFlags(files)] };
-  });
+  const changes: Change[] = [];
+  for (const range of ranges)
+    changes.push(...(ranges.length > 1 ? await readPatches(git, [range]) : [await readLargeChange(git, range)]));
+  return changes;
+}
+
+/** Null if together they are over the limits. */
+async function readWholePatches(git: Git, ranges: Range[]): Promise<string[] | null> {
+  const input = ranges.map(({ head, fork }) => `${head} ${fork}\n`).join("");
+  const { bytes } = await git([...DIFF, "--stdin", "--always", "--patch"], { input, maxBytes: MOST_PATCH_BYTES });
+  if (bytes.length >= MOST_PATCH_BYTES || firstLines(bytes).length < bytes.length) return null;
+  return bytes
+    .toString()
+    .split(/(?<=^|\n)[0-9a-f]{40}\n/)
+    .slice(1);
+}
+
+/** The longest files are flagged by their names alone, so that they do not hide what was done to the others. */
+async function readLargeChange(git: Git, range: Range): Promise<Change> {
+  const ends = [range.fork, range.head];
+  const stats = parseNumstat((await git([...DIFF, "--numstat", "-z", ...ends])).stdout);
+  const lengthOf = ({ additions, deletions }: FileStat): number => additions + deletions;
+  const longest = stats
+    .filter((file) => lengthOf(file) > LONG_FILE_LINES)
+    .sort((a, b) => lengthOf(b) - lengthOf(a))
+    .slice(0, MOST_FILES_LEFT_OUT);
+  const leftOut = longest.flatMap(({ oldPath, path }) => [oldPath, path]).map((path) => `:(exclude,literal)${path}`);
+  const { bytes } = await git([...DIFF, "--patch", ...ends, "--", ...leftOut], { maxBytes: MOST_PATCH_BYTES });
+  const named = longest.map(({ oldPath, path, additions }) => ({ oldPath, path, deleted: additions === 0, hunks: [] }));
+  const sum = (side: "additions" | "deletions"): number => stats.reduce((total, file) => total + file[side], 0);
+  return {
+    ...range,
+    size: { files: stats.length, additions: sum("additions"), deletions: sum("deletions") },
+    flags: [TOO_LARGE, ...planFlags([...parseDiff(firstLines(bytes).toString()), ...named])],
+  };
+}
+
+function firstLines(patch: Buffer): Buffer {
+  let end = 0;
+  for (let line = 0; line < MOST_PATCH_LINES; line++) {
+    end = patch.indexOf(NEWLINE, end) + 1;
+    if (end === 0) return patch;
+  }
+  return patch.subarray(0, end);
 }
 
 function sizeOf(files: readonly FileDiff[]): DiffStat {
