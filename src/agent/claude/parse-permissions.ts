@@ -1,6 +1,7 @@
-import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type Node, type ParseError, printParseErrorCode } from "jsonc-parser";
 import type { Fields } from "../../system/json-fields.ts";
 import { UserError } from "../../system/user-error.ts";
+import { parseJsonTree, TOO_DEEP } from "../../text/parse-json.ts";
 import { parseRule } from "./parse-rule.ts";
 
 export const RULE_HINT =
@@ -19,8 +20,9 @@ interface Mistake {
 
 /** Stricter than Claude Code, which drops a faulty file or rule without a word. */
 export function parsePermissions(text: string, file: string): Fields {
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { disallowComments: true, allowTrailingComma: false });
+  const parsed = parseJsonTree(text, { disallowComments: true, allowTrailingComma: false });
+  if (!parsed) throw new UserError(`The permissions file ${file} ${TOO_DEEP}.`, { hint: "Rules are flat lists." });
+  const { root, errors } = parsed;
   const [mistake] = errors[0] || !root ? [syntaxMistake(errors[0])] : fileMistakes(root);
   if (!mistake) return JSON.parse(text) as Fields;
   const before = text.slice(0, mistake.offset).split("\n");

@@ -1,6 +1,7 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { getNodeValue, type Node, printParseErrorCode } from "jsonc-parser";
 import { UserError } from "../../system/user-error.ts";
 import type { Edit } from "../../text/encoding.ts";
+import { parseJsonTree, TOO_DEEP } from "../../text/parse-json.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { type Entry, findStories, hasFlag } from "./find-stories.ts";
 import { entriesOf, type Member, membersNamed, membersOf, scalarText, textNamed } from "./json-tree.ts";
@@ -26,7 +27,10 @@ export function parseJsonPrd(text: string, file: string): Prd {
   const flags = entries.flatMap(({ node }) => flagsOf(node)).filter(({ state }) => state);
   if (!entries.some(({ node }) => hasFlag(node))) throw noStories(root, entries, file);
   refuseUnread(entries, source);
-  const stories = entries.map((entry) => parseStory(entry, flags, source));
+  // By key, the first flag that has the file's own word for a story that is not begun.
+  const fresh = flags.filter(({ word }) => /^(todo|pending|open|notstarted)$/.test(plain(word)));
+  const freshFlags = new Map(fresh.reverse().map((flag) => [flag.key, flag]));
+  const stories = entries.map((entry) => parseStory(entry, freshFlags, source));
   const about = [root, ...membersNamed(root, ["project", "metadata", "meta", "prd"]).map(({ value }) => value)];
   const stated = (names: readonly string[]): string | null =>
     about.map((it) => textNamed(it, names)).find(Boolean) ?? null;
@@ -42,8 +46,9 @@ export function parseJsonPrd(text: string, file: string): Prd {
 function parseRoot(source: Source): Node {
   if (source.text.trim() === "")
     throw new UserError(`${source.file} is empty.`, { hint: `A PRD looks like ${EXAMPLE}` });
-  const errors: ParseError[] = [];
-  const root = parseTree(source.text, errors, { allowTrailingComma: true });
+  const parsed = parseJsonTree(source.text, { allowTrailingComma: true });
+  if (!parsed) throw new UserError(`${source.file} ${TOO_DEEP}.`, { hint: `Flatten it. A PRD looks like ${EXAMPLE}` });
+  const { root, errors } = parsed;
   if (root && !errors[0]) return root;
   const { error = 1, offset = 0 } = errors[0] ?? {};
   const problem = printParseErrorCode(error)
@@ -87,7 +92,7 @@ function refuseUnread(entries: Entry[], source: Source): void {
   );
 }
 
-function parseStory({ node, list, key, phase }: Entry, everyFlag: Flag[], source: Source): Story {
+function parseStory({ node, list, key, phase }: Entry, freshFlags: Map<string, Flag>, source: Source): Story {
   const id = textNamed(node, KEYS.id) ?? key;
   const description = textNamed(node, KEYS.description) ?? "";
   const title = oneLine(textNamed(node, KEYS.title) ?? (description || id || ""));
@@ -119,7 +124,9 @@ function parseStory({ node, list, key, phase }: Entry, everyFlag: Flag[], source
     phase,
     priority: priorityOf(textNamed(node, KEYS.priority) ?? ""),
     dependsOn: listNamed(node, KEYS.dependsOn).flatMap(dependencyIds),
-    reopen: flags.filter((flag) => flag.state && flag.state !== "open").map((flag) => reopening(flag, everyFlag)),
+    reopen: flags
+      .filter((flag) => flag.state && flag.state !== "open")
+      .map((flag) => reopening(flag, freshFlags.get(flag.key))),
   };
 }
 
@@ -139,10 +146,7 @@ function flagsOf(node: Node): Flag[] {
   });
 }
 
-function reopening(flag: Flag, everyFlag: Flag[]): Edit {
-  const fresh = everyFlag.find(
-    ({ key, word }) => key === flag.key && /^(todo|pending|open|notstarted)$/.test(plain(word)),
-  );
+function reopening(flag: Flag, fresh: Flag | undefined): Edit {
   const word = oppositeOf(flag.word) ?? fresh?.word.replace(/[^\w -]/g, "") ?? inCaseOf(flag.word, "pending");
   const { offset, length, type } = flag.value;
   return { start: offset, end: offset + length, text: type === "string" ? JSON.stringify(word) : word };

@@ -13,9 +13,9 @@ import {
   safeMarkdown,
 } from "../../text/escape.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
-import { dependenciesOf, planOrder } from "./plan-order.ts";
+import { dependenciesOf, planOrder, storyFinder } from "./plan-order.ts";
 import { planCycleWarning } from "./plan-warnings.ts";
-import { isOpen, type Prd, type Story, storyName } from "./prd.ts";
+import { groupBy, isOpen, type Prd, type Story, storyName } from "./prd.ts";
 
 export const STORY_KEY = "story-";
 
@@ -56,24 +56,29 @@ export function planIssues(
   if (cycle)
     throw new UserError(cycle.message, { hint: "No issue was filed: these would wait for each other for ever." });
   const steps: IssueStep[] = [];
+  const [find, keys] = [storyFinder(prd.stories), keysOf(prd)];
+  let previous: Story | undefined;
   for (const story of planOrder(prd.stories).queue) {
-    const key = keyOf(story, prd);
-    const previous = parallel ? undefined : steps.findLast((step) => step.filed?.isOpen ?? true)?.story;
-    const after = new Set([...dependenciesOf(story, prd.stories).filter(isOpen), ...(previous ? [previous] : [])]);
+    const key = keys.get(story) ?? "";
+    const after = new Set([...dependenciesOf(story, find).filter(isOpen), ...(previous ? [previous] : [])]);
     const issue = filed.get(key) ?? null;
     const isHeld = issue?.isOpen && issue.labels.some((label) => sameName(label, release ?? ""));
     const action = issue ? (isHeld ? "release" : "keep") : "file";
     steps.push({ story, key, title: plainTitle(storyName(story)), after: [...after], filed: issue, action });
+    if (!parallel && (issue?.isOpen ?? true)) previous = story;
   }
   return steps;
 }
 
 /** Every PRD has a US-001, so an id names a story only together with a branch. */
-function keyOf(story: Story, { branchName, name, stories }: Prd): string {
+function keysOf({ branchName, name, stories }: Prd): Map<Story, string> {
   const identity = ({ id, title }: Story): string =>
     JSON.stringify(branchName && id ? [branchName, id] : [branchName ?? name, id, title]);
-  const occurrence = stories.filter((other) => identity(other) === identity(story)).indexOf(story);
-  return STORY_KEY + fingerprint(`${identity(story)}${occurrence}`, 20);
+  return new Map(
+    [...groupBy(stories, identity)].flatMap(([shared, same]) =>
+      same.map((story, occurrence) => [story, STORY_KEY + fingerprint(`${shared}${occurrence}`, 20)] as const),
+    ),
+  );
 }
 
 /** The PRD's own words stand in quotes, where the night reads no dependencies. */
@@ -108,7 +113,8 @@ export function renderStep(step: IssueStep, numbers: ReadonlyMap<Story, number>,
 
 /** An issue's text is the owner's once it is filed, so a story put in before it cannot make it wait. */
 export function renderOrderWarnings(steps: readonly IssueStep[], numbers: ReadonlyMap<Story, number>): string[] {
-  const isNew = (story: Story): boolean => steps.some((step) => step.story === story && !step.filed);
+  const unfiled = new Set(steps.filter(({ filed }) => !filed).map(({ story }) => story));
+  const isNew = (story: Story): boolean => unfiled.has(story);
   return steps.flatMap(({ filed, after }) =>
     (filed?.isOpen ? after.filter(isNew) : []).map(
       (story) =>

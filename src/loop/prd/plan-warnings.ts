@@ -1,7 +1,7 @@
 import { warnOfBadBytes } from "../../text/encoding.ts";
 import { count, oneLine, truncate } from "../../text/plain-text.ts";
-import { findCycle, planOrder, storiesCalled } from "./plan-order.ts";
-import { isOpen, type Prd, type Story, storyName } from "./prd.ts";
+import { findCycle, planOrder, type StoryFinder, storyFinder } from "./plan-order.ts";
+import { groupBy, isOpen, type Prd, type Story, storyName } from "./prd.ts";
 
 interface Warning {
   kind: "duplicate-id" | "cycle" | "unknown-dependency" | "vague-criterion" | "no-criteria" | "too-large" | "encoding";
@@ -16,15 +16,14 @@ const VAGUE =
 /** What would waste iterations. Finished stories are spared the advice on wording. */
 export function planWarnings(prd: Prd): Warning[] {
   const { stories } = prd;
+  const find = storyFinder(stories);
   const hasCriteria =
     stories.filter(({ id, criteria }) => id !== null || criteria.length > 0).length > stories.length / 2;
   return [
     ...planEncodingWarnings(prd),
     ...duplicateIds(stories),
     ...planCycleWarning(stories),
-    ...stories
-      .filter(isOpen)
-      .flatMap((story) => [...unknownDependencies(story, stories), ...wording(story, hasCriteria)]),
+    ...stories.filter(isOpen).flatMap((story) => [...unknownDependencies(story, find), ...wording(story, hasCriteria)]),
   ];
 }
 
@@ -50,17 +49,18 @@ export function planCycleWarning(stories: readonly Story[]): Warning[] {
 }
 
 function duplicateIds(stories: readonly Story[]): Warning[] {
+  const byId = groupBy(stories, ({ id }) => id?.toLowerCase());
   return stories.flatMap((story) => {
-    const same = stories.filter(({ id }) => id !== null && id.toLowerCase() === story.id?.toLowerCase());
+    const same = (story.id !== null && byId.get(story.id.toLowerCase())) || [];
     return same[1] === story
       ? [warn("duplicate-id", story, `is a duplicate id, shared by ${same.length} stories. Give each its own.`)]
       : [];
   });
 }
 
-function unknownDependencies(story: Story, stories: readonly Story[]): Warning[] {
+function unknownDependencies(story: Story, find: StoryFinder): Warning[] {
   return story.dependsOn
-    .filter((id) => storiesCalled(id, story, stories).length === 0)
+    .filter((id) => find(id, story).length === 0)
     .map((id) =>
       warn("unknown-dependency", story, `depends on ${quote(id)}, which is no story's id, so that is ignored.`),
     );

@@ -38,3 +38,13 @@ export function isOpen(story: Story): boolean {
 export function storyName({ id, title }: Story): string {
   return id === null || id === title ? title : `${id}: ${title}`;
 }
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
