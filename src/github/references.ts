@@ -3,15 +3,19 @@ import type { Reference } from "../config/repo-name.ts";
 import { type GitHub, parseReply } from "./client.ts";
 import { CLOSERS, MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
 import { inBatches, numberedRepos, throwUnlessHidden } from "./paging.ts";
-import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text } from "./shapes.ts";
+import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text, time } from "./shapes.ts";
 
 /** What is needed to tell whether another issue still has to wait for it. */
 export interface IssueOrPull extends Related {
   state: "open" | "done" | "not-planned" | "duplicate" | "closed-unmerged";
   duplicateOf: Related | null;
   body: string;
+  /** The author of the body, and whoever changed it last. */
+  writers: Login[];
   blockers: Related[];
   pulls: PullLink[];
+  /** When it was given a label, or with a null `label`, reopened. */
+  restarts: { label: string | null; at: number }[];
 }
 
 /** An issue or a pull request that another one mentions. */
@@ -51,6 +55,9 @@ const issueOrPullShape = z.object({
   locked: z.boolean().optional(),
   duplicateOf: related.nullish(),
   body: text.optional(),
+  author: actor.optional(),
+  editor: actor.optional(),
+  restarts: nodes(z.object({ createdAt: time, label: z.object({ name: z.string() }).optional() })).optional(),
   blockedBy: nodes(related).optional(),
   timelineItems: nodes(z.unknown()).optional(),
   closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
@@ -63,7 +70,9 @@ export async function readIssuesOrPulls(
   const selection = (): string => {
     const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } } ${CLOSERS}`;
     return `... on PullRequest { ${RELATED} pullState: state }
-      ... on Issue { ${RELATED} issueState: state stateReason locked body
+      ... on Issue { ${RELATED} issueState: state stateReason locked body author ${ACTOR} editor ${ACTOR}
+        restarts: timelineItems(last: 100, itemTypes: [REOPENED_EVENT, LABELED_EVENT]) { nodes {
+          ... on ReopenedEvent { createdAt } ... on LabeledEvent { createdAt label { name } } } }
         ${github.knowsDependencies ? newer : ""}
         timelineItems(last: 100, itemTypes: [CROSS_REFERENCED_EVENT]) { nodes { ${MENTION} } } }`;
   };
@@ -76,6 +85,8 @@ export async function readIssuesOrPulls(
       state: stateOf(item),
       duplicateOf: item.duplicateOf ?? null,
       body: item.body ?? "",
+      writers: [item.author ?? null, ...(item.editor ? [item.editor] : [])],
+      restarts: (item.restarts ?? []).map(({ label, createdAt }) => ({ label: label?.name ?? null, at: createdAt })),
       blockers: item.blockedBy ?? [],
       pulls: parsePullLinks(address.repo, item.timelineItems ?? [], item.closedByPullRequestsReferences ?? []),
     };

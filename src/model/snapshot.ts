@@ -56,7 +56,10 @@ export interface RepoSnapshot extends RepoRef {
 }
 
 export interface IssueView extends Issue {
+  /** Empty unless a trusted person approved the body. */
   dependencies: Dependencies;
+  /** The body's `visibleText`, if it is approved. */
+  visible?: string;
 }
 
 export interface PullView extends Pull {
@@ -85,4 +88,6 @@ export interface Dependencies {
   waitsFor: Reference[];
   /** A line that says it waits for something, but not for which issue. */
   unclear: string | null;
+  /** Why the body could not be read, as the rest of a sentence that starts with "Its text". */
+  overLimit?: string | undefined;
 }

@@ -14,6 +14,8 @@ export interface Written {
   editor: Login;
   body: string;
   isMinimized?: boolean;
+  /** The body's `visibleText`, where a poll has worked it out already. */
+  visible?: string;
 }
 
 export function isTrusted(login: Login, trust: Trust): boolean {
@@ -35,9 +37,17 @@ export function withCopilot(trust: Trust): Trust {
 }
 
 /** What a reader sees of it, or null unless its author and its editor are both trusted. */
-export function admit({ author, editor, body, isMinimized }: Written, trust: Trust): string | null {
-  const trusted = isTrusted(author, trust) && (editor === null || isTrusted(editor, trust));
-  return trusted && !isMinimized ? visibleText(body) : null;
+export function admit(written: Written, trust: Trust): string | null {
+  return isAdmitted(written, trust) ? visibleOf(written) : null;
+}
+
+export function isAdmitted({ author, editor, isMinimized }: Written, trust: Trust): boolean {
+  return isTrusted(author, trust) && (editor === null || isTrusted(editor, trust)) && !isMinimized;
+}
+
+/** Only for text that is admitted or approved, since parsing a stranger's text would let anyone slow a poll. */
+export function visibleOf({ body, visible }: Pick<Written, "body" | "visible">): string {
+  return visible ?? visibleText(body);
 }
 
 /** No more of an untrusted comment than this is parsed. */
@@ -54,12 +64,7 @@ export function admitAnswered(comment: Comment, reply: Comment): string | null {
   const start = body.slice(0, LONGEST_ANSWERED);
   const paragraph = Math.max(0, start.lastIndexOf("\n\n"));
   const kept = start === body ? body : start.slice(0, paragraph) + start.slice(paragraph).split(/[<[|`~]/, 1)[0];
-  try {
-    return visibleText(kept) + (kept === body ? "" : "\n[trimmed]");
-  } catch (error) {
-    if (error instanceof RangeError) return null;
-    throw error;
-  }
+  return visibleText(kept) + (kept === body ? "" : "\n[trimmed]");
 }
 
 export function admitTitle(title: string): string {
@@ -88,7 +93,7 @@ export function approvalOf(issue: Issue, readyLabel: string, trust: Trust): Appr
 /** The title and body of an issue, or null if they are not the ones that were approved. */
 export function admitIssue(issue: Issue, readyLabel: string, trust: Trust): { title: string; body: string } | null {
   if (approvalOf(issue, readyLabel, trust).kind !== "approved") return null;
-  return { title: admitTitle(issue.title), body: visibleText(issue.body) };
+  return { title: admitTitle(issue.title), body: visibleOf(issue) };
 }
 
 /** The index in `issue.events` at which the label was last applied, or -1. */

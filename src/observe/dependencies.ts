@@ -1,61 +1,77 @@
 import type { Reference } from "../config/repo-name.ts";
-import type { Connections } from "../github/connections.ts";
 import { bestEffort } from "../github/errors.ts";
 import { type IssueOrPull, readIssuesOrPulls } from "../github/references.ts";
 import type { Awaited, IssueView, RepoSnapshot } from "../model/snapshot.ts";
-import { parseDependencies } from "../plan/parse-dependencies.ts";
+import { isTrusted } from "../model/trust.ts";
 import { originOf, referenceKey, uniqueReferences } from "../plan/parse-references.ts";
+import type { RunContext } from "./context.ts";
+import { ParsedTexts } from "./parsed-texts.ts";
+import { loadTrust } from "./trust.ts";
 
 /** How far a chain is followed outside the polled issues. Only the search for cycles needs more than the first step. */
 const DEEPEST = 10;
 
+/** `waiter` is the repo of the polled issue at which the chain starts. It decides who is trusted. */
+type Wanted = Reference & { waiter: RepoSnapshot };
+
 /** All that the issues wait for, and what those wait for in turn. */
-export async function readAwaited(
-  connections: Connections,
-  repos: readonly RepoSnapshot[],
-): Promise<Map<string, Awaited>> {
+export async function loadAwaited(run: RunContext, repos: readonly RepoSnapshot[]): Promise<Map<string, Awaited>> {
+  const { connections } = run;
   const awaited = new Map<string, Awaited>();
-  let wanted: Reference[] = [];
+  let wanted: Wanted[] = [];
   for (const repo of repos) {
     for (const issue of repo.issues.filter(({ isOpen }) => isOpen)) {
-      const dependency: IssueOrPull = {
-        ...issue,
-        repo: repo.name,
-        isPrivate: repo.isPrivate,
-        state: "open",
-        duplicateOf: null,
-      };
+      wanted.push(...waitsOf(issue).map((reference) => ({ ...reference, waiter: repo })));
+      // After a merge it matters whether the issue was reopened, which the poll does not read.
+      if (issue.pulls.some(({ state }) => state === "MERGED")) continue;
+      const dependency = asDependency(issue, repo);
       awaited.set(referenceKey(dependency), { kind: "found", dependency, waitsFor: waitsOf(issue) });
-      wanted.push(...waitsOf(issue));
     }
   }
-  const host = repos[0] ? originOf(repos[0]).host : "";
+  const loadWaits = waitsLoader(run);
   for (let depth = 0; depth < DEEPEST && wanted.length > 0; depth++) {
     const unread = uniqueReferences(wanted).filter((reference) => !awaited.has(referenceKey(reference)));
     wanted = [];
     for (const connection of new Set(unread.map(({ repo }) => connections(repo)))) {
       const references = unread.filter(({ repo }) => connections(repo) === connection);
       const targets = await bestEffort(readIssuesOrPulls(connection.github, references));
-      for (const [index, reference] of references.entries()) {
-        const result = interpret(targets?.[index], host);
-        awaited.set(referenceKey(reference), result);
-        if (result.kind !== "found") continue;
+      for (const [index, { waiter, ...reference }] of references.entries()) {
+        const dependency = targets?.[index];
+        if (!dependency) {
+          awaited.set(referenceKey(reference), { kind: dependency === null ? "missing" : "unreadable" });
+          continue;
+        }
+        const waitsFor = await loadWaits(dependency, waiter);
         // It may have been named by its repo's old name.
-        awaited.set(referenceKey(result.dependency), result);
-        wanted.push(...result.waitsFor, ...(result.dependency.duplicateOf ? [result.dependency.duplicateOf] : []));
+        for (const name of [reference, dependency])
+          awaited.set(referenceKey(name), { kind: "found", dependency, waitsFor });
+        const next = dependency.duplicateOf ? [...waitsFor, dependency.duplicateOf] : waitsFor;
+        wanted.push(...next.map((it) => ({ ...it, waiter })));
       }
     }
   }
   return awaited;
 }
 
+function asDependency(issue: IssueView, { name, isPrivate }: RepoSnapshot): IssueOrPull {
+  return { ...issue, repo: name, isPrivate, state: "open", duplicateOf: null, writers: [], restarts: [] };
+}
+
 function waitsOf({ dependencies, blockers }: Pick<IssueView, "dependencies" | "blockers">): Reference[] {
   return [...dependencies.waitsFor, ...blockers];
 }
 
-function interpret(dependency: IssueOrPull | null | undefined, host: string): Awaited {
-  if (!dependency) return { kind: dependency === null ? "missing" : "unreadable" };
-  if (dependency.state !== "open") return { kind: "found", dependency, waitsFor: [] };
-  const dependencies = parseDependencies(dependency.body, { repo: dependency.repo, host });
-  return { kind: "found", dependency, waitsFor: waitsOf({ dependencies, blockers: dependency.blockers }) };
+/** Reads what an awaited issue waits for in turn. Nobody approved its body, so that counts only if trusted people wrote it. */
+function waitsLoader(run: RunContext): (dependency: IssueOrPull, waiter: RepoSnapshot) => Promise<Reference[]> {
+  const texts = new Map<RepoSnapshot, ParsedTexts>();
+  return async ({ state, repo, body, writers, blockers }, waiter) => {
+    if (state !== "open") return [];
+    // Without a number it names no issue, and nobody's permission has to be looked up.
+    if (!/\d/.test(body)) return blockers;
+    const trust = await loadTrust(run, waiter, writers);
+    if (!writers.every((login) => isTrusted(login, trust))) return blockers;
+    const parsed = texts.get(waiter) ?? new ParsedTexts(run, waiter.id);
+    texts.set(waiter, parsed);
+    return waitsOf({ ...(await parsed.load(body, { ...originOf(waiter), repo })), blockers });
+  };
 }

@@ -6,8 +6,6 @@ import { issueOfBranch } from "../model/branch-names.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoRef, RepoSnapshot } from "../model/snapshot.ts";
 import { peopleInIssue, peopleInPull, writtenOn } from "../model/trust.ts";
-import { parseDependencies } from "../plan/parse-dependencies.ts";
-import { originOf } from "../plan/parse-references.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
 import { interruptions, issueBackoff, repoBackoff } from "../store/backoffs.ts";
 import { listHandled } from "../store/jobs.ts";
@@ -16,6 +14,7 @@ import { isInFuture } from "../system/clock.ts";
 import { loadCiState } from "./ci.ts";
 import { githubOf, type RunContext } from "./context.ts";
 import { readJobs } from "./jobs.ts";
+import { loadParsedTexts } from "./parsed-texts.ts";
 import { loadHoldsRemovedCommits } from "./removed-commits.ts";
 import { loadTrust } from "./trust.ts";
 
@@ -57,12 +56,12 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
       baseQuietSince: loadBaseQuietSince(store, repo.id, pull, now),
     });
   }
+  const trust = await loadTrust(run, repo, logins);
   return {
     ...repo,
     thumbs,
-    issues: issues.map((issue) => ({ ...issue, dependencies: parseDependencies(issue.body, originOf(repo)) })),
-    pulls: views,
-    trust: await loadTrust(run, repo, logins),
+    ...(await loadParsedTexts(run, { ...repo, pulls: views }, trust)),
+    trust,
     ...(await readJobs(github, store, repo)),
     issueBackoffs: new Map(
       [...issueBackoff.of(repo.id).list(store)].map(([issue, backoff]) => [Number(issue), backoff]),

@@ -7,7 +7,7 @@ import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import { forgetCi } from "./ci.ts";
 import { githubOf, type RunContext } from "./context.ts";
-import { readAwaited } from "./dependencies.ts";
+import { loadAwaited } from "./dependencies.ts";
 import { type Details, forgetDetails, loadDetails } from "./details.ts";
 import { observeRepo } from "./observe-repo.ts";
 import { pollAllRepos, type RepoListing, unreadableRepo } from "./poll-repos.ts";
@@ -32,7 +32,7 @@ export async function observe(run: RunContext): Promise<Snapshot> {
       troubles.push({ ...unreadableRepo(listing.config, error), isPrivate: listing.isPrivate });
     }
   }
-  return { now: now(), repos, troubles, awaited: await readAwaited(run.connections, repos) };
+  return { now: now(), repos, troubles, awaited: await loadAwaited(run, repos) };
 }
 
 function contentsOf({ issues, pulls }: RepoListing, details: Details): { issues: Issue[]; pulls: Pull[] } {
@@ -55,5 +55,5 @@ export async function observeIssue(run: RunContext, repo: RepoSnapshot, number: 
   for (const pull of open) forgetCi(run.store, pull);
   const fresh = await observeRepo(run, { ...repo, issues: issue ? [issue] : [], pulls: open });
   const repos = [{ ...fresh, pulls: [...fresh.pulls, ...repo.pulls.filter((pull) => pull.issue !== number)] }];
-  return { now: run.now(), repos, troubles: [], awaited: await readAwaited(run.connections, repos) };
+  return { now: run.now(), repos, troubles: [], awaited: await loadAwaited(run, repos) };
 }

@@ -1,6 +1,7 @@
 import type { Nodes } from "mdast";
 import type { Dependencies } from "../model/snapshot.ts";
 import { parseMarkdown } from "../text/parse.ts";
+import { TOO_COMPLEX } from "../text/parse-limits.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 import { type Origin, proseOf, REFERENCE, referencesIn, uniqueReferences } from "./parse-references.ts";
 
@@ -13,7 +14,7 @@ const ORDERED =
 const PREAMBLE = "(?:note:|please|it|this|issue|one|is|do|only|start|should|must|can|to|be|done)\\s+";
 const LEAD = new RegExp(
   `^[^\\p{L}\\p{N}#"“']*(?:${PREAMBLE}){0,6}(?:(${BLOCKED})|${ORDERED})\\b[\\s:=–—-]*(.*)$`,
-  "iu",
+  "isu",
 );
 const FILLER =
   /^(?:(?:we |you )?(?:merg|land|finish|clos|ship)(?:e|ing)? )?(?:(?:the |both )?(?:issues?|prs?|pull requests?)\b[\s:]*|both |[([]\s*)?/i;
@@ -24,13 +25,18 @@ const LOOSE_LIST = /(?:,|\band)\s*(?:#\s+\d|\d+\s*(?:,|\.?$))|#\d+(?:[-–]|\.\.
 const NOTHING = /^(?:none|nothing|n\/?a|no\b|nobody|_?no response|[-–—.]*$)/i;
 const STARTS_WITH_REFERENCE = new RegExp(`^${REFERENCE.source}`, "i");
 
+/** Each is read from GitHub at every poll. */
+const MOST_DEPENDENCIES = 200;
+
 /** What an issue's body says it waits for. Code, quotes, comments and struck-out text say nothing. */
 export function parseDependencies(body: string | null, origin: Origin): Dependencies {
   const found: Dependencies = { waitsFor: [], unclear: null };
-  const text = withoutInvisible(body ?? "");
-  if (/after|block|depend|requi|needs|wait|until|before/i.test(text))
-    collectFromBlocks(parseMarkdown(text), origin, found);
-  return { ...found, waitsFor: uniqueReferences(found.waitsFor) };
+  const tree = parseMarkdown(withoutInvisible(body ?? ""));
+  if (!tree) return { ...found, overLimit: TOO_COMPLEX };
+  collectFromBlocks(tree, origin, found);
+  const waitsFor = uniqueReferences(found.waitsFor);
+  if (waitsFor.length <= MOST_DEPENDENCIES) return { ...found, waitsFor };
+  return { waitsFor: [], unclear: null, overLimit: `waits for more than ${MOST_DEPENDENCIES} issues` };
 }
 
 function collectFromBlocks(parent: Nodes, origin: Origin, found: Dependencies): void {

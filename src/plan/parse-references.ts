@@ -30,8 +30,8 @@ export function proseOf(node: Nodes, origin: Origin): string {
   if (node.type === "html")
     return node.value
       .replace(/<!--[\s\S]*?(-->|$)/g, "")
-      .replace(/<(br|\/p|\/li|\/div)\b[^>]*>/gi, "\n")
-      .replace(/<[^>]*>/g, "");
+      .replace(/<(br|\/p|\/li|\/div)\b[^<>]*>/gi, "\n")
+      .replace(/<[^<>]*>/g, "");
   if (node.type === "inlineCode") return "…";
   if (node.type === "delete" || !("children" in node)) return "";
   const linked = node.type === "link" ? linkedReference(node.url, origin) : null;
@@ -49,11 +49,11 @@ function linkedReference(url: string, { host }: Origin): Reference | null {
   return linkHost === host || linkHost === "github.com" ? parseReference(url) : null;
 }
 
-/** Every issue and pull request that a text mentions outside code. */
+/** Every issue and pull request that a text mentions outside code. In a text too complex to parse, code counts too. */
 export function parseMentions(markdown: string, origin: Origin): Reference[] {
-  return /#\d|gh-\d|\/(issues|pull)\/\d/i.test(markdown)
-    ? referencesIn(proseOf(parseMarkdown(markdown), origin), origin)
-    : [];
+  if (!/#\d|gh-\d|\/(issues|pull)\/\d/i.test(markdown)) return [];
+  const tree = parseMarkdown(markdown);
+  return referencesIn(tree ? proseOf(tree, origin) : markdown, origin);
 }
 
 export function originOf(repo: { name: string; url: string }): Origin {

@@ -1,4 +1,4 @@
-import { formatReference, type Reference } from "../config/repo-name.ts";
+import { formatReference, type Reference, sameName } from "../config/repo-name.ts";
 import type { IssueOrPull } from "../github/references.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { Reason } from "../model/hold.ts";
@@ -14,7 +14,13 @@ export type DependencyCheck = (issue: IssueView, repo: RepoRef) => Reason | null
 export function planDependencies(byKey: AwaitedByKey): DependencyCheck {
   const stuck = keysLeadingToCycles(byKey);
   return (issue, repo) => {
-    const { unclear, waitsFor } = issue.dependencies;
+    const { unclear, waitsFor, overLimit } = issue.dependencies;
+    if (overLimit) {
+      return {
+        reason: "text-over-limit",
+        detail: `Its text ${overLimit}. Shorten it, or put logs and data in a code fence.`,
+      };
+    }
     if (unclear) {
       return {
         reason: "dependency-unclear",
@@ -67,10 +73,7 @@ function checkReference(
     };
   }
   const { dependency } = awaited;
-  const merged = dependency.pulls.some(
-    (pull) => pull.state === "MERGED" && issueOfOwnPull(pull, repo.viewer) === dependency.number,
-  );
-  if (merged || dependency.state === "done") return null;
+  if (isFinishedByMerge(dependency, repo) || dependency.state === "done") return null;
   if (dependency.state === "open") return dependency;
   if (dependency.state === "closed-unmerged")
     return {
@@ -88,6 +91,18 @@ function checkReference(
     reason: "dependency-missing",
     detail: `Waits for ${name}, a duplicate whose original cannot be found. ${wayOut}`,
   };
+}
+
+/** An issue may stay open after its pull request is merged. Reopening it, or `ready`, says that there is more to do. */
+function isFinishedByMerge({ number, pulls, restarts }: IssueOrPull, { viewer, labels }: RepoRef): boolean {
+  const isRestartedAfter = (mergedAt: number): boolean =>
+    restarts.some(({ label, at }) =>
+      label === null ? at >= mergedAt : at > mergedAt && sameName(label, labels.ready),
+    );
+  return pulls.some(
+    (pull) =>
+      pull.state === "MERGED" && issueOfOwnPull(pull, viewer) === number && !isRestartedAfter(pull.closedAt ?? 0),
+  );
 }
 
 /** A public repo's holds may be shown in a public log. */

@@ -1,23 +1,26 @@
 import type { Task } from "../model/task.ts";
 import {
-  admit,
   displayLogin,
+  isAdmitted,
   isBot,
   isCopilot,
   isTrusted,
   type Trust,
+  visibleOf,
   type Written,
   writtenOn,
 } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
 import { isOwnPost } from "../posts/post.ts";
 import { count, renderSome } from "../text/plain-text.ts";
-import { visibleText } from "../text/visible-text.ts";
+import { isCutShort } from "../text/visible-text.ts";
 import { planItemSources, planSources, withoutSources } from "./plan-sources.ts";
+
+const UNREAD = "too much Markdown to parse; put logs and data in a code fence";
 
 /** Names what the filter keeps from the agent, without repeating any of it. */
 export function renderLeftOut(
-  body: string | null,
+  issue: Pick<Written, "body" | "visible"> | null,
   comments: readonly Written[],
   trust: Trust,
   viewer: Viewer,
@@ -27,10 +30,12 @@ export function renderLeftOut(
   const others = comments.filter((it) => it.body !== "" && !isOwnPost(it, viewer) && !it.isMinimized);
   // Copilot's findings are let in by another way.
   const refused = others
-    .filter((comment) => admit(comment, trust) === null && !isCopilot(comment.author))
+    .filter((comment) => !isAdmitted(comment, trust) && !isCopilot(comment.author))
     .map(({ author, editor }) => displayLogin(isTrusted(author, trust) ? editor : author));
 
-  const hiding = others.filter((comment) => admit(comment, trust) !== null && hidesSomething(comment.body));
+  const losses = others.filter((comment) => isAdmitted(comment, trust)).map(lossIn);
+  const [hiding, cut] = [losses.filter((it) => it === "hidden"), losses.filter((it) => it === "cut")];
+  const inIssue = issue && lossIn(issue);
   return [
     renderRefused(
       refused.filter((name) => !isBot(name)),
@@ -38,8 +43,10 @@ export function renderLeftOut(
     ),
     renderRefused(refused.filter(isBot), "not listed under `trust`"),
     minimized.length > 0 && count(minimized.length, "hidden comment"),
-    body !== null && hidesSomething(body) && "hidden text in the issue",
+    inIssue === "hidden" && "hidden text in the issue",
+    inIssue === "cut" && `the end of the issue (${UNREAD})`,
     hiding.length > 0 && `hidden text in ${count(hiding.length, "comment")}`,
+    cut.length > 0 && `the end of ${count(cut.length, "comment")} (${UNREAD})`,
   ].filter((line) => line !== false);
 }
 
@@ -50,16 +57,23 @@ function renderRefused(writers: readonly string[], why: string): string | false 
 }
 
 /** A picture's alt text and size are dropped too, but are not worth the owner's attention. */
-function hidesSomething(text: string): boolean {
+function lossIn(written: Pick<Written, "body" | "visible">): "hidden" | "cut" | null {
+  const visible = visibleOf(written);
+  if (isCutShort(visible)) return "cut";
   const essence = (it: string): string => it.replace(/!\[[^\]\n]{0,40}\]|<img\b[^>]{0,300}>|\s/g, "");
-  return essence(visibleText(text)) !== essence(text);
+  return essence(visible) === essence(written.body) ? null : "hidden";
 }
 
 export function renderTaskLeftOut(task: Task): string[] {
   const { trust, viewer } = task.repo;
   if (task.kind === "implement") {
-    const { body, comments } = task.issue;
-    return renderLeftOut(body, withoutSources(comments, planSources(task.issue, comments, task.repo)), trust, viewer);
+    const { issue } = task;
+    return renderLeftOut(
+      issue,
+      withoutSources(issue.comments, planSources(issue, issue.comments, task.repo)),
+      trust,
+      viewer,
+    );
   }
   if (task.kind !== "revise") return [];
   const sources = planItemSources(task.pull, task.feedback.items, task.repo);

@@ -1,4 +1,4 @@
-import type { Nodes, Parents, RootContent } from "mdast";
+import type { Parents, RootContent } from "mdast";
 import { gfmToMarkdown } from "mdast-util-gfm";
 import { toMarkdown } from "mdast-util-to-markdown";
 import { parseMarkdown } from "./parse.ts";
@@ -32,13 +32,15 @@ export function plainTitle(text: string): string {
 
 /**
  * Someone else's Markdown, made safe to post as the owner. Formatting stays; HTML, images, mentions and closing
- * keywords become plain text. It is written out afresh, so no fence is left open to swallow what follows.
+ * keywords become plain text. It is written out afresh, so no fence is left open to swallow what follows. Text that
+ * is too complex to parse is shown as it was typed.
  */
 export function safeMarkdown(text: string, limit: number): string {
   const clean = terminalText(text).trim();
   for (let room = limit; room > limit / 8; room = Math.floor(room * 0.7)) {
     const written = rewrite(truncate(clean, room, "… (cut short)"));
-    if (written !== null && written.length <= limit) return written;
+    if (written === null) break;
+    if (written.length <= limit) return written;
   }
   return literal(clean, Math.floor(limit / 3));
 }
@@ -90,22 +92,17 @@ function longestTickRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }
 
-/** Null for text nested too deeply to be written out. */
+/** Null for text that is too complex to parse. */
 function rewrite(text: string): string | null {
-  try {
-    const tree = parseMarkdown(text);
-    disarmChildren(tree);
-    const extensions = [gfmToMarkdown({ tablePipeAlign: false })];
-    return defuse(toMarkdown(tree, { extensions, bullet: "-", rule: "-" }).trimEnd());
-  } catch (error) {
-    if (error instanceof RangeError) return null;
-    throw error;
-  }
+  const tree = parseMarkdown(text);
+  if (!tree) return null;
+  const extensions = [gfmToMarkdown({ tablePipeAlign: false })];
+  return defuse(toMarkdown(disarmChildren(tree), { extensions, bullet: "-", rule: "-" }).trimEnd());
 }
 
-function disarmChildren(parent: Parents): void {
+function disarmChildren<T extends Parents>(parent: T): T {
   const holdsBlocks = ["root", "blockquote", "listItem", "footnoteDefinition"].includes(parent.type);
-  (parent as { children: Nodes[] }).children = parent.children.map((node) => disarm(node, holdsBlocks));
+  return { ...parent, children: parent.children.map((node) => disarm(node, holdsBlocks)) };
 }
 
 function disarm(node: RootContent, isBlock: boolean): RootContent {
@@ -118,6 +115,5 @@ function disarm(node: RootContent, isBlock: boolean): RootContent {
   // An image is fetched as soon as the post is shown, which would let its address carry data out.
   if (node.type === "image") return { type: "link", url: node.url, children: [asText(node.alt || "image")] };
   if (node.type === "imageReference") return asText(node.alt || "image");
-  if ("children" in node) disarmChildren(node);
-  return node;
+  return "children" in node ? disarmChildren(node) : node;
 }

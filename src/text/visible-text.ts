@@ -1,6 +1,7 @@
 import type { Nodes } from "mdast";
 import { visit } from "unist-util-visit";
 import { parseMarkdown, spanOf } from "./parse.ts";
+import { TOO_COMPLEX } from "./parse-limits.ts";
 import { terminalText } from "./plain-text.ts";
 
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}]/u;
@@ -8,7 +9,11 @@ const INVISIBLE_RUN = new RegExp(`${INVISIBLE.source}+`, "gu");
 /** Emoji and several scripts need one joiner or variation selector between two of their characters. */
 const JOINER = /^(?:\ufe0f\u200d|\u200c|\u200d|\ufe0f)$/;
 const HIDDEN_HTML = /<!--(?:-?>|[\s\S]*?(?:-->|$))|<\?[\s\S]*?(?:>|$)|<![A-Z[][\s\S]*?(?:>|$)/gi;
-const TAG = /<(\/?[a-z][\w-]*)(\s(?:"[^"]*"|'[^']*'|[^>"'])*)>/gi;
+/** Like `HIDDEN_HTML`, it also matches what is never closed. Failing there would take quadratic time. */
+const TAG = /<(\/?[a-z][\w-]*)(\s(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*)(>|$)/gi;
+/** Nothing can be hidden before the first of these. */
+const MAY_HIDE = /[<[|]|```|~~~/;
+const LEFT_OUT = `[ralph left out the rest of this text. It ${TOO_COMPLEX}.]`;
 
 export function withoutInvisible(text: string): string {
   return terminalText(text).replace(INVISIBLE_RUN, (run: string, at: number, all: string) =>
@@ -19,11 +24,12 @@ export function withoutInvisible(text: string): string {
 /**
  * The Markdown less all that a reader on GitHub cannot see: comments, invisible characters, unused definitions,
  * tag attributes, alt text, link titles, words after a fence's language, and cells beyond a table's header.
+ * Text that is too complex to parse ends, with a note, where something could first be hidden.
  */
 export function visibleText(markdown: string): string {
   // Invisible characters go last: without them the text may parse differently from what GitHub showed.
   const text = markdown.replace(/\r\n?/g, "\n").replace(/^\ufeff/, "");
-  const shown = /[<[|]|```|~~~/.test(text) ? withoutHiddenMarkup(text) : text;
+  const shown = MAY_HIDE.test(text) ? withoutHiddenMarkup(text) : text;
   const withoutEntities = shown.replace(/&#(x[\da-f]{1,6}|\d{1,7});/gi, (entity: string, code: string) => {
     const point = Number(code.replace(/^x/i, "0x"));
     return point <= 0x10ffff && INVISIBLE.test(String.fromCodePoint(point)) ? "" : entity;
@@ -31,10 +37,16 @@ export function visibleText(markdown: string): string {
   return withoutInvisible(withoutEntities).trim();
 }
 
+/** Whether `visibleText` could not read all of the text that it made this from. */
+export function isCutShort(visible: string): boolean {
+  return visible.endsWith(LEFT_OUT);
+}
+
 type Edit = [start: number, end: number, replacement: string];
 
 function withoutHiddenMarkup(text: string): string {
   const tree = parseMarkdown(text);
+  if (!tree) return `${text.slice(0, text.search(MAY_HIDE))}\n${LEFT_OUT}`;
   const used = new Set<string>();
   visit(tree, (node) => {
     if (node.type.endsWith("Reference") && "identifier" in node) used.add(node.identifier);
@@ -88,7 +100,8 @@ function editsFor(node: Nodes, text: string, used: Set<string>): Edit[] {
   }
 }
 
-function keepAddresses(_tag: string, name: string, attributes: string): string {
+function keepAddresses(_tag: string, name: string, attributes: string, close: string): string {
+  if (!close) return `<${name}`;
   return `<${name}${(attributes.match(/\s(?:src|href)=(?:"[^"\s]*"|'[^'\s]*')/gi) ?? []).join("")}>`;
 }
 

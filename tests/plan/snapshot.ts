@@ -75,7 +75,7 @@ export function target(number: number, state: string, { repo = APP, waitsFor = [
   const found = { repo, number, state, isPrivate: false, duplicateOf: null, body: "", blockers: [], pulls: [] };
   const awaited = ["missing", "unreadable"].includes(state)
     ? { kind: state }
-    : { kind: "found", dependency: { ...found, ...fields }, waitsFor: waitsFor.map(reference) };
+    : { kind: "found", dependency: { ...found, restarts: [], ...fields }, waitsFor: waitsFor.map(reference) };
   return { part: "target", key: `${repo}#${number}`, awaited };
 }
 

@@ -100,7 +100,7 @@ async function loadLinks(
       ...shareable.flatMap((linked, index) => {
         const name = formatReference(linked);
         if (sections[index] === null) return `${name} (written without write access)`;
-        const parts = renderLeftOut(linked.body, linked.comments, trust, viewer);
+        const parts = renderLeftOut(linked, linked.comments, trust, viewer);
         return parts.length > 0 ? `in ${name}, ${parts.join(" and ")}` : [];
       }),
     ],

@@ -93,8 +93,9 @@ export function renderClosedPull(pull: Pull, sources: Sources, repo: Readers, li
 
 /** Nobody approved a linked item with a label, so all who wrote or changed it must be trusted. Null if they are not. */
 export function renderLinked(linked: Linked, repo: Readers): string | null {
+  if (!linked.editors.every((login) => isTrusted(login, repo.trust))) return null;
   const body = admit({ ...linked, editor: null }, repo.trust);
-  if (body === null || !linked.editors.every((login) => isTrusted(login, repo.trust))) return null;
+  if (body === null) return null;
   return paragraphs(
     `## Linked ${linked.kind} ${formatReference(linked)} (${linked.state})`,
     fenced(`${admitTitle(linked.title)}\n\n${truncate(body, LINKED_LIMIT, TRIMMED)}`.trim()),

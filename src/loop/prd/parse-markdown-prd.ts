@@ -4,14 +4,15 @@ import { visit } from "unist-util-visit";
 import { UserError } from "../../system/user-error.ts";
 import { BAD_BYTE, type Edit } from "../../text/encoding.ts";
 import { parseMarkdown, spanOf } from "../../text/parse.ts";
+import { TOO_COMPLEX } from "../../text/parse-limits.ts";
 import { oneLine } from "../../text/plain-text.ts";
 import { ID_AND_TITLE, refuseStrayBoxes, refuseStrayFlags, refuseUnmarkedStories } from "./overlooked.ts";
 import type { Prd, Story } from "./prd.ts";
 import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
 
-const FLAG = /\[\s*passes\s*:\s*([^\]\s]*)\s*\\?\]/dgi;
+const FLAG = /\[\s*passes\s*:\s{0,99}([^\]\s]{0,99})\s{0,99}\\?\]/dgi;
 /** GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. */
-const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*[xX✓✔~/!?>.-]?\s*)\](?![([:])/;
+const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*(?:[xX✓✔~/!?>.-]\s*)?)\](?![([:])/;
 /** What may follow a list item's flag. Further words of the sentence make it an instruction about flags. */
 const END_OR_REMARK = /^[\s*_`#]*($|[(:–—]|- |<!--)/;
 const LONE_FLAG = /^(status\s*:\s*)?\[\s*passes[^\]]*\]$/i;
@@ -35,6 +36,11 @@ export function parseMarkdownPrd(written: string, file: string): Prd | null {
   // Pasted text has no-break spaces where Markdown wants plain ones. The offsets stay the same.
   const text = written.replace(/[\u00a0\u2007\u202f]/g, " ").replace(DAMAGED_SPACE, " ");
   const tree = parseMarkdown(text);
+  if (!tree) {
+    throw new UserError(`${file} ${TOO_COMPLEX}.`, {
+      hint: "Flatten or split it, and put logs and data in a code fence. A JSON PRD can hold more stories.",
+    });
+  }
   const flagged = storiesIn(tree.children, text, (node, body) => flagOn(node, body, text, file));
   const stories =
     flagged.length > 0 ? flagged : storiesIn(tree.children, text, (node, body) => boxesOn(node, body, text));
@@ -61,7 +67,7 @@ function storiesIn(blocks: RootContent[], text: string, markOn: MarkReader): Sto
     const node = blocks[index] as RootContent;
     if (node.type === "list") stories.push(...node.children.flatMap((item) => storiesInItem(item, text, markOn)));
     if (node.type !== "heading") continue;
-    const { heading, body } = sectionAt(node, blocks.slice(index + 1), markOn);
+    const { heading, body } = sectionAt(node, blocks, index + 1, markOn);
     const mark = markOn(heading, body);
     if (!mark) continue;
     stories.push(storyFrom(textOf(heading), mark, body, text));
@@ -72,12 +78,12 @@ function storiesIn(blocks: RootContent[], text: string, markOn: MarkReader): Sto
 }
 
 /** What follows a heading, up to the next one of its rank or the next that is a story itself. */
-function sectionAt(heading: Heading, rest: RootContent[], markOn: MarkReader): Section {
-  const end = rest.findIndex(
-    (node) =>
-      node.type === "heading" && (node.depth <= heading.depth || markOn(node, []) || ID_AND_TITLE.test(textOf(node))),
-  );
-  return { heading, body: end < 0 ? rest : rest.slice(0, end) };
+function sectionAt(heading: Heading, blocks: RootContent[], start: number, markOn: MarkReader): Section {
+  const endsIt = (node: RootContent): unknown =>
+    node.type === "heading" && (node.depth <= heading.depth || markOn(node, []) || ID_AND_TITLE.test(textOf(node)));
+  let end = start;
+  while (end < blocks.length && !endsIt(blocks[end] as RootContent)) end++;
+  return { heading, body: blocks.slice(start, end) };
 }
 
 function storiesInItem(item: ListItem, text: string, markOn: MarkReader): Story[] {
