@@ -1,8 +1,8 @@
 // npm run bench [-- NAME… --peer FOLDER]
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { floodMemory, ownTime, reviewPlan, speedUp } from "./jobs.ts";
-import { daemonMemory, idleRequests, labelToStart, planAtScale, requestsPerIssue } from "./polling.ts";
+import { diffMemory, floodMemory, ownTime, reviewPlan, speedUp } from "./jobs.ts";
+import { daemonMemory, idleRequests, labelToStart, longBodies, planAtScale, requestsPerIssue } from "./polling.ts";
 import { loopAgainstPeer, statusBar, stopHook } from "./start-up.ts";
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { peer: { type: "string" } } });
@@ -20,6 +20,8 @@ const MEASURES = {
   daemon: ["Daemon memory, 100 repos, after 2,000 polls", "≤ 150 MB, and flat", daemonMemory],
   flood: ["Peak memory with 1 GB of agent output", "≤ 200 MB", floodMemory],
   scale: ["Poll and plan, 10,000 ready issues against 1,000", "≤ 12×", planAtScale],
+  bodies: ["CPU of an idle run, 50 waiting issues of 65 KB against short ones", "≤ 1.5×", longBodies],
+  diff: ["Peak memory with a 20 MB diff, in its job and in the review plan", "≤ 250 MB", diffMemory],
 };
 
 const names = positionals.length > 0 ? positionals : Object.keys(MEASURES);

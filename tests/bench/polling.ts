@@ -4,7 +4,7 @@ import { REAL_CLAUDE } from "../support/model/model.ts";
 import { hang } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
 import { checkPulls, onStage, preload, usageIn, withRepos } from "./stage.ts";
-import { median } from "./timing.ts";
+import { median, ratio, sideBySide } from "./timing.ts";
 
 const isPoll = ({ body }) => body?.query?.includes("viewer {") === true;
 const afterPolls = (github, count, run = () => {}) =>
@@ -123,4 +123,41 @@ export async function planAtScale() {
     figure: `${(large / small).toFixed(1)}× (${Math.round(large)} ms against ${Math.round(small)} ms of CPU)`,
     met: large / small <= 12,
   };
+}
+
+/** Each issue has a log of its own, and every second one is in a fence. */
+function pastedLog(issue: number): string {
+  const line = (index) => `12:00:${index % 60} [INFO] worker_${issue} waiting for <job ${index}> at /srv/app.js | ok\n`;
+  const log = Array.from({ length: 1200 }, (_, index) => line(index))
+    .join("")
+    .slice(0, 65_000);
+  return issue % 2 ? log : `\`\`\`\n${log}\n\`\`\``;
+}
+
+export function longBodies() {
+  const withWaiting = (textOf, measure) =>
+    onStage(async (scene) => {
+      const { owner, ralph, clock } = scene;
+      const { number } = await owner.filesIssue(APP, "Comes first");
+      for (let index = 0; index < 50; index++)
+        await owner.filesReadyIssue("Issue", `After #${number}\n\n${textOf(index)}`);
+      for (let run = 0; run < 2; run++) {
+        await ralph.runs();
+        clock.advance("2m");
+      }
+      const { holds } = JSON.parse((await ralph.runs("--dry-run", "--json")).stdout);
+      if (holds.filter(({ reason }) => reason === "dependency-open").length !== 50)
+        throw new Error("Not every issue waits.");
+      preload(scene, "report-usage.mjs");
+      return measure(async () => ({ ms: usageIn(await ralph.runs()).cpuMs }));
+    });
+  return withWaiting(pastedLog, (long) =>
+    withWaiting(
+      () => "Do the thing.",
+      async (short) => {
+        const [ours, theirs] = await sideBySide(7, long, short);
+        return ratio(ours, theirs, 1.5);
+      },
+    ),
+  );
 }
