@@ -3,8 +3,10 @@ import { botRound, copilotRound } from "../../src/model/feedback.ts";
 import { parseRemark } from "../../src/plan/parse-remark.ts";
 import { parseSuppressed } from "../../src/plan/parse-suppressed.ts";
 import { renderPost } from "../../src/posts/post.ts";
+import { planOpenPulls } from "../../src/report/merge-order/plan-open-pulls.ts";
 import {
   asks,
+  build,
   COPILOT,
   checkRow,
   commentsInline,
@@ -77,6 +79,14 @@ test.for<Row>([
   ["under its offer", [pull(11, finding, repliesInline(byRalph("Remove it?")), repliesInline("ok"))], "revise #11"],
   ["a listed bot's", [pull(11, fails, says("LGTM", "listed[bot]"))], "#11 needs-attention"],
 ])("assent and commands: %s", checkRow);
+
+test("the review plan waits for a revision after a request, and not after assent", () => {
+  const blockerAfter = (text) => {
+    const { snapshot, policy } = build([pull(11, says(text))]);
+    return planOpenPulls(mergeTargetsOf(snapshot)[0], snapshot.now, policy)[0].blocker;
+  };
+  expect([blockerAfter("Rename x"), blockerAfter("LGTM")]).toEqual(["ralph is still to revise it", null]);
+});
 
 const BOT = "listed[bot]";
 const used = (bot = BOT) => handled(botRound(bot, "a"), botRound(bot, "b"));
