@@ -60,11 +60,17 @@ export function admitAnswered(comment: Comment, reply: Comment): string | null {
   const isEdited = comment.editor !== null || typeof lastEditedAt === "number";
   if (isEdited && (lastEditedAt ?? reply.createdAt) >= reply.createdAt) return null;
   if (isMinimized || (publishedAt ?? createdAt) > reply.createdAt) return null;
-  // A cut inside a paragraph could turn hidden text, such as a picture's alt text, into plain text.
-  const start = body.slice(0, LONGEST_ANSWERED);
-  const paragraph = Math.max(0, start.lastIndexOf("\n\n"));
-  const kept = start === body ? body : start.slice(0, paragraph) + start.slice(paragraph).split(/[<[|`~]/, 1)[0];
+  const kept = body.length > LONGEST_ANSWERED ? safeStartOf(body) : body;
   return visibleText(kept) + (kept === body ? "" : "\n[trimmed]");
+}
+
+/** Cuts only where that cannot turn hidden text, such as a picture's alt text, into plain text. */
+function safeStartOf(body: string): string {
+  let start = body.slice(0, LONGEST_ANSWERED);
+  // A reference hides its label only as long as its definition is there.
+  if (body.includes("]:")) start = start.split(/!\[|\]\[/, 1)[0] ?? "";
+  const lastParagraph = Math.max(0, start.lastIndexOf("\n\n"));
+  return start.slice(0, lastParagraph) + start.slice(lastParagraph).split(/[<[|`~]/, 1)[0];
 }
 
 export function admitTitle(title: string): string {

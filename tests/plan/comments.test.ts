@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { botRound, copilotRound } from "../../src/model/feedback.ts";
+import { listMergeTargets } from "../../src/model/merge-target.ts";
 import { parseRemark } from "../../src/plan/parse-remark.ts";
 import { parseSuppressed } from "../../src/plan/parse-suppressed.ts";
 import { renderPost } from "../../src/posts/post.ts";
@@ -83,7 +84,7 @@ test.for<Row>([
 test("the review plan waits for a revision after a request, and not after assent", () => {
   const blockerAfter = (text) => {
     const { snapshot, policy } = build([pull(11, says(text))]);
-    return planOpenPulls(mergeTargetsOf(snapshot)[0], snapshot.now, policy)[0].blocker;
+    return planOpenPulls(listMergeTargets(snapshot.repos[0])[0], snapshot.now, policy)[0].blocker;
   };
   expect([blockerAfter("Rename x"), blockerAfter("LGTM")]).toEqual(["ralph is still to revise it", null]);
 });

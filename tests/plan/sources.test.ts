@@ -64,6 +64,7 @@ test.for([
 test.for([
   ["an HTML comment", "Seen <!-- SECRET -->"],
   ["alt text that is longer than the limit", `Seen ![${"SECRET ".repeat(5000)}](a.png)`],
+  ["alt text whose picture is defined beyond it", `Seen ![SECRET][a]\n\n${"word ".repeat(5000)}\n\n[a]: a.png`],
   ["what lies beyond the limit", `Seen\n\n${"word ".repeat(5000)}SECRET`],
 ])("of an untrusted comment, the agent never gets %s", ([, body]) => {
   const { text } = briefed(pull(11, commentsInline([body], "stranger"), fix));
