@@ -14,7 +14,7 @@ import { folderName, openRepo, type RepoRuntime } from "../workspace/repo-runtim
 import { saveWork } from "../workspace/save-work.ts";
 import { removeWorkspace, reopenWorkspace } from "../workspace/workspace.ts";
 import { pruneCaches } from "./disk/prune-caches.ts";
-import { listSpareLogs, pruneLogs } from "./disk/prune-logs.ts";
+import { pruneLogs, readLastLogTime } from "./disk/prune-logs.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 const KEPT_FOR_MS = 30 * DAY_MS;
@@ -27,10 +27,9 @@ export async function tidyUp(run: RunContext, repos: readonly RepoSnapshot[]): P
   const lastTime = tidiedAt.read(store) ?? 0;
   const isDue = Math.abs(now() - lastTime) > DAY_MS;
   if (isDue) {
-    const logs = listSpareLogs(paths);
     // The clock may be far ahead, so age is counted up to a time that something else bears out.
-    const oldest = Math.min(now(), Math.max(lastTime, logs[0]?.changedAt ?? 0)) - KEPT_FOR_MS;
-    pruneLogs(logs, oldest);
+    const oldest = Math.min(now(), Math.max(lastTime, readLastLogTime(paths))) - KEPT_FOR_MS;
+    pruneLogs(paths, oldest);
     await pruneCaches(paths, oldest).catch((error: unknown) =>
       log.warn(`The package caches could not be pruned: ${describeError(error)}`),
     );

@@ -9,7 +9,7 @@ import { describeError } from "../../system/user-error.ts";
 import { discardOutput } from "../../workspace/discard-output.ts";
 import { listSubfolders } from "./list-files.ts";
 import { listCaches, removeCache } from "./prune-caches.ts";
-import { listSpareLogs } from "./prune-logs.ts";
+import { listSpareLogs, readLastLogTime } from "./prune-logs.ts";
 
 /** The last night's logs say what went wrong, so they stay. */
 const RECENT_LOGS_MS = 24 * 60 * 60_000;
@@ -32,8 +32,8 @@ function* listRemovals({ paths, env }: Pick<ProcessContext, "paths" | "env">): G
     for (const dir of listSubfolders(repo)) yield () => discardOutput(dir, mirror, env);
   }
   for (const { dir } of listCaches(paths).reverse()) yield () => removeCache(dir);
-  const logs = listSpareLogs(paths);
-  const old = logs.filter(({ changedAt }) => changedAt < (logs[0]?.changedAt ?? 0) - RECENT_LOGS_MS);
+  const recent = readLastLogTime(paths) - RECENT_LOGS_MS;
+  const old = listSpareLogs(paths).filter(({ changedAt }) => changedAt < recent);
   for (const { path } of old.reverse()) yield async () => rmSync(path, { force: true });
 }
 

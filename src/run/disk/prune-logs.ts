@@ -17,10 +17,14 @@ export function listSpareLogs(paths: Paths): FileEntry[] {
     .sort((a, b) => b.changedAt - a.changedAt);
 }
 
-/** Removes those of `logs` that are older than `oldest`, or beyond the total size. */
-export function pruneLogs(logs: readonly FileEntry[], oldest: number): void {
+export function readLastLogTime(paths: Paths): number {
+  return [...listFiles(paths.logs)].reduce((latest, { changedAt }) => Math.max(latest, changedAt), 0);
+}
+
+/** Removes the spare logs that are older than `oldest`, or beyond the total size. */
+export function pruneLogs(paths: Paths, oldest: number): void {
   let total = 0;
-  for (const { path, bytes, changedAt } of logs) {
+  for (const { path, bytes, changedAt } of listSpareLogs(paths)) {
     total += bytes;
     if (total > LOGS_BYTES || changedAt < oldest) rmSync(path, { force: true });
   }
