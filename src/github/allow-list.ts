@@ -20,6 +20,8 @@ const REPO_RULES: Rule[] = [
   ["GET", "/actions/runs", "read"],
   ["GET", "/actions/runs/#/jobs", "read"],
   ["GET", "/actions/jobs/#/logs", "read"],
+  ["GET", "/check-runs/#/annotations", "read"],
+  ["POST", "/actions/runs/#/rerun-failed-jobs", "create"],
   ["POST", "/labels", "write", ["name", "color", "description"]],
   ["POST", "/issues", "create", ["title", "body", "labels"]],
   ["PATCH", "/issues/#", "write", ["body", "state"]],

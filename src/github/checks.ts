@@ -1,24 +1,63 @@
 import * as z from "zod";
+import { withSmallerPages } from "./batches.ts";
 import { type GitHub, parseReply, repoParameters, repoVariables } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
-import { pageInfoSchema } from "./paging.ts";
-import { databaseId } from "./shapes.ts";
+import { firstPage, pageInfoSchema, throwUnlessHidden } from "./paging.ts";
+import { databaseId, time } from "./shapes.ts";
+
+/** Only `passed` and `failed` say something about the code. */
+type CheckState =
+  | "pending"
+  | "passed"
+  | "failed"
+  | "cancelled"
+  | "action-required"
+  | "stale"
+  /** GitHub could not make sense of the workflow. */
+  | "startup-failure"
+  /** No runner took the job. Only `explainChecks` finds that out. */
+  | "not-started";
 
 /** A check run or a commit status. */
 export interface Check {
   name: string;
   /** Set for GitHub Actions. */
   workflow?: string;
-  state: "pending" | "passed" | "failed";
+  state: CheckState;
   summary: string;
   /** Set for a GitHub Actions job, whose log can be read. */
-  jobId: string | null;
+  job: { id: string; runId: string } | null;
 }
 
-/** A run that was cancelled or waits for approval says nothing about the code. */
-function stateOf(result: string | null): Check["state"] {
-  if (result === null || /^(pending|expected)$/i.test(result)) return "pending";
-  return /^(failure|error|timed_out|startup_failure)$/i.test(result) ? "failed" : "passed";
+/** `isPartial` means that the token may not see the checks of other apps. */
+export interface Checks {
+  checks: Check[];
+  isPartial: boolean;
+}
+
+const STATES: Record<string, CheckState> = {
+  pending: "pending",
+  expected: "pending",
+  success: "passed",
+  neutral: "passed",
+  skipped: "passed",
+  failure: "failed",
+  error: "failed",
+  timed_out: "failed",
+  cancelled: "cancelled",
+  action_required: "action-required",
+  stale: "stale",
+  startup_failure: "startup-failure",
+};
+
+/** A conclusion that ralph does not know is no result. */
+function stateOf(conclusion: string | null): CheckState {
+  return conclusion === null ? "pending" : (STATES[conclusion.toLowerCase()] ?? "cancelled");
+}
+
+function parseJobUrl(url: string | null): Check["job"] {
+  const [, runId, id] = /\/actions\/runs\/(\d+)\/job\/(\d+)/.exec(url ?? "") ?? [];
+  return runId && id ? { id, runId } : null;
 }
 
 const workflowRun = z.object({ event: z.string(), workflow: z.object({ name: z.string() }) });
@@ -33,30 +72,33 @@ const context: z.ZodType<Check & { series?: string; startedAt?: string | null }>
       summary: z.string().nullable(),
       detailsUrl: z.string().nullable(),
       startedAt: z.string().nullable(),
+      completedAt: z.string().nullable(),
       checkSuite: z.object({ workflowRun: workflowRun.nullable() }),
     })
     .transform((run) => ({
       name: run.name,
       workflow: run.checkSuite.workflowRun?.workflow.name,
       series: JSON.stringify([run.checkSuite.workflowRun, run.name]),
-      startedAt: run.startedAt,
+      startedAt: run.startedAt ?? run.completedAt,
       state: stateOf(run.conclusion),
       summary: [run.title, run.summary].filter(Boolean).join("\n"),
-      jobId: /\/actions\/runs\/\d+\/job\/(\d+)/.exec(run.detailsUrl ?? "")?.[1] ?? null,
+      job: parseJobUrl(run.detailsUrl),
     })),
   z.object({ context: z.string(), state: z.string(), description: z.string().nullable() }).transform((status) => ({
     name: status.context,
     state: stateOf(status.state),
     summary: status.description ?? "",
-    jobId: null,
+    job: null,
   })),
 ]);
 
-const ROLLUP = `query($owner: String!, $name: String!, $sha: GitObjectID!, $after: String) {
-  repository(owner: $owner, name: $name) { object(oid: $sha) { ... on Commit { statusCheckRollup {
-    contexts(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes {
-      ... on CheckRun { name conclusion title summary detailsUrl startedAt checkSuite { workflowRun { event workflow { name } } } }
-      ... on StatusContext { context state description } } } } } } } }`;
+function rollupQuery(halvings: number): string {
+  const selection = `... on CheckRun { name conclusion title summary detailsUrl startedAt completedAt
+    checkSuite { workflowRun { event workflow { name } } } } ... on StatusContext { context state description }`;
+  return `query($owner: String!, $name: String!, $sha: GitObjectID!, $after: String) {
+    repository(owner: $owner, name: $name) { object(oid: $sha) { ... on Commit { statusCheckRollup {
+      ${firstPage({ field: "contexts", selection }, halvings, "after: $after")} } } } } }`;
+}
 
 const contexts = z.object({
   pageInfo: pageInfoSchema,
@@ -64,43 +106,74 @@ const contexts = z.object({
 });
 const rollup = z.object({ object: z.object({ statusCheckRollup: z.object({ contexts }).nullable() }).nullable() });
 
-/** The checks on a commit. A fine-grained token cannot read check runs, so it asks Actions and the statuses instead. */
-export async function readChecks(github: GitHub, repo: string, sha: string): Promise<Check[]> {
+/** The latest of each check on a commit. A fine-grained token cannot read check runs, so it asks Actions and the statuses. */
+export async function readChecks(github: GitHub, repo: string, sha: string): Promise<Checks> {
   const checks: z.output<typeof context>[] = [];
   let after: string | null = null;
   do {
-    const { data, errors } = await github.queryPartial(() => ROLLUP, { ...repoVariables(repo), sha, after });
-    if (errors.length > 0)
-      return [...(await readActionsJobs(github, repo, sha)), ...(await readStatuses(github, repo, sha))];
-    const page = parseReply(rollup, data.repository).object?.statusCheckRollup?.contexts;
+    const variables: Record<string, unknown> = { ...repoVariables(repo), sha, after };
+    const { data, errors } = await withSmallerPages(github, "checks", ({ halvings, retry }) =>
+      github.queryPartial(() => rollupQuery(halvings), variables, { retry }),
+    );
+    throwUnlessHidden(errors);
+    if (errors.length > 0) {
+      const visible = [...(await readActionsChecks(github, repo, sha)), ...(await readStatuses(github, repo, sha))];
+      return { checks: visible, isPartial: true };
+    }
+    const page: z.output<typeof contexts> | undefined = parseReply(rollup, data.repository).object?.statusCheckRollup
+      ?.contexts;
     checks.push(...(page?.nodes ?? []));
     after = page?.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
   } while (after);
   // The rollup keeps a failed run that a later one has superseded. One that has not started is the latest.
   checks.sort((a, b) => (a.startedAt ?? "9").localeCompare(b.startedAt ?? "9"));
-  return [...new Map(checks.map((check) => [check.series ?? check.name, check])).values()];
+  return {
+    checks: [...new Map(checks.map((check) => [check.series ?? check.name, check])).values()],
+    isPartial: false,
+  };
 }
 
-async function readActionsJobs(github: GitHub, repo: string, sha: string): Promise<Check[]> {
-  const result = { id: databaseId, name: z.string().nullish(), conclusion: z.string().nullable() };
-  const { listWorkflowRunsForRepo, listJobsForWorkflowRun } = github.rest.actions;
-  const page = { ...repoParameters(repo), per_page: 100 };
+const result = { id: databaseId, name: z.string().nullish(), conclusion: z.string().nullable() };
+const runShape = z.object({ ...result, workflow_id: z.number(), event: z.string(), path: z.string().optional() });
+const jobShape = z.object({
+  ...result,
+  run_attempt: z.number().default(1),
+  started_at: time.nullish(),
+  completed_at: time.nullish(),
+  check_run_url: z.string().optional(),
+  steps: z.array(z.unknown()).optional(),
+});
+export type ActionsJob = z.output<typeof jobShape>;
+
+/** The latest run of each workflow on a commit. */
+export async function listRuns(github: GitHub, repo: string, sha: string): Promise<z.output<typeof runShape>[]> {
+  const parameters = { ...repoParameters(repo), per_page: 100, head_sha: sha };
   const runs = parseReply(
-    z.array(z.object({ ...result, workflow_id: z.number(), event: z.string() })),
-    await github.paginate(listWorkflowRunsForRepo, { ...page, head_sha: sha }),
+    z.array(runShape),
+    await github.paginate(github.rest.actions.listWorkflowRunsForRepo, parameters),
   );
   const oldestFirst = runs.sort((a, b) => Number(a.id) - Number(b.id));
+  return [...new Map(oldestFirst.map((it) => [`${it.workflow_id} ${it.event}`, it])).values()];
+}
+
+/** The jobs of a run's latest attempt. Each attempt gives all of them new ids. */
+export async function listJobs(github: GitHub, repo: string, runId: string): Promise<ActionsJob[]> {
+  const parameters = { ...repoParameters(repo), per_page: 100, run_id: Number(runId) };
+  return parseReply(z.array(jobShape), await github.paginate(github.rest.actions.listJobsForWorkflowRun, parameters));
+}
+
+/** What Actions says of a commit. Unlike the rollup, it also knows of a run that ended before it had a job. */
+export async function readActionsChecks(github: GitHub, repo: string, sha: string): Promise<Check[]> {
   const checks: Check[] = [];
-  for (const run of new Map(oldestFirst.map((it) => [`${it.workflow_id} ${it.event}`, it])).values()) {
+  for (const run of await listRuns(github, repo, sha)) {
     const state = stateOf(run.conclusion);
     const workflow = run.name ?? "workflow";
-    const listed =
-      state === "passed" ? [] : await github.paginate(listJobsForWorkflowRun, { ...page, run_id: Number(run.id) });
-    const jobs = parseReply(z.array(z.object(result)), listed);
+    const about = { workflow, summary: "", job: null };
+    const jobs = state === "passed" || state === "startup-failure" ? [] : await listJobs(github, repo, run.id);
     if (jobs.length === 0 || state === "pending")
-      checks.push({ name: workflow, workflow, state, summary: "", jobId: null });
-    for (const job of jobs)
-      checks.push({ name: job.name ?? "job", workflow, state: stateOf(job.conclusion), summary: "", jobId: job.id });
+      checks.push({ ...about, name: workflow, state: state === "failed" ? "startup-failure" : state });
+    for (const { id, name, conclusion } of jobs)
+      checks.push({ ...about, name: name ?? "job", state: stateOf(conclusion), job: { id, runId: run.id } });
   }
   return checks;
 }
@@ -124,4 +197,9 @@ export async function readJobLog(github: GitHub, repo: string, jobId: string): P
     job_id: Number(jobId),
   });
   return bestEffort(download.then(({ data }) => parseReply(log, data)));
+}
+
+/** Not safe to repeat: send it through `GitHub.createOnce`. */
+export async function rerunFailedJobs(github: GitHub, repo: string, runId: string): Promise<void> {
+  await github.rest.actions.reRunWorkflowFailedJobs({ ...repoParameters(repo), run_id: Number(runId) });
 }

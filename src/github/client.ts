@@ -28,6 +28,7 @@ const STATUS_OF_ERROR: Record<string, number> = {
   FORBIDDEN: 403,
   INSUFFICIENT_SCOPES: 403,
   UNPROCESSABLE: 422,
+  RESOURCE_LIMITS_EXCEEDED: 502,
 };
 
 /** One token's connection to GitHub. The requests themselves are functions, by subject, in the files beside this. */
@@ -38,6 +39,8 @@ export class GitHub {
   knowsDependencies = true;
   /** The same goes for merge queues. */
   knowsMergeQueue = true;
+  /** By kind of query: how often its size had to be halved before GitHub answered it. */
+  readonly halvings = new Map<string, number>();
   readonly spending: RateLimitUse;
   /** Octokit's REST methods and their paging. They throw a `GitHubError`, also for what the allow-list lacks. */
   readonly rest: Octokit["rest"];
@@ -81,6 +84,9 @@ export class GitHub {
     } catch (error) {
       if (!(error instanceof GraphqlResponseError)) throw error;
       const errors = (error.errors ?? []) as GraphqlError[];
+      // What came back beside this error has holes that look like things that do not exist.
+      const overLimit = errors.find(({ type }) => type === "RESOURCE_LIMITS_EXCEEDED");
+      if (overLimit) throw graphqlFailure(overLimit);
       if (error.data) return { data: error.data as Variables, errors };
       const lacks = (field: RegExp): boolean => errors.some(({ message }) => field.test(message));
       if (lacks(/["'](blockedBy|duplicateOf|issueDependenciesSummary)["']/)) this.knowsDependencies = false;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type GitHub, parseReply } from "./client.ts";
-import { firstPage, type PagedField, readNodes, withAllPages } from "./paging.ts";
+import { EVENT, eventSchema, LABEL_EVENTS, parseEvents, timelineItem } from "./events.ts";
+import { firstPage, type NodeResults, type PagedField, readEachNode, withAllPages } from "./paging.ts";
 import {
   ACTOR,
   actor,
@@ -14,15 +15,6 @@ import {
   text,
   time,
 } from "./shapes.ts";
-
-const eventSchema = z.object({
-  kind: z.enum(["labeled", "unlabeled", "renamed"]),
-  id: z.string(),
-  at: z.number(),
-  actor: loginSchema,
-  label: z.string().nullable(),
-});
-export type IssueEvent = z.infer<typeof eventSchema>;
 
 /** A pull request in the issue's own repo that mentions the issue. */
 const pullLinkSchema = z.object({
@@ -47,6 +39,7 @@ export const issueSchema = z.object({
   body: z.string(),
   isOpen: z.boolean(),
   createdAt: z.number(),
+  updatedAt: z.number(),
   author: loginSchema,
   labels: z.array(z.string()),
   /** Oldest first. */
@@ -95,31 +88,22 @@ export function parsePullLinks(repo: string, items: readonly unknown[], closers:
   return [...new Map(links.map((link) => [link.number, link])).values()].sort((a, b) => a.number - b.number);
 }
 
-const EVENT = `id createdAt actor ${ACTOR}`;
-const EVENT_KINDS: Record<string, IssueEvent["kind"]> = {
-  LabeledEvent: "labeled",
-  UnlabeledEvent: "unlabeled",
-  RenamedTitleEvent: "renamed",
-};
-const event = z.object({ id: z.string(), createdAt: time, actor, label: z.object({ name: z.string() }).optional() });
-
 const CONNECTIONS: PagedField[] = [
   { field: "labels", selection: "name" },
   { field: "comments", selection: COMMENT },
   {
     field: "timelineItems",
     filter: "itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, CROSS_REFERENCED_EVENT]",
-    selection: `__typename ... on LabeledEvent { ${EVENT} label { name } } ... on UnlabeledEvent { ${EVENT} label { name } }
-      ... on RenamedTitleEvent { ${EVENT} } ${MENTION}`,
+    selection: `${LABEL_EVENTS} ... on RenamedTitleEvent { ${EVENT} } ${MENTION}`,
   },
 ];
 
 /** The text and its edits come in one answer, so the text that is used is the text that was checked. */
-export function issueSelection(github: GitHub): string {
+export function issueSelection(github: GitHub, halvings: number): string {
   const blockers = `blockedBy(first: 100) { nodes { ${RELATED} } } issueDependenciesSummary { totalBlockedBy } ${CLOSERS}`;
-  return `id number url repository { nameWithOwner } title body state createdAt author ${ACTOR}
+  return `id number url repository { nameWithOwner } title body state createdAt updatedAt author ${ACTOR}
     userContentEdits(first: 100) { nodes { editedAt editor ${ACTOR} } }
-    ${CONNECTIONS.map((connection) => firstPage(connection)).join(" ")} ${github.knowsDependencies ? blockers : ""}`;
+    ${CONNECTIONS.map((connection) => firstPage(connection, halvings)).join(" ")} ${github.knowsDependencies ? blockers : ""}`;
 }
 
 const issueShape = z.object({
@@ -130,10 +114,11 @@ const issueShape = z.object({
   body: text,
   state: z.string(),
   createdAt: time,
+  updatedAt: time,
   author: actor,
   labels: labelNames,
   comments: nodes(comment),
-  timelineItems: nodes(z.looseObject({ __typename: z.string() })),
+  timelineItems: nodes(timelineItem),
   userContentEdits: nodes(z.object({ editedAt: time, editor: actor })).nullable(),
   repository: z.object({ nameWithOwner: z.string() }),
   closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
@@ -163,7 +148,7 @@ export async function completeIssue(github: GitHub, node: unknown): Promise<Issu
   return {
     ...rest,
     isOpen: state === "OPEN",
-    events: timelineItems.flatMap(parseEvent),
+    events: parseEvents(timelineItems),
     edits: revisions.filter((_, index) => index !== original),
     blockers: blockedBy,
     hiddenBlockers: Math.max(0, (issueDependenciesSummary?.totalBlockedBy ?? 0) - blockedBy.length),
@@ -171,17 +156,12 @@ export async function completeIssue(github: GitHub, node: unknown): Promise<Issu
   };
 }
 
-function parseEvent(item: { __typename: string }): IssueEvent[] {
-  const kind = EVENT_KINDS[item.__typename];
-  if (!kind) return [];
-  const { id, createdAt, actor, label } = parseReply(event, item);
-  return [{ kind, id, at: createdAt, actor, label: label?.name ?? null }];
-}
-
-export async function readIssues(github: GitHub, ids: readonly string[]): Promise<Issue[]> {
-  const issues: Issue[] = [];
-  for (const node of await readNodes(github, ids, 25, () => `... on Issue { ${issueSelection(github)} }`)) {
-    issues.push(await completeIssue(github, node));
-  }
-  return issues;
+export function readIssues(github: GitHub, ids: readonly string[]): Promise<NodeResults<Issue>> {
+  return readEachNode(
+    github,
+    { kind: "issues", size: 25 },
+    ids,
+    (halvings) => `... on Issue { ${issueSelection(github, halvings)} }`,
+    (node) => completeIssue(github, node),
+  );
 }

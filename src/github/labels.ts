@@ -47,7 +47,7 @@ const SELECTION = `... on Issue { state labels(first: 100) { nodes { name } }
 const shape = z.object({
   state: z.string(),
   labels: labelNames,
-  timelineItems: nodes(z.object({ actor, label: z.object({ name: z.string() }) })),
+  timelineItems: nodes(z.object({ actor, label: z.object({ name: z.string() }).nullable() })),
 });
 
 /** Who last applied a label that an open issue carries, without reading its comments. */
@@ -61,7 +61,7 @@ export async function readLabeller(
   if (issue?.state !== "OPEN" || !issue.labels.some((label) => sameName(label, name))) return { kind: "unlabelled" };
   return {
     kind: "labelled",
-    by: issue.timelineItems.findLast(({ label }) => sameName(label.name, name))?.actor ?? null,
+    by: issue.timelineItems.findLast(({ label }) => label && sameName(label.name, name))?.actor ?? null,
   };
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { type Batching, halved, inBatches, withSmallerPages } from "./batches.ts";
 import { type GitHub, type GraphqlError, graphqlFailure, parseReply, repoVariables } from "./client.ts";
-import { hasStatus } from "./errors.ts";
+import { type GitHubError, isIsolatedFailure } from "./errors.ts";
 
 /** A GraphQL connection that is read to its end. */
 export interface PagedField {
@@ -16,8 +17,8 @@ const page = z.object({ pageInfo: pageInfoSchema, nodes: z.array(z.unknown()) })
 const identified = z.looseObject({ id: z.string() });
 
 /** The connection's first page, as part of a query. */
-export function firstPage({ field, filter, selection, pageSize = 100 }: PagedField, after = ""): string {
-  const parameters = [`first: ${pageSize}`, filter, after].filter(Boolean).join(", ");
+export function firstPage({ field, filter, selection, pageSize = 100 }: PagedField, halvings = 0, after = ""): string {
+  const parameters = [`first: ${halved(pageSize, halvings)}`, filter, after].filter(Boolean).join(", ");
   return `${field}(${parameters}) { pageInfo { hasNextPage endCursor } nodes { ${selection} } }`;
 }
 
@@ -33,14 +34,14 @@ export async function withAllPages(
     let current = parseReply(page, whole[connection.field]);
     const all = [...current.nodes];
     while (current.pageInfo.hasNextPage) {
-      const selection = firstPage({ ...connection, pageSize: 100 }, "after: $after");
-      const query = `query($id: ID!, $after: String) { node(id: $id) { ... on ${type} { ${selection} } } }`;
-      const { data, errors } = await github.queryPartial(() => query, {
-        id: whole.id,
-        after: current.pageInfo.endCursor,
+      const variables = { id: whole.id, after: current.pageInfo.endCursor };
+      current = await withSmallerPages(github, `${type}.${connection.field}`, async ({ halvings, retry }) => {
+        const selection = firstPage({ ...connection, pageSize: 100 }, halvings, "after: $after");
+        const query = `query($id: ID!, $after: String) { node(id: $id) { ... on ${type} { ${selection} } } }`;
+        const { data, errors } = await github.queryPartial(() => query, variables, { retry });
+        throwUnlessHidden(errors);
+        return parseReply(page, parseReply(z.looseObject({}), data.node)[connection.field]);
       });
-      throwUnlessHidden(errors);
-      current = parseReply(page, parseReply(z.looseObject({}), data.node)[connection.field]);
       all.push(...current.nodes);
     }
     whole[connection.field] = { nodes: all };
@@ -50,28 +51,13 @@ export async function withAllPages(
 
 /** What the token may not see, or what no longer exists, comes back as null beside an error. Any other error is real. */
 export function throwUnlessHidden(errors: readonly GraphqlError[]): void {
-  const real = errors.find(({ type }) => type !== "NOT_FOUND" && type !== "FORBIDDEN");
+  const real = errors.find((error) => !["NOT_FOUND", "FORBIDDEN"].includes(error.type ?? "") && !isDeletedLabel(error));
   if (real) throw graphqlFailure(real);
 }
 
-/** Reads `items` in batches, halving one that GitHub gives up on. Only a single item is worth a plain retry. */
-export async function inBatches<Item, Result>(
-  items: readonly Item[],
-  size: number,
-  read: (batch: Item[], options: { retry: boolean }) => Promise<Result[]>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let done = 0, limit = size; done < items.length; ) {
-    const batch = items.slice(done, done + limit);
-    try {
-      results.push(...(await read(batch, { retry: batch.length === 1 })));
-      done += batch.length;
-    } catch (error) {
-      if (batch.length === 1 || !hasStatus(error, 0, 500, 502, 503, 504)) throw error;
-      limit = Math.ceil(batch.length / 2);
-    }
-  }
-  return results;
+/** An event must have a label, so one whose label was deleted can come back as null, with an error that has no type. */
+function isDeletedLabel({ type, path = [] }: GraphqlError): boolean {
+  return !type && /(^|\.)timelineItems\.nodes\.\d+(\.label\b.*)?$/.test(path.join("."));
 }
 
 /** Nodes by id, less those that no longer exist. */
@@ -79,14 +65,74 @@ export function readNodes(
   github: GitHub,
   ids: readonly string[],
   size: number,
-  selection: () => string,
+  selection: (halvings: number) => string,
 ): Promise<unknown[]> {
-  return inBatches(ids, size, async (batch, options) => {
-    const query = (): string => `query($ids: [ID!]!) { nodes(ids: $ids) { ${selection()} } }`;
-    const { data, errors } = await github.queryPartial(query, { ids: batch }, options);
+  // The start of a selection tells one kind of query from another.
+  return inBatches(github, { kind: selection(0).slice(0, 40), size }, ids, async (batch, { halvings, retry }) => {
+    const { data, errors } = await github.queryPartial(
+      () => nodesQuery(selection(halvings)),
+      { ids: batch },
+      { retry },
+    );
     throwUnlessHidden(errors);
     return parseReply(z.array(z.unknown()), data.nodes).filter((node) => node !== null);
   });
+}
+
+/** A node that could not be read. `wasAnswered` is false if the whole request for it failed. */
+export interface NodeFailure {
+  id: string;
+  error: GitHubError;
+  wasAnswered: boolean;
+}
+
+export interface NodeResults<T> {
+  items: T[];
+  failures: NodeFailure[];
+}
+
+/** Like `readNodes`, but each node fails alone. `complete` gets a node, and the errors for its hidden parts. */
+export async function readEachNode<T>(
+  github: GitHub,
+  batching: Batching,
+  ids: readonly string[],
+  selection: (halvings: number) => string,
+  complete: (node: unknown, hidden: GraphqlError[]) => T | Promise<T>,
+): Promise<NodeResults<T>> {
+  const answers = await inBatches<string, { id: string; node: unknown; errors: GraphqlError[] } | NodeFailure>(
+    github,
+    batching,
+    ids,
+    async (batch, { halvings, retry }) => {
+      const query = (): string => nodesQuery(selection(halvings));
+      const { data, errors } = await github.queryPartial(query, { ids: batch }, { retry });
+      throwUnlessHidden(errors.filter(({ path }) => typeof path?.[1] !== "number"));
+      const nodes = parseReply(z.array(z.unknown()), data.nodes);
+      return batch.map((id, i) => ({ id, node: nodes[i], errors: errors.filter(({ path }) => path?.[1] === i) }));
+    },
+    (id, error) => ({ id, error, wasAnswered: false }),
+  );
+  const results: NodeResults<T> = { items: [], failures: answers.filter((answer) => "error" in answer) };
+  for (const { id, node, errors } of answers.filter((answer) => "node" in answer)) {
+    try {
+      throwUnlessHidden(errors);
+      if (node) results.items.push(await complete(node, errors));
+    } catch (error) {
+      if (!isIsolatedFailure(error)) throw error;
+      results.failures.push({ id, error, wasAnswered: true });
+    }
+  }
+  return results;
+}
+
+/** For a caller that needs every node. */
+export function requireAll<T>({ items, failures: [failure] }: NodeResults<T>): T[] {
+  if (failure) throw failure.error;
+  return items;
+}
+
+function nodesQuery(selection: string): string {
+  return `query($ids: [ID!]!) { nodes(ids: $ids) { ${selection} } }`;
 }
 
 /** What a query for several repos needs: its parameters `$owner0`, `$name0` and so on, and their values. */

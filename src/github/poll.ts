@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
+import { type Effort, inBatches } from "./batches.ts";
 import { type GitHub, graphqlFailure, parseReply } from "./client.ts";
 import { type GitHubError, isIsolatedFailure } from "./errors.ts";
-import { firstPage, inBatches, numberedRepos, type PagedField, throwUnlessHidden, withAllPages } from "./paging.ts";
-import { type PullStatus, pullStatus, statusSelection } from "./pulls.ts";
+import { firstPage, numberedRepos, type PagedField, throwUnlessHidden, withAllPages } from "./paging.ts";
+import { LISTED_PULL, type ListedPull, listedPull } from "./pull-status.ts";
 import { labelNames, nodes } from "./shapes.ts";
 
 const BATCH_SIZE = 20;
@@ -38,7 +39,7 @@ export interface Listing extends Repo {
   labels: LabelNames;
   missingLabels: (keyof LabelNames)[];
   issues: Listed[];
-  pulls: PullStatus[];
+  pulls: ListedPull[];
 }
 
 export type Poll = Listing | { kind: "missing" } | { kind: "failed"; error: GitHubError };
@@ -62,23 +63,14 @@ const listedIssue = z
   }));
 
 /** A flat listing of each repo's labelled issues and open pull requests, in the order asked. A repo fails alone. */
-export async function pollRepos(github: GitHub, requests: readonly PollRequest[]): Promise<Poll[]> {
-  let failuresInARow = 0;
-  let lastFailure: Poll | undefined;
-  return inBatches(requests, BATCH_SIZE, async (batch, options) => {
-    // When repo after repo fails alone, it is GitHub that is down.
-    if (lastFailure && failuresInARow >= 3) return batch.map(() => lastFailure as Poll);
-    try {
-      const polls = await pollBatch(github, batch, options);
-      failuresInARow = 0;
-      return polls;
-    } catch (error) {
-      if (batch.length > 1) throw error;
-      failuresInARow++;
-      lastFailure = failed(error);
-      return [lastFailure];
-    }
-  });
+export function pollRepos(github: GitHub, requests: readonly PollRequest[]): Promise<Poll[]> {
+  return inBatches(
+    github,
+    { kind: "repos", size: BATCH_SIZE },
+    requests,
+    (batch, effort) => pollBatch(github, batch, effort),
+    (_, error) => failed(error),
+  );
 }
 
 function failed(error: unknown): Poll {
@@ -86,15 +78,17 @@ function failed(error: unknown): Poll {
   return { kind: "failed", error };
 }
 
-async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry: boolean }): Promise<Poll[]> {
+async function pollBatch(github: GitHub, batch: PollRequest[], { halvings, retry }: Effort): Promise<Poll[]> {
   const { parameters, variables } = numberedRepos(batch.map(({ name }) => name));
   const query = (): string => {
     const repos = batch.map(
-      ({ labels }, i) => `r${i}: repository(owner: $owner${i}, name: $name${i}) { ${selection(github, labels)} }`,
+      ({ labels }, i) =>
+        `r${i}: repository(owner: $owner${i}, name: $name${i}) { ${selection(github, labels, halvings)} }`,
     );
     return `query(${parameters}) { viewer { login } ${repos.join(" ")} }`;
   };
-  const { data, errors } = await github.queryPartial(query, variables, options);
+  const { data, errors } = await github.queryPartial(query, variables, { retry });
+  throwUnlessHidden(errors.filter(({ path }) => !path));
   const { login } = parseReply(z.object({ login: z.string() }), data.viewer);
   const polls: Poll[] = [];
   for (const [i, request] of batch.entries()) {
@@ -106,8 +100,7 @@ async function pollBatch(github: GitHub, batch: PollRequest[], options: { retry:
     }
     const finish = async (): Promise<Poll> => {
       throwUnlessHidden(own);
-      const hidesChecks = own.some(({ path }) => path?.includes("statusCheckRollup"));
-      return finishListing(github, request, { login, node: data[`r${i}`], hidesChecks });
+      return finishListing(github, request, { login, node: data[`r${i}`] });
     };
     polls.push(await finish().catch(failed));
   }
@@ -122,15 +115,15 @@ function pagedFields(github: GitHub, labels: LabelNames): PagedField[] {
       filter: `states: OPEN, labels: [${wanted}], orderBy: {field: CREATED_AT, direction: ASC}`,
       selection: `id number updatedAt ${github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : ""}`,
     },
-    { field: "pullRequests", filter: "states: OPEN", selection: statusSelection(github), pageSize: 50 },
+    { field: "pullRequests", filter: "states: OPEN", selection: LISTED_PULL },
   ];
 }
 
-function selection(github: GitHub, labels: LabelNames): string {
+function selection(github: GitHub, labels: LabelNames, halvings: number): string {
   const spellings = Object.entries(labels).map(
     ([role, name]) => `${role}: labels(first: 50, query: ${stringLiteral(name)}) { nodes { name } }`,
   );
-  const lists = pagedFields(github, labels).map((connection) => firstPage(connection));
+  const lists = pagedFields(github, labels).map((connection) => firstPage(connection, halvings));
   return [...Object.keys(repoShape.shape), ...spellings, ...lists].join(" ");
 }
 
@@ -142,7 +135,7 @@ function stringLiteral(text: string): string {
 async function finishListing(
   github: GitHub,
   request: PollRequest,
-  { login, node, hidesChecks }: { login: string; node: unknown; hidesChecks: boolean },
+  { login, node }: { login: string; node: unknown },
 ): Promise<Poll> {
   const labels = { ...request.labels };
   const missingLabels: (keyof LabelNames)[] = [];
@@ -155,11 +148,10 @@ async function finishListing(
   }
   // GitHub's label filter minds letter case, so a repo that spells one differently is asked again.
   if (JSON.stringify(labels) !== JSON.stringify(request.labels)) {
-    return (await pollBatch(github, [{ ...request, labels }], { retry: true }))[0] as Poll;
+    return (await pollRepos(github, [{ ...request, labels }]))[0] as Poll;
   }
   const whole = await withAllPages(github, node, "Repository", pagedFields(github, labels));
   const { nameWithOwner, ...repo } = parseReply(repoShape, whole);
-  const pulls = parseReply(nodes(pullStatus), whole.pullRequests);
   return {
     kind: "listed",
     login,
@@ -168,6 +160,6 @@ async function finishListing(
     labels,
     missingLabels,
     issues: parseReply(nodes(listedIssue), whole.issues),
-    pulls: hidesChecks ? pulls.map((pull) => ({ ...pull, checks: "UNREADABLE" })) : pulls,
+    pulls: parseReply(nodes(listedPull), whole.pullRequests),
   };
 }

@@ -1,43 +1,9 @@
 import * as z from "zod";
-import { type GitHub, parseReply } from "./client.ts";
-import { firstPage, type PagedField, readNodes, withAllPages } from "./paging.ts";
-import {
-  ACTOR,
-  actor,
-  COMMENT,
-  comment,
-  commentFields,
-  commentSchema,
-  labelNames,
-  loginSchema,
-  nodes,
-  pullStateSchema,
-  text,
-  time,
-} from "./shapes.ts";
-
-/** The part of a pull request that can change without its `version` changing, and so is read on every poll. */
-const statusSchema = z.object({
-  id: z.string(),
-  version: z.string(),
-  number: z.number(),
-  state: pullStateSchema,
-  author: loginSchema,
-  isCrossRepository: z.boolean(),
-  branch: z.string(),
-  head: z.string(),
-  base: z.string(),
-  /** Null once the base branch is deleted. */
-  baseTip: z.object({ sha: z.string(), committedAt: z.number() }).nullable(),
-  /** The tip of the base when the branch was last pushed to, which is what CI ran with. */
-  baseAtPush: z.string(),
-  mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
-  /** The state of all checks together; null when there are none. */
-  checks: z.string().nullable(),
-  autoMerge: z.boolean(),
-  isInMergeQueue: z.boolean(),
-});
-export type PullStatus = z.infer<typeof statusSchema>;
+import { type GitHub, type GraphqlError, parseReply } from "./client.ts";
+import { eventSchema, LABEL_EVENTS, parseEvents, timelineItem } from "./events.ts";
+import { firstPage, type NodeResults, type PagedField, readEachNode, readNodes, withAllPages } from "./paging.ts";
+import { parsePullStatus, statusSchema, statusSelection } from "./pull-status.ts";
+import { COMMENT, comment, commentFields, commentSchema, labelNames, nodes, text, time } from "./shapes.ts";
 
 const reviewOfComment = z.object({ id: z.string(), state: z.string() }).nullable();
 const inlineCommentSchema = commentSchema.extend({ diffHunk: z.string(), review: reviewOfComment });
@@ -67,54 +33,13 @@ export const pullSchema = statusSchema.extend({
   isDraft: z.boolean(),
   createdAt: z.number(),
   labels: z.array(z.string()),
+  /** The changes to its labels, oldest first. */
+  events: z.array(eventSchema),
   comments: z.array(commentSchema),
   reviews: z.array(commentSchema.extend({ state: z.string() })),
   threads: z.array(threadSchema),
 });
 export type Pull = z.infer<typeof pullSchema>;
-
-export function statusSelection(github: GitHub): string {
-  return `id updatedAt totalCommentsCount number state author ${ACTOR} isCrossRepository
-  headRefName headRefOid baseRefName baseRefOid baseRef { target { oid ... on Commit { committedDate } } }
-  mergeable statusCheckRollup { state } autoMergeRequest { enabledAt } ${github.knowsMergeQueue ? "isInMergeQueue" : ""}`;
-}
-
-export const pullStatus: z.ZodType<PullStatus> = z
-  .object({
-    id: z.string(),
-    updatedAt: z.string(),
-    totalCommentsCount: z.number().nullable(),
-    number: z.number(),
-    state: pullStateSchema,
-    author: actor,
-    isCrossRepository: z.boolean(),
-    headRefName: z.string(),
-    headRefOid: z.string(),
-    baseRefName: z.string(),
-    baseRefOid: z.string(),
-    baseRef: z.object({ target: z.object({ oid: z.string(), committedDate: time }) }).nullable(),
-    mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
-    statusCheckRollup: z.object({ state: z.string() }).nullable(),
-    autoMergeRequest: z.object({}).nullable(),
-    isInMergeQueue: z.boolean().default(false),
-  })
-  .transform((it) => ({
-    id: it.id,
-    version: `${it.updatedAt} ${it.totalCommentsCount} ${it.headRefOid}`,
-    number: it.number,
-    state: it.state,
-    author: it.author,
-    isCrossRepository: it.isCrossRepository,
-    branch: it.headRefName,
-    head: it.headRefOid,
-    base: it.baseRefName,
-    baseTip: it.baseRef && { sha: it.baseRef.target.oid, committedAt: it.baseRef.target.committedDate },
-    baseAtPush: it.baseRefOid,
-    mergeable: it.mergeable,
-    checks: it.statusCheckRollup?.state ?? null,
-    autoMerge: it.autoMergeRequest !== null,
-    isInMergeQueue: it.isInMergeQueue,
-  }));
 
 const THREAD_COMMENTS: PagedField = {
   field: "comments",
@@ -122,20 +47,24 @@ const THREAD_COMMENTS: PagedField = {
   pageSize: 20,
 };
 
-const CONNECTIONS: PagedField[] = [
-  { field: "labels", selection: "name" },
-  { field: "comments", selection: COMMENT },
-  { field: "reviews", selection: `${COMMENT} state` },
-  {
-    field: "reviewThreads",
-    selection: `id isResolved isOutdated path line originalLine startLine originalStartLine diffSide startDiffSide
-      ${firstPage(THREAD_COMMENTS)}`,
-    pageSize: 30,
-  },
-];
+function connections(halvings = 0): PagedField[] {
+  return [
+    { field: "labels", selection: "name" },
+    { field: "timelineItems", filter: "itemTypes: [LABELED_EVENT, UNLABELED_EVENT]", selection: LABEL_EVENTS },
+    { field: "comments", selection: COMMENT },
+    { field: "reviews", selection: `${COMMENT} state` },
+    {
+      field: "reviewThreads",
+      selection: `id isResolved isOutdated path line originalLine startLine originalStartLine diffSide startDiffSide
+        ${firstPage(THREAD_COMMENTS, halvings)}`,
+      pageSize: 30,
+    },
+  ];
+}
 
-export function pullSelection(github: GitHub): string {
-  return `${statusSelection(github)} url title body isDraft createdAt ${CONNECTIONS.map((it) => firstPage(it)).join(" ")}`;
+export function pullSelection(github: GitHub, halvings: number): string {
+  const pages = connections(halvings).map((it) => firstPage(it, halvings));
+  return `${statusSelection(github)} url title body isDraft createdAt ${pages.join(" ")}`;
 }
 
 const inlineComment = z
@@ -176,38 +105,48 @@ const details = z.object({
   isDraft: z.boolean(),
   createdAt: time,
   labels: labelNames,
+  timelineItems: nodes(timelineItem),
   comments: nodes(comment),
   reviews: nodes(z.object({ ...commentFields, state: z.string() })),
   reviewThreads: nodes(z.unknown()),
 });
 
 /** Turns the answer to `pullSelection` into a pull request, reading the pages that it lacks. */
-export async function completePull(github: GitHub, node: unknown): Promise<Pull> {
-  const whole = await withAllPages(github, node, "PullRequest", CONNECTIONS);
-  const { reviewThreads, reviews, ...rest } = parseReply(details, whole);
+export async function completePull(github: GitHub, node: unknown, hidden: readonly GraphqlError[]): Promise<Pull> {
+  const whole = await withAllPages(github, node, "PullRequest", connections());
+  const { reviewThreads, reviews, timelineItems, ...rest } = parseReply(details, whole);
   const threads: Thread[] = [];
   for (const partial of reviewThreads) {
     threads.push(parseReply(thread, await withAllPages(github, partial, "PullRequestReviewThread", [THREAD_COMMENTS])));
   }
   return {
-    ...parseReply(pullStatus, whole),
+    ...parsePullStatus(whole, hidden),
     ...rest,
+    events: parseEvents(timelineItems),
     reviews: reviews.filter(({ state }) => state !== "PENDING"),
     threads: threads.filter(({ comments }) => comments.length > 0),
   };
 }
 
-export async function readPulls(github: GitHub, ids: readonly string[]): Promise<Pull[]> {
-  const pulls: Pull[] = [];
-  for (const node of await readNodes(github, ids, 40, () => `... on PullRequest { ${pullSelection(github)} }`)) {
-    pulls.push(await completePull(github, node));
-  }
-  return pulls;
+export function readPulls(github: GitHub, ids: readonly string[]): Promise<NodeResults<Pull>> {
+  return readEachNode(
+    github,
+    { kind: "pulls", size: 40 },
+    ids,
+    (halvings) => `... on PullRequest { ${pullSelection(github, halvings)} }`,
+    (node, hidden) => completePull(github, node, hidden),
+  );
 }
 
-export async function readPullStatuses(github: GitHub, ids: readonly string[]): Promise<PullStatus[]> {
-  return parseReply(
-    z.array(pullStatus),
-    await readNodes(github, ids, 50, () => `... on PullRequest { ${statusSelection(github)} }`),
+/** The paths that a pull request changes. */
+export async function listChangedFiles(github: GitHub, id: string): Promise<string[]> {
+  const files: PagedField = { field: "files", selection: "path" };
+  const [pull] = await readNodes(
+    github,
+    [id],
+    1,
+    (halvings) => `... on PullRequest { id ${firstPage(files, halvings)} }`,
   );
+  const whole = await withAllPages(github, pull, "PullRequest", [files]);
+  return parseReply(nodes(z.object({ path: z.string() })), whole.files).map(({ path }) => path);
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Reference } from "../config/repo-name.ts";
+import { inBatches } from "./batches.ts";
 import { type GitHub, parseReply } from "./client.ts";
 import { CLOSERS, MENTION, type PullLink, parsePullLinks, RELATED, type Related, related } from "./issues.ts";
-import { inBatches, numberedRepos, throwUnlessHidden } from "./paging.ts";
+import { numberedRepos, throwUnlessHidden } from "./paging.ts";
 import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text, time } from "./shapes.ts";
 
 /** What is needed to tell whether another issue still has to wait for it. */
@@ -32,7 +33,7 @@ export interface Linked extends Related {
 
 /** In the order asked, with null for what does not exist or cannot be seen. */
 function readReferences(github: GitHub, references: readonly Reference[], selection: () => string): Promise<unknown[]> {
-  return inBatches(references, 50, async (batch, options) => {
+  return inBatches(github, { kind: "references", size: 50 }, references, async (batch, options) => {
     const { parameters, variables } = numberedRepos(batch.map(({ repo }) => repo));
     const query = (): string => {
       const parts = batch.map(

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withSmallerPages } from "./batches.ts";
 import { type GitHub, graphqlFailure, parseReply, repoVariables } from "./client.ts";
 import { completeIssue, type Issue, issueSelection } from "./issues.ts";
 import { throwUnlessHidden } from "./paging.ts";
@@ -33,26 +34,25 @@ export async function readSubject(
   branch: string | null,
   target: string | null = null,
 ): Promise<Subject> {
-  const onBranch = (): string => `ref(qualifiedName: $ref) { target { oid } }
-    pullRequests(headRefName: $branch, first: 20, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { ${pullSelection(github)} } }`;
+  const onBranch = (halvings: number): string => `ref(qualifiedName: $ref) { target { oid } }
+    pullRequests(headRefName: $branch, first: 20, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { ${pullSelection(github, halvings)} } }`;
   const onTarget = target ? "target: ref(qualifiedName: $target) { target { oid } }" : "";
   const parameters = `${branch ? ", $branch: String!, $ref: String!" : ""}${target ? ", $target: String!" : ""}`;
-  const query = (): string => `query($owner: String!, $name: String!, $number: Int!${parameters}) {
-    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github)} } ${branch ? onBranch() : ""} ${onTarget} } }`;
+  const query = (halvings: number): string => `query($owner: String!, $name: String!, $number: Int!${parameters}) {
+    repository(owner: $owner, name: $name) { issue(number: $number) { ${issueSelection(github, halvings)} } ${branch ? onBranch(halvings) : ""} ${onTarget} } }`;
   const variables = {
     ...repoVariables(repo),
     number,
     ...(branch && { branch, ref: `refs/heads/${branch}` }),
     ...(target && { target: `refs/heads/${target}` }),
   };
-  const { data, errors } = await github.queryPartial(query, variables);
+  const { data, errors } = await withSmallerPages(github, "subject", ({ halvings, retry }) => github.queryPartial(() => query(halvings), variables, { retry }));
   throwUnlessHidden(errors);
   if (!data.repository) throw graphqlFailure(errors[0] ?? { type: "NOT_FOUND", message: `${repo} was not found.` });
   const { issue, pullRequests = [], ...refs } = parseReply(answer, data.repository);
-  const hidesChecks = errors.some(({ path }) => path?.includes("statusCheckRollup"));
   const pulls: Pull[] = [];
   for (const node of pullRequests.filter((pull) => !pull.isCrossRepository)) {
-    pulls.push({ ...(await completePull(github, node)), ...(hidesChecks && { checks: "UNREADABLE" }) });
+    pulls.push(await completePull(github, node, errors));
   }
   return {
     issue: issue ? await completeIssue(github, issue) : null,

@@ -75,6 +75,10 @@ async function perform(
     await ensureLabels(github, name, task.issue, labelChange(task.parks, labels));
     return null;
   }
+  if (task.kind === "unpark") {
+    await ensureLabels(github, name, task.pull, { add: [], remove: [labels.needs_attention] });
+    return null;
+  }
   run.log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
   const repo = await inRepoScope(() => openRepo(run, task.repo, github));
   progress.repo = repo;

@@ -39,12 +39,28 @@ const ciFailureSchema = z.object({
   output: z.string(),
   /** Set when `output` is no log. A summary can read the same whatever went wrong. */
   lacksLog: z.literal(true).optional(),
+  /** Set for a GitHub Actions job, which can be run again. */
+  job: z.object({ id: z.string(), runId: z.string() }).optional(),
 });
 export type CiFailure = z.infer<typeof ciFailureSchema>;
 
+/** The ways in which a check ends without having passed or failed, gravest first. */
+export const NO_RESULTS = ["not-started", "startup-failure", "action-required", "cancelled", "stale"] as const;
+
 /** What CI says about a pull request, apart from what it also says about the base. */
 export const ciStateSchema = z.discriminatedUnion("kind", [
+  // Every check has passed.
   z.object({ kind: z.literal("fine") }),
+  // None has failed so far.
+  z.object({ kind: z.literal("running") }),
+  // There is no check yet, but the base has some and the push is recent.
+  z.object({ kind: z.literal("awaited") }),
+  // There is no check. `isExpected` means that the base has some.
+  z.object({ kind: z.literal("none"), isExpected: z.boolean() }),
+  // None has failed, but `names` could not be run. `why` is what GitHub says about that, if anything.
+  z.object({ kind: z.literal("no-result"), cause: z.enum(NO_RESULTS), names: strings, why: z.string() }),
+  // Only GitHub's own summary is known: the checks would be old news, or the token cannot see the one that matters.
+  z.object({ kind: z.literal("unread") }),
   z.object({ kind: z.literal("unreadable") }),
   // `names` have failed. The wait is for `running`, or else for the base's checks, and lasts `patienceMs` at most.
   z.object({ kind: z.literal("pending"), names: strings, running: strings, patienceMs: z.number() }),
@@ -61,6 +77,14 @@ export const ciStateSchema = z.discriminatedUnion("kind", [
 ]);
 export type CiState = z.infer<typeof ciStateSchema>;
 
+/** What became of running some failed checks again. `url` is where the owner can do it. */
+const rerunSchema = z.object({
+  names: strings,
+  url: z.string(),
+  result: z.enum(["started", "refused", "repeated", "not-actions"]),
+});
+export type Rerun = z.infer<typeof rerunSchema>;
+
 /** Everything pending on one pull request, which goes into one attempt. */
 export const feedbackSchema = z.object({
   items: z.array(itemSchema),
@@ -71,6 +95,8 @@ export const feedbackSchema = z.object({
   failures: z.array(ciFailureSchema),
   /** Checks that had not finished when the wait for them ran out. */
   unfinished: strings.optional(),
+  /** Set at the end, if the agent took `failures` for flakes. */
+  reruns: z.array(rerunSchema).optional(),
   /** The comments and rounds that this attempt uses up. */
   settles: strings,
   /** Comments that an earlier attempt left open, and that this one does not get. */
@@ -84,6 +110,8 @@ export const copilotRound = (reviewId: string): string => `copilot:${reviewId}`;
 export const botRound = (login: string, commentId: string): string => `bot:${login.toLowerCase()}:${commentId}`;
 export const isBotRound = (id: string): boolean => /^(copilot|bot):/.test(id);
 export const ciRound = (head: string, signature: string): string => `ci:${head.slice(0, 12)}:${signature}`;
+/** The failed jobs of this commit were run again. */
+export const rerunRound = (head: string): string => `rerun:${head.slice(0, 12)}`;
 
 /** `conflict` used the agent and is capped. `merge` was git's alone. `unmerged` needed the agent, and could not have it. */
 export type MergeKind = "conflict" | "merge" | "unmerged";
@@ -95,7 +123,7 @@ export function mergeRound(kind: MergeKind, head: string, base: string): string 
 /** The owner has been told that this commit holds commits that were removed from the base. */
 export const removedRound = (head: string): string => `removed:${head.slice(0, 12)}`;
 
-export function roundsOf(kind: "copilot" | "ci" | "conflict", handled: ReadonlySet<string>): string[] {
+export function roundsOf(kind: "copilot" | "ci" | MergeKind, handled: ReadonlySet<string>): string[] {
   return [...handled].filter((id) => id.startsWith(`${kind}:`));
 }
 

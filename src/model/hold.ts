@@ -9,7 +9,8 @@ const holdReasonSchema = z.enum([
   "dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle",
   "dependency-unclear", "dependency-unreadable", "text-over-limit",
   "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides", "removed-commits",
-  "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap",
+  "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap", "ci-not-started", "ci-no-result",
+  "unreadable", "head-late", "timeline-late", "github-stuck",
   "window", "max-open-prs", "auto-merge", "merge-queue", "more-comments", "copilot-cap", "gate", "paused", "disk-full",
 ]);
 export type HoldReason = z.infer<typeof holdReasonSchema>;
@@ -31,5 +32,8 @@ export type Reason = Pick<Hold, "reason" | "detail">;
 
 /** Whether it ends by itself within minutes. The digest and the board leave those out. */
 export function isBrief({ reason }: Hold): boolean {
-  return reason === "mergeable-unknown" || reason === "ci-pending" || reason === "more-comments";
+  return ["mergeable-unknown", "ci-pending", "more-comments", "head-late", "timeline-late"].includes(reason);
 }
+
+/** How long GitHub may take to show a push or a label's event, before the wait is no longer brief. */
+export const LAG_MS = 15 * 60_000;

@@ -1,5 +1,6 @@
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
+import type { IssueEvent } from "../github/events.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Login } from "../github/shapes.ts";
 import type { RepoRef } from "./snapshot.ts";
@@ -12,6 +13,16 @@ export type Parking = "needs_decision" | "needs_attention" | null;
 
 export function hasLabel({ labels }: { labels: readonly string[] }, name: string): boolean {
   return labels.some((label) => sameName(label, name));
+}
+
+/** The latest event in which the label was applied or taken off. */
+export function lastChange({ events }: Pick<Issue, "events">, name: string): IssueEvent | undefined {
+  return events.findLast(({ label }) => label !== null && sameName(label, name));
+}
+
+/** Whether the label is on, though the timeline ends with its removal. It was then applied again, by someone not yet known. */
+export function isTimelineLate(item: Pick<Issue, "labels" | "events">, name: string): boolean {
+  return hasLabel(item, name) && lastChange(item, name)?.kind === "unlabeled";
 }
 
 /** Of ralph's four labels, the one that the issue carries and that was applied last. */

@@ -40,6 +40,8 @@ export interface RepoSnapshot extends RepoRef {
   issues: IssueView[];
   /** Only ralph's own, and only open ones. */
   pulls: PullView[];
+  /** Issues, and pull requests of ralph's, that are listed but could not be read. */
+  unreadable: Unreadable[];
   trust: Trust;
   /** Who gave 👍 to each of ralph's open questions, by comment id. */
   thumbs: ReadonlyMap<string, Login[]>;
@@ -71,6 +73,16 @@ export interface PullView extends Pull {
   holdsRemovedCommits: boolean;
   /** Since when the base has not moved. */
   baseQuietSince: number;
+  /** Since when GitHub has shown an older commit than `head`, which is then the branch's tip. Null if it does not. */
+  headLateSince: number | null;
+}
+
+export interface Unreadable {
+  number: number;
+  /** For a pull request, the issue that it is for. */
+  issue: number;
+  /** Plain text. */
+  error: string;
 }
 
 export interface RepoTrouble {

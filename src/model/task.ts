@@ -31,6 +31,8 @@ export type Work =
   | { kind: "revise"; pull: PullView; feedback: Feedback }
   /** The job's posts are there, but a crash kept its labels from following. */
   | { kind: "relabel"; issue: IssueView; parks: Parking }
+  /** What ralph gave the pull request `needs-attention` for has gone. */
+  | { kind: "unpark"; pull: PullView }
   | { kind: "resume"; job: Job };
 
 export type Task = Candidate & Work & { settings: JobSettings };
@@ -46,12 +48,13 @@ export function holdOf({ repo, number, title, url }: Candidate, reason: Reason):
 }
 
 export function issueOf(work: Work): number {
-  if (work.kind === "revise") return work.pull.issue;
+  if (work.kind === "revise" || work.kind === "unpark") return work.pull.issue;
   return work.kind === "resume" ? work.job.spec.issue : work.issue.number;
 }
 
 /** A resumed job goes by its own kind. */
 export function kindOf(work: Work): "implement" | "revise" | "relabel" {
+  if (work.kind === "unpark") return "relabel";
   return work.kind === "resume" ? work.job.spec.kind : work.kind;
 }
 
@@ -64,6 +67,7 @@ export function purposeOf(work: Work): Purpose | null {
       if (work.pull.holdsRemovedCommits) return null;
       return work.feedback.fromOwner ? "feedback" : "new";
     case "relabel":
+    case "unpark":
       return null;
     case "resume":
       return work.job.stage.kind === "attempt" ? work.job.spec.purpose : null;

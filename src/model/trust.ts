@@ -1,6 +1,7 @@
 // The trust filter. No text from GitHub reaches a prompt, or steers the plan, except through these functions.
 import { sameName } from "../config/repo-name.ts";
-import type { Issue, IssueEvent } from "../github/issues.ts";
+import type { IssueEvent } from "../github/events.ts";
+import type { Issue } from "../github/issues.ts";
 import type { Pull } from "../github/pulls.ts";
 import type { Comment, Login } from "../github/shapes.ts";
 import { oneLine } from "../text/plain-text.ts";

@@ -1,23 +1,28 @@
 import * as z from "zod";
-import { type Check, readChecks, readJobLog } from "../github/checks.ts";
+import { readActionsChecks, readChecks } from "../github/checks.ts";
 import type { GitHub } from "../github/client.ts";
 import { bestEffort } from "../github/errors.ts";
-import type { PullStatus } from "../github/pulls.ts";
-import { type CiFailure, type CiState, ciStateSchema } from "../model/feedback.ts";
-import { admitTitle } from "../model/trust.ts";
+import type { PullStatus } from "../github/pull-status.ts";
+import { type CiState, ciStateSchema } from "../model/feedback.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { isInFuture } from "../system/clock.ts";
-import { failureSignature, parseCiLog } from "./parse-ci-log.ts";
+import type { Push } from "./pushes.ts";
+import { PATIENCE_MS, readCiState } from "./read-ci.ts";
 
-/** How long each state is cached, since logs are costly to read. A failure of the base expires soon: the branch's own may follow. */
+/**
+ * How long each state is cached while GitHub's own summary of the checks stays the same, since checks and logs are costly
+ * to read. A failure of the base expires soon: the branch's own may follow.
+ */
 const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
+  fine: 60 * 60_000,
+  none: 60 * 60_000,
   failed: 10 * 60_000,
+  "no-result": 10 * 60_000,
   "base-fails": 60_000,
   "base-mended": 60_000,
 };
-const MOST_FAILURES = 5;
-/** A check may wait for a person, or for a runner that never comes. */
-const PATIENCE_MS = 2 * 60 * 60_000;
+/** CI that has shown no check this long after a push is not going to. */
+const START_MS = 15 * 60_000;
 
 // Both by the pull request's id.
 const cachedState = new StoredRecord(
@@ -28,28 +33,37 @@ const cachedState = new StoredRecord(
 /** Since when a commit with a failed check has waited for the other checks. */
 const waitForChecks = new StoredRecord("ci-wait", "cache", z.object({ head: z.string(), since: z.number() }));
 
+/** What CI says about the commit of `push`. */
 export async function loadCiState(
   github: GitHub,
   store: Store,
   repo: string,
   pull: PullStatus,
+  push: Push,
   now: number,
 ): Promise<CiState> {
   const [cache, waiting] = [cachedState.of(pull.id), waitForChecks.of(pull.id)];
-  if (pull.mergeable === "CONFLICTING" || !["FAILURE", "ERROR", "UNREADABLE"].includes(pull.checks ?? "")) {
+  const obvious = planWithoutReading(pull, push, now);
+  if (obvious) {
     waiting.write(store, null);
-    return { kind: "fine" };
+    cache.write(store, null);
+    return obvious;
   }
-  const version = `${pull.head} ${pull.baseTip?.sha}`;
+  // A success owes nothing to the base.
+  const version = [pull.version, pull.checks, pull.checkCount, pull.checks !== "SUCCESS" && pull.baseTip?.sha].join(
+    " ",
+  );
   const known = cache.read(store);
   if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
   const wait = waiting.read(store);
   const since = wait?.head === pull.head && !isInFuture(wait.since, now) ? wait.since : null;
   const isPatient = since === null || now - since < PATIENCE_MS;
-  const state = (await bestEffort(readCiState(github, repo, pull, isPatient))) ?? { kind: "unreadable" };
+  const state = await readState(github, repo, pull, isPatient);
   if (state.kind === "pending" && since === null) waiting.write(store, { head: pull.head, since: now });
-  if (state.kind === "fine") waiting.write(store, null);
-  if (REMEMBER_MS[state.kind]) cache.write(store, { version, at: now, state });
+  if (state.kind === "fine" || state.kind === "running") waiting.write(store, null);
+  // Where GitHub's summary is no success and stays none, a check can turn red without changing it.
+  const mayTurn = state.kind === "fine" && pull.checks !== "SUCCESS";
+  cache.write(store, REMEMBER_MS[state.kind] && !mayTurn ? { version, at: now, state } : null);
   return state;
 }
 
@@ -57,45 +71,24 @@ export function forgetCi(store: Store, pull: PullStatus): void {
   cachedState.of(pull.id).write(store, null);
 }
 
-function namesOf(checks: readonly Check[]): string[] {
-  return checks.map(({ name }) => admitTitle(name));
+/** Null if the checks have to be read one by one. GitHub's summary may call a cancelled job a success. */
+function planWithoutReading({ checks, mergeable }: PullStatus, push: Push, now: number): CiState | null {
+  if (push.isLate || mergeable === "CONFLICTING") return { kind: "unread" };
+  if (checks === "PENDING" || checks === "EXPECTED") return { kind: "running" };
+  if (checks !== null) return null;
+  if (!push.expectsChecks) return { kind: "none", isExpected: false };
+  return now - push.seenAt < START_MS ? { kind: "awaited" } : null;
 }
 
-/** Job names repeat across workflows, so another workflow counts only if the check's own did not run among `others`. */
-function hasStateIn(state: Check["state"], { name, workflow }: Check, others: readonly Check[]): boolean {
-  const sameWorkflow = others.filter((other) => other.workflow === workflow);
-  return (sameWorkflow.length > 0 ? sameWorkflow : others).some(
-    (other) => other.name === name && other.state === state,
-  );
-}
-
-async function readCiState(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
-  const checks = await readChecks(github, repo, pull.head);
-  const failed = checks.filter(({ state }) => state === "failed");
-  if (failed.length === 0) return { kind: "fine" };
-  const waitFor = (running: string[]): CiState => ({
-    kind: "pending",
-    names: namesOf(failed),
-    running,
-    patienceMs: PATIENCE_MS,
-  });
-  const unfinished = namesOf(checks.filter(({ state }) => state === "pending"));
-  if (isPatient && unfinished.length > 0) return waitFor(unfinished);
-  const onBase = pull.baseTip ? await readChecks(github, repo, pull.baseTip.sha) : [];
-  if (isPatient && failed.some((check) => hasStateIn("pending", check, onBase))) return waitFor([]);
-  const own = failed
-    .filter((check) => !hasStateIn("failed", check, onBase))
-    .sort((a, b) => a.name.localeCompare(b.name));
-  if (own.length === 0) return { kind: "base-fails", names: failed.map(({ name }) => name) };
-  const hasMoved = pull.baseTip !== null && pull.baseAtPush !== pull.baseTip.sha;
-  const earlier = hasMoved ? await readChecks(github, repo, pull.baseAtPush) : [];
-  if (own.every((check) => hasStateIn("failed", check, earlier))) {
-    return { kind: "base-mended", names: own.map(({ name }) => name) };
-  }
-  const failures: CiFailure[] = [];
-  for (const { name, jobId, summary } of own.slice(0, MOST_FAILURES)) {
-    const log = jobId && (await readJobLog(github, repo, jobId));
-    failures.push({ name: admitTitle(name), output: parseCiLog(log || summary), ...(!log && { lacksLog: true }) });
-  }
-  return { kind: "failed", failures, signature: failureSignature(failures), unfinished };
+async function readState(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
+  const read = async (): Promise<CiState | null> => {
+    const listed =
+      pull.checks === null
+        ? { checks: await readActionsChecks(github, repo, pull.head), isPartial: false }
+        : await readChecks(github, repo, pull.head);
+    return listed.checks.length > 0 ? readCiState(github, repo, pull, listed, isPatient) : { kind: "unread" };
+  };
+  const state = await bestEffort(read());
+  if (pull.checks === null && (!state || state.kind === "unread")) return { kind: "none", isExpected: true };
+  return state ?? { kind: "unreadable" };
 }

@@ -1,9 +1,12 @@
 import * as z from "zod";
+import type { LabelNames } from "../config/config.ts";
 import type { GitHub } from "../github/client.ts";
 import { type Issue, issueSchema, readIssues } from "../github/issues.ts";
+import type { NodeFailure } from "../github/paging.ts";
 import type { Listed } from "../github/poll.ts";
 import { type Pull, pullSchema, readPulls } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
+import { hasLabel, lastChange } from "../model/labels.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import type { RepoListing } from "./poll-repos.ts";
 
@@ -11,6 +14,8 @@ import type { RepoListing } from "./poll-repos.ts";
 const SETTLED_MS = 2000;
 /** Some changes, such as reopening a thread, do not show in the version. */
 const OLDEST_MS = 60 * 60_000;
+/** Nor does a label's event that reaches the timeline late. This stands in for both times above while one is missing. */
+const LATE_EVENT_MS = 5 * 60_000;
 
 /** By repo id and node id. */
 const cachedDetails = new StoredRecord(
@@ -24,8 +29,11 @@ const cachedDetails = new StoredRecord(
   }),
 );
 
-/** Issues and pull requests by id. */
-export type Details = ReadonlyMap<string, Issue | Pull>;
+export interface Details {
+  /** Issues and pull requests by id. */
+  items: ReadonlyMap<string, Issue | Pull>;
+  failures: NodeFailure[];
+}
 
 /** The details of all that the listings name. Only what has changed is asked for. */
 export async function loadDetails(
@@ -42,24 +50,35 @@ export async function loadDetails(
     for (const { id, version, isPull } of versionsOf(listing)) {
       const cached = cache.get(id)?.version === version ? cache.get(id) : undefined;
       cache.delete(id);
-      if (cached && cached.readAt - cached.firstSeenAt >= SETTLED_MS && Math.abs(now - cached.readAt) < OLDEST_MS)
-        details.set(id, cached.item);
+      if (cached && isCurrent(cached, listing.labels, now)) details.set(id, cached.item);
       else
         stale.set(id, { repoId: listing.id, version, firstSeenAt: Math.min(cached?.firstSeenAt ?? now, now), isPull });
     }
     for (const id of cache.keys()) gone.push([listing.id, id]);
   }
   const idsOf = (pulls: boolean): string[] => [...stale].filter(([, { isPull }]) => isPull === pulls).map(([id]) => id);
-  const read = [...(await readIssues(github, idsOf(false))), ...(await readPulls(github, idsOf(true)))];
+  const [issues, pulls] = [await readIssues(github, idsOf(false)), await readPulls(github, idsOf(true))];
   store.transaction(() => {
     for (const ids of gone) cachedDetails.of(...ids).write(store, null);
-    for (const item of read) {
+    for (const item of [...issues.items, ...pulls.items]) {
       const { repoId = "", version = "", firstSeenAt = now } = stale.get(item.id) ?? {};
       cachedDetails.of(repoId, item.id).write(store, { version, firstSeenAt, readAt: now, item });
       details.set(item.id, item);
     }
   })();
-  return details;
+  return { items: details, failures: [...issues.failures, ...pulls.failures] };
+}
+
+function isCurrent(
+  { item, firstSeenAt, readAt }: { item: Issue | Pull; firstSeenAt: number; readAt: number },
+  labels: LabelNames,
+  now: number,
+): boolean {
+  const lacksEvent = Object.values(labels).some(
+    (name) => hasLabel(item, name) && lastChange(item, name)?.kind !== "labeled",
+  );
+  const [settledMs, oldestMs] = lacksEvent ? [LATE_EVENT_MS, LATE_EVENT_MS] : [SETTLED_MS, OLDEST_MS];
+  return readAt - firstSeenAt >= settledMs && Math.abs(now - readAt) < oldestMs;
 }
 
 /** After a direct read, so that the next poll does not go back to an older copy. */

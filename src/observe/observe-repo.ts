@@ -16,6 +16,7 @@ import { githubOf, type RunContext } from "./context.ts";
 import { readJobs } from "./jobs.ts";
 import { loadParsedTexts } from "./parsed-texts.ts";
 import { loadHoldsRemovedCommits } from "./removed-commits.ts";
+import { loadPush } from "./pushes.ts";
 import { loadTrust } from "./trust.ts";
 
 /** By repo id and branch: the base's tip, and since when ralph has seen it there. */
@@ -25,6 +26,7 @@ interface RepoContents extends RepoRef {
   missingLabels: RepoSnapshot["missingLabels"];
   issues: Issue[];
   pulls: Pull[];
+  unreadable: RepoSnapshot["unreadable"];
 }
 
 /** Adds to a repo's issues and pull requests all else that the planner needs. */
@@ -47,11 +49,15 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
   const views: PullView[] = [];
   for (const pull of pulls) {
     const settled = writtenOn(pull).flatMap((post) => parseKey(post, viewer)?.settles ?? []);
+    const push = loadPush(store, pull, now);
     views.push({
       ...pull,
+      // What GitHub says of an older commit does not count.
+      ...(push.isLate && { head: push.sha, mergeable: "UNKNOWN", checks: null }),
+      headLateSince: push.isLate ? push.seenAt : null,
       issue: issueOfBranch(pull.branch) ?? 0,
       handled: new Set([...listHandled(store, repo.id, pull.number), ...settled]),
-      ci: await loadCiState(github, store, repo.name, pull, now),
+      ci: await loadCiState(github, store, repo.name, pull, push, now),
       holdsRemovedCommits: await loadHoldsRemovedCommits(run, repo, pull),
       baseQuietSince: loadBaseQuietSince(store, repo.id, pull, now),
     });

@@ -1,48 +1,34 @@
-import type { GitHub } from "../github/client.ts";
-import { bestEffort, isIsolatedFailure } from "../github/errors.ts";
-import type { Issue } from "../github/issues.ts";
-import type { Pull } from "../github/pulls.ts";
+import { isIsolatedFailure } from "../github/errors.ts";
 import { readSubject } from "../github/subject.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import { forgetCi } from "./ci.ts";
+import { contentsOf, loadContents } from "./contents.ts";
 import { githubOf, type RunContext } from "./context.ts";
 import { loadAwaited } from "./dependencies.ts";
-import { type Details, forgetDetails, loadDetails } from "./details.ts";
+import { forgetDetails } from "./details.ts";
 import { observeRepo } from "./observe-repo.ts";
-import { pollAllRepos, type RepoListing, unreadableRepo } from "./poll-repos.ts";
+import { pollAllRepos, unreadableRepo } from "./poll-repos.ts";
+import { loadQuerySizes } from "./query-sizes.ts";
 
-/** Reads the world. It writes nothing but caches, and a repo that cannot be read does not stop the others. */
+/** Reads the world. It writes nothing but caches, and what cannot be read does not stop the rest. */
 export async function observe(run: RunContext): Promise<Snapshot> {
-  const { store, now } = run;
+  const { config, connections, store, now } = run;
+  const used = new Set(config.repos.map(({ name }) => connections(name)));
+  const sizeSavers = [...used].map((connection) => loadQuerySizes(store, connection, now()));
   const { listings, troubles } = await pollAllRepos(run);
-  // One request serves many repos. If it fails, each repo is read alone, so that only the culprit is lost.
-  const together = new Map<GitHub, Details | null>();
-  for (const github of new Set(listings.map((listing) => listing.github))) {
-    const served = listings.filter((listing) => listing.github === github);
-    together.set(github, await bestEffort(loadDetails(github, store, served, now())));
-  }
+  const contents = await loadContents(store, listings, now());
   const repos: RepoSnapshot[] = [];
   for (const listing of listings) {
     try {
-      const details = together.get(listing.github) ?? (await loadDetails(listing.github, store, [listing], now()));
-      repos.push(await observeRepo(run, { ...listing, ...contentsOf(listing, details) }));
+      repos.push(await observeRepo(run, { ...listing, ...contentsOf(listing, contents) }));
     } catch (error) {
       if (!isIsolatedFailure(error)) throw error;
       troubles.push({ ...unreadableRepo(listing.config, error), isPrivate: listing.isPrivate });
     }
   }
+  for (const save of sizeSavers) save();
   return { now: now(), repos, troubles, awaited: await loadAwaited(run, repos) };
-}
-
-function contentsOf({ issues, pulls }: RepoListing, details: Details): { issues: Issue[]; pulls: Pull[] } {
-  return {
-    issues: issues.flatMap(({ id }) => (details.get(id) as Issue | undefined) ?? []),
-    pulls: pulls.flatMap((status) => {
-      const pull = details.get(status.id) as Pull | undefined;
-      return pull?.state === "OPEN" ? [{ ...pull, ...status }] : [];
-    }),
-  };
 }
 
 /** A snapshot in which one issue and its pull request are read again, past every cache. It has no other issue. */

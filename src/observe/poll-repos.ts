@@ -3,9 +3,8 @@ import * as z from "zod";
 import type { LabelNames, RepoConfig } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { GitHub } from "../github/client.ts";
-import { bestEffort, hasStatus, isIsolatedFailure } from "../github/errors.ts";
+import { hasStatus, isIsolatedFailure } from "../github/errors.ts";
 import { type Listing, type Poll, pollRepos } from "../github/poll.ts";
-import { readPullStatuses } from "../github/pulls.ts";
 import { refusedToken } from "../github/token.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
 import type { RepoTrouble } from "../model/snapshot.ts";
@@ -28,7 +27,6 @@ const labelSpellings = new StoredRecord(
   "cache",
   z.record(z.string(), z.record(z.string(), z.string())),
 );
-const MERGEABLE_WAIT_MS = 1000;
 
 /** Polls every repo of the config, in its order. Throws only if GitHub refuses every token. */
 export async function pollAllRepos({
@@ -59,11 +57,6 @@ export async function pollAllRepos({
   const respelt = listings.filter((it) => !isDeepStrictEqual(it.labels, known[it.config.name] ?? config.labels));
   if (respelt.length > 0)
     labelSpellings.write(store, { ...known, ...Object.fromEntries(respelt.map((it) => [it.config.name, it.labels])) });
-  for (const { github } of all)
-    await askAgainIfUnknown(
-      github,
-      listings.filter((listing) => listing.github === github),
-    );
   // After a rename, two names in the config can be one repo.
   const first = new Map(listings.toReversed().map((listing) => [listing.id, listing]));
   return {
@@ -128,17 +121,4 @@ async function interpret(
     if (!isIsolatedFailure(error)) throw error;
     return { ...unreadableRepo(config, error), isPrivate };
   }
-}
-
-/** GitHub starts to work out whether a pull request conflicts only when someone asks. */
-async function askAgainIfUnknown(github: GitHub, listings: RepoListing[]): Promise<void> {
-  const settled = new Map<string, RepoListing["pulls"][number]["mergeable"]>();
-  const unknown = listings.flatMap(({ pulls }) => pulls).filter(({ mergeable }) => mergeable === "UNKNOWN");
-  for (const wait of [0, MERGEABLE_WAIT_MS]) {
-    const ids = unknown.map(({ id }) => id).filter((id) => (settled.get(id) ?? "UNKNOWN") === "UNKNOWN");
-    if (ids.length === 0) break;
-    await github.pause(wait);
-    for (const { id, mergeable } of (await bestEffort(readPullStatuses(github, ids))) ?? []) settled.set(id, mergeable);
-  }
-  for (const pull of unknown) pull.mergeable = settled.get(pull.id) ?? "UNKNOWN";
 }

@@ -28,11 +28,15 @@ export async function loadViewer(
     .map((pull) => pull.id);
   const checked = foreignPulls.of(id).read(store) ?? [];
   const unchecked = others.filter((pullId) => !checked.includes(pullId));
-  for (const pull of await readPulls(github, unchecked)) {
+  const { items, failures } = await readPulls(github, unchecked);
+  const outage = failures.find(({ wasAnswered }) => !wasAnswered);
+  if (outage) throw outage.error;
+  for (const pull of items) {
     const { author } = pull;
     if (author && parseKey(pull, { login: author, earlier: [] }) && (await canWrite(github, name, author)))
       saveLogin(store, id, author);
   }
-  foreignPulls.of(id).write(store, others.length > 0 ? others : null);
+  const foreign = others.filter((pullId) => !failures.some((failure) => failure.id === pullId));
+  foreignPulls.of(id).write(store, foreign.length > 0 ? foreign : null);
   return readViewer(store, id, login);
 }

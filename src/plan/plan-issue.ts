@@ -1,9 +1,10 @@
 import { sameName } from "../config/repo-name.ts";
-import type { Issue, IssueEvent } from "../github/issues.ts";
+import type { IssueEvent } from "../github/events.ts";
+import type { Issue } from "../github/issues.ts";
 import type { Comment } from "../github/shapes.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
-import type { Reason } from "../model/hold.ts";
-import { hasLabel, type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
+import { LAG_MS, type Reason } from "../model/hold.ts";
+import { hasLabel, isTimelineLate, type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
 import type { IssueView, RepoSnapshot } from "../model/snapshot.ts";
 import type { Work } from "../model/task.ts";
 import {
@@ -22,9 +23,11 @@ import { planReplies } from "./plan-replies.ts";
 type Implement = Extract<Work, { kind: "implement" }>;
 
 /** What the labels, the thread and the pull requests of an issue call for. Null if it is no candidate. */
-export function planIssue(issue: IssueView, repo: RepoSnapshot): Work | Reason | null {
+export function planIssue(issue: IssueView, repo: RepoSnapshot, now: number): Work | Reason | null {
   const label = winningLabel(issue, repo.labels);
   if (!issue.isOpen || label === null) return null;
+  const late = Object.values(repo.labels).find((name) => isTimelineLate(issue, name));
+  if (late) return lateTimelineHold(late, now - issue.updatedAt);
   if (label === "backlog") return { reason: "backlog", detail: `${inlineCode(repo.labels.backlog)} was applied last.` };
   const unknown = firstUnknown(peopleInIssue(issue, repo.labels.ready), repo.trust);
   if (unknown) return unknownTrust(unknown);
@@ -34,6 +37,13 @@ export function planIssue(issue: IssueView, repo: RepoSnapshot): Work | Reason |
   const verdict = label === "ready" ? planReady(issue, approval.event, repo) : planParked(issue, label, repo);
   if (!("trigger" in verdict)) return verdict;
   return alreadyPosted(verdict, approval.event, repo) ?? finishedPullHold(issue, approval.event, repo) ?? verdict;
+}
+
+function lateTimelineHold(label: string, waitedMs: number): Reason {
+  const problem = `GitHub does not show yet who applied ${inlineCode(label)}.`;
+  return waitedMs < LAG_MS
+    ? { reason: "timeline-late", detail: problem }
+    : { reason: "github-stuck", detail: `${problem} Take it off, and apply it again.` };
 }
 
 export function unknownTrust(login: string): Reason {

@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
-import { ciRound, type Feedback, type MergeKind, mergeRound, roundsOf } from "../model/feedback.ts";
-import type { Reason } from "../model/hold.ts";
+import { ciRound, type Feedback, type MergeKind, mergeRound, rerunRound, roundsOf } from "../model/feedback.ts";
+import { LAG_MS, type Reason } from "../model/hold.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import type { Work } from "../model/task.ts";
@@ -11,6 +11,8 @@ import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { unknownTrust } from "./plan-issue.ts";
 import { planRemovedCommits } from "./plan-removed-commits.ts";
+import { noResultHold } from "./plan-no-result.ts";
+import { hasOutlivedItsLabel } from "./plan-unparking.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 
 /** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */
@@ -44,6 +46,8 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
   const holds = [conflict, ci, ...comments.holds].filter((it): it is Reason => it !== null && "reason" in it);
   if (comments.isNew || feedback.conflict || feedback.failures.length > 0)
     return [{ kind: "revise", pull, feedback }, ...holds];
+  if (carries(repo.labels.needs_attention) && comments.items.length === 0 && hasOutlivedItsLabel(pull, repo))
+    return [{ kind: "unpark", pull }, ...holds];
   if (holds.length > 0 || !carries(repo.labels.needs_attention)) return holds;
   const label = inlineCode(repo.labels.needs_attention);
   return [{ reason: "needs-attention", detail: `Waits for your reply. If nothing is left to do, take ${label} off.` }];
@@ -54,6 +58,14 @@ function isStillReviewing(pull: PullView, pending: readonly string[], now: numbe
   return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && Math.abs(now - createdAt) < burstMs);
 }
 
+function lateHeadHold(waitedMs: number): Reason {
+  if (waitedMs < LAG_MS) return { reason: "head-late", detail: "GitHub does not show the last push yet." };
+  return {
+    reason: "github-stuck",
+    detail: `GitHub has not shown the last push for over ${prettyMs(LAG_MS)}, so conflicts and CI wait. Another push often mends that.`,
+  };
+}
+
 function planConflict(
   pull: PullView,
   { config }: RepoSnapshot,
@@ -61,6 +73,7 @@ function planConflict(
   policy: PlanPolicy,
   resumes: boolean,
 ): Feedback["conflict"] | Reason {
+  if (pull.headLateSince !== null) return lateHeadHold(now - pull.headLateSince);
   if (pull.mergeable === "UNKNOWN")
     return { reason: "mergeable-unknown", detail: "GitHub is still working out whether it conflicts." };
   // A base that has mended the failing check is merged in too, which makes CI run again.
@@ -94,16 +107,17 @@ function planConflict(
 }
 
 function planCi(
-  { ci, head, handled }: PullView,
+  { ci, head, handled, url }: PullView,
   { config }: RepoSnapshot,
   resumes: boolean,
 ): (Pick<Feedback, "failures"> & { round: string }) | Reason | null {
-  if (ci.kind === "fine") return null;
+  if (ci.kind === "no-result") return noResultHold(ci, url);
   if (ci.kind === "unreadable")
     return {
       reason: "ci-unreadable",
       detail: "Its checks could not be read. The token needs read access to Actions and commit statuses.",
     };
+  if (!("names" in ci) && ci.kind !== "failed") return null;
   const names = renderChecks(ci.kind === "failed" ? ci.failures.map(({ name }) => name) : ci.names);
   if (ci.kind === "pending") {
     const awaited = renderChecks(ci.running) || "the base's result";
@@ -121,6 +135,8 @@ function planCi(
   const rounds = roundsOf("ci", handled);
   const tried = rounds.find((id) => id.startsWith(ciRound(head, "")));
   if (resumes && tried) return { failures: ci.failures, round: tried };
+  if (tried && handled.has(rerunRound(head)))
+    return { reason: "ci-repeats", detail: `CI is red (${names}), also after it was run again.` };
   if (tried) return { reason: "ci-repeats", detail: `CI is red (${names}), and ralph has had its try at this commit.` };
   // Only a log can show that it is the same failure.
   if (ci.failures.some(({ lacksLog }) => !lacksLog) && rounds.some((id) => id.endsWith(`:${ci.signature}`))) {

@@ -7,12 +7,14 @@ import {
   holdOf,
   isReason,
   issueOf,
+  kindOf,
   type Plan,
   purposeOf,
   type Task,
   type Work,
 } from "../model/task.ts";
 import { isWaiting } from "../system/clock.ts";
+import { safeInline } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
 import { planIssue } from "./plan-issue.ts";
@@ -45,12 +47,20 @@ export function planWork(snapshot: Snapshot, policy: PlanPolicy): Plan {
 function* candidatesOf(repo: RepoSnapshot, now: number, policy: PlanPolicy): Generator<[Candidate, Work | Reason]> {
   const busy = new Set(repo.openJobs.map((job) => job.spec.issue));
   yield* repo.openJobs.map((job) => resuming(job, repo));
+  for (const { number, error } of repo.unreadable.filter(({ issue }) => !busy.has(issue))) {
+    yield [
+      { repo, number, title: "", url: `${repo.url}/issues/${number}` },
+      { reason: "unreadable", detail: `It could not be read, and ralph will ask again. ${safeInline(error)}` },
+    ];
+  }
   for (const pull of repo.pulls.filter(({ issue }) => !busy.has(issue))) {
     const candidate = { repo, number: pull.number, title: pull.title, url: pull.url };
     for (const verdict of planRevision(pull, repo, now, policy)) yield [candidate, verdict];
   }
+  // What an issue calls for depends on its pull request.
+  for (const { issue } of repo.unreadable) busy.add(issue);
   for (const issue of repo.issues.filter(({ number }) => !busy.has(number))) {
-    const verdict = planIssue(issue, repo);
+    const verdict = planIssue(issue, repo, now);
     if (verdict) yield [{ repo, number: issue.number, title: issue.title, url: issue.url }, verdict];
   }
 }
@@ -94,6 +104,7 @@ function holdFor(
   const repoHold = waiting(repo.backoff, "repo-failing") ?? (purposeOf(work) && refusalHold(issueOf(work), repo));
   switch (work.kind) {
     case "relabel":
+    case "unpark":
       return repoHold ?? issueHold;
     case "resume":
       return (
@@ -166,7 +177,7 @@ function windowHold(isNew: boolean, { window, schedule }: PlanPolicy): Reason | 
 function byPriority(queue: Task[]): Task[] {
   const ranked = queue.map((task) => {
     const interruptedAt =
-      task.kind === "resume" || task.kind === "relabel" ? 0 : (task.repo.interruptedAt.get(issueOf(task)) ?? 0);
+      task.kind === "resume" || kindOf(task) === "relabel" ? 0 : (task.repo.interruptedAt.get(issueOf(task)) ?? 0);
     return { task, interruptedAt, ...rankOf(task) };
   });
   ranked.sort(
@@ -182,6 +193,8 @@ function rankOf(work: Work): { group: number; since: number } {
       return { group: 0, since: work.job.startedAt };
     case "relabel":
       return { group: 0, since: work.issue.createdAt };
+    case "unpark":
+      return { group: 0, since: work.pull.createdAt };
     case "revise":
       return { group: work.feedback.fromOwner ? 1 : 2, since: work.pull.createdAt };
     case "implement":

@@ -25,6 +25,9 @@ const keyShape = z.object({
   open: z.array(z.string()).optional(),
   /** In a digest: a fingerprint of what is held. */
   held: z.string().optional(),
+  /** In a digest: fingerprints of the state of the pull requests, and of the review plan that was made from it. */
+  pulls: z.string().optional(),
+  plan: z.string().optional(),
   /** In a digest: why the usage gate last closed tonight, as Markdown. */
   gate: z.string().nullable().optional(),
   /** The start of the question that the post asks, as Markdown. */

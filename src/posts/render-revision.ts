@@ -12,6 +12,7 @@ import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
 import { NO_VERIFY, renderChecks, renderVerdict } from "./render-outcome.ts";
 import { hasNewFacts } from "./render-pull-body.ts";
+import { renderReruns } from "./render-reruns.ts";
 
 const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
 
@@ -83,6 +84,7 @@ export function renderConclusion(
     !parksIn &&
       didMore &&
       paragraphs(`🔁 ${done.charAt(0).toUpperCase()}${done.slice(1)}.`, renderSummary(job, 15_000)),
+    renderReruns(feedback),
     renderAnswers(answered),
     renderPushed(job, caveats),
     parksIn && renderParking(job, outcome, parksIn),
@@ -104,7 +106,7 @@ export function renderAnswers(answered: readonly Answered[]): string {
 }
 
 /** Such as "answered 2 comments, merged `main`". */
-export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinished = [] }: Feedback): string {
+export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinished = [], reruns }: Feedback): string {
   const copilot = items.filter(({ author }) => isCopilot(author)).length;
   const merge =
     job.branch.conflicts.length > 0
@@ -117,7 +119,8 @@ export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinis
     copilot > 0 && `went through ${count(copilot, "Copilot comment")}`,
     skipped > 0 && `left ${skipped} of them without an answer`,
     conflict && merge,
-    failures.length > 0 && `worked on failing ${renderChecks(failures.map(({ name }) => name))}`,
+    failures.length > 0 &&
+      `${reruns ? "found a flake in" : "worked on failing"} ${renderChecks(failures.map(({ name }) => name))}`,
     unfinished.length > 0 && `gave up waiting for ${renderChecks(unfinished)}`,
   ];
   return parts.filter(Boolean).join(", ");

@@ -157,13 +157,14 @@ async function reportRun(
   alerts: Alerts,
 ): Promise<{ events: NightEvent[]; digests: string[] | null }> {
   const { snapshot } = scheduler;
+  alerts.noteCi(snapshot, run.config.skippedRepos.length === 0);
   await noteDroppedIssues(run, snapshot);
   const events = listUnreportedEvents(run.store, "digested").map(({ event }) => event);
   const verifyIn = events.filter(({ kind }) => kind === "opened" || kind === "revised").map(({ repo }) => repo);
-  const review = async (): Promise<Review> => {
+  const review = async (retryIn: readonly string[]): Promise<Review> => {
     // Verifying together can take long, and no job is running meanwhile.
     await scheduler.showBoard(report.holds);
-    return buildReview(run, snapshot, report.holds, verifyIn);
+    return buildReview(run, snapshot, report.holds, [...verifyIn, ...retryIn]);
   };
   try {
     const digests = await postDigests(run, { ...report, snapshot, buildReview: review });

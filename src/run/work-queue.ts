@@ -104,6 +104,7 @@ function identityOf(task: Task): string {
     case "revise":
       return `${subject} ${task.pull.head} ${task.feedback.conflict && task.pull.baseTip?.sha} ${task.feedback.settles}`;
     case "relabel":
+    case "unpark":
       return subject;
     case "resume":
       return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.sessions.length}`;

@@ -56,6 +56,7 @@ export function pull(number: number, ...steps: Step[]) {
   const fields = {
     ...{ issue: number - 10, branch: `ralph/${number - 10}`, state: "OPEN", version: "", isCrossRepository: false },
     ...{ head: HEAD, base: "main", baseTip: { sha: BASE, committedAt: 0 }, baseAtPush: BASE, baseQuietSince: 0 },
+    headLateSince: null,
     ...{ mergeable: "MERGEABLE", checks: null, ci: { kind: "fine" }, autoMerge: false, isDraft: false },
     ...{ reviews: [], threads: [], handled: new Set() },
   };
@@ -199,7 +200,7 @@ export function build(parts) {
       pulls: own("pull"),
       openJobs: own("job"),
       thumbs: new Map([...own("issue"), ...own("pull")].flatMap(({ thumbs }) => thumbs)),
-      ...{ trust: TRUST, backoff: null, interruptedAt: new Map(), issueBackoffs: new Map(), probes: [], ...everyRepo },
+      ...{ trust: TRUST, backoff: null, unreadable: [], interruptedAt: new Map(), issueBackoffs: new Map(), probes: [], ...everyRepo },
     };
   });
   const targets = parts.filter(({ part }) => part === "target").map(({ key, awaited }) => [key, awaited]);

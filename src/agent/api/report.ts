@@ -25,6 +25,12 @@ export const reportSchema = z.object({
     )
     .optional()
     .describe("When you were given feedback: one reply to each comment."),
+  flaky: z
+    .boolean()
+    .optional()
+    .describe(
+      "With no_change, when you were given failed checks: true if they fail by chance, and should only be run again.",
+    ),
   notes: text("For whoever continues this work: what you learned, what you tried and what is left."),
   unchecked: z.array(z.string()).optional().describe("What you could not check, one short line each."),
 });

@@ -3,7 +3,7 @@ import type { Subject } from "../../github/subject.ts";
 import { hasUnpushed } from "../../model/branch.ts";
 import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
 import { ended, isFailedProbe, type Job, reportOf } from "../../model/job.ts";
-import { hasLabel, labelChange } from "../../model/labels.ts";
+import { hasLabel, isTimelineLate, labelChange } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { isBot, lastLabelled } from "../../model/trust.ts";
 import { parkingOf, pullOf } from "../../plan/plan-publication.ts";
@@ -17,10 +17,12 @@ import { count } from "../../text/plain-text.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { answersOf, ensureAnswers } from "./post-answers.ts";
 import { Poster } from "./poster.ts";
+import { ensureRerun } from "./rerun.ts";
 
 /** Tells the owner on GitHub how a job ended. Each post is found by its key if the stage is repeated. */
-export function announce(job: Job, outcome: Outcome, subject: Subject, repo: RepoRuntime): Promise<Job> {
-  if (isFailedProbe(job, outcome)) return Promise.resolve(ended(job, outcome));
+export async function announce(first: Job, claimed: Outcome, subject: Subject, repo: RepoRuntime): Promise<Job> {
+  if (isFailedProbe(first, claimed)) return ended(first, claimed);
+  const { job, outcome } = await ensureRerun(first, claimed, pullOf(first, subject, repo.viewer), repo);
   const { feedback } = job.spec;
   return feedback
     ? announceRevision(job, feedback, outcome, subject, repo)
@@ -57,7 +59,11 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
     link = (await poster.ensureComment(spec.issue, data, renderParking(job, outcome, repo))).url;
   }
   // `ready` applied anew since the job began is the owner's call for another one.
-  if (issue && issue.events[lastLabelled(issue, labels.ready)]?.id === spec.approval)
+  if (
+    issue &&
+    !isTimelineLate(issue, labels.ready) &&
+    issue.events[lastLabelled(issue, labels.ready)]?.id === spec.approval
+  )
     await ensureLabels(repo.github, repo.name, issue, labelChange(issue.isOpen ? parks : null, labels));
   const missed =
     parks || unseen.length === 0 ? [] : [`${count(unseen.length, "comment")} made on the issue during the attempt`];

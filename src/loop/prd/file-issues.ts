@@ -3,6 +3,7 @@ import type { GitHub } from "../../github/client.ts";
 import { readIssues } from "../../github/issues.ts";
 import { ensureLabelExists, ensureLabels } from "../../github/labels.ts";
 import { createIssue, type IssueSummary, listIssuesBy } from "../../github/own-issues.ts";
+import { requireAll } from "../../github/paging.ts";
 import { type Listing, pollRepos } from "../../github/poll.ts";
 import { parseKey } from "../../posts/post.ts";
 import { UserError } from "../../system/user-error.ts";
@@ -38,7 +39,7 @@ export async function readFiledIssues(github: GitHub, to: Listing): Promise<Map<
   const open = await readIssues(
     github,
     [...summaries.values()].filter(({ isOpen }) => isOpen).map(({ id }) => id),
-  );
+  ).then(requireAll);
   const labelsOf = (number: number): string[] => open.find((issue) => issue.number === number)?.labels ?? [];
   return new Map(
     [...summaries].map(([key, { number, isOpen }]) => [key, { number, isOpen, labels: labelsOf(number) }]),

@@ -51,6 +51,7 @@ function causeOf(task: Task): string {
         .join(", ");
     }
     case "relabel":
+    case "unpark":
       return "labels to mend";
     case "resume":
       return "unfinished job";

@@ -1,6 +1,7 @@
 import { sameName } from "../../config/repo-name.ts";
 import { bestEffort } from "../../github/errors.ts";
-import type { Issue, IssueEvent } from "../../github/issues.ts";
+import type { IssueEvent } from "../../github/events.ts";
+import type { Issue } from "../../github/issues.ts";
 import { readSubject } from "../../github/subject.ts";
 import { issueOfOwnPull } from "../../model/branch-names.ts";
 import { pausedEvent } from "../../model/event.ts";

@@ -1,37 +1,40 @@
 import * as z from "zod";
 import { keepSkippedRepos } from "../../config/config.ts";
-import { createComment, updateComment } from "../../github/comments.ts";
-import { findLastComment } from "../../github/own-issues.ts";
-import type { Comment } from "../../github/shapes.ts";
 import { holdSchema } from "../../model/hold.ts";
 import { approverOf } from "../../model/labels.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Task } from "../../model/task.ts";
-import { githubOf, type RunContext } from "../../observe/context.ts";
-import { nightOf } from "../../plan/plan-window.ts";
-import { entryId, type PostKey, parseEntries, parseGate, parseKey } from "../../posts/post.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { planPolicy } from "../../plan/plan-window.ts";
 import { renderMention } from "../../posts/render-comments.ts";
-import { listUnreportedEvents, markReported } from "../../store/events.ts";
+import { listUnreportedEvents } from "../../store/events.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
-import { withholdSecrets } from "../../system/secrets.ts";
-import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
-import { ensureLogIssue, loadMainLogRepo } from "../log/log-issue.ts";
-import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
+import { loadMainLogRepo } from "../log/log-issue.ts";
+import { listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import { type Review, reviewSchema } from "../merge-order/review.ts";
-import { type Digest, digestKey, heldFingerprint, renderDigest } from "./render-digest.ts";
+import { listDueRetries } from "../merge-order/unverified.ts";
+import { planPullStates, pullStateSchema, pullsFingerprint } from "./plan-pull-states.ts";
+import { type Digest, heldFingerprint } from "./render-digest.ts";
+import { updateLog } from "./update-log.ts";
 
 /** How a run left things. */
 export interface RunReport extends Pick<Digest, "holds" | "ending" | "gate"> {
   snapshot: Snapshot;
-  /** Called only when there is news, as it takes git and may run `verify`. */
-  buildReview(): Promise<Review>;
+  /** Called only for a comment that may change, as it takes git. It runs `verify` after a push, and in `retryIn`. */
+  buildReview(retryIn: readonly string[]): Promise<Review>;
 }
 
 /** What the last digest said was held, and its review plan. */
 export const reportedHolds = new StoredRecord("told-holds", "cache", z.array(holdSchema));
 const reportedReview = new StoredRecord("told-review", "cache", reviewSchema);
-/** By the id of a log's repo: the fingerprint of the holds in its last digest. */
-const reportedFingerprint = new StoredRecord("held", "cache", z.string());
+/** The pull requests as the digests last showed them, and when a repo's plan could last not be made. */
+const followedPulls = new StoredRecord(
+  "told-pulls",
+  "cache",
+  z.object({ states: z.array(pullStateSchema), failedAt: z.number().nullable() }),
+);
+/** How long until a plan that could not be made is tried again. */
+const REPLAN_MS = 30 * 60_000;
 /** By repo id: who last applied `ready` there. The digest is written when those issues have left the plan. */
 const approver = new StoredRecord("approver", "cache", z.string());
 
@@ -40,37 +43,53 @@ export function saveApprovers(store: Store, queue: readonly Task[]): void {
   for (const [repoId, { issue, repo }] of latest) approver.of(repoId).write(store, approverOf(issue, repo));
 }
 
-/** Brings tonight's comment up to date on each log that has news. Returns the comments' addresses. */
+/**
+ * Brings tonight's comment up to date on each log that has news. On the others, the review plan of the last comment
+ * follows the pull requests. Returns the addresses of the comments that were written.
+ */
 export async function postDigests(run: RunContext, report: RunReport): Promise<string[]> {
   const { config, store } = run;
   const { snapshot, ending, gate } = report;
-  const reported = reportedHolds.read(store) ?? [];
+  const [reported, followed] = [reportedHolds.read(store) ?? [], followedPulls.read(store)];
   const events = listUnreportedEvents(store, "digested");
-  const { holds } = keepSkippedRepos({ holds: report.holds }, { holds: reported }, config);
-  if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(reported)) return [];
-  const night = nightOf(run.now(), config.schedule);
+  const { holds, states } = keepSkippedRepos(
+    { holds: report.holds, states: planPullStates(snapshot, planPolicy(config.schedule, snapshot.now, null)) },
+    { holds: reported, states: followed?.states ?? [] },
+    config,
+  );
+  const retryIn = listDueRetries(store, snapshot);
+  const isRetry = retryIn.length > 0 || Math.abs(run.now() - (followed?.failedAt ?? run.now())) >= REPLAN_MS;
+  const follows = isRetry || pullsFingerprint(states) !== pullsFingerprint(followed?.states ?? []);
+  if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(reported) && !follows) return [];
   const mainRepo = await loadMainLogRepo(run, snapshot);
   if (!mainRepo) return [];
   const { repos } = snapshot;
   const shownHolds = planShownHolds(holds, mainRepo, repos);
-  const usage = renderUsageLine(readNightUsage(store, night, config.usage, config.agent.billing));
-  const review = keepSkippedRepos(await report.buildReview(), reportedReview.read(store), config);
+  let built: Promise<Review> | undefined;
+  const buildOnce = (): Promise<Review> => {
+    built ??= report.buildReview(retryIn).then((it) => keepSkippedRepos(it, reportedReview.read(store), config));
+    return built;
+  };
   const urls: string[] = [];
   for (const logRepo of listLogRepos(mainRepo, repos)) {
     const belongs = (about: { repo: string; isPrivate: boolean }): boolean =>
       logFor(about, mainRepo, repos) === logRepo;
     const covered = repos.filter(({ name, isPrivate }) => belongs({ repo: name, isPrivate }));
-    const url = await postIfNews(run, logRepo, {
-      night: night.id,
+    const url = await updateLog(run, logRepo, {
       ending,
       gate,
-      usage,
       events: events.filter(({ event }) => belongs(event)),
       holds: shownHolds.filter(belongs),
-      review: {
-        questions: review.questions.filter(belongs),
-        repos: review.repos.filter(belongs),
-        failures: review.failures.filter(belongs),
+      pulls: pullsFingerprint(states.filter(belongs)),
+      follows,
+      isRetry,
+      buildReview: async () => {
+        const { questions, repos, failures } = await buildOnce();
+        return {
+          questions: questions.filter(belongs),
+          repos: repos.filter(belongs),
+          failures: failures.filter(belongs),
+        };
       },
       unconfined: covered.filter((it) => it.config.sandbox.mode === "off").map(({ name }) => name),
       mention: renderMention(
@@ -80,48 +99,10 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
     });
     if (url) urls.push(url);
   }
+  const review = await built;
+  const failedAt = review ? (review.failures.length > 0 ? run.now() : null) : isRetry ? null : followed?.failedAt;
   reportedHolds.write(store, holds);
-  reportedReview.write(store, review);
+  followedPulls.write(store, { states, failedAt: failedAt ?? null });
+  if (review) reportedReview.write(store, review);
   return urls;
-}
-
-async function postIfNews(run: RunContext, repo: LogRepo, digest: Omit<Digest, "previous">): Promise<string | null> {
-  const { store } = run;
-  const github = githubOf(run, repo);
-  const [record, held] = [reportedFingerprint.of(repo.id), heldFingerprint(digest.holds)];
-  if (digest.events.length === 0 && held === (record.read(store) ?? heldFingerprint([]))) return null;
-  const log = await ensureLogIssue(run, repo);
-  const keyOf = (comment: Comment | undefined): PostKey | null => (comment ? parseKey(comment, repo.viewer) : null);
-  // A digest of a night that is yet to come was posted under a wrong clock.
-  const isDigest = (key = ""): boolean => key.startsWith(digestKey("")) && key <= digestKey(digest.night);
-  const findLast = (): Promise<Comment | undefined> =>
-    findLastComment(github, log.id, (comment) => isDigest(keyOf(comment)?.key));
-  const ifTonight = (comment: Comment | undefined): Comment | undefined =>
-    keyOf(comment)?.key === digestKey(digest.night) ? comment : undefined;
-  const last = await findLast();
-  const [tonight, key] = [ifTonight(last), keyOf(last)];
-  const entries = parseEntries(last?.body ?? "");
-  // An earlier night's digest may have been posted just before a crash.
-  const events = digest.events.filter((event) => tonight || !entries.some(({ id }) => id === entryId(event.key)));
-  markReported(
-    store,
-    "digested",
-    digest.events.filter((event) => !events.includes(event)),
-  );
-  const previous = tonight && key ? { entries, gate: parseGate(tonight, key) } : null;
-  const body = withholdSecrets(renderDigest({ ...digest, events, previous }), run.secrets);
-  let url: string | null = null;
-  // A database that was lost does not make old news new.
-  if (events.length > 0 || key?.held !== held) {
-    const posted = tonight
-      ? updateComment(github, repo.name, tonight.fullDatabaseId, body)
-      : github.createOnce(
-          () => createComment(github, repo.name, log.number, body),
-          async () => ifTonight(await findLast()),
-        );
-    url = (await posted).url;
-  }
-  markReported(store, "digested", events);
-  record.write(store, held);
-  return url;
 }

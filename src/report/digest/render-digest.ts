@@ -16,6 +16,8 @@ export interface Digest {
   events: StoredEvent[];
   holds: Hold[];
   review: Review;
+  /** A fingerprint of the pull requests that `review` is about. */
+  pulls?: string;
   /** Why the run ended. */
   ending: string;
   /** Why the usage gate is closed, if that ended the run. Markdown that is safe to post. */
@@ -52,6 +54,11 @@ export function heldFingerprint(holds: readonly Hold[]): string {
   return fingerprint(essence.sort().join("\n"), 10);
 }
 
+/** Changes only when the review plan reads differently. */
+export function planFingerprint(review: Review): string {
+  return fingerprint(renderReview(review, PLAN_ROOM) ?? "", 10);
+}
+
 export function renderDigest(digest: Digest): string {
   const { night, previous, events, holds, review, ending, usage, unconfined, mention } = digest;
   const kept = previous?.entries ?? [];
@@ -71,7 +78,13 @@ export function renderDigest(digest: Digest): string {
     timeZone: "UTC",
   });
   return renderPost(
-    { key: digestKey(night), held: heldFingerprint(holds), gate: earlierGate ?? digest.gate ?? null },
+    {
+      key: digestKey(night),
+      held: heldFingerprint(holds),
+      pulls: digest.pulls,
+      plan: planFingerprint(review),
+      gate: earlierGate ?? digest.gate ?? null,
+    },
     paragraphs(
       `### Night of ${date}`,
       plan,

@@ -15,6 +15,7 @@ import { planOpenPulls, planQuestions } from "./plan-open-pulls.ts";
 import { orderOf, planReview, type ReviewPlan } from "./plan-review.ts";
 import type { Breakage, OpenPull, PullHead, Review, Verdict } from "./review.ts";
 import { verifyTogether } from "./together.ts";
+import { readWhyUnverified, saveTry } from "./unverified.ts";
 
 const SEARCH_LIMIT_MS = 30 * 60_000;
 const KEPT_OUTPUT = 4000;
@@ -65,7 +66,9 @@ async function reviewTarget(
   };
   // Earlier culprits are tried again, since what they failed with may have changed.
   if (verifies && target.repo.config.verify) await ensureVerdict(target, orderOf(await merged(null)), analysis, run);
-  return merged(await withoutClosedPartners(analysis.lastVerdict(), target, run));
+  const plan = await merged(await withoutClosedPartners(analysis.lastVerdict(), target, run));
+  const error = readWhyUnverified(run.store, target, orderOf(plan));
+  return error ? { ...plan, together: { ...plan.together, error } } : plan;
 }
 
 /** Clears each culprit whose partner was closed. A partner that was merged still breaks it. */
@@ -91,9 +94,10 @@ async function ensureVerdict(
   target: MergeTarget,
   order: PullHead[],
   analysis: MergeAnalysis,
-  { env, log, now, signal }: RunContext,
+  { env, log, now, secrets, signal, store }: RunContext,
 ): Promise<void> {
-  if (order.length < 2 || signal.aborted) return;
+  if (signal.aborted) return;
+  if (order.length < 2) return saveTry(store, target, order, null, now());
   const { name } = target.repo;
   const verifyAll = async (): Promise<Verdict> => {
     log.info({ repo: name }, `Verifying ${order.length} pull requests of ${name} together`);
@@ -104,10 +108,14 @@ async function ensureVerdict(
     );
     return { base: target.sha, since: Math.min(...target.pulls.map(({ createdAt }) => createdAt)), together };
   };
-  await analysis.ensureVerdict(order, verifyAll).catch((error: unknown) => {
-    if (!signal.aborted)
-      log.warn(`The pull requests of ${name} could not be verified together: ${describeError(error)}`);
-  });
+  try {
+    await analysis.ensureVerdict(order, verifyAll);
+    saveTry(store, target, order, null, now());
+  } catch (error) {
+    if (signal.aborted) return;
+    log.warn(`The pull requests of ${name} could not be verified together: ${describeError(error)}`);
+    saveTry(store, target, order, secrets.redact(describeError(error)), now());
+  }
 }
 
 /** Runs `verify` on the base with `heads` merged in, and returns its output if it fails. Throws if it cannot be run. */

@@ -1,15 +1,31 @@
+import type { CiState } from "../../model/feedback.ts";
 import type { Hold } from "../../model/hold.ts";
 import { hasLabel } from "../../model/labels.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import type { PullView, RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
+import { NO_RESULT_WORDS } from "../../plan/plan-no-result.ts";
 import { planRevision } from "../../plan/plan-revision.ts";
 import type { PlanPolicy } from "../../plan/plan-window.ts";
 import { parkingPost, parseQuestion } from "../../posts/post.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
 import { markdownToText } from "../../text/parse.ts";
+import { CI_NOT_RUN } from "./plan-review.ts";
 import type { OpenPull, Question } from "./review.ts";
 
-const CHECKS: Record<string, OpenPull["checks"]> = {
+const BY_STATE: Record<Exclude<CiState["kind"], "unread">, OpenPull["checks"]> = {
+  fine: "green",
+  running: "pending",
+  awaited: "pending",
+  none: "none",
+  "no-result": "not-run",
+  unreadable: "unreadable",
+  pending: "red",
+  failed: "red",
+  "base-fails": "red",
+  "base-mended": "red",
+};
+
+const BY_SUMMARY: Record<string, OpenPull["checks"]> = {
   SUCCESS: "green",
   FAILURE: "red",
   ERROR: "red",
@@ -19,17 +35,40 @@ const CHECKS: Record<string, OpenPull["checks"]> = {
 
 export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy: PlanPolicy): OpenPull[] {
   return pulls.map((pull) => {
-    const { number, head, title, url, body, checks } = pull;
+    const { number, head, title, url, body } = pull;
     return {
       number,
       head,
       title,
       url,
       verified: parseFacts(body)?.verified === head,
-      checks: checks === null ? "none" : (CHECKS[checks] ?? "unreadable"),
+      checks: checksOf(pull),
+      whyPending: whyPending(pull),
+      doubts: doubtsOf(pull),
+      conflicts: pull.mergeable === "CONFLICTING",
       blocker: blockerOf(pull, repo, now, policy),
     };
   });
+}
+
+function checksOf({ ci, checks, headLateSince }: PullView): OpenPull["checks"] {
+  if (headLateSince !== null) return "pending";
+  if (ci.kind !== "unread") return BY_STATE[ci.kind];
+  return checks === null ? "none" : (BY_SUMMARY[checks] ?? "unreadable");
+}
+
+function whyPending({ ci, headLateSince }: PullView): string | undefined {
+  if (headLateSince !== null) return "GitHub does not show the last push yet";
+  return ci.kind === "awaited" ? "CI has not started yet" : undefined;
+}
+
+function doubtsOf({ ci, mergeable, headLateSince }: PullView): string[] {
+  if (headLateSince !== null) return [];
+  return [
+    ci.kind === "none" && ci.isExpected && CI_NOT_RUN,
+    ci.kind === "no-result" && `CI ${NO_RESULT_WORDS[ci.cause].what}`,
+    mergeable === "UNKNOWN" && "GitHub has not said whether it conflicts",
+  ].filter((it) => it !== false);
 }
 
 function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: PlanPolicy): string | null {

@@ -15,6 +15,7 @@ interface Evidence {
 
 export type ReviewPlan = Pick<RepoReview, "items" | "hotFiles" | "together">;
 
+export const CI_NOT_RUN = "CI has not run";
 const SMALL = { lines: 100, files: 5 };
 export const GROUPS: ReviewItem["group"][] = ["quick", "care", "wait"];
 
@@ -65,21 +66,27 @@ function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], evide
   return { ...pull, change, collidesWith, group, reasons };
 }
 
-function ownObstacle({ number, blocker, checks }: OpenPull, { collisions }: Survey): string | null {
+function ownObstacle({ number, blocker, checks, conflicts }: OpenPull, { collisions }: Survey): string | null {
   const conflict = collisions.withBase.find((it) => it.number === number);
-  if (conflict) return `conflicts with the base${inFiles(conflict.files)}`;
+  if (conflict || conflicts) return `conflicts with the base${inFiles(conflict?.files ?? [])}`;
   return blocker ?? (checks === "red" ? "CI is red" : null);
 }
 
-function doubtsAbout({ verified, checks }: OpenPull, { size }: Change, pulls: readonly OpenPull[]): string[] {
-  return [
+function doubtsAbout(
+  { verified, checks, whyPending, doubts = [] }: OpenPull,
+  { size }: Change,
+  pulls: readonly OpenPull[],
+): string[] {
+  const all = [
     (size.additions + size.deletions > SMALL.lines || size.files > SMALL.files) && "large",
     !verified && "not verified",
-    checks === "pending" && "CI is running",
+    checks === "pending" && (whyPending ?? "CI is running"),
     checks === "unreadable" && "CI cannot be read",
     // In a repo that has no CI, `verify` is all the green there is.
-    checks === "none" && pulls.some((other) => other.checks !== "none") && "CI has not run",
-  ].filter((it) => it !== false);
+    checks === "none" && pulls.some((other) => other.checks !== "none") && CI_NOT_RUN,
+    ...doubts,
+  ];
+  return [...new Set(all.filter((it) => it !== false))];
 }
 
 function describeBreakage({ partner }: Breakage, link: (number: number) => string): string {

@@ -99,8 +99,10 @@ export function renderNotes({ items, hotFiles, together, url }: RepoReview): str
       (left) => `${left} more`,
     ).join(", ");
   const ordered = items.filter(({ group }) => group !== "wait").length;
-  const outcome =
-    together.kind === "passed" ? ", and pass `verify` together ✅" : ", but have not been verified together.";
+  const unverified = together.error
+    ? `, but could not be verified together. ${literal(together.error, 300)}`
+    : ", but have not been verified together.";
+  const outcome = together.kind === "passed" ? ", and pass `verify` together ✅" : unverified;
   return [
     ...together.failures.map(({ numbers }) => {
       if (numbers.length === 0) return "❌ `verify` fails on the base itself.";

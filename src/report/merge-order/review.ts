@@ -51,7 +51,13 @@ const openPullSchema = pullHeadSchema.extend({
   url: z.string(),
   /** Whether ralph's `verify` passed on this very head. */
   verified: z.boolean(),
-  checks: z.enum(["green", "red", "pending", "none", "unreadable"]),
+  checks: z.enum(["green", "red", "pending", "none", "unreadable", "not-run"]),
+  /** Set if `checks` is pending although none is running. */
+  whyPending: z.string().optional(),
+  /** What else GitHub has left open about this head. Markdown that is safe to post. */
+  doubts: z.array(z.string()).optional(),
+  /** GitHub's word, which can differ from git's. */
+  conflicts: z.boolean().optional(),
   /** Why it should not be merged yet, if there is a reason that git cannot see. Markdown that is safe to post. */
   blocker: z.string().nullable(),
 });
@@ -80,6 +86,8 @@ const repoReviewSchema = inRepo.extend({
   together: z.object({
     kind: z.enum(["passed", "base-fails", "unknown"]),
     failures: z.array(z.object({ numbers: z.array(z.number()), output: z.string() })),
+    /** Why `verify` could not be run on it, as plain text. */
+    error: z.string().optional(),
   }),
 });
 export type RepoReview = z.infer<typeof repoReviewSchema>;

@@ -18,6 +18,7 @@ import { markdownToText } from "../../text/parse.ts";
 import type { ClosedGate } from "../../usage/plan-gate.ts";
 import { type AlertContext, emptyOutboxes, lastGoodSettings, queueAlert, saveAlertSettings } from "./outbox.ts";
 import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from "./render-alerts.ts";
+import { renderCiAlerts } from "./render-ci-alerts.ts";
 
 /** By topic: the episode of it that was last alerted. */
 const alerted = new StoredRecord("alerted", "cache", z.string());
@@ -86,6 +87,14 @@ export class Alerts {
   noteOldDaemon(isStuck: boolean): void {
     if (isStuck) this.#sayOnce("old-daemon", "stuck", renderTroubleAlert(OLD_DAEMON_STUCK, this.#firstRepoUrl()));
     else this.#forget("old-daemon");
+  }
+
+  /** CI that cannot start is said once, until it has started. */
+  noteCi(snapshot: Snapshot, isEveryRepo: boolean): void {
+    for (const [topic, alert] of renderCiAlerts(snapshot, isEveryRepo)) {
+      if (alert) this.#sayOnce(topic, "not-started", alert);
+      else this.#forget(topic);
+    }
   }
 
   /** For what stops a run as a whole, such as a refused token. It is said once, until a run has worked. */

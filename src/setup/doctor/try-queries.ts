@@ -6,8 +6,10 @@ import { canWrite } from "../../github/connections.ts";
 import { readIssues } from "../../github/issues.ts";
 import { readLabeller } from "../../github/labels.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
+import { requireAll } from "../../github/paging.ts";
 import { readPullHistory, readReplacedTips } from "../../github/pull-history.ts";
-import { readPullStatuses, readPulls } from "../../github/pulls.ts";
+import { readPullStatuses } from "../../github/pull-status.ts";
+import { readPulls } from "../../github/pulls.ts";
 import { readIssuesOrPulls, readLinked } from "../../github/references.ts";
 import { nodes } from "../../github/shapes.ts";
 import { readSubject } from "../../github/subject.ts";
@@ -62,9 +64,9 @@ function listQueries(
   const references = [issue, pull].map((it) => ({ repo: repo.name, number: it?.number ?? 1 }));
   const sha = pull?.headRefOid ?? base;
   return {
-    issues: () => readIssues(github, [issue?.id ?? NO_NODE]),
-    "pull requests": () => readPulls(github, [pull?.id ?? NO_NODE]),
-    conflicts: () => readPullStatuses(github, [pull?.id ?? NO_NODE]),
+    issues: () => readIssues(github, [issue?.id ?? NO_NODE]).then(requireAll),
+    "pull requests": () => readPulls(github, [pull?.id ?? NO_NODE]).then(requireAll),
+    conflicts: () => readPullStatuses(github, [pull?.id ?? NO_NODE]).then(requireAll),
     "a job's issue and branch": () =>
       readSubject(github, repo.name, issue?.number ?? 1, pull?.headRefName ?? "ralph/1"),
     dependencies: () => readIssuesOrPulls(github, references),
@@ -83,6 +85,6 @@ function listQueries(
 }
 
 async function readCi(github: GitHub, repo: string, sha: string): Promise<void> {
-  const jobId = (await readChecks(github, repo, sha)).find((check) => check.jobId)?.jobId;
+  const jobId = (await readChecks(github, repo, sha)).checks.find((check) => check.job)?.job?.id;
   if (jobId) await readJobLog(github, repo, jobId);
 }

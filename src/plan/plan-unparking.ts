@@ -1,0 +1,40 @@
+import { sameName } from "../config/repo-name.ts";
+import { roundsOf } from "../model/feedback.ts";
+import { lastChange } from "../model/labels.ts";
+import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
+import { isOwnLogin } from "../model/viewer.ts";
+import { parkingPost, parseKey } from "../posts/post.ts";
+import { parseFacts } from "../posts/render-pull-body.ts";
+
+/**
+ * Whether ralph gave the pull request `needs-attention` for red CI or a conflict that has since gone.
+ * The caller sees to it that no feedback is unanswered.
+ */
+export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean {
+  const key = parkingPost(pull, repo.viewer)?.key;
+  if (key?.parks !== "needs_attention" || !isOwnLabel(pull, repo)) return false;
+  // What keeps ralph's own draft from being merged is `verify`.
+  if (pull.mergeable !== "MERGEABLE" || (pull.isDraft && parseFacts(pull.body)?.drafted)) return false;
+  const rounds = new Set(key.settles);
+  if (roundsOf("ci", rounds).length > 0) return pull.ci.kind === "fine";
+  // A merge may also have been made to bring in the base's cure for a red check.
+  if (
+    roundsOf("conflict", rounds).length + roundsOf("merge", rounds).length + roundsOf("unmerged", rounds).length ===
+    0
+  )
+    return false;
+  return ["fine", "running", "awaited", "none"].includes(pull.ci.kind);
+}
+
+/** ralph may share the owner's login. Its own label is the first change to that label after a post that calls for it. */
+function isOwnLabel(pull: PullView, { viewer, labels }: RepoSnapshot): boolean {
+  const applied = lastChange(pull, labels.needs_attention);
+  if (applied?.kind !== "labeled" || !isOwnLogin(applied.actor, viewer)) return false;
+  const before = pull.events.findLast((it) => it !== applied && sameName(it.label ?? "", labels.needs_attention));
+  return pull.comments.some(
+    (post) =>
+      post.createdAt <= applied.at &&
+      post.createdAt > (before?.at ?? 0) &&
+      parseKey(post, viewer)?.parks === "needs_attention",
+  );
+}
