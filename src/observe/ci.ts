@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { readActionsChecks, readChecks } from "../github/checks.ts";
+import { type Checks, readActionsChecks, readChecks } from "../github/checks.ts";
 import type { GitHub } from "../github/client.ts";
 import { bestEffort } from "../github/errors.ts";
 import type { PullStatus } from "../github/pull-status.ts";
 import { type CiState, ciStateSchema } from "../model/feedback.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { isInFuture } from "../system/clock.ts";
+import { fingerprint } from "../system/fingerprint.ts";
 import type { Push } from "./pushes.ts";
 import { PATIENCE_MS, readCiState } from "./read-ci.ts";
 
@@ -23,12 +24,13 @@ const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
 };
 /** CI that has shown no check this long after a push is not going to. */
 const START_MS = 15 * 60_000;
+const UNREADABLE: CiState = { kind: "unreadable" };
 
 // Both by the pull request's id.
 const cachedState = new StoredRecord(
   "ci",
   "cache",
-  z.object({ version: z.string(), at: z.number(), state: ciStateSchema }),
+  z.object({ version: z.string(), checks: z.string(), at: z.number(), state: ciStateSchema }),
 );
 /** Since when a commit with a failed check has waited for the other checks. */
 const waitForChecks = new StoredRecord("ci-wait", "cache", z.object({ head: z.string(), since: z.number() }));
@@ -54,16 +56,23 @@ export async function loadCiState(
     " ",
   );
   const known = cache.read(store);
-  if (known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0)) return known.state;
+  const isKnown = known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0);
+  if (isKnown && known.state.kind !== "no-result") return known.state;
+  const listed = await bestEffort(listChecks(github, repo, pull));
+  const checks = fingerprint(JSON.stringify(listed), 12);
+  // The owner is asked to run such a check again, and that may begin and end between two polls.
+  if (isKnown && known.checks === checks) return known.state;
   const wait = waiting.read(store);
   const since = wait?.head === pull.head && !isInFuture(wait.since, now) ? wait.since : null;
   const isPatient = since === null || now - since < PATIENCE_MS;
-  const state = await readState(github, repo, pull, isPatient);
+  const state = listed?.checks.length
+    ? ((await bestEffort(readCiState(github, repo, pull, listed, isPatient))) ?? UNREADABLE)
+    : withoutChecks(pull, listed);
   if (state.kind === "pending" && since === null) waiting.write(store, { head: pull.head, since: now });
   if (state.kind === "fine" || state.kind === "running") waiting.write(store, null);
   // Where GitHub's summary is no success and stays none, a check can turn red without changing it.
   const mayTurn = state.kind === "fine" && pull.checks !== "SUCCESS";
-  cache.write(store, REMEMBER_MS[state.kind] && !mayTurn ? { version, at: now, state } : null);
+  cache.write(store, REMEMBER_MS[state.kind] && !mayTurn ? { version, checks, at: now, state } : null);
   return state;
 }
 
@@ -80,15 +89,13 @@ function planWithoutReading({ checks, mergeable }: PullStatus, push: Push, now: 
   return now - push.seenAt < START_MS ? { kind: "awaited" } : null;
 }
 
-async function readState(github: GitHub, repo: string, pull: PullStatus, isPatient: boolean): Promise<CiState> {
-  const read = async (): Promise<CiState | null> => {
-    const listed =
-      pull.checks === null
-        ? { checks: await readActionsChecks(github, repo, pull.head), isPartial: false }
-        : await readChecks(github, repo, pull.head);
-    return listed.checks.length > 0 ? readCiState(github, repo, pull, listed, isPatient) : { kind: "unread" };
-  };
-  const state = await bestEffort(read());
-  if (pull.checks === null && (!state || state.kind === "unread")) return { kind: "none", isExpected: true };
-  return state ?? { kind: "unreadable" };
+/** A run that ended before it had a job is not in GitHub's summary, so where that is empty, Actions is asked. */
+async function listChecks(github: GitHub, repo: string, { checks, head }: PullStatus): Promise<Checks> {
+  if (checks !== null) return readChecks(github, repo, head);
+  return { checks: await readActionsChecks(github, repo, head), isPartial: false };
+}
+
+function withoutChecks({ checks }: PullStatus, listed: Checks | null): CiState {
+  if (checks === null) return { kind: "none", isExpected: true };
+  return listed ? { kind: "unread" } : UNREADABLE;
 }

@@ -96,9 +96,7 @@ test("a reply to a round that changed nothing gives the agent the log again", as
   expect(await owner.digest()).toContain("CI is red (`test`), and ralph has had its try at this commit.");
   github.recordWorkflowRun(APP, pull.head, { jobs: [{ name: "test", conclusion: "success" }] });
   clock.advance("11m");
-  expect((await ralph.plans()).holds).toMatchObject([
-    { detail: expect.stringContaining("take `needs-attention` off") },
-  ]);
+  expect(await ralph.plans()).toMatchObject({ queue: [{ number: pull.number, kind: "relabel" }], holds: [] });
   github.recordWorkflowRun(APP, pull.head, { jobs: [failing("test", "expected 3")] });
   await owner.comments(pull, "It is not flaky");
   agent.replies("Right", commit("fix.ts"));
