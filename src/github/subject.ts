@@ -46,7 +46,9 @@ export async function readSubject(
     ...(branch && { branch, ref: `refs/heads/${branch}` }),
     ...(target && { target: `refs/heads/${target}` }),
   };
-  const { data, errors } = await withSmallerPages(github, "subject", ({ halvings, retry }) => github.queryPartial(() => query(halvings), variables, { retry }));
+  const { data, errors } = await withSmallerPages(github, "subject", ({ halvings, retry }) =>
+    github.queryPartial(() => query(halvings), variables, { retry }),
+  );
   throwUnlessHidden(errors);
   if (!data.repository) throw graphqlFailure(errors[0] ?? { type: "NOT_FOUND", message: `${repo} was not found.` });
   const { issue, pullRequests = [], ...refs } = parseReply(answer, data.repository);

@@ -15,8 +15,8 @@ import { loadCiState } from "./ci.ts";
 import { githubOf, type RunContext } from "./context.ts";
 import { readJobs } from "./jobs.ts";
 import { loadParsedTexts } from "./parsed-texts.ts";
-import { loadHoldsRemovedCommits } from "./removed-commits.ts";
 import { loadPush } from "./pushes.ts";
+import { loadHoldsRemovedCommits } from "./removed-commits.ts";
 import { loadTrust } from "./trust.ts";
 
 /** By repo id and branch: the base's tip, and since when ralph has seen it there. */

@@ -10,8 +10,8 @@ import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { unknownTrust } from "./plan-issue.ts";
-import { planRemovedCommits } from "./plan-removed-commits.ts";
 import { noResultHold } from "./plan-no-result.ts";
+import { planRemovedCommits } from "./plan-removed-commits.ts";
 import { hasOutlivedItsLabel } from "./plan-unparking.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 

@@ -200,7 +200,15 @@ export function build(parts) {
       pulls: own("pull"),
       openJobs: own("job"),
       thumbs: new Map([...own("issue"), ...own("pull")].flatMap(({ thumbs }) => thumbs)),
-      ...{ trust: TRUST, backoff: null, unreadable: [], interruptedAt: new Map(), issueBackoffs: new Map(), probes: [], ...everyRepo },
+      ...{
+        trust: TRUST,
+        backoff: null,
+        unreadable: [],
+        interruptedAt: new Map(),
+        issueBackoffs: new Map(),
+        probes: [],
+        ...everyRepo,
+      },
     };
   });
   const targets = parts.filter(({ part }) => part === "target").map(({ key, awaited }) => [key, awaited]);
