@@ -44,15 +44,15 @@ function parseFile(text: string): FileDiff {
   };
 }
 
-function parseHunk(text: string): Hunk {
-  const [range = "", ...lines] = text.split("\n");
+function parseHunk(hunk: string): Hunk {
+  const [range = "", ...lines] = hunk.split("\n");
   const [, oldStart, newStart] = /^-(\d+)\S* \+(\d+)/.exec(range) ?? [];
   const before: Line[] = [];
   const after: Line[] = [];
   for (const line of lines) {
-    const content = { text: line.slice(1).replace(/^\ufeff|\r$/g, ""), changed: line[0] !== " " };
-    if (line[0] === " " || line[0] === "-") before.push({ ...content, number: Number(oldStart) + before.length });
-    if (line[0] === " " || line[0] === "+") after.push({ ...content, number: Number(newStart) + after.length });
+    const [text, changed] = [line.slice(1).replace(/^\ufeff|\r$/g, ""), line[0] !== " "];
+    if (line[0] === " " || line[0] === "-") before.push({ number: Number(oldStart) + before.length, text, changed });
+    if (line[0] === " " || line[0] === "+") after.push({ number: Number(newStart) + after.length, text, changed });
   }
   return { heading: range.replace(/^.*?@@ ?/, ""), before, after };
 }

@@ -24,7 +24,12 @@ export function codeOf({ text }: Line, { comment }: Language): string {
 
 /** What a formatter leaves alone. */
 export function essenceOf({ text }: Line): string {
-  return text.replace(/[\s"'`;,(){}]/g, "");
+  return without(text, /[\s"'`;,(){}]+/);
+}
+
+/** `replace` would give a string that keeps each piece apart, at many times the memory. */
+function without(text: string, pattern: RegExp): string {
+  return text.split(pattern).join("");
 }
 
 /** The tests that are declared in one side of a hunk. */
@@ -45,7 +50,7 @@ export function parseTests(lines: readonly Line[], language: Language): TestCase
       // Taking every annotation away ends a test as surely as deleting its function.
       const isAnnotated = annotations.length > 0 && !(language.runsByName && name.startsWith("test"));
       const isMarkChanged = isAnnotated && annotations.every(({ changed }) => changed);
-      const declaration = { ...line, changed: line.changed || isMarkChanged };
+      const declaration = isMarkChanged ? { ...line, changed: true } : line;
       open = { test: { name: simplified(name), lines: [declaration], isAnnotated }, indent };
       tests.push(open.test);
       annotations = [];
@@ -70,8 +75,5 @@ function nameIn({ text }: Line, next: Line | undefined, { test }: Language, isAn
 }
 
 function simplified(name: string): string {
-  return name
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "")
-    .replace(/^test/, "");
+  return without(name.toLowerCase(), /[^\p{L}\p{N}]+/u).replace(/^test/, "");
 }

@@ -23,7 +23,8 @@ export function planFlags(diff: readonly FileDiff[]): Flag[] {
 }
 
 function shortened(file: FileDiff): FileDiff {
-  const cut = (line: Line): Line => ({ ...line, text: line.text.slice(0, LONGEST_LINE) });
+  const cut = (line: Line): Line =>
+    line.text.length > LONGEST_LINE ? { ...line, text: line.text.slice(0, LONGEST_LINE) } : line;
   return {
     ...file,
     hunks: file.hunks.map((hunk) => ({ ...hunk, before: hunk.before.map(cut), after: hunk.after.map(cut) })),

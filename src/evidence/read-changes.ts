@@ -3,9 +3,9 @@ import type { Change, DiffStat, Flag } from "./flag.ts";
 import { type FileDiff, type FileStat, type Line, parseDiff, parseNumstat } from "./parse-diff.ts";
 import { planFlags } from "./plan-flags.ts";
 
-const MOST_PATCH_BYTES = 8 * 1024 * 1024;
+const MOST_PATCH_BYTES = 4 * 1024 * 1024;
 /** Each line that is checked costs several hundred bytes of memory. */
-const MOST_PATCH_LINES = 100_000;
+const MOST_PATCH_LINES = 50_000;
 const LONG_FILE_LINES = 5000;
 const MOST_FILES_LEFT_OUT = 100;
 const NEWLINE = 0x0a;

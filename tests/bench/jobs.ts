@@ -106,25 +106,32 @@ export const floodMemory = () =>
     { claude: FAKE_CLAUDE },
   );
 
-/** One file, which is too long to check, and then many files, whose first 100,000 lines are checked. */
+/** The worst of three shapes: one test file, many test files, and many with long lines. */
 export async function diffMemory() {
-  const tests = `seq 420000 | sed 's/.*/test("é &", () => expect(f(&)).toBe(1));/'`;
-  const peaks = [];
-  for (const write of [`${tests} > a.test.js`, `${tests} | split -l 2000 --additional-suffix=.test.js`]) {
+  const inOne = "> a.test.js";
+  const inMany = "| split -l 2000 --additional-suffix=.test.js";
+  const shapes = [
+    [420_000, "é", inOne],
+    [420_000, "é", inMany],
+    [100_000, `日本${" a word".repeat(22)}`, inMany],
+  ];
+  const [inJob, inPlan] = [[], []];
+  for (const [lines, title, files] of shapes) {
     await onStage(async (scene) => {
       const { owner, ralph } = scene;
+      const write = `seq ${lines} | sed 's/.*/test("${title} &", () => expect(f(&)).toBe(1));/' ${files}`;
       ralph.configure({ agent: { env: { BENCH_WORK: `${write} && git add -A && git commit -qm Work` } } });
       await owner.filesReadyIssue("Issue");
       preload(scene, "report-usage.mjs");
-      peaks.push(usageIn(await ralph.runs()).peakMb);
+      inJob.push(usageIn(await ralph.runs()).peakMb);
       await checkPulls(owner, [APP], 1);
       // The base moves, so that the plan is made anew.
       await owner.pushes(APP, "main", { "other.txt": "\n" });
       const review = await ralph.exitsWith(0, "review", "--json");
-      if (!/"additions": ?420000/.test(review.stdout)) throw new Error("The review plan lacks the change.");
-      peaks.push(usageIn(review).peakMb);
+      if (!review.stdout.includes(`${lines},`)) throw new Error("The review plan lacks the change.");
+      inPlan.push(usageIn(review).peakMb);
     });
   }
-  const [inJob, inPlan] = [Math.max(peaks[0], peaks[2]), Math.max(peaks[1], peaks[3])].map(Math.round);
-  return { figure: `${inJob} MB and ${inPlan} MB`, met: Math.max(inJob, inPlan) <= 250 };
+  const peaks = [inJob, inPlan].map((all) => Math.round(Math.max(...all)));
+  return { figure: `${peaks[0]} MB and ${peaks[1]} MB`, met: Math.max(...peaks) <= 250 };
 }
