@@ -143,5 +143,7 @@ async function takeOver(job: Job, last: Job, { mirror, identity }: RepoRuntime):
   const earlier = last.branch.target.sha;
   const base = (await isAncestor(mirror, earlier, target.sha)) ? target.sha : earlier;
   const result = await reconcile(mirror, { ours: resumed.head, builtOn: resumed.builtOn, remote, base, identity });
-  return result.kind === "ready" ? withBranch(successor, { head: result.sha }) : successor;
+  return result.kind === "ready"
+    ? withBranch(successor, { head: result.sha, salvaged: last.branch.salvaged })
+    : successor;
 }

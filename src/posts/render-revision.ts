@@ -10,7 +10,7 @@ import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } fro
 import { count } from "../text/plain-text.ts";
 import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
-import { NO_VERIFY, renderChecks, renderVerdict } from "./render-outcome.ts";
+import { NO_VERIFY, renderChecks, renderLeft, renderList, renderVerdict } from "./render-outcome.ts";
 import { hasNewFacts } from "./render-pull-body.ts";
 import { renderReruns } from "./render-reruns.ts";
 
@@ -87,6 +87,7 @@ export function renderConclusion(
     renderReruns(feedback),
     renderAnswers(answered),
     renderPushed(job, caveats),
+    !parksIn && hasPushed(job.branch) && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
     parksIn && renderParking(job, outcome, parksIn),
     unanswered > 0 &&
       !intendedOf(outcome) &&

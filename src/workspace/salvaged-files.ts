@@ -16,24 +16,23 @@ export interface SalvagedFile {
 
 interface Sources {
   head: string;
-  base: string;
   /** The commits to look through, oldest first, and those of them that the remote lacks. */
   commits: LoggedCommit[];
   unpushed: LoggedCommit[];
-  /** What ralph committed during this job, which tells its merges from the agent's. */
+  /** What ralph is known to have committed, which tells its merges from the agent's. */
   salvaged: string[];
 }
 
 export async function listSalvagedFiles(mirror: Mirror, sources: Sources): Promise<SalvagedFile[]> {
-  const { head, base, commits, salvaged } = sources;
+  const { head, commits, salvaged } = sources;
   const files = new Map<string, SalvagedFile>();
   for (const { sha, parents, message } of commits) {
     const isUnpushed = sources.unpushed.some((commit) => commit.sha === sha);
-    const isResolution = isUnpushed && parents[1] === base && salvaged.length > 0;
+    const isResolution = isUnpushed && parents.length > 1 && salvaged.length > 0;
     if (!parents[0] || !(isResolution || isSalvage(message))) continue;
     for (const { from, to } of await listDifferences(mirror.git, parents[0], sha)) {
-      if (to.mode === POINTER_MODE || (isResolution && !salvaged.includes(to.path))) continue;
       const last = files.get(to.path);
+      if (to.mode === POINTER_MODE || (isResolution && (last || !salvaged.includes(to.path)))) continue;
       const earlier = last && !last.isResolution && last.saved.id === from.id ? last : null;
       const unpushed = earlier?.unpushed ?? (isUnpushed && !isResolution ? { commit: sha, before: from } : null);
       files.set(to.path, { saved: to, before: earlier?.before ?? from, unpushed, isResolution });

@@ -14,7 +14,7 @@ import { type TreeEntry, treeWith } from "./trees.ts";
 // files are committed again in a fresh workspace, whose hooks are as `setup` installs them.
 
 interface Request extends BranchTips {
-  /** What ralph committed during this job. */
+  /** What ralph committed in this job, or in the one whose unpushed work it took over. */
   salvaged: string[];
   /** Whether the branch may hold unfinished work that was pushed as it was saved. */
   includesPushed: boolean;

@@ -85,3 +85,19 @@ test("a repo with tags and LFS files is worked on, and only a change to an LFS f
   expect((await owner.lastCommentOn(art)).body).toContain("a.psd is new or changed under a Git LFS rule");
   expect((await ralph.start("doctor", "--deep").ended).stdout).toMatch(/LFS.*stay pointers/);
 });
+
+pullTest("a resolution that a hook refuses is not pushed, by its own round or the next", async ({ scene, pull }) => {
+  const { owner, agent, ralph } = scene;
+  const hook = '#!/bin/sh\nif grep -q TODO README.md; then echo "no TODO"; exit 1; fi\n';
+  await owner.pushes(APP, "main", { "hooks/pre-commit": hook, "README.md": "theirs\n" });
+  const start = await owner.pushes(APP, pull.head, { "hooks/pre-commit": hook });
+  ralph.configureRepo(APP, { setup: "git config core.hooksPath hooks" });
+  agent.does(write("README.md", "TODO\n"), done());
+  await ralph.runs();
+  expect((await owner.lastCommentOn(pull)).body).toMatch(/was not resolved[\s\S]*no TODO/);
+
+  await owner.comments(pull, "Try again.");
+  agent.replies("Done.", bash("git status"));
+  await ralph.runs();
+  expect([agent.sessions(), await owner.tip(APP, pull.head)]).toEqual([2, start]);
+});
