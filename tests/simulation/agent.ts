@@ -2,11 +2,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bash, misbehave, planLimit, report, say, type Turn } from "../support/model/turns.ts";
+import { BROKEN } from "./commands.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { SHARED } from "./people.ts";
 import { nameOf, openPullOf, overtake, pullsOf, type Session, type Story, type Ticket } from "./story.ts";
-
-export const VERIFY = "test ! -e broken.txt";
 
 /** A chance for the round to step in. It may return a turn to play. */
 export type Interlude = (moment: "working" | "reporting", ticket: Ticket, session: Session) => unknown;
@@ -38,7 +37,9 @@ function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
     name: `session-${ticket.repo.split("/")[1]}-${ticket.number}-${ticket.sessions.length + 1}`,
     kind,
     cause: `${kind} ${causeOf(story, ticket, kind, prompt)}, with ${story.databasesLost} databases lost`,
-    ...{ commit: null, finished: false, overtaken: false },
+    ...{ commit: null, finished: false, startedAt: story.scene.github.world.timestamp() },
+    // The issue was closed after ralph's last look at it.
+    overtaken: story.scene.github.issue(ticket).state === "closed",
     startedWhileBlocked:
       kind === "implement" && !!ticket.blocker && story.scene.github.issue(ticket.blocker).state === "open",
   };
@@ -55,7 +56,8 @@ function causeOf(story: Story, ticket: Ticket, kind: Session["kind"], prompt: st
   const machineWork = prompt.match(/^## (Conflicts|Failed check)/gm);
   if (!machineWork) return `for ${items}`;
   const { repo, pull } = pullsOf(story, ticket).at(-1);
-  return `for ${[...items, ...machineWork]} at ${pull.headSha} on ${repo.refs.get("refs/heads/main")}`;
+  const tipOf = (branch: string) => repo.refs.get(`refs/heads/${branch}`);
+  return `for ${[...items, ...machineWork]} at ${tipOf(pull.headRef)} on ${tipOf(repo.defaultBranch)}`;
 }
 
 function feedbackIn(prompt: string) {
@@ -70,7 +72,7 @@ function workOf({ name, kind }: Session, prompt: string, dice: Dice): string[] {
   return [
     `echo > ${name}.txt`,
     (dice.chance(0.4) || prompt.includes("## Conflicts with")) && `echo ${name} > ${SHARED}`,
-    mends ? "rm -f broken.txt" : dice.chance(0.15) && "echo > broken.txt",
+    mends ? `rm -f ${BROKEN}` : dice.chance(0.15) && `echo > ${BROKEN}`,
   ].filter(Boolean);
 }
 

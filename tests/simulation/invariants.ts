@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { git, readRef } from "../support/github/world/bare-repo.ts";
 import { isAncestor, mergedTree } from "../support/github/world/history.ts";
 import { baseTip } from "../support/github/world/pulls.ts";
+import { findRemoved } from "./bases.ts";
+import { listOpenJobs } from "./open-jobs.ts";
 import type { RunJson } from "./runners.ts";
 import { isRalphs, keyOf, labelsOf, nameOf, openPullOf, postsOn, pullsOf, type Story, type Ticket } from "./story.ts";
 
@@ -11,10 +13,20 @@ type Holds = RunJson["holds"];
 
 /** Each is a sentence about something that is wrong. `holds` are those of the last run. */
 export function listViolations(story: Story, holds: Holds): string[] {
-  const checks = [onePullPerApproval, nothingSaidTwice, noCommitLost, nothingPaidTwice, inStatedPlace, feedbackMet];
+  const checks = [
+    onePullPerApproval,
+    nothingSaidTwice,
+    noCommitLost,
+    nothingPaidTwice,
+    inStatedPlace,
+    feedbackMet,
+    removedCommitsParked,
+    verdictOnLastPush,
+  ];
   return [
     ...onlyOwnBranchesMoved(story),
     ...oneDigest(story),
+    ...listOpenJobs(story).map(({ ticket, stage }) => `${nameOf(ticket)}: a job is left at the stage ${stage}`),
     ...story.tickets.flatMap((ticket) =>
       checks.flatMap((check) => [...check(story, ticket, holds)]).map((text) => `${nameOf(ticket)}: ${text}`),
     ),
@@ -29,8 +41,9 @@ function* onlyOwnBranchesMoved({ scene: { github }, repos }: Story) {
     if (forced || !to) yield `ralph ${to ? "force-pushed" : "deleted"} ${ref} in ${repo}`;
   }
   for (const repo of repos) {
-    const left = github.refMoves.findLast((it) => it.byPerson && it.repo === repo && it.ref === "refs/heads/main");
-    if (readRef(github.repo(repo).dir, left.ref) !== left.to) yield `main of ${repo} is not where the owner left it`;
+    const base = `refs/heads/${github.repo(repo).defaultBranch}`;
+    const left = github.refMoves.findLast((it) => it.byPerson && it.repo === repo && it.ref === base);
+    if (readRef(github.repo(repo).dir, base) !== left.to) yield `the base of ${repo} is not where the owner left it`;
   }
 }
 
@@ -73,14 +86,20 @@ function* nothingSaidTwice(story: Story, ticket: Ticket) {
   for (const answer of repeated(answers)) yield `said twice: ${answer}`;
 }
 
-function* noCommitLost({ scene: { github, ralph } }: Story, ticket: Ticket) {
+function* noCommitLost(story: Story, ticket: Ticket) {
+  const { github, ralph } = story.scene;
   const repo = github.repo(ticket.repo);
   const mirror = join(ralph.state, "mirrors", `${repo.nodeId}.git`);
   // Asked only about a commit: a mirror that a kill left half made stays so until a job needs it.
   const holds = (dir: string, commit: string) => existsSync(dir) && git(dir, ["rev-list", "--all"]).includes(commit);
-  for (const { name, commit, overtaken } of ticket.sessions.filter((session) => session.commit)) {
+  // Work that cannot follow a rewritten base stays in the mirror, and the owner is told.
+  const excuses = [github.issue(ticket), ...pullsOf(story, ticket)]
+    .flatMap(postsOn)
+    .filter(({ body }) => story.projects[ticket.repo].removals.length > 0 && body.includes("history was rewritten"));
+  for (const { name, commit, overtaken, startedAt } of ticket.sessions.filter((session) => session.commit)) {
+    const mayStayLocal = overtaken || excuses.some(({ createdAt }) => createdAt >= startedAt);
     if (!holds(repo.dir, commit) && !holds(mirror, commit)) yield `the commit of ${name} is lost`;
-    else if (!overtaken && !git(repo.dir, ["log", "--all", "-1", "--full-history", "--", `${name}.txt`]))
+    else if (!mayStayLocal && !git(repo.dir, ["log", "--all", "-1", "--full-history", "--", `${name}.txt`]))
       yield `the work of ${name} never reached GitHub`;
   }
   for (const { branch, sha } of ticket.dropped) {
@@ -134,6 +153,35 @@ function* feedbackMet(story: Story, ticket: Ticket, holds: Holds) {
   for (const { word } of ticket.requests.filter(({ pull }) => pull === open.number)) {
     if (!isOwed && !posts.some(({ body }) => body.includes(`Answered ${word}`))) yield `${word} was never answered`;
   }
-  if (!mergedTree(open.repo, baseTip(open), open.pull.headSha) && !/conflict-|collides|needs-decision/.test(reasons))
+  if (
+    !mergedTree(open.repo, baseTip(open), open.pull.headSha) &&
+    !/conflict-|collides|needs-decision|removed-commits/.test(reasons)
+  )
     yield `#${open.number} conflicts, and is held for "${reasons}"`;
+}
+
+/** This covers the one push that may hold removed commits: the base was force-pushed after ralph's last look at it. */
+function* removedCommitsParked(story: Story, ticket: Ticket, holds: Holds) {
+  const open = openPullOf(story, ticket);
+  if (!open) return;
+  const removed = findRemoved(story, ticket.repo, open.pull.headSha, story.projects[ticket.repo].removals);
+  const isHeld = reasonsFor(holds, ticket.repo, open.number).includes("removed-commits");
+  const isExplained = open.comments.some((post) => isRalphs(post) && post.body.includes("would bring them back"));
+  if (removed && !(isHeld && isExplained && labelsOf(open).includes("needs-attention")))
+    yield `#${open.number} holds ${removed}, which was removed from the base, and is not parked`;
+  if (!removed && isHeld) yield `#${open.number} is held for removed commits, and has none`;
+}
+
+/** A true verdict on an earlier commit would mislead, once ralph has pushed another. */
+function* verdictOnLastPush(story: Story, ticket: Ticket) {
+  const open = openPullOf(story, ticket);
+  const verified = open && /\*\*Verified.* on ([\da-f]{7})\b/.exec(open.body)?.[1];
+  if (!verified || story.databasesLost > 0) return;
+  const moves = story.scene.github.refMoves.filter(
+    ({ repo, ref }) => repo === ticket.repo && ref === `refs/heads/${open.pull.headRef}`,
+  );
+  const since = moves.findLastIndex(({ to }) => to?.startsWith(verified));
+  if (since < 0) yield `#${open.number} is called verified on ${verified}, which was never its head`;
+  else if (moves.slice(since + 1).some(({ byPerson }) => !byPerson))
+    yield `#${open.number} is called verified on ${verified}, but ralph has pushed since`;
 }

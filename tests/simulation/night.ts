@@ -1,13 +1,19 @@
 // One seeded night: rounds of people's deeds and troubled runs, then quiet runs, then the invariants.
+import { join } from "node:path";
 import { FAKE_CLAUDE } from "../support/model/model.ts";
 import { APP, type Scene, startScene } from "../support/scene.ts";
-import { hasReachedRalph, type Interlude, scriptSession, VERIFY } from "./agent.ts";
+import { hasReachedRalph, type Interlude, scriptSession } from "./agent.ts";
+import { pushData } from "./bases.ts";
+import { BROKEN, createCommands, createUsage } from "./commands.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { listViolations } from "./invariants.ts";
+import { jobsOutlivingIssues, listDoomedJobs } from "./open-jobs.ts";
 import { actOn, fileIssue, SHARED } from "./people.ts";
 import type { Ending, Runner } from "./runners.ts";
 import { overtake, type Story, sessionsOf } from "./story.ts";
-import { armFault, armKill, type Kill } from "./troubles.ts";
+import { armFault, armKill, type Kill, withWrongClock } from "./troubles.ts";
+import { armUpset, changeLuck, closeUnderWaitingJob, endAllTrouble, upset } from "./upsets.ts";
+import { watchRun } from "./witness.ts";
 
 export type Night = { violations: string[]; account: string[]; runs: number; kills: number; sessions: number };
 
@@ -19,8 +25,9 @@ export async function playNight(seed: number, runner: Runner): Promise<Night> {
   const scene = await startScene(FAKE_CLAUDE, { files: FILES });
   const account: string[] = [];
   const note = (line: string) => void account.push(line.trimEnd());
-  const story: Story = { seed, scene, note, repos: [], tickets: [], databasesLost: 0 };
   const violations: string[] = [];
+  const usage = createUsage(join(scene.dir, "usage.json"));
+  const story: Story = { seed, scene, note, usage, violations, repos: [], projects: {}, tickets: [], databasesLost: 0 };
   try {
     await arrange(story, diceFor(seed), runner);
     for (let round = 1; round <= ROUNDS; round++) await playRound(story, round, runner);
@@ -32,7 +39,7 @@ export async function playNight(seed: number, runner: Runner): Promise<Night> {
   await scene.close().catch((error) => violations.push(String(error)));
   const count = (start: string) => account.filter((line) => line.startsWith(start)).length;
   const counts = { runs: count("=> "), kills: count("=> killed"), sessions: sessionsOf(story).length };
-  return { violations, account, ...counts };
+  return { violations: [...new Set(violations)], account, ...counts };
 }
 
 async function arrange(story: Story, dice: Dice, { isLauncher }: Runner): Promise<void> {
@@ -41,16 +48,36 @@ async function arrange(story: Story, dice: Dice, { isLauncher }: Runner): Promis
   story.repos = [APP, "acme/site", "acme/docs"].slice(0, concurrency === 1 ? 1 + dice.below(2) : 2 + dice.below(2));
   for (const repo of story.repos) {
     if (repo !== APP) await owner.createsRepo(repo, { private: true, files: FILES });
-    ralph.configureRepo(repo, { concurrency: dice.pick([1, 2]), ...(dice.chance(0.5) && { verify: VERIFY }) });
+    await arrangeProject(story, repo, dice);
   }
   ralph.configure({
     concurrency,
     schedule: { weekdays: "always" },
-    sandbox: { mode: isLauncher ? "required" : "off" },
-    usage: { command: `echo '{"week":{"percent":20}}'` },
+    sandbox: { mode: isLauncher ? "required" : "off", write: [join(story.scene.dir, "commands")] },
+    usage: { command: story.usage.command },
   });
   story.note(`concurrency ${concurrency}, over ${story.repos.join(", ")}`);
   for (let filed = 0; filed < (concurrency === 1 ? 1 : 3); filed++) await fileIssue(story, dice);
+}
+
+async function arrangeProject(story: Story, name: string, dice: Dice): Promise<void> {
+  const { dir, github, ralph } = story.scene;
+  const commands = createCommands(join(dir, "commands", name));
+  const [hasSetup, hasVerify, hasLag, hasCi] = [0.6, 0.65, 0.25, 0.25].map(dice.chance);
+  const flakiness = hasVerify ? dice.pick([0, 0.2, 0.4]) : 0;
+  story.projects[name] = { name, commands, hasSetup, hasVerify, flakiness, dataFiles: [], removals: [] };
+  ralph.configureRepo(name, {
+    concurrency: dice.pick([1, 2]),
+    ...(hasSetup && { setup: commands.setup }),
+    ...(hasVerify && { verify: commands.verify }),
+  });
+  if (hasLag) github.lagHeads(name, { reads: 1 + dice.below(4) });
+  if (hasCi) {
+    const result = ({ file }) => (file(BROKEN) === null ? "success" : "failure");
+    github.addWorkflow(name, { result, startsAfter: { seconds: 10 }, takes: { seconds: 300 } });
+  }
+  if (dice.chance(0.7)) await pushData(story, story.projects[name]);
+  story.note(`${name}: ${JSON.stringify({ hasSetup, hasVerify, flakiness, hasLag, hasCi })}`);
 }
 
 async function playRound(story: Story, round: number, runner: Runner): Promise<void> {
@@ -62,6 +89,10 @@ async function playRound(story: Story, round: number, runner: Runner): Promise<v
     const own = diceFor(story.seed, "deed", round, index);
     for (let deeds = round === 1 ? 0 : own.pick([0, 1, 1, 2]); deeds > 0; deeds--) await actOn(story, ticket, own);
   }
+  const upsets = diceFor(story.seed, "upsets", round);
+  changeLuck(story, upsets);
+  if (round > 1 && upsets.chance(0.3)) await upset(story, upsets.pick(story.tickets), upsets);
+  await closeUnderWaitingJob(story, upsets);
   await runOnce(story, runner, dice);
   if (dice.chance(0.08)) {
     story.note("THE DATABASE IS DELETED");
@@ -76,28 +107,46 @@ async function playRound(story: Story, round: number, runner: Runner): Promise<v
 async function runOnce(story: Story, runner: Runner, dice?: Dice): Promise<Ending> {
   const { github, model } = story.scene;
   const before = new Set(sessionsOf(story));
+  const doomed = listDoomedJobs(story);
   let isOver = false;
+  let deeds: Promise<unknown> = Promise.resolve();
+  // One at a time, as a person acts.
+  const inTurn = (deed: () => Promise<void>) => (deeds = deeds.then(deed));
+  if (dice?.chance(0.3)) {
+    const own = diceFor(story.seed, "upset", dice.below(1e6));
+    const likelyTicket = () => story.tickets.find(({ sessions }) => sessions.some((it) => !before.has(it)));
+    armUpset(story, dice, () => inTurn(() => upset(story, likelyTicket() ?? own.pick(story.tickets), own)));
+  }
+  const witness = watchRun(story);
   const killNow = async () => isOver || run.kill();
-  const kill: Kill = dice?.chance(0.85) ? armKill(story, dice, killNow, runner.isLauncher) : {};
-  for (let faults = dice && !runner.isLauncher ? dice.below(3) : 0; faults > 0; faults--) armFault(story, dice);
-  const deeds: Promise<void>[] = [];
+  // A run that has a job to end is often left in peace, since only then can it be blamed for not doing so.
+  const isTroubled = dice?.chance(doomed.length > 0 ? 0.4 : 1);
+  const kill: Kill = isTroubled && dice.chance(0.85) ? armKill(story, dice, killNow, runner.isLauncher) : {};
+  const faults = Array.from({ length: isTroubled && !runner.isLauncher ? dice.below(3) : 0 }, () =>
+    armFault(story, dice),
+  );
   const interlude: Interlude = async (moment, ticket, session) => {
     if (isOver) return undefined;
     const own = diceFor(story.seed, "during", session.name);
-    if (dice && moment === "working" && own.chance(0.2)) {
-      // One at a time, as a person acts.
-      deeds.push(Promise.all(deeds).then(() => actOn(story, ticket, own)));
-      await deeds.at(-1);
+    if (dice && moment === "working") {
+      if (own.chance(0.2)) await inTurn(() => actOn(story, ticket, own));
+      if (own.chance(0.25)) await inTurn(() => upset(story, ticket, own));
     }
+    witness.noteSession(ticket.repo, ticket.number);
     return kill.interlude?.(moment, ticket, session);
   };
   model.answer((prompt) => scriptSession(story, prompt, interlude));
 
-  const run = runner.start(story.scene, story.note, kill.killAtProgram);
+  const start = () => runner.start(story.scene, story.note, kill.killAtProgram);
+  const run = dice?.chance(0.1) ? withWrongClock(story, dice, start) : start();
   const ending = await run.ended;
   isOver = true;
-  await Promise.all([github.settled(), ...deeds]);
+  await github.settled();
+  await deeds;
   github.clearIntercepts();
+  const wasUndisturbed =
+    ending.kind === "ended" && ending.ended !== "rate-limited" && faults.every(({ hits }) => hits.length === 0);
+  if (wasUndisturbed) story.violations.push(...jobsOutlivingIssues(story, doomed));
   for (const session of sessionsOf(story)) if (!before.has(session)) session.finished = hasReachedRalph(story, session);
   story.note(`=> ${describe(ending)}`);
   return ending;
@@ -112,6 +161,7 @@ function describe(ending: Ending): string {
 /** The last run, once two in a row have changed nothing: GitHub may need one to work out what conflicts. */
 async function comeToRest(story: Story, runner: Runner) {
   story.note("--- quiet runs");
+  endAllTrouble(story);
   for (let runs = 0, idle = 0; runs < MOST_QUIET_RUNS; runs++) {
     const before = activityIn(story.scene);
     const ending = await runOnce(story, runner);

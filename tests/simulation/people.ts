@@ -1,14 +1,15 @@
 // What the owner, Copilot and CI do, at random.
 import { person } from "../support/github/person.ts";
 import { findCommit, mergedTree } from "../support/github/world/history.ts";
-import { baseTip, pullFiles } from "../support/github/world/pulls.ts";
+import { baseTip, catchUp, pullFiles } from "../support/github/world/pulls.ts";
+import { findRemoved } from "./bases.ts";
 import type { Dice } from "./dice.ts";
-import { isRalphs, keyOf, labelsOf, nameOf, openPullOf, overtake, type Story, type Ticket } from "./story.ts";
+import { baseOf, isRalphs, keyOf, labelsOf, nameOf, openPullOf, overtake, type Story, type Ticket } from "./story.ts";
 
 /** The file that the owner and the agent both rewrite, to make conflicts. */
 export const SHARED = "shared.txt";
 
-type Deeds = Record<string, [weight: number, perform: () => Promise<unknown>]>;
+export type Deeds = Record<string, [weight: number, perform: () => unknown]>;
 
 export async function fileIssue(story: Story, dice: Dice): Promise<void> {
   const { owner } = story.scene;
@@ -24,16 +25,24 @@ export async function fileIssue(story: Story, dice: Dice): Promise<void> {
 }
 
 /** One of the things that can be done about the issue as it stands. */
-export async function actOn(story: Story, ticket: Ticket, dice: Dice): Promise<void> {
-  const deeds = { ...issueDeeds(story, ticket), ...pullDeeds(story, ticket, dice) };
+export function actOn(story: Story, ticket: Ticket, dice: Dice): Promise<void> {
+  return performOne(story, nameOf(ticket), { ...issueDeeds(story, ticket), ...pullDeeds(story, ticket, dice) }, dice);
+}
+
+export async function performOne(story: Story, subject: string, deeds: Deeds, dice: Dice): Promise<void> {
   const name = dice.weighted(Object.fromEntries(Object.entries(deeds).map(([key, [weight]]) => [key, weight])));
   if (!name) return;
-  story.note(`${nameOf(ticket)}: ${name}`);
+  story.note(`${subject}: ${name}`);
   await deeds[name][1]();
   story.scene.clock.advance("2s");
 }
 
-const when = (condition: unknown, weight: number) => (condition ? weight : 0);
+export async function closeIssue({ scene }: Story, ticket: Ticket): Promise<void> {
+  await scene.owner.closes(ticket, "completed");
+  overtake(ticket.sessions);
+}
+
+export const when = (condition: unknown, weight: number) => (condition ? weight : 0);
 const lastParking = ({ comments }) => comments.findLast((comment) => isRalphs(comment) && keyOf(comment).parks);
 const thumbsUp = ({ scene }: Story, ref, comment) => scene.owner.reacts({ ...ref, id: comment.id, inline: false });
 
@@ -50,9 +59,11 @@ function issueDeeds(story: Story, ticket: Ticket): Deeds {
     await owner.unlabels(ticket, "ready");
     ticket.withdrawals.push(issue.timeline.at(-1).id);
   };
-  const approveAgain = async () => {
-    if (isReady) await owner.unlabels(ticket, "ready");
-    await owner.labels(ticket, "ready");
+  const { refs } = github.repo(ticket.repo);
+  const branch = /Delete the branch/.test(parking?.body) && /\[(ralph\/\S+)\]/.exec(parking.body)?.[1];
+  const startAfresh = async () => {
+    await owner.deletesBranch(ticket.repo, branch);
+    await owner.comments(ticket, "Deleted.");
   };
   return {
     "the owner replies": [when(isWaiting, 14), releasing(() => owner.comments(ticket, "Yes, go on."))],
@@ -60,11 +71,20 @@ function issueDeeds(story: Story, ticket: Ticket): Deeds {
       when(isWaiting && keyOf(parking).parks === "needs_decision", 14),
       releasing(() => thumbsUp(story, ticket, parking)),
     ],
-    "the owner applies ready again": [2, releasing(approveAgain)],
+    "the owner applies ready again": [2, releasing(() => approveAgain(story, ticket))],
+    "the owner deletes the branch and replies": [
+      when(isWaiting && refs.has(`refs/heads/${branch}`), 30),
+      releasing(startAfresh),
+    ],
     "the owner takes ready off": [when(isReady, 1), withdrawing(takeBack)],
-    "the owner closes the issue": [1, withdrawing(() => owner.closes(ticket, "completed"))],
-    "the owner pushes to main": [2, () => rewriteShared(story, ticket.repo, "main")],
+    "the owner closes the issue": [1, () => closeIssue(story, ticket)],
+    "the owner pushes to the base": [2, () => rewriteShared(story, ticket.repo, baseOf(story, ticket.repo))],
   };
+}
+
+async function approveAgain({ scene: { owner, github } }: Story, ticket: Ticket): Promise<void> {
+  if (labelsOf(github.issue(ticket)).includes("ready")) await owner.unlabels(ticket, "ready");
+  await owner.labels(ticket, "ready");
 }
 
 /** The push of a ralph that was killed can still land first. The owner then pulls and pushes again. */
@@ -80,11 +100,15 @@ function rewriteShared(story: Story, repo: string, branch: string) {
 function pullDeeds(story: Story, ticket: Ticket, dice: Dice): Deeds {
   const open = openPullOf(story, ticket);
   if (!open) return {};
+  // A person is slower than a head that lags.
+  catchUp(open);
   const { owner, github } = story.scene;
   const { repo } = ticket;
   const ref = { repo, number: open.number };
   const { headRef: branch, headSha: head, draft } = open.pull;
   const isMergeable = mergedTree(open.repo, baseTip(open), head) !== null;
+  // An owner who merged these would bring them back, through no fault of ralph's.
+  const holdsRemoved = findRemoved(story, repo, head, story.projects[repo].removals);
   const path = pullFiles(open)[0]?.path;
   const question = lastParking(open);
   const request = () => {
@@ -99,6 +123,13 @@ function pullDeeds(story: Story, ticket: Ticket, dice: Dice): Deeds {
     ticket.dropped.push({ branch, sha: head });
     return owner.pushes(repo, branch, ownFile(), { from: findCommit(open.repo, `${head}~1`), force: true });
   };
+  const startAgain = async () => {
+    ticket.releases++;
+    await owner.closes(ref);
+    await approveAgain(story, ticket);
+  };
+  const isAskedToClose =
+    /close the pull request and apply/.test(question?.body) && github.issue(ticket).state === "open";
   const copilot = person(github, "copilot-pull-request-reviewer[bot]");
   const redCi = () => owner.setsStatus(repo, head, "failure", { description: dice.pick(["Lint", "Types", "Tests"]) });
   return {
@@ -110,14 +141,15 @@ function pullDeeds(story: Story, ticket: Ticket, dice: Dice): Deeds {
     ],
     "Copilot reviews": [when(path, 3), () => copilot.reviews(ref, { ...inline("A typo."), body: "One finding." })],
     "CI fails": [3, redCi],
-    "the owner pushes to main": [4, () => rewriteShared(story, repo, "main")],
+    "the owner pushes to the base": [4, () => rewriteShared(story, repo, baseOf(story, repo))],
     "the owner pushes to the branch": [2, () => pushOnTop(story, repo, branch, ownFile())],
     "the owner pushes a rival change": [1, overtaking(() => rewriteShared(story, repo, branch))],
     "the owner force-pushes": [2, overtaking(forcePush)],
     "the owner merges": [
-      when(isMergeable && !draft, 4),
+      when(isMergeable && !draft && !holdsRemoved, 4),
       overtaking(() => owner.merges(ref, dice.pick(["merge", "squash"] as const))),
     ],
     "the owner closes the pull request": [1, overtaking(() => owner.closes(ref))],
+    "the owner closes the pull request and applies ready": [when(isAskedToClose, 25), overtaking(startAgain)],
   };
 }

@@ -2,16 +2,37 @@
 import type { IssueRef } from "../support/github/standin.ts";
 import type { Issue, Post, Pull } from "../support/github/world/model.ts";
 import type { Scene } from "../support/scene.ts";
+import type { Commands, createUsage } from "./commands.ts";
 
 export type Story = {
   seed: number;
   scene: Scene;
   repos: string[];
+  /** By the repo's name. */
+  projects: Record<string, Project>;
+  usage: ReturnType<typeof createUsage>;
   tickets: Ticket[];
   databasesLost: number;
+  /** What has been found wrong so far. */
+  violations: string[];
   /** Adds to the account of the night that a failure prints. */
   note(line: string): void;
 };
+
+export type Project = {
+  name: string;
+  commands: Commands;
+  hasSetup: boolean;
+  hasVerify: boolean;
+  /** The chance that one run of `verify` fails for no reason. */
+  flakiness: number;
+  /** The files on the base that the owner may yet force-push away, each added by a commit of its own. */
+  dataFiles: string[];
+  removals: Removal[];
+};
+
+/** What one force-push took off the base. */
+export type Removal = { file: string; commits: string[] };
 
 /** An issue that the owner filed. */
 export type Ticket = IssueRef & {
@@ -38,9 +59,12 @@ export type Session = {
   /** Whether something has happened since for which its commit may stay in the mirror. */
   overtaken: boolean;
   startedWhileBlocked: boolean;
+  /** On GitHub's clock. */
+  startedAt: string;
 };
 
 export const nameOf = ({ repo, number }: IssueRef) => `${repo}#${number}`;
+export const baseOf = ({ scene }: Story, repo: string) => scene.github.repo(repo).defaultBranch;
 export const isRalphs = ({ body }: Post) => body.startsWith("🤖 ralph (nightly loop)");
 export const keyOf = ({ body }: Post) => JSON.parse(/^<!-- ralph (\{.*\}) -->$/m.exec(body)?.[1] ?? "{}");
 export const labelsOf = ({ labels }: Issue) => labels.map(({ name }) => name);

@@ -1,6 +1,6 @@
 // What goes wrong during one run.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Action } from "../support/github/faults.ts";
+import type { Action, Interception } from "../support/github/faults.ts";
 import { misbehave } from "../support/model/turns.ts";
 import { hasReachedRalph, type Interlude } from "./agent.ts";
 import type { Dice } from "./dice.ts";
@@ -8,6 +8,7 @@ import type { Story } from "./story.ts";
 
 export type Kill = { killAtProgram?: number; interlude?: Interlude };
 
+const DAY = 86_400_000;
 const KILLS = { "before a write": 4, "after a write": 6, "mid-agent": 2, "after a result": 1, "between programs": 4 };
 
 const FAULTS: Record<string, Action> = {
@@ -68,13 +69,28 @@ function killAfterResult(story: Story, kill: (detail: string) => Promise<unknown
   };
 }
 
-export function armFault(story: Story, dice: Dice): void {
+export function armFault(story: Story, dice: Dice): Interception {
   const name = dice.pick(Object.keys(FAULTS));
   const onWrites = dice.chance(0.65);
   // Git has no rate limit of this shape.
   const match = (request) => (!onWrites || isWrite(request)) && !(name.includes("limit") && request.kind === "git");
   // Five in a row outlast the retries.
   const options = { skip: dice.below(onWrites ? 5 : 30), times: dice.pick([1, 1, 2, 5]) };
-  const { reached } = story.scene.github.intercept(match, FAULTS[name], options);
-  void reached.then(({ method, path }) => story.note(`FAULT ${name} (${options.times}×), from ${method} ${path}`));
+  const fault = story.scene.github.intercept(match, FAULTS[name], options);
+  void fault.reached.then(({ method, path }) =>
+    story.note(`FAULT ${name} (${options.times}×), from ${method} ${path}`),
+  );
+  return fault;
+}
+
+/** A run keeps the time that the clock has at its start, so GitHub's is right again before anything reads it. */
+export function withWrongClock<T>({ scene: { clock }, note }: Story, dice: Dice, start: () => T): T {
+  const days = dice.pick([365, 365, -365, -7000]);
+  note(`THE CLOCK is off by ${days} days`);
+  clock.set(clock.now() + days * DAY);
+  try {
+    return start();
+  } finally {
+    clock.set(clock.now() - days * DAY);
+  }
 }
