@@ -123,7 +123,7 @@ export function mergeRound(kind: MergeKind, head: string, base: string): string 
 /** The owner has been told that this commit holds commits that were removed from the base. */
 export const removedRound = (head: string): string => `removed:${head.slice(0, 12)}`;
 
-export function roundsOf(kind: "copilot" | "ci" | MergeKind, handled: ReadonlySet<string>): string[] {
+export function roundsOf(kind: "copilot" | "ci" | "removed" | MergeKind, handled: ReadonlySet<string>): string[] {
   return [...handled].filter((id) => id.startsWith(`${kind}:`));
 }
 

@@ -7,8 +7,8 @@ import { parkingPost, parseKey } from "../posts/post.ts";
 import { parseFacts } from "../posts/render-pull-body.ts";
 
 /**
- * Whether ralph gave the pull request `needs-attention` for red CI or a conflict that has since gone.
- * The caller sees to it that no feedback is unanswered.
+ * Whether ralph gave the pull request `needs-attention` for red CI, a conflict or removed commits, and that cause has gone.
+ * The caller has checked that no feedback is unanswered, and that the pull request holds no removed commits.
  */
 export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean {
   const key = parkingPost(pull, repo.viewer)?.key;
@@ -17,13 +17,10 @@ export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean
   if (pull.mergeable !== "MERGEABLE" || (pull.isDraft && parseFacts(pull.body)?.drafted)) return false;
   const rounds = new Set(key.settles);
   if (roundsOf("ci", rounds).length > 0) return pull.ci.kind === "fine";
-  // A merge may also have been made to bring in the base's cure for a red check.
-  if (
-    roundsOf("conflict", rounds).length + roundsOf("merge", rounds).length + roundsOf("unmerged", rounds).length ===
-    0
-  )
-    return false;
-  return ["fine", "running", "awaited", "none"].includes(pull.ci.kind);
+  if (roundsOf("removed", rounds).length > 0) return true;
+  const wasMerge = (["conflict", "merge", "unmerged"] as const).some((kind) => roundsOf(kind, rounds).length > 0);
+  // The base is also merged in when it has mended a red check, so CI must not be red either.
+  return wasMerge && ["fine", "running", "awaited", "none"].includes(pull.ci.kind);
 }
 
 /** ralph may share the owner's login. Its own label is the first change to that label after a post that calls for it. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ciRound, mergeRound, rerunRound } from "../../src/model/feedback.ts";
+import { ciRound, mergeRound, removedRound, rerunRound } from "../../src/model/feedback.ts";
 import { listMergeTargets } from "../../src/model/merge-target.ts";
 import { planOpenPulls } from "../../src/report/merge-order/plan-open-pulls.ts";
 import { planReview } from "../../src/report/merge-order/plan-review.ts";
@@ -81,6 +81,8 @@ test.for<Row>([
   ["goes when CI is green", [parked(forCi)], "unpark #11"],
   ["goes when the conflict is resolved", [parked(forConflict, ci("running"))], "unpark #11"],
   ["goes after a second parking too", [parked(forCi, post(forConflict))], "unpark #11"],
+  ["goes when removed commits are rebased away", [parked(removedRound("older"))], "unpark #11"],
+  ["stays while they are there", [parked(removedRound(HEAD), { holdsRemovedCommits: true })], "#11 removed-commits"],
   ["stays while CI runs", [parked(forCi, ci("running"))], STAYS],
   ["stays while there is no check", [parked(forCi, ci("awaited"))], STAYS],
   ["stays while CI is red", [parked(forCi, red)], "#11 ci-repeats"],

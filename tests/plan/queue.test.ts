@@ -1,13 +1,18 @@
 import { test } from "vitest";
+import { removedRound } from "../../src/model/feedback.ts";
 import {
   asks,
   BACKOFF,
   checkRow,
+  fails,
+  HEAD,
+  handled,
   issue,
   job,
   NOON,
   NOW,
   posts,
+  probe,
   pull,
   type Row,
   ready,
@@ -126,6 +131,47 @@ test.for<Row>([
     "#1 job-failing, #2 repo-failing",
   ],
 ])("a back-off: %s", checkRow);
+
+const issueFailing = { everyRepo: { issueBackoffs: new Map([[1, BACKOFF]]) } };
+const REFUSAL = { ...BACKOFF, holdsRepo: true };
+const parked = issue(1, ready, fails);
+const refused = probe(1, REFUSAL);
+
+test.for<Row>([
+  ["before its job holds only that issue", [fresh, answered, issueFailing], "implement #2, #1 job-failing"],
+  [
+    "that is a refusal holds every other session in the repo",
+    [parked, answered, commented, refused],
+    "#13 repo-failing, #1 needs-attention, #2 repo-failing",
+    saying("GitHub refuses the work for acme/app#1"),
+  ],
+  [
+    "that is a refusal is tried again when its wait is over",
+    [parked, answered, refused, { now: BACKOFF.until }],
+    "resume #1, #1 needs-attention, #2 repo-failing",
+  ],
+  [
+    "that is a refusal gives way to the owner's reply",
+    [issue(1, ready, fails, says("Mended")), refused, { now: BACKOFF.until }],
+    "implement #1",
+  ],
+  ["for lack of a right holds the repo", [job(1, { backoff: REFUSAL }), answered], "#1 job-failing, #2 repo-failing"],
+])("a failure %s", checkRow);
+
+const purged = (...steps) => pull(11, { holdsRemovedCommits: true }, ...steps);
+const known = handled(removedRound(HEAD));
+
+test.for<Row>([
+  [
+    "is parked, also outside the window",
+    [purged(), { now: NOON, config: "schedule: { feedback: window }" }],
+    "revise #11",
+  ],
+  ["is parked once", [purged(known)], "#11 removed-commits"],
+  ["gets no conflict round", [purged(known, { mergeable: "CONFLICTING" })], "#11 removed-commits"],
+  ["is parked again after a push", [purged(handled(removedRound("older")))], "revise #11"],
+  ["answers the owner", [purged(known, says("Why?"))], "revise #11"],
+])("a pull request with removed commits %s", checkRow);
 
 test.for(["repo-missing", "repo-archived", "repo-unusable", "repo-unreadable"])(
   "%s holds that repo, and the others go on",

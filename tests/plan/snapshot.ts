@@ -71,6 +71,9 @@ export function job(number: number, { kind = "implement", pull = null, ...fields
   return { part: "job", repo: APP, spec, branch: { pull }, ...progress, ...fields };
 }
 
+/** The job that tries a refused push again. */
+export const probe = (number: number, backoff) => job(number, { part: "probe", stage: { kind: "check" }, backoff });
+
 /** An issue that others may wait for. `state` is that of a `Target`, or "missing" or "unreadable". */
 export function target(number: number, state: string, { repo = APP, waitsFor = [], ...fields } = {}) {
   const found = { repo, number, state, isPrivate: false, duplicateOf: null, body: "", blockers: [], pulls: [] };
@@ -175,7 +178,7 @@ export const asks = parks("needs_decision", "needs-decision");
 export const fails = parks("needs_attention", "needs-attention");
 
 /**
- * Each part is an `issue`, a `pull`, a `job`, a `target`, or an object with any of the settings below.
+ * Each part is an `issue`, a `pull`, a `job`, a `probe`, a `target`, or an object with any of the settings below.
  * `config` is YAML, `forcedAt` is when a run with --now began, and `everyRepo` has fields to set on each repo.
  */
 export function build(parts) {
@@ -206,7 +209,7 @@ export function build(parts) {
         unreadable: [],
         interruptedAt: new Map(),
         issueBackoffs: new Map(),
-        probes: [],
+        probes: own("probe"),
         ...everyRepo,
       },
     };

@@ -2,10 +2,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseFacts, renderPullBody, renderUpdatedBody } from "../../src/posts/render-pull-body.ts";
 
+const HEAD = "a".repeat(40);
+
 const jobWith = (id, text) => ({
   id,
-  spec: { kind: "revise", issue: 1, trigger: "t" },
-  branch: { head: "a".repeat(40), verification: null, salvaged: [], leftFiles: [] },
+  spec: { kind: "revise", issue: 1, title: "Issue", trigger: "t", feedback: null },
+  branch: { head: HEAD, builtOn: HEAD, startTip: null, verification: null, salvaged: [], leftFiles: [] },
   sessions: [
     {
       role: "revise",
@@ -39,5 +41,15 @@ test("whatever the agent wrote, an update adds up once and keeps what the owner 
       expect(update(body)).toBe(body);
     }),
     { seed: 12, numRuns: 40 },
+  );
+});
+
+test("a new description folds the old one away, if ralph has no record of which paragraphs are its own", () => {
+  const first = renderPullBody(jobWith("first", "It polls."), false).replace(/,"description":\[.*?\]/, "");
+  const second = jobWith("second", "It listens.");
+  Object.assign(second.sessions[0].report, { title: "Listen" });
+
+  expect(renderUpdatedBody(first, second, { kind: "finished" }, "A revision")).toMatch(
+    /Closes #1\n\nIt listens\.\n\n<details><summary>Earlier description<\/summary>\n\nIt polls\.\n\n<\/details>/,
   );
 });

@@ -56,6 +56,7 @@ test("a verify that fails once by chance is run again, and called flaky", async 
     { draft: false, body: expect.stringMatching(/Verified, but flaky[\s\S]*Timed out/) },
   ]);
   expect([agent.sessions(), await owner.digest()]).toEqual([1, expect.stringContaining("`verify` is flaky")]);
+  expect(await owner.digest()).toMatch(/Need care[\s\S]*passed only at the second run/);
 });
 
 test("a base that fails once by chance does not excuse a broken change", async ({ owner, agent, ralph, switches }) => {

@@ -62,9 +62,11 @@ function whyPending({ ci, headLateSince }: PullView): string | undefined {
   return ci.kind === "awaited" ? "CI has not started yet" : undefined;
 }
 
-function doubtsOf({ ci, mergeable, headLateSince }: PullView): string[] {
+function doubtsOf({ ci, mergeable, headLateSince, body, head }: PullView): string[] {
   if (headLateSince !== null) return [];
+  const facts = parseFacts(body);
   return [
+    facts?.flaky === true && facts.verified === head && "`verify` passed only at the second run",
     ci.kind === "none" && ci.isExpected && CI_NOT_RUN,
     ci.kind === "no-result" && `CI ${NO_RESULT_WORDS[ci.cause].what}`,
     mergeable === "UNKNOWN" && "GitHub has not said whether it conflicts",

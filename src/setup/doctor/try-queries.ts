@@ -7,7 +7,7 @@ import { readIssues } from "../../github/issues.ts";
 import { readLabeller } from "../../github/labels.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
 import { requireAll } from "../../github/paging.ts";
-import { readPullHistory, readReplacedTips } from "../../github/pull-history.ts";
+import { readPullHistory, readReplacedTips, readWasRetitled } from "../../github/pull-history.ts";
 import { readPullStatuses } from "../../github/pull-status.ts";
 import { readPulls } from "../../github/pulls.ts";
 import { readIssuesOrPulls, readLinked } from "../../github/references.ts";
@@ -79,6 +79,7 @@ function listQueries(
     // Only the first page: nothing is newer than this.
     stats: () => readPullHistory(github, repo.name, Number.MAX_SAFE_INTEGER),
     ...(pull && { "force-pushes": () => readReplacedTips(github, pull.id) }),
+    ...(pull && { "changes of title": () => readWasRetitled(github, pull.id) }),
     ...(issue && { comments: () => findLastComment(github, issue.id, () => true) }),
     ...(sha && { CI: () => readCi(github, repo.name, sha) }),
   };
