@@ -1,5 +1,5 @@
 import { pathsFor } from "../config/paths.ts";
-import { explainStorageError } from "../store/database.ts";
+import { explainStorageError } from "../store/storage-error.ts";
 import { errorCode, UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
 import { secrets } from "./terminal.ts";

@@ -9,7 +9,7 @@ const MOST_PAGE_HALVINGS = 5;
 const MOST_FAILURES_IN_A_ROW = 3;
 
 /** How to send one query: how often to halve its page sizes, and whether a failure is worth a plain retry. */
-export interface Effort {
+export interface QueryOptions {
   halvings: number;
   retry: boolean;
 }
@@ -33,7 +33,7 @@ function isTooMuch(error: unknown): boolean {
 export async function withSmallerPages<T>(
   github: GitHub,
   kind: string,
-  read: (effort: Effort) => Promise<T>,
+  read: (options: QueryOptions) => Promise<T>,
 ): Promise<T> {
   const key = `pages of ${kind}`;
   for (let halvings = github.halvings.get(key) ?? 0; ; halvings++) {
@@ -57,12 +57,13 @@ export async function inBatches<Item, Result>(
   github: GitHub,
   { kind, size }: Batching,
   items: readonly Item[],
-  read: (batch: Item[], effort: Effort) => Promise<Result[]>,
+  read: (batch: Item[], options: QueryOptions) => Promise<Result[]>,
   failed?: (item: Item, error: GitHubError) => Result,
 ): Promise<Result[]> {
   const results: Result[] = [];
   const usual = github.halvings.get(kind) ?? 0;
   let [halvings, done, failuresInARow] = [usual, 0, 0];
+  // Whether GitHub gave up on a batch, and whether some item failed even alone. In the second case the size was not at fault.
   let [wasTooMuch, hasCulprit] = [false, false];
   while (done < items.length) {
     const batch = items.slice(done, done + halved(size, halvings));
@@ -70,10 +71,11 @@ export async function inBatches<Item, Result>(
       const answer =
         batch.length > 1
           ? read(batch, { halvings: 0, retry: false })
-          : withSmallerPages(github, kind, (effort) => read(batch, effort));
+          : withSmallerPages(github, kind, (options) => read(batch, options));
       results.push(...(await answer));
       done += batch.length;
       failuresInARow = 0;
+      // Past the item at fault, the batches grow back.
       if (hasCulprit) halvings = Math.max(usual, halvings - 1);
     } catch (error) {
       if (!isIsolatedFailure(error) || (!failed && !isUncertain(error))) throw error;
@@ -90,7 +92,6 @@ export async function inBatches<Item, Result>(
       done += lost.length;
     }
   }
-  // An item that fails even alone says nothing about the size.
   if (wasTooMuch && !hasCulprit) github.halvings.set(kind, halvings);
   return results;
 }

@@ -157,7 +157,7 @@ export async function listRuns(github: GitHub, repo: string, sha: string): Promi
 }
 
 /** The jobs of a run's latest attempt. Each attempt gives all of them new ids. */
-export async function listJobs(github: GitHub, repo: string, runId: string): Promise<ActionsJob[]> {
+export async function listActionsJobs(github: GitHub, repo: string, runId: string): Promise<ActionsJob[]> {
   const parameters = { ...repoParameters(repo), per_page: 100, run_id: Number(runId) };
   return parseReply(z.array(jobShape), await github.paginate(github.rest.actions.listJobsForWorkflowRun, parameters));
 }
@@ -169,7 +169,7 @@ export async function readActionsChecks(github: GitHub, repo: string, sha: strin
     const state = stateOf(run.conclusion);
     const workflow = run.name ?? "workflow";
     const about = { workflow, summary: "", job: null };
-    const jobs = state === "passed" || state === "startup-failure" ? [] : await listJobs(github, repo, run.id);
+    const jobs = state === "passed" || state === "startup-failure" ? [] : await listActionsJobs(github, repo, run.id);
     if (jobs.length === 0 || state === "pending")
       checks.push({ ...about, name: workflow, state: state === "failed" ? "startup-failure" : state });
     for (const { id, name, conclusion } of jobs)

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { fingerprint } from "../system/fingerprint.ts";
 import { type Batching, halved, inBatches, withSmallerPages } from "./batches.ts";
 import { type GitHub, type GraphqlError, graphqlFailure, parseReply, repoVariables } from "./client.ts";
 import { type GitHubError, isIsolatedFailure } from "./errors.ts";
@@ -57,7 +58,7 @@ export function throwUnlessHidden(errors: readonly GraphqlError[]): void {
 
 /** An event must have a label, so one whose label was deleted can come back as null, with an error that has no type. */
 function isDeletedLabel({ type, path = [] }: GraphqlError): boolean {
-  return !type && /(^|\.)timelineItems\.nodes\.\d+(\.label\b.*)?$/.test(path.join("."));
+  return !type && /(^|\.)(timelineItems|restarts)\.nodes\.\d+(\.label\b.*)?$/.test(path.join("."));
 }
 
 /** Nodes by id, less those that no longer exist. */
@@ -67,8 +68,7 @@ export function readNodes(
   size: number,
   selection: (halvings: number) => string,
 ): Promise<unknown[]> {
-  // The start of a selection tells one kind of query from another.
-  return inBatches(github, { kind: selection(0).slice(0, 40), size }, ids, async (batch, { halvings, retry }) => {
+  return inBatches(github, { kind: fingerprint(selection(0), 12), size }, ids, async (batch, { halvings, retry }) => {
     const { data, errors } = await github.queryPartial(
       () => nodesQuery(selection(halvings)),
       { ids: batch },

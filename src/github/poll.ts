@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
-import { type Effort, inBatches } from "./batches.ts";
+import { inBatches, type QueryOptions } from "./batches.ts";
 import { type GitHub, graphqlFailure, parseReply } from "./client.ts";
 import { type GitHubError, isIsolatedFailure } from "./errors.ts";
 import { firstPage, numberedRepos, type PagedField, throwUnlessHidden, withAllPages } from "./paging.ts";
@@ -68,7 +68,7 @@ export function pollRepos(github: GitHub, requests: readonly PollRequest[]): Pro
     github,
     { kind: "repos", size: BATCH_SIZE },
     requests,
-    (batch, effort) => pollBatch(github, batch, effort),
+    (batch, options) => pollBatch(github, batch, options),
     (_, error) => failed(error),
   );
 }
@@ -78,7 +78,7 @@ function failed(error: unknown): Poll {
   return { kind: "failed", error };
 }
 
-async function pollBatch(github: GitHub, batch: PollRequest[], { halvings, retry }: Effort): Promise<Poll[]> {
+async function pollBatch(github: GitHub, batch: PollRequest[], { halvings, retry }: QueryOptions): Promise<Poll[]> {
   const { parameters, variables } = numberedRepos(batch.map(({ name }) => name));
   const query = (): string => {
     const repos = batch.map(

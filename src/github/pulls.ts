@@ -21,7 +21,7 @@ const placeSchema = z.object({
   side: sideSchema,
   startSide: sideSchema,
 });
-export type Place = z.infer<typeof placeSchema>;
+export type CommentRange = z.infer<typeof placeSchema>;
 
 const threadSchema = placeSchema.extend({ isResolved: z.boolean(), comments: z.array(inlineCommentSchema) });
 export type Thread = z.infer<typeof threadSchema>;

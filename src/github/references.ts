@@ -58,7 +58,7 @@ const issueOrPullShape = z.object({
   body: text.optional(),
   author: actor.optional(),
   editor: actor.optional(),
-  restarts: nodes(z.object({ createdAt: time, label: z.object({ name: z.string() }).optional() })).optional(),
+  restarts: nodes(z.object({ createdAt: time, label: z.object({ name: z.string() }).nullish() })).optional(),
   blockedBy: nodes(related).optional(),
   timelineItems: nodes(z.unknown()).optional(),
   closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
@@ -87,7 +87,10 @@ export async function readIssuesOrPulls(
       duplicateOf: item.duplicateOf ?? null,
       body: item.body ?? "",
       writers: [item.author ?? null, ...(item.editor ? [item.editor] : [])],
-      restarts: (item.restarts ?? []).map(({ label, createdAt }) => ({ label: label?.name ?? null, at: createdAt })),
+      // A reopening has no `label` field. A null one is a label that was deleted.
+      restarts: (item.restarts ?? [])
+        .filter(({ label }) => label !== null)
+        .map(({ label, createdAt }) => ({ label: label?.name ?? null, at: createdAt })),
       blockers: item.blockedBy ?? [],
       pulls: parsePullLinks(address.repo, item.timelineItems ?? [], item.closedByPullRequestsReferences ?? []),
     };

@@ -4,9 +4,10 @@ import { isFailedProbe, type Job, type JobSpec, NOTHING_SPENT, outcomeOf, withBr
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import { type NewTask, purposeOf } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
-import { listFormerTips } from "../observe/removed-commits.ts";
+import { listFormerTips } from "../plan/plan-removed-commits.ts";
 import { planSpec } from "../plan/plan-spec.ts";
 import { lacksVerification } from "../posts/render-pull-body.ts";
+import { issueBackoff } from "../store/backoffs.ts";
 import { listJobsOfIssue, saveHandled } from "../store/jobs.ts";
 import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
@@ -15,10 +16,10 @@ import { fetchMirror } from "../workspace/mirror.ts";
 import { reconcile } from "../workspace/reconcile.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { buildBriefing } from "./briefing/briefing.ts";
+import { backoffAfter, hasNoTriesLeft, inRepoScope, scopeOf } from "./failure-scope.ts";
 import { beginMerging, mergeInTarget } from "./merge-in-target.ts";
 import { planBranch } from "./plan-branch.ts";
 import { planCarried, planPushRetry, planUnpushedWork } from "./plan-takeover.ts";
-import { inRepoScope, scopeOf } from "./stages/failure-scope.ts";
 import { withoutRemovedCommits } from "./stages/follow-base.ts";
 
 /** Fetches, finds where the work left off, and gathers what the agent will be told. Null if there is nothing to do. */
@@ -39,8 +40,7 @@ export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime
     const { kind, job } = await withoutRemovedCommits(successor, target, listFormerTips(history, name, pull), repo);
     return kind === "sound" ? await brief(job, task, last, run, repo) : job;
   } catch (error) {
-    if (run.signal.aborted || scopeOf(error, run.paths) !== "issue") throw error;
-    // The same branch would fail in the same way at every try.
+    if (!isLastTry(error, spec, run)) throw error;
     run.log.error({ err: error }, `${spec.repo}#${spec.issue}: ${describeError(error)}`);
     const detail = `ralph could not begin the job. ${safeInline(run.secrets.redact(describeError(error)))}`;
     const shelved = last ? planUnpushedWork(last, fresh) : null;
@@ -49,6 +49,13 @@ export async function beginJob(task: NewTask, run: RunContext, repo: RepoRuntime
       stage: { kind: "announce", outcome: { kind: "stuck", detail, intended: null, holdsRepo: false } },
     };
   }
+}
+
+/** Until a job exists, its issue's back-off counts the tries. */
+function isLastTry(error: unknown, { repoId, issue }: JobSpec, { store, paths, signal, now }: RunContext): boolean {
+  const scope = scopeOf(error, paths);
+  if (signal.aborted || scope === "run" || scope === "repo") return false;
+  return hasNoTriesLeft(backoffAfter(issueBackoff.of(repoId, issue).read(store), scope, "", now()));
 }
 
 /** The job with its briefing, and with the base merged in where that is due. */
@@ -60,7 +67,8 @@ async function brief(
   repo: RepoRuntime,
 ): Promise<Job | null> {
   const { pull, head, start } = unbriefed.branch;
-  // The gate was not asked for this task. Its branch has been mended since the poll, so the next plan decides anew.
+  // This task was planned only to park a branch with removed commits, so the gate was not asked. The branch has none
+  // any more, and a session must wait for the next plan.
   if (purposeOf(task) === null) return null;
   const job: Job = { ...unbriefed, briefing: await buildBriefing(task, unbriefed.branch, last, run, repo) };
   // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
@@ -125,7 +133,7 @@ async function findBranch(
     salvaged: [],
     leftFiles: [],
     verification: null,
-    isUnverified: pull !== undefined && lacksVerification(pull.body),
+    pullLacksPass: pull !== undefined && lacksVerification(pull.body),
     wasRewritten: false,
     change: null,
   };

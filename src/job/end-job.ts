@@ -1,5 +1,5 @@
 import type { Repo } from "../github/poll.ts";
-import { pausedEvent } from "../model/event.ts";
+import { failureEvent } from "../model/event.ts";
 import { isFailedProbe, type Job, type StageOf } from "../model/job.ts";
 import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
 import { renderJobEvent } from "../posts/render-job-event.ts";
@@ -58,8 +58,8 @@ function provesHealth(outcome: Outcome): boolean {
 /** Holds the repo with a growing delay, and says so once. `detail` is Markdown that is safe to post. */
 export function reportRepoFailure(store: Store, repo: Repo, detail: string, now: number): void {
   const { since } = holdRepo(store, repo.id, detail, now);
-  const event = pausedEvent(repo, null, `${detail} No label was changed, and ralph will try again.`);
-  saveEvent(store, { key: `repo/${repo.id}/${since}`, at: now, event: { ...event, isFailure: true } });
+  const event = failureEvent(repo, null, `${detail} No label was changed, and ralph will try again.`);
+  saveEvent(store, { key: `repo/${repo.id}/${since}`, at: now, event });
 }
 
 /** While a refusal that concerns the whole repo is on record, the planner starts no session there, and tries the push again. */

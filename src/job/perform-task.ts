@@ -2,7 +2,6 @@ import type { SessionEvent } from "../agent/api/session.ts";
 import { GitError } from "../git/run-git.ts";
 import { GitHubError } from "../github/errors.ts";
 import { ensureLabels } from "../github/labels.ts";
-import { pausedEvent } from "../model/event.ts";
 import { type Job, outcomeOf } from "../model/job.ts";
 import { labelChange } from "../model/labels.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -11,28 +10,18 @@ import { githubOf, type RunContext } from "../observe/context.ts";
 import { observeIssue } from "../observe/observe.ts";
 import type { PlanPolicy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
-import { issueBackoff, nextBackoff } from "../store/backoffs.ts";
-import { saveEvent } from "../store/events.ts";
-import { readJob, saveJob } from "../store/jobs.ts";
+import { issueBackoff } from "../store/backoffs.ts";
+import { readJob } from "../store/jobs.ts";
 import type { Store } from "../store/records.ts";
 import { describeError, UserError } from "../system/user-error.ts";
-import { safeInline } from "../text/escape.ts";
-import { openRepo, type RepoRuntime } from "../workspace/repo-runtime.ts";
+import { openRepo } from "../workspace/repo-runtime.ts";
 import { ensureAcknowledged } from "./acknowledge.ts";
 import { beginJob } from "./begin-job.ts";
-import { endJob, reportRepoFailure } from "./end-job.ts";
-import { failJob, type StepFailure } from "./fail-job.ts";
+import { failTask, type TaskState } from "./fail-task.ts";
+import { inRepoScope, originalError, scopeOf } from "./failure-scope.ts";
 import { runJob } from "./run-job.ts";
-import { afterInterruption } from "./stages/collect.ts";
-import { inRepoScope, originalError, scopeOf } from "./stages/failure-scope.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
-
-/** How far a task has got, which decides what its failure holds. */
-interface Progress {
-  repo: RepoRuntime | null;
-  job: Job | null;
-}
 
 /** Does one task of the plan. A failure holds its issue or its repo, and is thrown only if it would stop every other task too. */
 export async function performTask(
@@ -41,9 +30,9 @@ export async function performTask(
   run: RunContext,
   onEvent: (event: SessionEvent) => void,
 ): Promise<"done" | "failed"> {
-  const progress: Progress = { repo: null, job: null };
+  const state: TaskState = { repo: null, job: null };
   try {
-    const outcome = await perform(task, policy, run, progress, onEvent);
+    const outcome = await perform(task, policy, run, state, onEvent);
     issueBackoff.of(task.repo.id, issueOf(task)).write(run.store, null);
     return outcome?.kind === "not-started" ? "failed" : "done";
   } catch (error) {
@@ -55,7 +44,7 @@ export async function performTask(
     }
     const isExpected = [UserError, GitError, GitHubError].some((type) => cause instanceof type);
     run.log.error(isExpected ? {} : { err: cause }, `${task.repo.name}#${task.number}: ${describeError(cause)}`);
-    await failTask(task, progress, scope, run.secrets.redact(describeError(cause)), run);
+    await failTask(task, state, { scope, message: run.secrets.redact(describeError(cause)) }, run);
     return "failed";
   }
 }
@@ -64,7 +53,7 @@ async function perform(
   planned: Task,
   policy: PlanPolicy,
   run: RunContext,
-  progress: Progress,
+  state: TaskState,
   onEvent: (event: SessionEvent) => void,
 ): Promise<Outcome | null> {
   const task = planned.kind === "resume" ? planned : await confirm(planned, policy, run);
@@ -81,11 +70,11 @@ async function perform(
   }
   run.log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
   const repo = await inRepoScope(() => openRepo(run, task.repo, github));
-  progress.repo = repo;
-  progress.job = task.kind === "resume" ? resumedJob(task, run.store) : await beginJob(task, run, repo);
-  if (!progress.job) return null;
+  state.repo = repo;
+  state.job = task.kind === "resume" ? resumedJob(task, run.store) : await beginJob(task, run, repo);
+  if (!state.job) return null;
   if (task.kind !== "resume") await ensureAcknowledged(github, task);
-  return outcomeOf(await runJob(progress.job, run, repo, onEvent));
+  return outcomeOf(await runJob(state.job, run, repo, onEvent));
 }
 
 /** The job as it is stored, unless the plan ends it, or has made it to try a refused push again. */
@@ -102,36 +91,4 @@ async function confirm(planned: Task, policy: PlanPolicy, run: RunContext): Prom
   // The gate was asked for one purpose, and may be closed for the other.
   const [asked, needed] = [purposeOf(planned), task && purposeOf(task)];
   return needed === null || needed === asked || (needed === "feedback" && asked !== null) ? task : undefined;
-}
-
-async function failTask(
-  task: Task,
-  { job, repo }: Progress,
-  scope: StepFailure["scope"],
-  message: string,
-  run: RunContext,
-): Promise<void> {
-  const { store, now } = run;
-  const detail = safeInline(message);
-  const saved = job && readJob(store, job.id);
-  if (!job || !repo || saved?.endedAt) {
-    // The repo's hold does not keep an unfinished job from being resumed.
-    if (scope === "repo" && task.kind !== "resume") reportRepoFailure(store, task.repo, detail, now());
-    else reportIssueFailure(task, detail, run);
-  } else if (!saved && scope === "repo" && job.stage.kind === "attempt") {
-    // A workspace that cannot be prepared on the base counts like an agent that could not start.
-    const next = afterInterruption(job, job.stage.role, { kind: "not-started", detail: message }, run, repo);
-    if (next.stage.kind === "ended") endJob(store, next, next.stage, repo, now());
-    else saveJob(store, next);
-  } else await failJob(saved ?? job, { scope, detail }, run, repo);
-}
-
-/** For a task that failed before it had a job. Its issue alone waits, with a growing delay, and the owner is told once. */
-function reportIssueFailure(task: Task, detail: string, { store, now }: RunContext): void {
-  const record = issueBackoff.of(task.repo.id, issueOf(task));
-  const backoff = nextBackoff(record.read(store), detail, now());
-  const event = pausedEvent(task.repo, task, `${detail} It will be tried again.`);
-  const key = `issue/${task.repo.id}/${task.number}/${backoff.since}`;
-  record.write(store, backoff);
-  saveEvent(store, { key, at: now(), event: { ...event, isFailure: true } });
 }

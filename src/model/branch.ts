@@ -45,7 +45,7 @@ export const branchSchema = z.object({
   /** The latest, which may be of an earlier commit: see `verificationOf`. */
   verification: verificationSchema.nullable(),
   /** Whether ralph's last word on the open pull request was not "verified". Any job on it then runs `verify` afresh. */
-  isUnverified: z.boolean().default(false),
+  pullLacksPass: z.boolean().default(false),
   /** Whether the agent amended, rebased or dropped commits that were already pushed, which ralph cannot publish. */
   wasRewritten: z.boolean().default(false),
   /** What the check before the push found in the whole branch. */

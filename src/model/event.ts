@@ -15,7 +15,7 @@ export const nightEventSchema = z.object({
   link: z.object({ label: z.string(), url: z.string() }).nullable(),
   text: z.string(),
   notes: z.array(z.string()),
-  /** Set on a pause that comes from something broken, which the owner may have to mend. */
+  /** See `failureEvent`. */
   isFailure: z.literal(true).optional(),
 });
 export type NightEvent = z.infer<typeof nightEventSchema>;
@@ -24,6 +24,11 @@ export type NightEvent = z.infer<typeof nightEventSchema>;
 export function pausedEvent(repo: Repo, about: { number: number; title: string } | null, text: string): NightEvent {
   const { number = null, title = "" } = about ?? {};
   return { kind: "paused", repo: repo.name, isPrivate: repo.isPrivate, number, title, link: null, text, notes: [] };
+}
+
+/** A pause that comes from something broken, which the owner may have to mend. */
+export function failureEvent(...what: Parameters<typeof pausedEvent>): NightEvent {
+  return { ...pausedEvent(...what), isFailure: true };
 }
 
 export const ICONS: Record<NightEvent["kind"], string> = {

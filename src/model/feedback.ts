@@ -50,20 +50,20 @@ export const NO_RESULTS = ["not-started", "startup-failure", "action-required", 
 /** What CI says about a pull request, apart from what it also says about the base. */
 export const ciStateSchema = z.discriminatedUnion("kind", [
   // Every check has passed.
-  z.object({ kind: z.literal("fine") }),
+  z.object({ kind: z.literal("passed") }),
   // None has failed so far.
   z.object({ kind: z.literal("running") }),
   // There is no check yet, but the base has some and the push is recent.
-  z.object({ kind: z.literal("awaited") }),
+  z.object({ kind: z.literal("not-started-yet") }),
   // There is no check. `isExpected` means that the base has some.
   z.object({ kind: z.literal("none"), isExpected: z.boolean() }),
   // None has failed, but `names` could not be run. `why` is what GitHub says about that, if anything.
   z.object({ kind: z.literal("no-result"), cause: z.enum(NO_RESULTS), names: strings, why: z.string() }),
   // Only GitHub's own summary is known: the checks would be old news, or the token cannot see the one that matters.
-  z.object({ kind: z.literal("unread") }),
+  z.object({ kind: z.literal("summary-only") }),
   z.object({ kind: z.literal("unreadable") }),
   // `names` have failed. The wait is for `running`, or else for the base's checks, and lasts `patienceMs` at most.
-  z.object({ kind: z.literal("pending"), names: strings, running: strings, patienceMs: z.number() }),
+  z.object({ kind: z.literal("failed-waiting"), names: strings, running: strings, patienceMs: z.number() }),
   z.object({ kind: z.literal("base-fails"), names: strings }),
   // It fails as the base did when CI ran, and the base no longer does.
   z.object({ kind: z.literal("base-mended"), names: strings }),

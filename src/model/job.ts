@@ -77,6 +77,8 @@ export const backoffSchema = z.object({
   since: z.number(),
   at: z.number(),
   failures: z.number(),
+  /** Those of `failures` that concerned only this issue. */
+  issueFailures: z.number().optional(),
   until: z.number(),
   detail: z.string(),
   /** On a job: no other in the repo may start a session meanwhile, since it would meet the same failure. */

@@ -24,7 +24,7 @@ export const workOutcomeSchema = z.discriminatedUnion("kind", [
 ]);
 export type WorkOutcome = z.infer<typeof workOutcomeSchema>;
 
-/** What every other job in the repo would meet too, once its session was paid for. */
+/** Set if every other job in the repo would fail in the same way after its session, so that none may start. */
 const holdsRepo = z.boolean().default(false);
 
 /** How a job ends. `intended` is how it would have ended, had its last steps worked. */

@@ -70,7 +70,7 @@ export interface PullView extends Pull {
   handled: ReadonlySet<string>;
   ci: CiState;
   /** Whether it holds commits that were force-pushed off its base. */
-  holdsRemovedCommits: boolean;
+  holdsRemovedCommits: boolean | null;
   /** Since when the base has not moved. */
   baseQuietSince: number;
   /** Since when GitHub has shown an older commit than `head`, which is then the branch's tip. Null if it does not. */

@@ -5,7 +5,7 @@ import { bestEffort } from "../github/errors.ts";
 import type { PullStatus } from "../github/pull-status.ts";
 import { type CiState, ciStateSchema } from "../model/feedback.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
-import { isInFuture } from "../system/clock.ts";
+import { hasElapsed, isInFuture } from "../system/clock.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import type { Push } from "./pushes.ts";
 import { PATIENCE_MS, readCiState } from "./read-ci.ts";
@@ -15,7 +15,7 @@ import { PATIENCE_MS, readCiState } from "./read-ci.ts";
  * to read. A failure of the base expires soon: the branch's own may follow.
  */
 const REMEMBER_MS: Partial<Record<CiState["kind"], number>> = {
-  fine: 60 * 60_000,
+  passed: 60 * 60_000,
   none: 60 * 60_000,
   failed: 10 * 60_000,
   "no-result": 10 * 60_000,
@@ -56,7 +56,7 @@ export async function loadCiState(
     " ",
   );
   const known = cache.read(store);
-  const isKnown = known?.version === version && Math.abs(now - known.at) < (REMEMBER_MS[known.state.kind] ?? 0);
+  const isKnown = known?.version === version && !hasElapsed(REMEMBER_MS[known.state.kind] ?? 0, known.at, now);
   if (isKnown && known.state.kind !== "no-result") return known.state;
   const listed = await bestEffort(listChecks(github, repo, pull));
   const checks = fingerprint(JSON.stringify(listed), 12);
@@ -68,10 +68,10 @@ export async function loadCiState(
   const state = listed?.checks.length
     ? ((await bestEffort(readCiState(github, repo, pull, listed, isPatient))) ?? UNREADABLE)
     : withoutChecks(pull, listed);
-  if (state.kind === "pending" && since === null) waiting.write(store, { head: pull.head, since: now });
-  if (state.kind === "fine" || state.kind === "running") waiting.write(store, null);
+  if (state.kind === "failed-waiting" && since === null) waiting.write(store, { head: pull.head, since: now });
+  if (state.kind === "passed" || state.kind === "running") waiting.write(store, null);
   // Where GitHub's summary is no success and stays none, a check can turn red without changing it.
-  const mayTurn = state.kind === "fine" && pull.checks !== "SUCCESS";
+  const mayTurn = state.kind === "passed" && pull.checks !== "SUCCESS";
   cache.write(store, REMEMBER_MS[state.kind] && !mayTurn ? { version, checks, at: now, state } : null);
   return state;
 }
@@ -82,11 +82,11 @@ export function forgetCi(store: Store, pull: PullStatus): void {
 
 /** Null if the checks have to be read one by one. GitHub's summary may call a cancelled job a success. */
 function planWithoutReading({ checks, mergeable }: PullStatus, push: Push, now: number): CiState | null {
-  if (push.isLate || mergeable === "CONFLICTING") return { kind: "unread" };
+  if (push.isLate || mergeable === "CONFLICTING") return { kind: "summary-only" };
   if (checks === "PENDING" || checks === "EXPECTED") return { kind: "running" };
   if (checks !== null) return null;
   if (!push.expectsChecks) return { kind: "none", isExpected: false };
-  return now - push.seenAt < START_MS ? { kind: "awaited" } : null;
+  return now - push.seenAt < START_MS ? { kind: "not-started-yet" } : null;
 }
 
 /** A run that ended before it had a job is not in GitHub's summary, so where that is empty, Actions is asked. */
@@ -97,5 +97,5 @@ async function listChecks(github: GitHub, repo: string, { checks, head }: PullSt
 
 function withoutChecks({ checks }: PullStatus, listed: Checks | null): CiState {
   if (checks === null) return { kind: "none", isExpected: true };
-  return listed ? { kind: "unread" } : UNREADABLE;
+  return listed ? { kind: "summary-only" } : UNREADABLE;
 }

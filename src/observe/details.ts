@@ -8,13 +8,14 @@ import { type Pull, pullSchema, readPulls } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
 import { hasLabel, lastChange } from "../model/labels.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { hasElapsed } from "../system/clock.ts";
 import type { RepoListing } from "./poll-repos.ts";
 
 /** GitHub's times are whole seconds, so a copy is final only if it was read this long after its version appeared. */
 const SETTLED_MS = 2000;
 /** Some changes, such as reopening a thread, do not show in the version. */
 const OLDEST_MS = 60 * 60_000;
-/** Nor does a label's event that reaches the timeline late. This stands in for both times above while one is missing. */
+/** A label's event can reach the timeline late, with no new version. While one is missing, this replaces both times above. */
 const LATE_EVENT_MS = 5 * 60_000;
 
 /** By repo id and node id. */
@@ -78,7 +79,7 @@ function isCurrent(
     (name) => hasLabel(item, name) && lastChange(item, name)?.kind !== "labeled",
   );
   const [settledMs, oldestMs] = lacksEvent ? [LATE_EVENT_MS, LATE_EVENT_MS] : [SETTLED_MS, OLDEST_MS];
-  return readAt - firstSeenAt >= settledMs && Math.abs(now - readAt) < oldestMs;
+  return readAt - firstSeenAt >= settledMs && !hasElapsed(oldestMs, readAt, now);
 }
 
 /** After a direct read, so that the next poll does not go back to an older copy. */

@@ -81,23 +81,23 @@ export async function loadParsedTexts(
 ): Promise<{ issues: IssueView[]; pulls: PullView[] }> {
   const texts = new ParsedTexts(run, repo.id);
   const withVisible = <T extends Comment>(comments: T[], readers = trust): Promise<T[]> =>
-    mapInTurn(comments, async (comment) =>
+    mapSequentially(comments, async (comment) =>
       isAdmitted(comment, readers) ? { ...comment, visible: (await texts.load(comment.body, null)).visible } : comment,
     );
   const [origin, inReviews] = [originOf(repo), withCopilot(trust)];
   return {
-    issues: await mapInTurn(repo.issues, async (issue) => ({
+    issues: await mapSequentially(repo.issues, async (issue) => ({
       ...issue,
       ...(approvalOf(issue, repo.labels.ready, trust).kind === "approved"
         ? await texts.load(issue.body, origin)
         : { dependencies: NO_DEPENDENCIES }),
       comments: await withVisible(issue.comments),
     })),
-    pulls: await mapInTurn(repo.pulls, async (pull) => ({
+    pulls: await mapSequentially(repo.pulls, async (pull) => ({
       ...pull,
       comments: await withVisible(pull.comments),
       reviews: await withVisible(pull.reviews, inReviews),
-      threads: await mapInTurn(pull.threads, async (thread) => ({
+      threads: await mapSequentially(pull.threads, async (thread) => ({
         ...thread,
         comments: await withVisible(thread.comments, inReviews),
       })),
@@ -105,7 +105,7 @@ export async function loadParsedTexts(
   };
 }
 
-async function mapInTurn<T, U>(items: readonly T[], change: (item: T) => Promise<U>): Promise<U[]> {
+async function mapSequentially<T, U>(items: readonly T[], change: (item: T) => Promise<U>): Promise<U[]> {
   const changed: U[] = [];
   for (const item of items) changed.push(await change(item));
   return changed;

@@ -9,9 +9,9 @@ const pushSchema = z.object({
   sha: z.string(),
   /** Whether the pull request does not show it yet. */
   isLate: z.boolean(),
-  /** Since when those two have been so. */
+  /** When ralph first saw this `sha` with this `isLate`. */
   seenAt: z.number(),
-  /** Whether the base has had checks since. It has none for a moment after each merge. */
+  /** Whether the base has had checks at any poll since `seenAt`. Just after a merge, its new tip has none yet. */
   expectsChecks: z.boolean(),
 });
 /** The latest push to a pull request. */

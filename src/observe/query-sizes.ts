@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { GitHub } from "../github/client.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
+import { hasElapsed } from "../system/clock.ts";
 
 /** After this long, a query that had to be halved is tried at twice its size. */
 const GROW_AFTER_MS = 60 * 60_000;
@@ -16,7 +17,7 @@ export function loadQuerySizes(
 ): () => void {
   const records = storedHalvings.of(source);
   const known = records.list(store);
-  const isDue = (since: number): boolean => Math.abs(now - since) >= GROW_AFTER_MS;
+  const isDue = (since: number): boolean => hasElapsed(GROW_AFTER_MS, since, now);
   for (const [kind, { times, since }] of known) github.halvings.set(kind, isDue(since) ? times - 1 : times);
   return () => {
     for (const [kind, times] of github.halvings) {

@@ -1,6 +1,6 @@
+import { explainChecks } from "../github/actions-endings.ts";
 import { type Check, type Checks, readChecks, readJobLog } from "../github/checks.ts";
 import type { GitHub } from "../github/client.ts";
-import { explainChecks } from "../github/job-endings.ts";
 import type { PullStatus } from "../github/pull-status.ts";
 import { listChangedFiles } from "../github/pulls.ts";
 import { type CiFailure, type CiState, NO_RESULTS } from "../model/feedback.ts";
@@ -24,7 +24,7 @@ export async function readCiState(
   const unfinished = namesOf(checks.filter(({ state }) => state === "pending"));
   if (failed.length === 0) return withoutResult(checks) ?? withoutFailure(pull, unfinished, isPartial);
   const waitFor = (running: string[]): CiState => ({
-    kind: "pending",
+    kind: "failed-waiting",
     names: namesOf(failed),
     running,
     patienceMs: PATIENCE_MS,
@@ -70,7 +70,7 @@ function withoutResult(checks: readonly Check[]): CiState | null {
 function withoutFailure({ checks }: PullStatus, unfinished: readonly string[], isPartial: boolean): CiState {
   if (unfinished.length > 0) return { kind: "running" };
   // A check that the token cannot see may be what keeps GitHub's own state from being a success.
-  return isPartial && checks !== "SUCCESS" ? { kind: "unread" } : { kind: "fine" };
+  return isPartial && checks !== "SUCCESS" ? { kind: "summary-only" } : { kind: "passed" };
 }
 
 async function readFailure(github: GitHub, repo: string, { name, job, summary }: Check): Promise<CiFailure> {

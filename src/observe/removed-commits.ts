@@ -1,14 +1,13 @@
 import * as z from "zod";
 import type { Pull } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
-import type { Job } from "../model/job.ts";
 import type { RepoRef } from "../model/snapshot.ts";
-import { parseFacts } from "../posts/render-pull-body.ts";
+import { listFormerTips } from "../plan/plan-removed-commits.ts";
 import { listJobsOfIssue } from "../store/jobs.ts";
 import { StoredRecord } from "../store/records.ts";
 import { describeError } from "../system/user-error.ts";
 import { ensureFetched } from "../workspace/mirror.ts";
-import { listRemovedCommits, type Tip } from "../workspace/removed-commits.ts";
+import { listRemovedCommits } from "../workspace/removed-commits.ts";
 import { openRepo } from "../workspace/repo-runtime.ts";
 import { githubOf, type RunContext } from "./context.ts";
 
@@ -17,9 +16,9 @@ const answers = new StoredRecord("removed-commits", "cache", z.object({ tips: z.
 
 /**
  * Whether a pull request holds commits that were force-pushed off its base, which merging it would bring back.
- * It takes git only once for each move of the base. If git fails, any job on the pull request still checks before it pushes.
+ * It takes git only once for each move of the base. Null if git fails.
  */
-export async function loadHoldsRemovedCommits(run: RunContext, repo: RepoRef, pull: Pull): Promise<boolean> {
+export async function loadHoldsRemovedCommits(run: RunContext, repo: RepoRef, pull: Pull): Promise<boolean | null> {
   const { store, log } = run;
   if (!pull.baseTip) return false;
   const base = { name: pull.base, sha: pull.baseTip.sha };
@@ -39,13 +38,6 @@ export async function loadHoldsRemovedCommits(run: RunContext, repo: RepoRef, pu
     return holds;
   } catch (error) {
     log.warn(`The history of ${repo.name}#${pull.number} could not be checked: ${describeError(error)}`);
-    return known?.holds ?? false;
+    return known?.holds ? true : null;
   }
-}
-
-/** Where the base is known to have been while a branch was built on it. `jobs` are those of the branch's issue. */
-export function listFormerTips(jobs: readonly Job[], branch: string, pull: Pull | undefined): Tip[] {
-  const ofJobs = jobs.filter((job) => job.branch.name === branch).map((job) => job.branch.target);
-  if (!pull) return ofJobs;
-  return [...ofJobs, parseFacts(pull.body)?.base ?? [], { name: pull.base, sha: pull.baseAtPush }].flat();
 }

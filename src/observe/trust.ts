@@ -5,6 +5,7 @@ import type { Login } from "../github/shapes.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { isBot, type Trust } from "../model/trust.ts";
 import { StoredRecord } from "../store/records.ts";
+import { hasElapsed } from "../system/clock.ts";
 import { githubOf, type RunContext } from "./context.ts";
 
 const REMEMBER_MS = 10 * 60_000;
@@ -29,7 +30,7 @@ export async function loadTrust(
   const listed = run.config.trust;
   const now = run.now();
   const fresh = Object.entries(cachedTrust.of(repo.id).read(store) ?? {}).filter(
-    ([, { at }]) => Math.abs(now - at) < REMEMBER_MS,
+    ([, { at }]) => !hasElapsed(REMEMBER_MS, at, now),
   );
   const remembered = new Map(fresh);
   const trust = new Map([viewer.login, ...listed].map((login) => [login.toLowerCase(), true]));

@@ -9,7 +9,7 @@ import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 import { parseSuppressed } from "./parse-suppressed.ts";
 import { planBotRounds } from "./plan-bot-rounds.ts";
-import { planIdleRemarks } from "./plan-remarks.ts";
+import { planIgnorableComments } from "./plan-remarks.ts";
 
 interface PendingComments {
   /** Whether any of it is new. Items that an earlier attempt left unanswered do not start one by themselves. */
@@ -32,7 +32,7 @@ export function planComments(pull: PullView, repo: RepoSnapshot): PendingComment
   const unanswered = new Set(lastConclusion(pull, viewer)?.open?.slice(-MOST_COMMENTS));
   const pending = listPending(pull, unanswered, repo);
   const fresh = [...pending.keys()].filter(({ id }) => !pull.handled.has(id));
-  const idle = new Set(planIdleRemarks(pull, fresh, repo));
+  const idle = new Set(planIgnorableComments(pull, fresh, repo));
   const requests = fresh.filter((comment) => !idle.has(comment));
   const fromPeople = requests.filter(({ author }) => !isBot(author)).slice(0, MOST_COMMENTS);
   const fromBots = requests.filter(({ author }) => isBot(author));

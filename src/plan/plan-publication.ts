@@ -38,7 +38,7 @@ export function planWithdrawal(job: Job, subject: Subject, { viewer, labels }: R
 export function planEarlyEnd(job: Job, subject: Subject, repo: RepoRef): Outcome | null {
   const { stage } = job;
   const pull = pullOf(job, subject, repo.viewer);
-  // It was changing the labels itself, so only a closing says that nobody waits for its report.
+  // At this stage ralph changes the labels itself, so a missing `ready` means nothing. Only closing ends the job.
   if (stage.kind === "announce") {
     const isOpen = job.spec.kind === "revise" ? pull?.state === "OPEN" : subject.issue?.isOpen;
     return isOpen ? null : stage.outcome;

@@ -10,7 +10,7 @@ import { parseRemark, type Remark } from "./parse-remark.ts";
 const OFFER = /\?(?!\S*\w)|\b(?:i (?:can|could)|we (?:can|could)|if you|let me know|happy to|say (?:so|the word))\b/i;
 
 /** Those of the `fresh` comments that are only assent or a command to another bot, and answer nothing. */
-export function planIdleRemarks(pull: PullView, fresh: readonly Comment[], repo: RepoSnapshot): Comment[] {
+export function planIgnorableComments(pull: PullView, fresh: readonly Comment[], repo: RepoSnapshot): Comment[] {
   const { trust, viewer } = repo;
   const bots = new Set(writtenOn(pull).flatMap(({ author }) => (isBot(author) ? [author?.toLowerCase()] : [])));
   const remarkOf = (comment: Comment): Remark | null => {

@@ -6,6 +6,7 @@ import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import type { Work } from "../model/task.ts";
 import { firstUnknown, peopleInPull, writtenOn } from "../model/trust.ts";
 import { renderChecks } from "../posts/render-outcome.ts";
+import { hasElapsed } from "../system/clock.ts";
 import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
@@ -55,7 +56,7 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
 
 /** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */
 function isStillReviewing(pull: PullView, pending: readonly string[], now: number, { burstMs }: PlanPolicy): boolean {
-  return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && Math.abs(now - createdAt) < burstMs);
+  return writtenOn(pull).some(({ id, createdAt }) => pending.includes(id) && !hasElapsed(burstMs, createdAt, now));
 }
 
 function lateHeadHold(waitedMs: number): Reason {
@@ -119,7 +120,7 @@ function planCi(
     };
   if (!("names" in ci) && ci.kind !== "failed") return null;
   const names = renderChecks(ci.kind === "failed" ? ci.failures.map(({ name }) => name) : ci.names);
-  if (ci.kind === "pending") {
+  if (ci.kind === "failed-waiting") {
     const awaited = renderChecks(ci.running) || "the base's result";
     return {
       reason: "ci-pending",

@@ -16,11 +16,11 @@ export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean
   // What keeps ralph's own draft from being merged is `verify`.
   if (pull.mergeable !== "MERGEABLE" || (pull.isDraft && parseFacts(pull.body)?.drafted)) return false;
   const rounds = new Set(key.settles);
-  if (roundsOf("ci", rounds).length > 0) return pull.ci.kind === "fine";
+  if (roundsOf("ci", rounds).length > 0) return pull.ci.kind === "passed";
   if (roundsOf("removed", rounds).length > 0) return true;
   const wasMerge = (["conflict", "merge", "unmerged"] as const).some((kind) => roundsOf(kind, rounds).length > 0);
   // The base is also merged in when it has mended a red check, so CI must not be red either.
-  return wasMerge && ["fine", "running", "awaited", "none"].includes(pull.ci.kind);
+  return wasMerge && ["passed", "running", "not-started-yet", "none"].includes(pull.ci.kind);
 }
 
 /** ralph may share the owner's login. Its own label is the first change to that label after a post that calls for it. */

@@ -4,7 +4,7 @@ import { hasPushed } from "../model/branch.ts";
 import { type Job, reportOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { inlineCode } from "../text/escape.ts";
-import { rewords } from "./render-description.ts";
+import { replacesDescription } from "./render-description.ts";
 
 export function renderCaveats(job: Job, outcome: Outcome): string[] {
   const { branch, spec } = job;
@@ -16,7 +16,7 @@ export function renderCaveats(job: Job, outcome: Outcome): string[] {
       : [];
   }
   const claimsCommits = spec.kind === "revise" && outcome.kind === "finished" && reportOf(job)?.outcome === "done";
-  return claimsCommits && !rewords(job, outcome) ? ["Nothing was pushed: the agent made no commit."] : [];
+  return claimsCommits && !replacesDescription(job, outcome) ? ["Nothing was pushed: the agent made no commit."] : [];
 }
 
 export function renderKeptTitle(proposed: string): string {

@@ -17,19 +17,19 @@ export function renderTitle(job: Job): string {
 }
 
 /** Whether a job on an open pull request replaces its title and description. The agent asks for that by giving a title. */
-export function rewords(job: Job, outcome: Outcome): boolean {
+export function replacesDescription(job: Job, outcome: Outcome): boolean {
   const { feedback } = job.spec;
   const onlyMerges = feedback !== null && isMergeOnly(feedback);
   return outcome.kind === "finished" && !onlyMerges && !hasUnpushed(job.branch) && Boolean(reportOf(job)?.title);
 }
 
 /** A fingerprint of a piece of text that ralph wrote, by which it later tells the owner's edits apart. */
-export function markOf(text: string): string {
+export function fingerprintOf(text: string): string {
   return fingerprint(text.trim(), 6);
 }
 
 export function marksOfDescription(job: Job): string[] {
-  return [...new Set(splitParagraphs(renderSummary(job)).map(markOf))].slice(0, MOST_PARAGRAPHS);
+  return [...new Set(splitParagraphs(renderSummary(job)).map(fingerprintOf))].slice(0, MOST_PARAGRAPHS);
 }
 
 /**
@@ -39,7 +39,7 @@ export function marksOfDescription(job: Job): string[] {
 export function renderReplacedDescription(text: string, marks: readonly string[] | undefined, job: Job): string {
   const all = splitParagraphs(text);
   const opening = all.filter((it) => it.startsWith(HEADER) || it === `Closes #${job.spec.issue}`);
-  const kept = paragraphs(...all.filter((it) => !opening.includes(it) && !marks?.includes(markOf(it))));
+  const kept = paragraphs(...all.filter((it) => !opening.includes(it) && !marks?.includes(fingerprintOf(it))));
   return paragraphs(...opening, renderSummary(job), marks || !kept ? kept : collapsed("Earlier description", kept));
 }
 

@@ -7,7 +7,13 @@ import { parseJsonAs } from "../system/json-fields.ts";
 import { inlineCode, paragraphs, safeInline } from "../text/escape.ts";
 import { MAX_POST, renderHidden, renderPost } from "./post.ts";
 import { renderRepair, renderSummary } from "./render-comments.ts";
-import { markOf, marksOfDescription, renderReplacedDescription, renderTitle, rewords } from "./render-description.ts";
+import {
+  fingerprintOf,
+  marksOfDescription,
+  renderReplacedDescription,
+  renderTitle,
+  replacesDescription,
+} from "./render-description.ts";
 import { NO_VERIFY, renderDenial, renderLeft, renderList, renderSpent, renderVerification } from "./render-outcome.ts";
 
 // ralph keeps one section of the body current. What that section has to remember is in its opening marker.
@@ -52,7 +58,7 @@ export function parseFacts(body: string): Facts | null {
 
 export function renderPullBody(job: Job, draft: boolean): string {
   const key = { key: job.id, trigger: job.spec.trigger, ...(draft && { parks: "needs_attention" as const }) };
-  const written = { drafted: draft, title: markOf(renderTitle(job)), description: marksOfDescription(job) };
+  const written = { drafted: draft, title: fingerprintOf(renderTitle(job)), description: marksOfDescription(job) };
   const section = renderSection(job, { kind: "finished" }, { ...NOTHING_YET, ...written }, null);
   return renderPost(key, paragraphs(`Closes #${job.spec.issue}`, renderSummary(job), section));
 }
@@ -85,15 +91,15 @@ export function renderUpdatedBody(
   const [above, inside = "", below] = match
     ? [body.slice(0, match.index), match[2], body.slice(match.index + match[0].length)]
     : [body, "", ""];
-  const isReworded = rewords(job, outcome);
+  const isReworded = replacesDescription(job, outcome);
   const facts = {
     ...earlier,
     job: job.id,
     drafted: earlier.drafted && verificationOf(job.branch)?.kind !== "passed",
-    ...(title !== null && { title: markOf(title) }),
+    ...(title !== null && { title: fingerprintOf(title) }),
     ...(isReworded && { description: marksOfDescription(job) }),
   };
-  const edits = inside.split("\n").filter((line) => line.trim() && !earlier.lines.includes(markOf(line)));
+  const edits = inside.split("\n").filter((line) => line.trim() && !earlier.lines.includes(fingerprintOf(line)));
   const section = hasNewFacts(job)
     ? paragraphs(renderSection(job, outcome, facts, hasPushed(job.branch) ? revision : null), edits.join("\n"))
     : renderMarked(facts, inside.trim());
@@ -138,7 +144,7 @@ function renderSection(job: Job, outcome: Outcome, earlier: Facts, revision: str
     renderList("Revisions", facts.revisions),
     `<sub>${renderSpent(facts.spent)}</sub>`,
   );
-  return renderMarked({ ...facts, lines: [...new Set(text.split("\n").map(markOf))] }, text);
+  return renderMarked({ ...facts, lines: [...new Set(text.split("\n").map(fingerprintOf))] }, text);
 }
 
 function renderMarked(facts: Facts, text: string): string {

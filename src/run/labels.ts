@@ -2,7 +2,7 @@ import * as z from "zod";
 import { sameName } from "../config/repo-name.ts";
 import { bestEffort } from "../github/errors.ts";
 import { ensureLabelExists } from "../github/labels.ts";
-import { pausedEvent } from "../model/event.ts";
+import { failureEvent } from "../model/event.ts";
 import type { LabelRole } from "../model/labels.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
@@ -24,12 +24,8 @@ export async function ensureLabelsExist(run: RunContext, repos: readonly RepoSna
     store
       .transaction(() => {
         for (const role of missingLabels.filter((it) => known.some((name) => sameName(name, labels[it])))) {
-          const event = pausedEvent(repo, null, renderVanished(role, labels[role]));
-          saveEvent(store, {
-            key: `label/${repo.id}/${role}/${now()}`,
-            at: now(),
-            event: { ...event, isFailure: true },
-          });
+          const event = failureEvent(repo, null, renderVanished(role, labels[role]));
+          saveEvent(store, { key: `label/${repo.id}/${role}/${now()}`, at: now(), event });
         }
         record.write(store, present);
       })

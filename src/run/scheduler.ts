@@ -1,5 +1,6 @@
 import type { Agent } from "../agent/api/driver.ts";
 import type { SessionEvent } from "../agent/api/session.ts";
+import { withPortLock } from "../job/port-lock.ts";
 import type { Hold } from "../model/hold.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Plan, purposeOf, type Task } from "../model/task.ts";
@@ -81,6 +82,8 @@ export class Scheduler implements QueueSteps {
   async gate(task: Task): Promise<Gate> {
     const [question, remembered] = [gateQuestion(this.#run, task), this.peek(task)];
     if (!question || remembered.kind === "closed") return remembered;
+    // Waits for what the session would have to wait for, so that it starts on a fresh reading.
+    await withPortLock("session", task.repo.id, async () => {});
     const read = usageReader(await this.#checkedAgent(task), this.#run.config.usage, this.#run);
     return this.#alertIfClosed(await checkGate({ ...question, read, signal: this.#run.signal }), task);
   }

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { ProcessContext } from "../config/context.ts";
 import { GitHubError } from "../github/errors.ts";
-import { explainStorageError } from "../store/database.ts";
 import { isOldDaemonStuck, OLD_DAEMON_STUCK } from "../store/old-daemon.ts";
 import { daemonState, lastRun } from "../store/progress.ts";
 import type { Store } from "../store/records.ts";
 import { stopRequests } from "../store/steering.ts";
+import { explainStorageError } from "../store/storage-error.ts";
 import { describeError } from "../system/user-error.ts";
 import { Alerts } from "./alerts/alerts.ts";
 import { NoRepoError } from "./preflight.ts";

@@ -7,6 +7,7 @@ import type { RepoSnapshot } from "../model/snapshot.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { readRepoSuccess } from "../store/backoffs.ts";
 import { StoredRecord } from "../store/records.ts";
+import { hasElapsed } from "../system/clock.ts";
 import { describeError } from "../system/user-error.ts";
 import { collectGarbage } from "../workspace/mirror.ts";
 import { SALVAGE_MESSAGE } from "../workspace/plan-message.ts";
@@ -25,7 +26,7 @@ const tidiedAt = new StoredRecord("tidied-at", "cache", z.number());
 export async function tidyUp(run: RunContext, repos: readonly RepoSnapshot[]): Promise<void> {
   const { store, paths, log, now } = run;
   const lastTime = tidiedAt.read(store) ?? 0;
-  const isDue = Math.abs(now() - lastTime) > DAY_MS;
+  const isDue = hasElapsed(DAY_MS, lastTime, now());
   if (isDue) {
     // The clock may be far ahead, so age is counted up to a time that something else bears out.
     const oldest = Math.min(now(), Math.max(lastTime, readLastLogTime(paths))) - KEPT_FOR_MS;

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import type { ProcessContext } from "../config/context.ts";
-import { explainStorageError, fullDiskMark, StorageError } from "../store/database.ts";
+import { explainStorageError, fullDiskMark, StorageError } from "../store/storage-error.ts";
 import { readDiskSpace } from "../system/disk.ts";
 import { forgetStorageTrouble, markDiskFull, reportStorageTrouble } from "./alerts/storage-alerts.ts";
 import type { RunResult } from "./render-run.ts";

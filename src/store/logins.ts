@@ -15,3 +15,7 @@ export function readViewer(store: Store | null, repoId: string, login: string): 
 export function saveLogin(store: Store, repoId: string, login: string): void {
   logins.of(repoId).write(store, [...readViewer(store, repoId, login).earlier, login].sort());
 }
+
+export function hasLogins(store: Store, repoId: string): boolean {
+  return logins.of(repoId).read(store) !== null;
+}

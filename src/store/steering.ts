@@ -23,9 +23,12 @@ export function readPause(store: Store, now: number): Pause | null {
   return isWaiting(pause.until, pause.lengthMs ?? LONGEST_UNKNOWN_MS, now) ? pause : null;
 }
 
-/** A pause that a wrong clock set in the future would otherwise come into force when that day arrives. */
+/**
+ * A pause that a wrong clock set in the future would otherwise come into force when that day arrives. One that seems
+ * over is kept, since it may be this clock that is ahead.
+ */
 export function forgetVoidPause(store: Store, now: number): void {
-  const isVoid = (): boolean => storedPause.read(store) !== null && readPause(store, now) === null;
+  const isVoid = (): boolean => (storedPause.read(store)?.until ?? now) > now && readPause(store, now) === null;
   // Asked again in the transaction, since the owner may pause at this very moment.
   if (isVoid()) store.transaction(() => isVoid() && storedPause.write(store, null)).immediate();
 }

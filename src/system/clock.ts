@@ -8,6 +8,11 @@ export function isInFuture(time: number, now: number): boolean {
   return time > now + DRIFT_MS;
 }
 
+/** Whether it is time to do something again. A `since` that another clock set far ahead counts as long ago. */
+export function hasElapsed(lengthMs: number, since: number, now: number): boolean {
+  return Math.abs(now - since) >= lengthMs;
+}
+
 /**
  * Whether a stored wait still holds. `lengthMs` is how long it was meant to last or, if that is not known, the longest
  * that its kind can. One with clearly more than that left was set by another clock, and is void.

@@ -4,6 +4,7 @@ const MB = 1024 ** 2;
 
 interface DiskSpace {
   totalBytes: number;
+  freeBytes: number;
   /** What a job needs to start. A small disk is asked for less. */
   neededBytes: number;
   /** "low" is less than a job needs, and "full" is too little to save anything. */
@@ -18,7 +19,7 @@ export function readDiskSpace(folder: string): DiskSpace {
   // A disk is also full when it has room for no more files.
   const hasLessThan = (share: number): boolean =>
     freeBytes < neededBytes * share || ffree < Math.min(10_000, files / 10) * share;
-  return { totalBytes, neededBytes, level: hasLessThan(0.02) ? "full" : hasLessThan(1) ? "low" : "enough" };
+  return { totalBytes, freeBytes, neededBytes, level: hasLessThan(0.02) ? "full" : hasLessThan(1) ? "low" : "enough" };
 }
 
 function tryStatfs(folder: string): StatsFs | null {

@@ -2,15 +2,9 @@ import type { Nodes, Root } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { toString as textOf } from "mdast-util-to-string";
-import { gfm } from "micromark-extension-gfm";
-import { type Construct, type Extension, limitNesting, limitWork, TooComplex } from "./parse-limits.ts";
+import { gfmFor } from "./gfm-syntax.ts";
+import { limitNesting, limitWork, TooComplex } from "./parse-limits.ts";
 import { terminalText } from "./plain-text.ts";
-
-const AUTOLINK_STARTS: Record<string, RegExp> = {
-  protocolAutolink: /https?:/iy,
-  wwwAutolink: /www\./iy,
-  emailAutolink: /[\w.+-]{1,256}@/y,
-};
 
 /** Text that the last call parsed. An issue's body is read for two purposes, one after the other. */
 let last: { text: string; tree: Root | null } | undefined;
@@ -32,34 +26,6 @@ function parseWithinLimits(text: string): Root | null {
     if (error instanceof TooComplex || error instanceof RangeError) return null;
     throw error;
   }
-}
-
-/**
- * GitHub's syntax, less two searches back through the paragraph that are too slow for a pasted log: one at each word
- * for an autolink, and one at each `]` for a footnote. They are made only where they can find something.
- */
-function gfmFor(text: string): Extension {
-  const syntax = gfm();
-  const source = text.replace(/^\ufeff/, "");
-  const quick = (construct: Construct): Construct => {
-    const address = AUTOLINK_STARTS[construct.name ?? ""];
-    if (!address) return construct;
-    const startsAt = ({ offset }: { offset: number }): boolean => {
-      address.lastIndex = offset;
-      return address.test(source);
-    };
-    return {
-      previous(code) {
-        return construct.previous?.call(this, code) === true && startsAt(this.now());
-      },
-      tokenize(effects, ok, nok) {
-        return startsAt(this.now()) ? construct.tokenize.call(this, effects, ok, nok) : nok;
-      },
-    };
-  };
-  const entries = Object.entries(syntax.text ?? {}).map(([code, list = []]) => [code, [list].flat().map(quick)]);
-  const disabled = text.includes("![^") ? [] : ["gfmPotentialFootnoteCall"];
-  return { ...syntax, text: Object.fromEntries(entries), disable: { null: disabled } };
 }
 
 /** Where a node starts and ends in the text it was parsed from. */

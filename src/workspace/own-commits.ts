@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { identityVariables } from "../git/environment.ts";
 import type { Identity } from "../git/installation.ts";
 import { splitNul } from "../git/run-git.ts";
 import { resolveRevision } from "./history.ts";
@@ -61,33 +63,58 @@ export async function followForm(mirror: Mirror, tips: BranchTips): Promise<stri
   const commits = await logCommits(mirror, [tips.head, ...NOT_ON_REMOTE]);
   if (!commits.some(({ message }) => isOwnMessage(message))) return tips.head;
   const form = await readForm(mirror, tips);
-  const reword = (message: string): string => renderInForm(message, form, tips.identity);
-  return (await rewriteCommits(mirror, commits, { reword, undo: new Map() })) ?? tips.head;
+  const edit = rewordingOwn((message) => renderInForm(message, form, tips.identity));
+  return (await rewriteCommits(mirror, commits, { edit })) ?? tips.head;
+}
+
+/**
+ * The head once its unpushed commits have the owner's current address. GitHub may have refused an earlier one as private.
+ * The commits in `not` are left alone.
+ */
+export async function withCurrentEmail(
+  mirror: Mirror,
+  { head, not, identity }: { head: string; not: string[]; identity: Identity },
+): Promise<string> {
+  const edit = (commit: LoggedCommit): LoggedCommit => {
+    const { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_EMAIL: committer } = commit.people;
+    if (committer === identity.email) return commit;
+    const people = { ...commit.people, GIT_COMMITTER_NAME: identity.name, GIT_COMMITTER_EMAIL: identity.email };
+    // A commit that was cherry-picked keeps its author.
+    if (email !== committer) return { ...commit, people };
+    // A sign-off has to name the author.
+    const message = commit.message.replaceAll(`${name} <${email}>`, () => `${identity.name} <${identity.email}>`);
+    return { ...commit, message, people: { ...people, ...identityVariables(identity) } };
+  };
+  return (await rewriteCommits(mirror, await logCommits(mirror, [head, ...NOT_ON_REMOTE, ...not]), { edit })) ?? head;
 }
 
 interface Rewrite {
-  /** Applied to ralph's own messages. */
-  reword: (message: string) => string;
+  /** Gives a commit another message or other people. */
+  edit: (commit: LoggedCommit) => LoggedCommit;
   /** By commit, the entries that replace what it wrote, in it and in all that follow it. */
-  undo: Map<string, TreeEntry[]>;
+  undo?: Map<string, TreeEntry[]>;
+}
+
+/** An edit that changes only the messages that ralph wrote. */
+export function rewordingOwn(reword: (message: string) => string): Rewrite["edit"] {
+  return (commit) => (isOwnMessage(commit.message) ? { ...commit, message: reword(commit.message) } : commit);
 }
 
 /** Rebuilds the commits that change, and drops a salvage that ends up empty. Returns what the last one became. */
 export async function rewriteCommits(
   mirror: Mirror,
   commits: LoggedCommit[],
-  { reword, undo }: Rewrite,
+  { edit, undo }: Rewrite,
 ): Promise<string | null> {
   const done = new Map<string, { sha: string; undone: TreeEntry[] }>();
   let last: string | null = null;
   for (const commit of commits) {
     const parents = commit.parents.map((sha) => done.get(sha)?.sha ?? sha);
     const inherited = commit.parents.flatMap((sha) => done.get(sha)?.undone ?? []);
-    const undone = [...new Set([...inherited, ...(undo.get(commit.sha) ?? [])])];
+    const undone = [...new Set([...inherited, ...(undo?.get(commit.sha) ?? [])])];
     const tree = undone.length > 0 ? await treeWith(mirror, commit.sha, undone) : commit.tree;
-    const message = isOwnMessage(commit.message) ? reword(commit.message) : commit.message;
-    const isSame = tree === commit.tree && message === commit.message && parents.join() === commit.parents.join();
-    last = isSame ? commit.sha : await rebuild(mirror, { ...commit, tree, parents, message });
+    const wanted = { ...edit(commit), tree, parents };
+    last = isDeepStrictEqual(wanted, commit) ? commit.sha : await rebuild(mirror, wanted);
     done.set(commit.sha, { sha: last, undone });
   }
   return last;

@@ -9,14 +9,28 @@ export interface MessageForm {
 
 export const SALVAGE_MESSAGE = "Save work that the agent left uncommitted";
 export const HOOKS_MESSAGE = "Apply the commit hooks to work saved earlier";
+export const TAKE_BACK_MESSAGE = "Take back earlier changes";
+export const CATCH_UP_MESSAGE = "Merge the commits pushed to this branch meanwhile";
+export const REBUILD_MESSAGE = "Merge the base";
+export const squashMessage = (issue: number): string => `Work on #${issue}`;
+
+/** Every subject that ralph writes, as a pattern. The last two are `squashMessage` and `mergeMessage`. */
+const OWN_SUBJECTS = [
+  SALVAGE_MESSAGE,
+  HOOKS_MESSAGE,
+  TAKE_BACK_MESSAGE,
+  CATCH_UP_MESSAGE,
+  REBUILD_MESSAGE,
+  "Work on #\\d+",
+  "Merge .+ into ralph/\\S+",
+];
 
 const CONVENTIONAL = /^(build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(\([^)\n]*\))?!?: /;
 const TICKET = /^(\[[A-Z][A-Z\d]*-\d+\]|[A-Z][A-Z\d]*-\d+):? /;
 const ANY_PREFIX =
   /^(\[[^\]\n]{1,30}\]:?|[A-Z][A-Z\d]*-\d+:?|[\w/.-]{1,30}(\([^)\n]{1,30}\))?:|:\w+:|\p{Extended_Pictographic}\ufe0f?) /u;
 const SIGN_OFF = /^Signed-off-by: /m;
-const OWN_SUBJECT =
-  /^(work on #\d+|take back earlier changes|merge .+ into ralph\/\S+|merge the commits pushed to this branch meanwhile)$/i;
+const OWN_SUBJECT = new RegExp(`^(${OWN_SUBJECTS.join("|")})$`, "i");
 
 export function isSalvage(message: string): boolean {
   return bareSubject(message).toLowerCase() === SALVAGE_MESSAGE.toLowerCase();
@@ -24,7 +38,7 @@ export function isSalvage(message: string): boolean {
 
 /** Whether ralph worded it, and not the agent or a person. */
 export function isOwnMessage(message: string): boolean {
-  return isSalvage(message) || OWN_SUBJECT.test(bareSubject(message));
+  return OWN_SUBJECT.test(bareSubject(message));
 }
 
 /** The form of most of the branch's messages, or of most of the base's latest. Both lists have the newest first. */

@@ -2,6 +2,7 @@ import type { Identity } from "../git/installation.ts";
 import { isAncestor, joinMessages, listCommits, mergeBase, resolveRevision } from "./history.ts";
 import { type Conflict, commitTree, mergeCommits, mergeTrees } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
+import { CATCH_UP_MESSAGE, TAKE_BACK_MESSAGE } from "./plan-message.ts";
 
 type Reconciled =
   | { kind: "ready"; sha: string }
@@ -31,7 +32,7 @@ export async function reconcile(mirror: Mirror, tips: Tips): Promise<Reconciled>
       return result.kind === "conflict" ? { ...result, forcePushed } : result;
     }
   }
-  const message = "Merge the commits pushed to this branch meanwhile";
+  const message = CATCH_UP_MESSAGE;
   const merge = await mergeCommits(mirror, { ours, theirs: remote, message, identity });
   return merge.kind === "merged" ? { kind: "ready", sha: merge.sha } : { ...merge, forcePushed: false };
 }
@@ -73,5 +74,5 @@ async function graft(mirror: Mirror, sha: string, { builtOn, base, identity }: P
 
 async function replayMessage(mirror: Mirror, { ours, builtOn, remote, base }: PushedTips): Promise<string> {
   const commits = await listCommits(mirror, { head: ours, not: [builtOn, remote, base] });
-  return joinMessages(commits) || "Take back earlier changes";
+  return joinMessages(commits) || TAKE_BACK_MESSAGE;
 }

@@ -5,6 +5,7 @@ import { splitLines } from "../git/run-git.ts";
 import { joinMessages, listCommits } from "./history.ts";
 import { commitTree, mergeTrees } from "./merge.ts";
 import { listRemote, type Mirror } from "./mirror.ts";
+import { REBUILD_MESSAGE } from "./plan-message.ts";
 
 /** A branch of the remote, and a commit that it is or was at. */
 export interface Tip {
@@ -12,7 +13,7 @@ export interface Tip {
   sha: string;
 }
 
-interface Question {
+interface RemovalQuery {
   head: string;
   /** As it is now. */
   base: Tip;
@@ -21,7 +22,7 @@ interface Question {
 }
 
 /** The commits in `head` that the base once had and no longer has, newest first. */
-export async function listRemovedCommits(mirror: Mirror, { head, base, formerTips }: Question): Promise<string[]> {
+export async function listRemovedCommits(mirror: Mirror, { head, base, formerTips }: RemovalQuery): Promise<string[]> {
   const tips = [...formerTips, ...(await listFetchedTips(mirror))];
   const own = await listBeyond(mirror, [head], base.sha);
   const heldOf = async (isWanted: (name: string) => boolean): Promise<string[]> => {
@@ -51,7 +52,7 @@ export async function rebuildWithout(
   const merge = await mergeTrees(mirror, reverted, head);
   if (merge.kind === "conflict") return null;
   const commits = await listCommits(mirror, { head, not: [reverted, ...(builtOn ? [builtOn] : [])] });
-  const message = joinMessages(commits) || "Merge the base";
+  const message = joinMessages(commits) || REBUILD_MESSAGE;
   return commitTree(mirror, { tree: merge.tree, parents: builtOn ? [builtOn, base] : [base], message, identity });
 }
 

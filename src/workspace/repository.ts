@@ -65,7 +65,7 @@ export function submoduleGit(workspace: Workspace, path: string): Git {
 }
 
 /** A confined git for a bare repository at `dir`, outside any workspace. */
-export function looseGit({ dir, policy, signal }: WorkspaceOptions): Git {
+export function scratchGit({ dir, policy, signal }: WorkspaceOptions): Git {
   const settings = configVariables({ ...QUIET_SETTINGS, "url.https://github.com/.insteadOf": "git@github.com:" });
   const own = { LC_ALL: "C", ...settings, GIT_DIR: dir, GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };
   const { wrap } = openSandbox(policy);

@@ -4,7 +4,7 @@ import { type Git, gitFailed, splitNul } from "../git/run-git.ts";
 import { mergeBase } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 import type { WorkspaceOptions } from "./record.ts";
-import { looseGit } from "./repository.ts";
+import { scratchGit } from "./repository.ts";
 import { listDifferences, listEntries, POINTER_MODE } from "./trees.ts";
 import type { Unpushed } from "./unpushed.ts";
 import { removeFolder } from "./untrusted-files.ts";
@@ -107,7 +107,7 @@ export function askInSandbox(options: WorkspaceOptions): AskRemote {
     await removeFolder(options.dir);
     mkdirSync(options.dir, { recursive: true, mode: 0o700 });
     try {
-      return await fetchCommit(looseGit(options), url, sha);
+      return await fetchCommit(scratchGit(options), url, sha);
     } finally {
       await removeFolder(options.dir);
     }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Git, splitNul } from "../git/run-git.ts";
-import type { Mirror } from "./mirror.ts";
+import { inTurn, type Mirror } from "./mirror.ts";
 
 /** A file, a link or a submodule's pointer in a commit. */
 export interface TreeEntry {
@@ -37,16 +37,14 @@ export async function listDifferences(
 }
 
 /** Gives `use` a git whose index holds the files of `sha`. The mirror has no index of its own. */
-export async function withIndexOf<T>(mirror: Mirror, sha: string, use: (git: Git) => Promise<T>): Promise<T> {
+export function withIndexOf<T>(mirror: Mirror, sha: string, use: (git: Git) => Promise<T>): Promise<T> {
   // Named as a lock file, so that one left by a kill is removed when the mirror is next opened.
   const file = join(mirror.dir, `index-${randomUUID()}.lock`);
   const git: Git = (args, options) => mirror.git(args, { ...options, env: { GIT_INDEX_FILE: file } });
-  try {
+  return inTurn(mirror, async () => {
     await git(["read-tree", sha]);
-    return await use(git);
-  } finally {
-    rmSync(file, { force: true });
-  }
+    return use(git);
+  }).finally(() => rmSync(file, { force: true }));
 }
 
 /** The tree of `sha` with these entries put in. One with a mode of zeros, as `listDifferences` gives, is taken out. */

@@ -4,7 +4,14 @@ import { resolveRevision } from "./history.ts";
 import { acceptsMessage, commitWithHooks, type HookRun, hasHooks } from "./hooks.ts";
 import { commitTree } from "./merge.ts";
 import { type Mirror, NOT_ON_REMOTE } from "./mirror.ts";
-import { type BranchTips, logCommits, readMessages, rewriteCommits } from "./own-commits.ts";
+import {
+  type BranchTips,
+  type LoggedCommit,
+  logCommits,
+  readMessages,
+  rewordingOwn,
+  rewriteCommits,
+} from "./own-commits.ts";
 import { HOOKS_MESSAGE, isSalvage, planFormsToTry, renderInForm, SALVAGE_MESSAGE } from "./plan-message.ts";
 import type { Workspace } from "./record.ts";
 import { listSalvagedFiles, type SalvagedFile } from "./salvaged-files.ts";
@@ -75,16 +82,38 @@ export async function vetSalvage(mirror: Mirror, request: Request): Promise<Vett
     return { kind: "merge-refused", refused };
 
   const [passed] = await logCommits(mirror, ["--max-count=1", verdict.commit ?? parent]);
-  const [tree, message] = [passed?.tree ?? parent, verdict.commit && passed ? passed.message : inForm(SALVAGE_MESSAGE)];
-  const reword = (own: string): string => (isSalvage(own) ? message : inForm(own));
-  const treeOf = (sha: string): Promise<string | null> => resolveRevision(mirror, `${sha}^{tree}`);
-  // Unless all passed as it was, the saved files leave the unpushed history, and what passed goes on top.
-  const undo = tree === (await treeOf(head)) ? new Map() : groupByCommit(files);
-  const rest = (await rewriteCommits(mirror, unpushed, { reword, undo })) ?? head;
-  if (tree === (await treeOf(rest))) return { kind: "vetted", head: rest, refused };
+  // A hook may have changed the message, as by adding a trailer.
+  const salvageMessage = verdict.commit && passed ? passed.message : inForm(SALVAGE_MESSAGE);
   const savesAny = files.some((file) => file.unpushed && !refused.some(({ path }) => path === file.saved.path));
-  const top = { tree, parents: [rest], message: savesAny ? message : inForm(HOOKS_MESSAGE), identity };
-  return { kind: "vetted", head: await commitTree(mirror, top), refused };
+  const rebuilt = await rebuildBranch(mirror, request, {
+    unpushed,
+    files,
+    tree: passed?.tree ?? parent,
+    reword: (own) => (isSalvage(own) ? salvageMessage : inForm(own)),
+    topMessage: savesAny ? salvageMessage : inForm(HOOKS_MESSAGE),
+  });
+  return { kind: "vetted", head: rebuilt, refused };
+}
+
+interface Rebuild {
+  unpushed: LoggedCommit[];
+  files: SalvagedFile[];
+  /** The files as the hooks let them through. */
+  tree: string;
+  reword: (ownMessage: string) => string;
+  topMessage: string;
+}
+
+/** A head with that tree. If the hooks changed or refused anything, the saved files move into one commit on top. */
+async function rebuildBranch(
+  mirror: Mirror,
+  { head, identity }: BranchTips,
+  { unpushed, files, tree, reword, topMessage }: Rebuild,
+): Promise<string> {
+  const hasTree = async (sha: string): Promise<boolean> => tree === (await resolveRevision(mirror, `${sha}^{tree}`));
+  const undo = (await hasTree(head)) ? new Map() : groupByCommit(files);
+  const rest = (await rewriteCommits(mirror, unpushed, { edit: rewordingOwn(reword), undo })) ?? head;
+  return (await hasTree(rest)) ? rest : commitTree(mirror, { tree, parents: [rest], message: topMessage, identity });
 }
 
 /** Words a message in the first form that the commit-msg hook accepts, or else in the repo's usual one. */

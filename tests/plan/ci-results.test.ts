@@ -27,7 +27,7 @@ import {
 const ci = (kind, fields = {}) => ({ ci: { kind, ...fields } });
 const noResult = (cause, why = "") => ci("no-result", { cause, names: ["test"], why });
 const red = ci("failed", { signature: "same", failures: [{ name: "test", output: "Error" }] });
-const lateFor = (minutes) => ({ headLateSince: NOW - minutes * MINUTE, mergeable: "UNKNOWN", ...ci("unread") });
+const lateFor = (minutes) => ({ headLateSince: NOW - minutes * MINUTE, mergeable: "UNKNOWN", ...ci("summary-only") });
 
 test.for<Row>([
   [
@@ -84,7 +84,7 @@ test.for<Row>([
   ["goes when removed commits are rebased away", [parked(removedRound("older"))], "unpark #11"],
   ["stays while they are there", [parked(removedRound(HEAD), { holdsRemovedCommits: true })], "#11 removed-commits"],
   ["stays while CI runs", [parked(forCi, ci("running"))], STAYS],
-  ["stays while there is no check", [parked(forCi, ci("awaited"))], STAYS],
+  ["stays while there is no check", [parked(forCi, ci("not-started-yet"))], STAYS],
   ["stays while CI is red", [parked(forCi, red)], "#11 ci-repeats"],
   ["stays if CI was cancelled", [parked(forCi, noResult("cancelled"))], "#11 ci-no-result"],
   ["stays while it conflicts", [parked(forConflict, { mergeable: "CONFLICTING" })], "#11 conflict-unresolved"],
@@ -133,13 +133,19 @@ test.for([
   ["green", {}, "quick", []],
   ["no CI anywhere", ci("none", { isExpected: false }), "quick", []],
   ["a red summary whose failure was superseded", { checks: "FAILURE" }, "quick", []],
-  ["no check yet", ci("awaited"), "care", ["CI has not started yet"]],
+  [
+    "a history that git could not read",
+    { holdsRemovedCommits: null },
+    "care",
+    ["its history could not be compared with the base's"],
+  ],
+  ["no check yet", ci("not-started-yet"), "care", ["CI has not started yet"]],
   ["no check for good", ci("none", { isExpected: true }), "care", ["CI has not run"]],
   ["running", ci("running"), "care", ["CI is running"]],
   ["cancelled under a green summary", { checks: "SUCCESS", ...noResult("cancelled") }, "care", ["CI was cancelled"]],
   ["unknown mergeability", { mergeable: "UNKNOWN" }, "care", ["GitHub has not said whether it conflicts"]],
   ["a late head", lateFor(1), "care", ["GitHub does not show the last push yet"]],
-  ["a failure that the token cannot see", { checks: "FAILURE", ...ci("unread") }, "wait", ["CI is red"]],
+  ["a failure that the token cannot see", { checks: "FAILURE", ...ci("summary-only") }, "wait", ["CI is red"]],
   [
     "a conflict that only GitHub sees",
     { mergeable: "CONFLICTING", baseQuietSince: NOW },

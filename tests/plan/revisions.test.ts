@@ -90,7 +90,7 @@ const red = (fields = {}) => ({
   ci: { kind: "failed", signature: "same", failures: [{ name: "test", output: "Error", ...fields }] },
 });
 const ci = (kind, fields = {}) => ({ ci: { kind, names: ["test"], ...fields } });
-const pending = (...running) => ci("pending", { running, patienceMs: 120 * MINUTE });
+const pending = (...running) => ci("failed-waiting", { running, patienceMs: 120 * MINUTE });
 const triedHere = handled(ciRound(HEAD, "same"));
 const triedTwice = handled(ciRound("first", "a"), ciRound("second", "b"));
 const fixesCi = withFeedback({ failures: [{ name: "test" }], settles: [ciRound(HEAD, "same")], fromOwner: false });

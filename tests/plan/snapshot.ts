@@ -57,7 +57,7 @@ export function pull(number: number, ...steps: Step[]) {
     ...{ issue: number - 10, branch: `ralph/${number - 10}`, state: "OPEN", version: "", isCrossRepository: false },
     ...{ head: HEAD, base: "main", baseTip: { sha: BASE, committedAt: 0 }, baseAtPush: BASE, baseQuietSince: 0 },
     headLateSince: null,
-    ...{ mergeable: "MERGEABLE", checks: null, ci: { kind: "fine" }, autoMerge: false, isDraft: false },
+    ...{ mergeable: "MERGEABLE", checks: null, ci: { kind: "passed" }, autoMerge: false, isDraft: false },
     ...{ reviews: [], threads: [], handled: new Set() },
   };
   return withSteps({ ...basics("pull", number), ...fields }, steps);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { renderPost } from "../../src/posts/post.ts";
-import { INTRODUCTION, parseLogBody, renderLogBody } from "../../src/report/log/parse-log-body.ts";
+import { INTRODUCTION, parseLogBody } from "../../src/report/log/parse-log-body.ts";
+import { renderLogBody } from "../../src/report/log/render-log-body.ts";
 
 const viewer = { login: "owner", earlier: [] };
 const parse = (body, author = "owner") => parseLogBody({ author, body }, viewer);

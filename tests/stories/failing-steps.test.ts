@@ -46,6 +46,17 @@ test("an error that nobody foresaw holds only its issue, and parks it at the thi
   expect([agent.sessions(), (await owner.pulls(APP)).length, await owner.labelsOn(issue)]).toEqual([2, 2, []]);
 });
 
+test("an outage does not use up the tries for an error of the issue's own", async ({ owner, agent, ralph, github }) => {
+  const issue = await owner.filesReadyIssue("Issue");
+  github.intercept(opensPullFor(1), { ...ODD_ANSWER, status: 503 }, ALWAYS);
+  agent.commits("a.ts");
+  for (let tries = 0; tries < 2; tries++) await ralph.failsToRun("--now");
+  github.clearIntercepts();
+  github.intercept(opensPullFor(1), ODD_ANSWER, ALWAYS);
+  await ralph.failsToRun("--now");
+  expect(await owner.labelsOn(issue)).toEqual(["ready"]);
+});
+
 test("if the comment is what GitHub refuses, the label and the digest have to do", async ({
   owner,
   agent,

@@ -121,3 +121,23 @@ test("the pull request follows a base that is renamed, and rewritten, during the
   expect(await owner.pulls(APP)).toMatchObject([{ base: "trunk" }]);
   expect(await owner.files(APP, "ralph/1-issue")).toEqual(["README.md", "a.ts", "later.ts"]);
 });
+
+test("a pull request that is moved to an older branch during a session holds no removed commit", async ({
+  owner,
+  agent,
+  ralph,
+}) => {
+  ralph.configure({ usage: { command: `echo '{"week":{"percent":20}}'` } });
+  await owner.pushes(APP, "release", { "release.ts": "\n" });
+  await owner.pushes(APP, "main", { "later.ts": "\n" });
+  await owner.filesReadyIssue("Issue");
+  agent.commits("a.ts");
+  await ralph.runs();
+  const [pull] = await owner.pulls(APP);
+  await owner.comments(pull, "Add b");
+  const moves = async () => void (await owner.rest("PATCH", `/repos/${APP}/pulls/${pull.number}`, { base: "release" }));
+  agent.replies("Added", commit("b.ts"), moves);
+  await ralph.runs();
+  expect(await owner.files(APP, pull.head)).toContain("b.ts");
+  expect([await owner.labelsOn(pull), (await ralph.plans()).holds]).toEqual([[], []]);
+});

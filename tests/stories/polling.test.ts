@@ -55,11 +55,17 @@ test.for(["null-label", "null-node"] as const)(
       await owner.pulls(APP),
       await owner.filesReadyIssue("Second"),
     ];
-    for (const item of [first, log, pull, second]) await owner.labels(item, "bug");
+    const awaited = await owner.filesIssue(APP, "Awaited");
+    const third = await owner.filesReadyIssue("Third", `After #${awaited.number}`);
+    for (const item of [first, log, pull, second, awaited]) await owner.labels(item, "bug");
     await owner.deletesLabel(APP, "bug");
     await owner.comments(pull, "Why?");
     await owner.labels(log, "paused");
-    expect(summaryOf(await ralph.plans())).toEqual([`#${pull.number} paused`, `#${second.number} paused`]);
+    expect(summaryOf(await ralph.plans())).toEqual([
+      `#${third.number} dependency-open`,
+      `#${pull.number} paused`,
+      `#${second.number} paused`,
+    ]);
   },
 );
 

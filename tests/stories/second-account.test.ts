@@ -49,3 +49,12 @@ quickTest(
     expect(await ralph.plans()).toEqual({ queue: [], holds: [] });
   },
 );
+
+quickTest("a teammate's ralph that turns up later is not adopted", async ({ owner, stranger: teammate, ralph }) => {
+  await ralph.runs();
+  await owner.addsCollaborator(APP, teammate.login);
+  await owner.pushes(APP, "ralph/7-theirs", { "a.ts": "\n" });
+  const body = '🤖 ralph (nightly loop)\n<!-- ralph {"v":1,"key":"7-a"} -->';
+  await owner.comments(await teammate.opensPull(APP, "ralph/7-theirs", { body }), "Change it");
+  expect(await ralph.plans()).toEqual({ queue: [], holds: [] });
+});

@@ -89,6 +89,13 @@ test.each([
   expect(readPause(store, (pause.until ?? NOW) - 1) !== null).toBe(holds);
 });
 
+test("a run with its clock ahead does not end a pause", () => {
+  const store = newStore();
+  storedPause.write(store, { until: NOW + DAY, lengthMs: DAY });
+  forgetVoidPause(store, NOW + YEAR);
+  expect(readPause(store, NOW)).not.toBeNull();
+});
+
 test("a success in the future does not turn an outage into the issue's fault", () => {
   const [store, spec] = [newStore(), { repoId: "R_1", issue: 1 }];
   expect([0, 1, 2].map((hours) => countInterruption(store, spec, NOW + YEAR, NOW + hours * HOUR))).toEqual([1, 1, 1]);

@@ -7,6 +7,7 @@ import { latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "..
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { saveJob, saveSessionEnd, saveSessionPoints, saveSessionStart } from "../../store/jobs.ts";
+import { readPause } from "../../store/steering.ts";
 import { readSessionStart } from "../../store/transcripts.ts";
 import { describeError } from "../../system/user-error.ts";
 import { paragraphs } from "../../text/escape.ts";
@@ -27,10 +28,10 @@ import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
 import { ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
-import { inRepoScope, ScopedError, scopeOf } from "./failure-scope.ts";
-import { freeFullDisk } from "./full-disk.ts";
+import { inRepoScope, ScopedError, scopeOf } from "../failure-scope.ts";
+import { freeFullDisk } from "../full-disk.ts";
+import { withPortLock } from "../port-lock.ts";
 import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
-import { takeTurn } from "./turns.ts";
 
 /** For a session during which ralph was killed, and whose transcript has no result. */
 const KILLED: SessionResult = {
@@ -62,7 +63,10 @@ export async function attempt(
     spent: NOTHING_SPENT,
   };
   const running: Job = { ...job, sessions: [...job.sessions, session], stage: { kind: "running", role } };
-  return takeTurn("session", repo.id, () => runSession(running, role, run, repo, onEvent));
+  // The owner may pause while the session waits for the lock.
+  return withPortLock("session", repo.id, async () =>
+    readPause(run.store, run.now()) ? job : runSession(running, role, run, repo, onEvent),
+  );
 }
 
 /** For a job during which ralph was killed. If the agent had finished, its transcript has the result. */

@@ -2,28 +2,27 @@ import { join } from "node:path";
 import type { Change } from "../../evidence/flag.ts";
 import { readChanges } from "../../evidence/read-changes.ts";
 import { verificationOf } from "../../model/branch.ts";
-import { keptRef } from "../../model/branch-names.ts";
 import { type Job, type Stage, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
-import { withCurrentAddress } from "../../workspace/address.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
-import { keepCommit, readFetchedTip } from "../../workspace/mirror.ts";
+import { readFetchedTip } from "../../workspace/mirror.ts";
 import { checkOutgoing, describeFinding, type Finding, squashUnpushed } from "../../workspace/outgoing.ts";
-import { followForm, readForm } from "../../workspace/own-commits.ts";
-import { renderInForm } from "../../workspace/plan-message.ts";
+import { followForm, readForm, withCurrentEmail } from "../../workspace/own-commits.ts";
+import { renderInForm, squashMessage } from "../../workspace/plan-message.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
+import { withKeptHead } from "../keep-head.ts";
 import { withoutRemovedCommits } from "./follow-base.ts";
 import { passHooks } from "./pass-hooks.ts";
 import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
-/** Holds the claimed outcome against git, and checks all that would be pushed. */
+/** Compares the claimed outcome with git, and checks all that would be pushed. */
 export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRuntime): Promise<Job> {
   const { job: claimed, outcome } = await passHooks(saved, reported, repo);
   const facts = await readFacts(claimed, repo);
   const concluded = planByFacts(claimed, outcome, facts);
-  const wantsVerdict = claimed.branch.isUnverified && repo.config.verify !== null && concluded.kind === "finished";
+  const wantsVerdict = claimed.branch.pullLacksPass && repo.config.verify !== null && concluded.kind === "finished";
   if (!shouldPush(claimed, concluded, facts) && !wantsVerdict) return keepLocal(claimed, concluded);
   const mended = await mendHistory(claimed, repo);
   if (mended) return mended;
@@ -53,7 +52,7 @@ async function mendHistory(job: Job, repo: RepoRuntime): Promise<Job | null> {
     if (!onTip) return keepLocal(job, stopped("diverged"));
     return pull && onTip.branch.head === builtOn ? keepLocal(onTip, stopped("rewritten")) : onTip;
   }
-  // Before any commit is made anew: as part of ours, a removed commit could no longer be recognised.
+  // Removed commits are recognised by their ids, so this comes before rewording or squashing changes those.
   const sha = (await readFetchedTip(mirror, target.name)) ?? target.sha;
   const cleared = sha === target.sha ? job : (await withoutRemovedCommits(job, { ...target, sha }, [target], repo)).job;
   return cleared === job ? null : cleared;
@@ -62,7 +61,7 @@ async function mendHistory(job: Job, repo: RepoRuntime): Promise<Job | null> {
 async function withCurrentIdentity(job: Job, repo: RepoRuntime): Promise<Job> {
   const { head, builtOn, target } = job.branch;
   const not = [target.sha, ...(builtOn ? [builtOn] : [])];
-  return withHead(job, await withCurrentAddress(repo.mirror, { head, not, identity: repo.identity }), repo);
+  return withKeptHead(job, await withCurrentEmail(repo.mirror, { head, not, identity: repo.identity }), repo.mirror);
 }
 
 async function readChange({ branch }: Job, { mirror }: RepoRuntime): Promise<Change | null> {
@@ -77,13 +76,9 @@ function keepLocal(job: Job, outcome: WorkOutcome): Job {
 export async function buildOn(job: Job, remote: string | null, repo: RepoRuntime): Promise<Job | null> {
   const { head: ours, builtOn, target } = job.branch;
   const result = await reconcile(repo.mirror, { ours, builtOn, remote, base: target.sha, identity: repo.identity });
-  return result.kind === "ready" ? withBranch(await withHead(job, result.sha, repo), { builtOn: remote }) : null;
-}
-
-async function withHead(job: Job, head: string, { mirror }: RepoRuntime): Promise<Job> {
-  if (head !== job.branch.head)
-    await keepCommit(mirror, keptRef(job.spec.issue, `${job.id}-${head.slice(0, 12)}`), head);
-  return withBranch(job, { head });
+  return result.kind === "ready"
+    ? withBranch(await withKeptHead(job, result.sha, repo.mirror), { builtOn: remote })
+    : null;
 }
 
 async function readFacts(
@@ -103,14 +98,14 @@ async function readFacts(
 async function clearForPush(before: Job, repo: RepoRuntime): Promise<{ job: Job; findings: Finding[] }> {
   const { mirror, secrets, config, identity } = repo;
   const tips = { head: before.branch.head, base: before.branch.target.sha, identity };
-  const job = await withHead(before, await followForm(mirror, tips), repo);
+  const job = await withKeptHead(before, await followForm(mirror, tips), repo.mirror);
   const askRemote = askInSandbox({ ...repo, dir: join(repo.workspaces, `${job.id}-submodule`) });
   const check = (head: string): Promise<Finding[]> =>
     checkOutgoing(mirror, { head, secrets, copy: config.copy, askRemote });
   const findings = await check(job.branch.head);
   const remaining = findings.filter(({ inTip }) => inTip);
   if (findings.length === 0 || remaining.length > 0) return { job, findings: remaining };
-  const message = renderInForm(`Work on #${job.spec.issue}`, await readForm(mirror, tips), identity);
+  const message = renderInForm(squashMessage(job.spec.issue), await readForm(mirror, tips), identity);
   const head = await squashUnpushed(mirror, { head: job.branch.head, message, identity });
-  return { job: await withHead(job, head, repo), findings: await check(head) };
+  return { job: await withKeptHead(job, head, repo.mirror), findings: await check(head) };
 }

@@ -1,14 +1,14 @@
 import type { Subject } from "../../github/subject.ts";
-import { keptRef } from "../../model/branch-names.ts";
 import { removedRound } from "../../model/feedback.ts";
 import { type Job, withBranch, withFeedback } from "../../model/job.ts";
 import { type StopCause, stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { pullOf } from "../../plan/plan-publication.ts";
 import { mergeBase } from "../../workspace/history.ts";
-import { fetchMirror, keepCommit } from "../../workspace/mirror.ts";
+import { fetchMirror } from "../../workspace/mirror.ts";
 import { listRemovedCommits, rebuildWithout, type Tip } from "../../workspace/removed-commits.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { inRepoScope } from "./failure-scope.ts";
+import { inRepoScope } from "../failure-scope.ts";
+import { withKeptHead } from "../keep-head.ts";
 
 /**
  * The job without any commit that was force-pushed off its base. Unpushed work is rebuilt on `base`, the target as it is now.
@@ -33,8 +33,7 @@ export async function withoutRemovedCommits(
   const rebuilt =
     removed.length > 0 && (await rebuildWithout(mirror, removed, { head, builtOn, base: base.sha, identity }));
   if (!rebuilt) return { kind: "stopped", job: stop(job, "cannot-rebuild") };
-  await keepCommit(mirror, keptRef(job.spec.issue, `${job.id}-${rebuilt.slice(0, 12)}`), rebuilt);
-  return { kind: "sound", job: withBranch(onBase, { head: rebuilt }) };
+  return { kind: "sound", job: await withKeptHead(onBase, rebuilt, mirror) };
 }
 
 /**
@@ -47,9 +46,12 @@ export async function followBase(job: Job, outcome: WorkOutcome, subject: Subjec
   if (name === target.name && subject.targetTip === target.sha) return job;
   const fetched = await inRepoScope(() => fetchMirror(repo.mirror, { base: name }));
   const base = { name: fetched.base, sha: fetched.baseSha };
-  const renamed = withBranch(job, { target: { ...target, name: base.name } });
   const removed = await listRemovedCommits(repo.mirror, { head, base, formerTips: [target] });
-  return removed.length === 0 ? renamed : { ...renamed, stage: { kind: "check", outcome } };
+  // `check` recognises the removed commits by the old tip.
+  if (removed.length > 0)
+    return { ...withBranch(job, { target: { ...target, name: base.name } }), stage: { kind: "check", outcome } };
+  // Under another branch's name, the old tip would later pass for one that was force-pushed away.
+  return base.name === target.name ? job : withBranch(job, { target: base });
 }
 
 function withRound(job: Job, round: string): Job {

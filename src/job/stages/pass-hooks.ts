@@ -1,15 +1,17 @@
 import { join } from "node:path";
-import { keptRef } from "../../model/branch-names.ts";
 import { type Job, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
-import { keepCommit } from "../../workspace/mirror.ts";
 import type { Workspace } from "../../workspace/record.ts";
 import { prepareWorkspace, type RepoRuntime, setupError } from "../../workspace/repo-runtime.ts";
 import { vetSalvage } from "../../workspace/vet-salvage.ts";
 import { removeWorkspace } from "../../workspace/workspace.ts";
-import { ScopedError } from "./failure-scope.ts";
+import { ScopedError } from "../failure-scope.ts";
+import { withKeptHead } from "../keep-head.ts";
 
-/** Takes out of work that is bound for a pull request what ralph committed for the agent and the repo's hooks refuse. */
+/**
+ * ralph commits the agent's leftovers with the hooks off. Before they reach a pull request, this runs the repo's hooks
+ * on them, and takes out the files that a hook refuses.
+ */
 export async function passHooks(
   job: Job,
   outcome: WorkOutcome,
@@ -36,12 +38,11 @@ export async function passHooks(
   const leftFiles = [...vetted.refused, ...branch.leftFiles.filter(({ path }) => !isRefused(path))];
   if (vetted.kind === "merge-refused") return { job: withBranch(job, { leftFiles }), outcome: stopped("conflict") };
   const { head } = vetted;
-  if (head !== branch.head) await keepCommit(repo.mirror, keptRef(spec.issue, `${job.id}-${head.slice(0, 12)}`), head);
   const salvaged = branch.salvaged.filter((path) => !isRefused(path));
   // The agent's replies would speak of changes that the pull request does not get.
   const isAllRefused = outcome.kind === "finished" && vetted.refused.length > 0 && head === branch.startTip;
   return {
-    job: withBranch(job, { head, salvaged, leftFiles }),
+    job: withBranch(await withKeptHead(job, head, repo.mirror), { salvaged, leftFiles }),
     outcome: isAllRefused ? stopped("no-commits") : outcome,
   };
 }

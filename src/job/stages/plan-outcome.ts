@@ -69,7 +69,7 @@ export interface GitFacts {
 /** Git has the last word on a claim of success. */
 export function planByFacts(job: Job, claimed: WorkOutcome, facts: GitFacts): WorkOutcome {
   // There may be nothing to change because `verify` failed by chance. It is run again.
-  const findsNoFault = claimed.kind === "stopped" && claimed.cause === "no-change" && job.branch.isUnverified;
+  const findsNoFault = claimed.kind === "stopped" && claimed.cause === "no-change" && job.branch.pullLacksPass;
   if (findsNoFault && !job.spec.feedback && facts.differs) return { kind: "finished" };
   if (claimed.kind !== "finished") return claimed;
   if (!job.spec.feedback) return facts.differs ? claimed : stopped("no-commits");

@@ -11,7 +11,7 @@ import { writtenOn } from "../../model/trust.ts";
 import { findPost, type PostKey, renderPost } from "../../posts/post.ts";
 import { renderCaveats, renderKeptTitle } from "../../posts/render-caveats.ts";
 import { renderMention } from "../../posts/render-comments.ts";
-import { markOf, renderTitle, rewords } from "../../posts/render-description.ts";
+import { fingerprintOf, renderTitle, replacesDescription } from "../../posts/render-description.ts";
 import { hasNewFacts, parseFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { paragraphs } from "../../text/escape.ts";
@@ -60,10 +60,10 @@ export class Poster {
     const { github, name, secrets } = this.#repo;
     const job = this.#job;
     const caveats = renderCaveats(job, outcome);
-    if (!hasNewFacts(job) && !rewords(job, outcome)) return caveats;
+    if (!hasNewFacts(job) && !replacesDescription(job, outcome)) return caveats;
     // Before the body, which is what remembers that the draft was ralph's doing and not the owner's.
     if (pull.isDraft && this.mendsDraft(pull)) await markReadyForReview(github, pull.id);
-    const wanted = rewords(job, outcome) ? withholdSecrets(renderTitle(job), secrets) : pull.title;
+    const wanted = replacesDescription(job, outcome) ? withholdSecrets(renderTitle(job), secrets) : pull.title;
     const title = wanted !== pull.title && (await this.#hasOwnTitle(pull)) ? wanted : null;
     const body = renderUpdatedBody(pull.body, job, outcome, revision, title);
     if (body !== pull.body || title)
@@ -73,7 +73,7 @@ export class Poster {
 
   async #hasOwnTitle({ id, title, body }: Pull): Promise<boolean> {
     const written = parseFacts(body)?.title;
-    return written ? written === markOf(title) : !(await readWasRetitled(this.#repo.github, id));
+    return written ? written === fingerprintOf(title) : !(await readWasRetitled(this.#repo.github, id));
   }
 
   async #ensure(key: PostKey, markdown: string, create: (body: string) => Promise<Posted>): Promise<Posted> {

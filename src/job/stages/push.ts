@@ -15,8 +15,8 @@ import { withholdSecrets } from "../../system/secrets.ts";
 import { fetchMirror } from "../../workspace/mirror.ts";
 import { pushBranch } from "../../workspace/push.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { inRepoScope, ScopedError } from "../failure-scope.ts";
 import { buildOn } from "./check.ts";
-import { inRepoScope, ScopedError } from "./failure-scope.ts";
 import { followBase } from "./follow-base.ts";
 import { readSubjectOf } from "./poster.ts";
 
@@ -94,6 +94,6 @@ function openPull(job: Job, repo: RepoRuntime): Promise<PullAddress | null> {
     return found && addressOf(found);
   }).catch((error: unknown) => {
     // Pull requests are switched off, or the token may not open one.
-    throw hasStatus(error, 403, 404, 410) ? new ScopedError("rights", error) : error;
+    throw hasStatus(error, 403, 404, 410) ? new ScopedError("permission", error) : error;
   });
 }

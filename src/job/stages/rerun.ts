@@ -1,4 +1,4 @@
-import { listJobs, rerunFailedJobs } from "../../github/checks.ts";
+import { listActionsJobs, rerunFailedJobs } from "../../github/checks.ts";
 import { isIsolatedFailure, isUncertain } from "../../github/errors.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { type CiFailure, type Rerun, rerunRound } from "../../model/feedback.ts";
@@ -54,7 +54,7 @@ async function ensureRunRepeated(
   { github, name }: RepoRuntime,
 ): Promise<Rerun["result"]> {
   const readEarlier = async (): Promise<Rerun["result"] | undefined> => {
-    const jobs = await listJobs(github, name, runId);
+    const jobs = await listActionsJobs(github, name, runId);
     const failed = jobs.find(({ id }) => failures.some(({ job }) => job?.id === id));
     if (!failed) return jobs.length > 0 ? "started" : undefined;
     return failed.run_attempt > 1 ? "repeated" : undefined;

@@ -4,9 +4,9 @@ import { type Job, lastSessionAs, withBranch, withFeedback } from "../../model/j
 import type { WorkOutcome } from "../../model/outcome.ts";
 import { isAncestor, mergeBase } from "../../workspace/history.ts";
 import { describeFailure, type RepoRuntime, setupError, type Trial, tryCommit } from "../../workspace/repo-runtime.ts";
-import { ScopedError } from "./failure-scope.ts";
+import { ScopedError } from "../failure-scope.ts";
+import { withPortLock } from "../port-lock.ts";
 import { outOfBudgetOutcome } from "./plan-outcome.ts";
-import { takeTurn } from "./turns.ts";
 
 /** Runs `verify` on a fresh checkout of the commit to be pushed. A failure of the job's own gets one repair. */
 export async function verifyWork(unverified: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
@@ -31,17 +31,20 @@ function mayRepair(job: Job, outcome: WorkOutcome): boolean {
 /** Throws when there is no verdict to be had, as while `setup` fails on the base too. The stage is then tried again later. */
 async function verify(job: Job, command: string, repo: RepoRuntime): Promise<Verification> {
   const about = { command, sha: job.branch.head };
-  const first = await takeTurn("check", repo.id, () => tryHead(job, command, repo));
+  const first = await withPortLock("verify", repo.id, () => tryHead(job, command, repo));
   if (first.kind === "passed") return { kind: "passed", ...about, how: "", output: "" };
   const failed = { ...about, how: describeFailure(first.failure), output: first.failure.output };
   if (first.kind === "not-run") return { kind: "failed", ...failed, how: `setup failed, ${failed.how}` };
-  return takeTurn("alone", repo.id, async () => {
+  return withPortLock("exclusive", repo.id, async () => {
     if (await passes(job, about.sha, command, repo)) return { kind: "passed", ...failed, isFlaky: true };
     return { kind: (await isFaultOfBase(job, command, repo)) ? "base-fails" : "failed", ...failed };
   });
 }
 
-/** `not-run` means here that the branch itself breaks `setup`: it fails before and after a pass on the base. */
+/**
+ * If `setup` fails on the head, the cause may be an outage or the branch. So `setup` is run on the base, which throws if
+ * it fails too, and then on the head again. A result of `not-run` therefore means that the branch breaks `setup`.
+ */
 async function tryHead(job: Job, command: string, repo: RepoRuntime): Promise<Trial> {
   const trial = await tryAt(job, job.branch.head, command, repo);
   if (trial.kind !== "not-run") return trial;
@@ -53,10 +56,10 @@ async function isFaultOfBase(job: Job, command: string, repo: RepoRuntime): Prom
   const fork = await forkOf(job, repo);
   // Twice, since the base can fail by chance too, and would then excuse a broken change.
   if ((await passes(job, fork, command, repo)) || (await passes(job, fork, command, repo))) return false;
-  // A branch that had mended the base is held to that.
+  // If the branch passed on this same base before the job, it had mended the base, and the job has broken it again.
   const { startTip, head } = job.branch;
   const hadSameBase = startTip !== null && startTip !== head && (await isAncestor(repo.mirror, fork, startTip));
-  return !hadSameBase || !(await passes(job, startTip, command, repo));
+  return !hadSameBase || (await tryAt(job, startTip, command, repo)).kind !== "passed";
 }
 
 /** The part of the base that the branch contains. */

@@ -13,8 +13,9 @@ import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { findLogIssue, loadMainLogRepo, logIssueId } from "../log/log-issue.ts";
-import { INTRODUCTION, parseLogBody, renderLogBody } from "../log/parse-log-body.ts";
+import { INTRODUCTION, parseLogBody } from "../log/parse-log-body.ts";
 import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
+import { renderLogBody } from "../log/render-log-body.ts";
 import { planBoard, planWholeBoard, type QueueState } from "./plan-board.ts";
 import { type Board, boardSchema, renderBoard } from "./render-board.ts";
 

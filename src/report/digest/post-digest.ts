@@ -9,10 +9,11 @@ import { planPolicy } from "../../plan/plan-window.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { listUnreportedEvents } from "../../store/events.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
+import { hasElapsed } from "../../system/clock.ts";
 import { loadMainLogRepo } from "../log/log-issue.ts";
 import { listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import { type Review, reviewSchema } from "../merge-order/review.ts";
-import { listDueRetries } from "../merge-order/unverified.ts";
+import { listDueRetries } from "../merge-order/together-retries.ts";
 import { planPullStates, pullStateSchema, pullsFingerprint } from "./plan-pull-states.ts";
 import { type Digest, heldFingerprint } from "./render-digest.ts";
 import { updateLog } from "./update-log.ts";
@@ -58,9 +59,10 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
     config,
   );
   const retryIn = listDueRetries(store, snapshot);
-  const isRetry = retryIn.length > 0 || Math.abs(run.now() - (followed?.failedAt ?? run.now())) >= REPLAN_MS;
-  const follows = isRetry || pullsFingerprint(states) !== pullsFingerprint(followed?.states ?? []);
-  if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(reported) && !follows) return [];
+  const failedAt = followed?.failedAt ?? null;
+  const isRetry = retryIn.length > 0 || (failedAt !== null && hasElapsed(REPLAN_MS, failedAt, run.now()));
+  const planMayBeStale = isRetry || pullsFingerprint(states) !== pullsFingerprint(followed?.states ?? []);
+  if (events.length === 0 && heldFingerprint(holds) === heldFingerprint(reported) && !planMayBeStale) return [];
   const mainRepo = await loadMainLogRepo(run, snapshot);
   if (!mainRepo) return [];
   const { repos } = snapshot;
@@ -81,7 +83,7 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
       events: events.filter(({ event }) => belongs(event)),
       holds: shownHolds.filter(belongs),
       pulls: pullsFingerprint(states.filter(belongs)),
-      follows,
+      planMayBeStale,
       isRetry,
       buildReview: async () => {
         const { questions, repos, failures } = await buildOnce();
@@ -100,9 +102,10 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
     if (url) urls.push(url);
   }
   const review = await built;
-  const failedAt = review ? (review.failures.length > 0 ? run.now() : null) : isRetry ? null : followed?.failedAt;
+  // An earlier failure stands until its retry is due, unless a plan was made meanwhile.
+  const standing = review || isRetry ? null : failedAt;
   reportedHolds.write(store, holds);
-  followedPulls.write(store, { states, failedAt: failedAt ?? null });
+  followedPulls.write(store, { states, failedAt: review?.failures.length ? run.now() : standing });
   if (review) reportedReview.write(store, review);
   return urls;
 }

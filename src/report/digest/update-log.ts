@@ -17,7 +17,7 @@ import { type Digest, digestKey, heldFingerprint, planFingerprint, renderDigest 
 /** What one log is to show. */
 interface LogUpdate extends Omit<Digest, "night" | "previous" | "usage" | "review"> {
   /** Whether the review plan may be out of date. */
-  follows: boolean;
+  planMayBeStale: boolean;
   /** Whether it may be so although no pull request has changed. */
   isRetry: boolean;
   buildReview(): Promise<Review>;
@@ -36,7 +36,7 @@ export async function updateLog(run: RunContext, repo: LogRepo, update: LogUpdat
   const { store } = run;
   const [record, held] = [reportedFingerprint.of(repo.id), heldFingerprint(update.holds)];
   const mayBeNews = update.events.length > 0 || held !== (record.read(store) ?? heldFingerprint([]));
-  const log = mayBeNews ? await ensureLogIssue(run, repo) : update.follows && (await findLogIssue(run, repo));
+  const log = mayBeNews ? await ensureLogIssue(run, repo) : update.planMayBeStale && (await findLogIssue(run, repo));
   if (!log) return null;
   const last = await findLastDigest(run, repo, log);
   const tonight = ifTonight(last, run);

@@ -2,20 +2,16 @@
 
 import type { Login } from "../../github/shapes.ts";
 import type { Viewer } from "../../model/viewer.ts";
-import { HEADER, MAX_POST, type PostKey, parseKey, renderPost } from "../../posts/post.ts";
-import { paragraphs } from "../../text/escape.ts";
-import { truncate } from "../../text/plain-text.ts";
+import { HEADER, type PostKey, parseKey } from "../../posts/post.ts";
 
 export const LOG_KEY = "log";
 export const INTRODUCTION =
   "ralph writes one comment here for each night, and keeps it up to date. Close this issue to start a fresh log.";
 
-/** Ends ralph's part. It is inside the footer, so that nothing gets typed between the two. */
-const END = "<!-- ralph:end --></sub>";
 const KEY_LINE = /^<!-- ralph \{.*"key":"log".*$/m;
 const FENCE = /^ {0,3}(```|~~~)/gm;
 
-interface Notes {
+export interface Notes {
   above: string;
   below: string;
 }
@@ -44,11 +40,4 @@ function endOf(text: string): number {
 /** Keeps the indentation of the first line, which has a meaning in Markdown. */
 function trimLines(text: string): string {
   return text.trimEnd().replace(/^\s*\n/, "");
-}
-
-/** If it all does not fit, the board is cut and not a note. `held` is the board's fingerprint. */
-export function renderLogBody({ above, below }: Notes, held: string, board: string, footer: string): string {
-  const room = Math.max(1, MAX_POST - 1000 - above.length - below.length);
-  const own = renderPost({ key: LOG_KEY, held }, paragraphs(truncate(board, room), `<sub>${footer}${END}`));
-  return [above, own, below].filter(Boolean).join("\n\n");
 }

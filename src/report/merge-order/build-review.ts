@@ -15,7 +15,7 @@ import { planOpenPulls, planQuestions } from "./plan-open-pulls.ts";
 import { orderOf, planReview, type ReviewPlan } from "./plan-review.ts";
 import type { Breakage, OpenPull, PullHead, Review, Verdict } from "./review.ts";
 import { verifyTogether } from "./together.ts";
-import { readWhyUnverified, saveTry } from "./unverified.ts";
+import { readWhyUnverified, saveTogetherTry } from "./together-retries.ts";
 
 const SEARCH_LIMIT_MS = 30 * 60_000;
 const KEPT_OUTPUT = 4000;
@@ -97,7 +97,7 @@ async function ensureVerdict(
   { env, log, now, secrets, signal, store }: RunContext,
 ): Promise<void> {
   if (signal.aborted) return;
-  if (order.length < 2) return saveTry(store, target, order, null, now());
+  if (order.length < 2) return saveTogetherTry(store, target, order, null, now());
   const { name } = target.repo;
   const verifyAll = async (): Promise<Verdict> => {
     log.info({ repo: name }, `Verifying ${order.length} pull requests of ${name} together`);
@@ -110,11 +110,11 @@ async function ensureVerdict(
   };
   try {
     await analysis.ensureVerdict(order, verifyAll);
-    saveTry(store, target, order, null, now());
+    saveTogetherTry(store, target, order, null, now());
   } catch (error) {
     if (signal.aborted) return;
     log.warn(`The pull requests of ${name} could not be verified together: ${describeError(error)}`);
-    saveTry(store, target, order, secrets.redact(describeError(error)), now());
+    saveTogetherTry(store, target, order, secrets.redact(describeError(error)), now());
   }
 }
 

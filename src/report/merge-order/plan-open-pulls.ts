@@ -12,14 +12,14 @@ import { markdownToText } from "../../text/parse.ts";
 import { CI_NOT_RUN } from "./plan-review.ts";
 import type { OpenPull, Question } from "./review.ts";
 
-const BY_STATE: Record<Exclude<CiState["kind"], "unread">, OpenPull["checks"]> = {
-  fine: "green",
+const BY_STATE: Record<Exclude<CiState["kind"], "summary-only">, OpenPull["checks"]> = {
+  passed: "green",
   running: "pending",
-  awaited: "pending",
+  "not-started-yet": "pending",
   none: "none",
   "no-result": "not-run",
   unreadable: "unreadable",
-  pending: "red",
+  "failed-waiting": "red",
   failed: "red",
   "base-fails": "red",
   "base-mended": "red",
@@ -53,16 +53,16 @@ export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy:
 
 function checksOf({ ci, checks, headLateSince }: PullView): OpenPull["checks"] {
   if (headLateSince !== null) return "pending";
-  if (ci.kind !== "unread") return BY_STATE[ci.kind];
+  if (ci.kind !== "summary-only") return BY_STATE[ci.kind];
   return checks === null ? "none" : (BY_SUMMARY[checks] ?? "unreadable");
 }
 
 function whyPending({ ci, headLateSince }: PullView): string | undefined {
   if (headLateSince !== null) return "GitHub does not show the last push yet";
-  return ci.kind === "awaited" ? "CI has not started yet" : undefined;
+  return ci.kind === "not-started-yet" ? "CI has not started yet" : undefined;
 }
 
-function doubtsOf({ ci, mergeable, headLateSince, body, head }: PullView): string[] {
+function doubtsOf({ ci, mergeable, headLateSince, holdsRemovedCommits, body, head }: PullView): string[] {
   if (headLateSince !== null) return [];
   const facts = parseFacts(body);
   return [
@@ -70,6 +70,7 @@ function doubtsOf({ ci, mergeable, headLateSince, body, head }: PullView): strin
     ci.kind === "none" && ci.isExpected && CI_NOT_RUN,
     ci.kind === "no-result" && `CI ${NO_RESULT_WORDS[ci.cause].what}`,
     mergeable === "UNKNOWN" && "GitHub has not said whether it conflicts",
+    holdsRemovedCommits === null && "its history could not be compared with the base's",
   ].filter((it) => it !== false);
 }
 

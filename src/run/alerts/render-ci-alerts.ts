@@ -4,7 +4,7 @@ import { noResultHold } from "../../plan/plan-no-result.ts";
 import { markdownToText } from "../../text/parse.ts";
 
 /** CI in these states may be about to fail to start once more. */
-const UNDECIDED: PullView["ci"]["kind"][] = ["awaited", "running", "unread", "unreadable"];
+const UNDECIDED: PullView["ci"]["kind"][] = ["not-started-yet", "running", "summary-only", "unreadable"];
 
 /**
  * By topic: an alert for CI that cannot start, or null if that is over. Actions minutes belong to an account, so all of

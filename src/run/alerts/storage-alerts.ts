@@ -7,7 +7,7 @@ import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
 import { channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
-import { fullDiskMark, type StorageError } from "../../store/database.ts";
+import { fullDiskMark, type StorageError } from "../../store/storage-error.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { describeError } from "../../system/user-error.ts";
 import { isQuiet } from "./plan-delivery.ts";
@@ -19,14 +19,14 @@ const PREFIX = "alerted-";
 export async function reportStorageTrouble(error: StorageError, context: ProcessContext): Promise<void> {
   const { config, paths, env, log, now, deadline } = context;
   if (isQuiet(now(), config.notify.quiet, config.schedule.timezone)) return;
-  const markOf = (channel: string): string => `${PREFIX}${error.kind}-${channel}`;
+  const fingerprintOf = (channel: string): string => `${PREFIX}${error.kind}-${channel}`;
   const sent = listMarks(paths).map((file) => basename(file));
-  const channels = channelsOf(config.notify).filter((channel) => !sent.includes(markOf(channel)));
+  const channels = channelsOf(config.notify).filter((channel) => !sent.includes(fingerprintOf(channel)));
   const url = `${siteOf(config.github.api_url)}/${config.repos[0]?.name ?? ""}`;
   const alert = renderTroubleAlert(describeError(error), url);
   for (const delivery of await sendAlert(config.notify, alert, { env, signal: deadline, channels })) {
     if (delivery.error) log.warn(`An alert could not be sent by notify.${delivery.channel}: ${delivery.error}`);
-    else foldersOf(paths).some((folder) => createEmpty(folder, markOf(delivery.channel)));
+    else foldersOf(paths).some((folder) => createEmpty(folder, fingerprintOf(delivery.channel)));
   }
 }
 

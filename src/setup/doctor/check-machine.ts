@@ -1,4 +1,4 @@
-import { statfsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import type { Config, NotifyConfig } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { checkGit, readIdentity } from "../../git/installation.ts";
@@ -66,10 +66,10 @@ function checkDisk(paths: Paths, now: number): Check {
   try {
     ensureStateFolder(paths);
     openExistingStore(paths, now)?.close();
-    const { bavail, bsize } = statfsSync(paths.state);
-    const free = (bavail * bsize) / GB;
+    const { freeBytes, level } = readDiskSpace(paths.state);
+    const free = freeBytes / GB;
     const detail = `${free.toFixed(1)} GB free for ${paths.state}`;
-    if (readDiskSpace(paths.state).level !== "enough") return fail("Disk", detail, fix);
+    if (level !== "enough") return fail("Disk", detail, fix);
     return free < 2 ? warn("Disk", detail, fix) : ok("Disk", detail);
   } catch (error) {
     return failure("Disk", error, `Make ${paths.state} writable.`);

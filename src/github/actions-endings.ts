@@ -1,6 +1,6 @@
 // An Actions job's conclusion can mislead. One that ran out of time is "cancelled", and one that never ran has "failed".
 import * as z from "zod";
-import { type ActionsJob, type Check, listJobs, listRuns, readJobLog } from "./checks.ts";
+import { type ActionsJob, type Check, listActionsJobs, listRuns, readJobLog } from "./checks.ts";
 import { type GitHub, parseReply, repoParameters, repoVariables } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
 
@@ -19,7 +19,7 @@ export async function explainChecks(
   const doubtful = checks.filter(({ state }) => state === "failed" || state === "cancelled");
   const jobs: ActionsJob[] = [];
   for (const runId of new Set(doubtful.flatMap(({ job }) => job?.runId ?? [])))
-    jobs.push(...((await unlessHidden(listJobs(github, repo, runId))) ?? []));
+    jobs.push(...((await unlessHidden(listActionsJobs(github, repo, runId))) ?? []));
   const explained: Check[] = [];
   for (const check of checks) {
     const job = doubtful.includes(check) ? jobs.find(({ id }) => id === check.job?.id) : undefined;

@@ -1,7 +1,11 @@
 // Jobs that run side by side share the machine's ports, so one job's tests can make another's fail.
 
-/** `session` is the agent's, `check` is a first run of `verify`, and `alone` is for a run whose failure will be believed. */
-type Kind = "session" | "check" | "alone";
+/**
+ * - `session`: the agent's. Any number run at once.
+ * - `verify`: a first run of `verify`. Each repo has one at a time.
+ * - `exclusive`: a run of `verify` whose failure will be believed. Nothing runs beside it.
+ */
+type Kind = "session" | "verify" | "exclusive";
 
 interface Step {
   kind: Kind;
@@ -12,7 +16,7 @@ interface Step {
 const steps = new Map<Step, Promise<unknown>>();
 
 /** Runs a step once every earlier one that it could disturb, or be disturbed by, has ended. */
-export async function takeTurn<T>(kind: Kind, repoId: string, run: () => Promise<T>): Promise<T> {
+export async function withPortLock<T>(kind: Kind, repoId: string, run: () => Promise<T>): Promise<T> {
   const step = { kind, repoId };
   const ahead = [...steps].filter(([other]) => clash(step, other)).map(([, end]) => end);
   const result = Promise.allSettled(ahead).then(run);
@@ -21,6 +25,6 @@ export async function takeTurn<T>(kind: Kind, repoId: string, run: () => Promise
 }
 
 function clash(a: Step, b: Step): boolean {
-  if (a.kind === "alone" || b.kind === "alone") return true;
-  return a.kind === "check" && b.kind === "check" && a.repoId === b.repoId;
+  if (a.kind === "exclusive" || b.kind === "exclusive") return true;
+  return a.kind === "verify" && b.kind === "verify" && a.repoId === b.repoId;
 }

@@ -1,8 +1,10 @@
 // A combination that could not be verified, as when `setup` fails in a registry outage, gets no verdict. It is tried again.
+
 import * as z from "zod";
 import { listMergeTargets, type MergeTarget } from "../../model/merge-target.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";
+import { hasElapsed } from "../../system/clock.ts";
 import type { PullHead } from "./review.ts";
 
 const RETRY_MS = 30 * 60_000;
@@ -20,7 +22,7 @@ function commitsOf({ sha }: MergeTarget, order: readonly PullHead[]): string {
 }
 
 /** Records how a try at verifying `order` ended. `error` is null if it came to a verdict, or none is needed. */
-export function saveTry(
+export function saveTogetherTry(
   store: Store,
   target: MergeTarget,
   order: readonly PullHead[],
@@ -46,6 +48,6 @@ export function listDueRetries(store: Store, { repos, now }: Snapshot): string[]
     .flatMap(listMergeTargets)
     .flatMap(({ repo, name }) => {
       const failed = failedTries.of(repo.id, name).read(store);
-      return failed && failed.tries < MOST_TRIES && Math.abs(now - failed.at) >= RETRY_MS ? repo.name : [];
+      return failed && failed.tries < MOST_TRIES && hasElapsed(RETRY_MS, failed.at, now) ? repo.name : [];
     });
 }
