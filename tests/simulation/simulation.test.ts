@@ -4,7 +4,7 @@ import { launcher, startResident } from "./runners.ts";
 
 // Two nights each with a concurrency of 1 and of 4. A change to the dice gives every seed a new night.
 const SEEDS = [3, 6, 8, 11];
-const LAUNCHER_SEED = 50;
+const LAUNCHER_SEED = 8;
 
 let resident: Awaited<ReturnType<typeof startResident>>;
 beforeAll(async () => {

@@ -41,6 +41,8 @@ test("a conflict waits for a quiet base, and is then merged by the agent, who is
 
 test("what git can merge alone costs no attempt", async ({ pull, owner, agent, ralph, github }) => {
   await owner.pushes(APP, "main", { "README.md": "theirs\n" });
+  // The first poll after the push fetches too, to see whether the base lost commits.
+  await ralph.plans();
   github.intercept("git fetch", { kind: "before", run: () => owner.pushes(APP, "main", { "README.md": "# app\n" }) });
   await ralph.runs();
   expect(agent.sessions()).toBe(0);
@@ -110,8 +112,11 @@ test("while GitHub does not know whether it conflicts, the pull request is held 
   github,
 }) => {
   await owner.pushes(APP, "main", { "README.md": "theirs\n" });
-  const asksAgain = ({ body }) => body?.variables?.ids && !body.query.includes("reviewThreads");
-  const keptUnknown = github.intercept(asksAgain, { kind: "answer", status: 403 }, { times: 2 });
+  const asksForStatus = ({ body }) => body?.variables?.ids && !body.query.includes("reviewThreads");
+  // GitHub starts over each time the base moves.
+  let moves = 0;
+  const movesBase = () => owner.pushes(APP, "main", { [`${++moves}.ts`]: "\n" });
+  const keptUnknown = github.intercept(asksForStatus, { kind: "before", run: movesBase }, { times: 2 });
   expect(await ralph.plans()).toMatchObject({
     queue: [],
     holds: [{ number: pull.number, reason: "mergeable-unknown" }],

@@ -129,6 +129,7 @@ test("a refused push gives the remote's reason and the fix", async () => {
   owner("mkdir .git/hooks; mv .git/refuse .git/hooks/pre-receive");
   expect(await pushBranch(mirror, main, "ralph/1")).toEqual({
     kind: "refused",
+    holdsRepo: false,
     cause: expect.stringContaining(reason),
     fix: expect.stringContaining("gh auth refresh"),
   });
