@@ -16,7 +16,7 @@ import { fetchMirror } from "../workspace/mirror.ts";
 import { reconcile } from "../workspace/reconcile.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { buildBriefing } from "./briefing/briefing.ts";
-import { backoffAfter, hasNoTriesLeft, inRepoScope, scopeOf } from "./failure-scope.ts";
+import { backoffAfter, hasNoTriesLeft, inRepoScope, scopeOf } from "./failures/failure-scope.ts";
 import { beginMerging, mergeInTarget } from "./merge-in-target.ts";
 import { planBranch } from "./plan-branch.ts";
 import { planCarried, planPushRetry, planUnpushedWork } from "./plan-takeover.ts";

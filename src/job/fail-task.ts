@@ -18,7 +18,7 @@ import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { endJob, reportRepoFailure } from "./end-job.ts";
-import { backoffAfter, hasNoTriesLeft, originalError, type Scope, scopeOf } from "./failure-scope.ts";
+import { backoffAfter, hasNoTriesLeft, originalError, type Scope, scopeOf } from "./failures/failure-scope.ts";
 import { announce } from "./stages/announce.ts";
 import { afterInterruption } from "./stages/collect.ts";
 import { readSubjectOf } from "./stages/poster.ts";

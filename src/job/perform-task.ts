@@ -18,7 +18,7 @@ import { openRepo } from "../workspace/repo-runtime.ts";
 import { ensureAcknowledged } from "./acknowledge.ts";
 import { beginJob } from "./begin-job.ts";
 import { failTask, type TaskState } from "./fail-task.ts";
-import { inRepoScope, originalError, scopeOf } from "./failure-scope.ts";
+import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
 import { runJob } from "./run-job.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;

@@ -4,6 +4,7 @@ import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { admit, isBot, writtenOn } from "../model/trust.ts";
 import { isOwnLogin } from "../model/viewer.ts";
 import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
+import { parseDescription } from "../posts/render-pull-body.ts";
 import { parseRemark, type Remark } from "./parse-remark.ts";
 
 /** A question or an offer in the agent's words, which a mere "ok" could accept. */
@@ -49,7 +50,9 @@ function mayAccept(
         .slice(0, thread.indexOf(comment))
         .findLast((it) => !it.isMinimized && (remarkOf(it) ?? "request") === "request")
     : conversationBefore(comment, pull).findLast((it) => isOwnPost(it, viewer));
-  if (!previous || !isOwnPost(previous, viewer)) return previous !== undefined;
+  // Before ralph's first comment, its last word is the end of the description. Earlier questions may be a template's.
+  if (!previous) return !thread && OFFER.test(parseDescription(pull.body).split("\n").at(-1) ?? "");
+  if (!isOwnPost(previous, viewer)) return true;
   const parks = parseKey(previous, viewer)?.parks;
   // The lines that begin with ">" quote the questions that the post answers.
   return parks ? parks === "needs_decision" : OFFER.test(previous.body.replace(/^>.*$/gm, ""));

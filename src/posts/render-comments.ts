@@ -32,8 +32,9 @@ export function renderSummary(job: Job, limit = SUMMARY_LIMIT): string {
 
 /** What the repair attempt said, under a heading that the verification decides. */
 export function renderRepair(job: Job): string | null {
-  const heading =
-    verificationOf(job.branch)?.kind === "passed" ? "Repaired after a failed verification" : "The repair attempt said";
+  const verification = verificationOf(job.branch);
+  const isRepaired = verification?.kind === "passed" && !verification.isFlaky;
+  const heading = isRepaired ? "Repaired after a failed verification" : "The repair attempt said";
   const report = lastSessionAs("repair", job)?.report;
   // A repair cannot park the job with a question, so one that it asks is passed on with its summary.
   const asked =
@@ -71,7 +72,8 @@ export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string
   return paragraphs(
     outcome.kind === "asked" ? renderQuestion(job, outcome) : renderStop(job, outcome),
     renderList("Denied commands", denialsOf(job).map(renderDenial)),
-    renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
+    // A revision that pushed has named them beside its push.
+    !(job.spec.feedback && hasPushed(job.branch)) && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
     renderWorkLocation(job, outcome, repo.url),
     renderHowToContinue(job, outcome, repo.labels),
     spent.ms > 0 && `<sub>${renderSpent(spent)}</sub>`,
@@ -131,8 +133,8 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
   }
   if (outcome.kind === "stopped" && outcome.cause === "removed-commits") {
     return job.branch.pull
-      ? `Rebase the branch yourself, or close the pull request and apply ${ready} to #${job.spec.issue} to start again from the base.`
-      : `Delete the branch to start again from the base, or rebase it yourself. Then reply here.${others}`;
+      ? `Move its own commits to the new base with \`git rebase --onto\`; a plain rebase keeps the removed ones. Or close the pull request and apply ${ready} to #${job.spec.issue} to start again from the base.`
+      : `Delete the branch to start again from the base, or move its own commits there with \`git rebase --onto\`. Then reply here.${others}`;
   }
   if (outcome.kind === "stopped" && outcome.cause === "cannot-rebuild")
     return `Reply here, and ralph starts again without that work.${others}`;

@@ -6,6 +6,7 @@ import { type Job, reportOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { collapsed, paragraphs, plainTitle } from "../text/escape.ts";
+import { parseMarkdown, spanOf } from "../text/parse.ts";
 import { HEADER } from "./post.ts";
 import { renderSummary } from "./render-comments.ts";
 
@@ -43,6 +44,11 @@ export function renderReplacedDescription(text: string, marks: readonly string[]
   return paragraphs(...opening, renderSummary(job), marks || !kept ? kept : collapsed("Earlier description", kept));
 }
 
+/** Splits at blank lines, except within a list or a code block: half a code block would swallow all that follows it. */
 function splitParagraphs(text: string): string[] {
-  return text.split(/\n[ \t]*\n/).filter((paragraph) => paragraph.trim());
+  const blocks = (parseMarkdown(text)?.children ?? []).filter(({ type }) => type !== "paragraph").map(spanOf);
+  const isInBlock = (at: number): boolean => blocks.some(([start, end]) => start < at && at < end);
+  const cuts = [...text.matchAll(/\n[ \t]*\n/g)].filter(({ index }) => !isInBlock(index));
+  const starts = [0, ...cuts.map((cut) => cut.index + cut[0].length)];
+  return starts.map((start, at) => text.slice(start, cuts[at]?.index)).filter((paragraph) => paragraph.trim());
 }

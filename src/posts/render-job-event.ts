@@ -62,7 +62,7 @@ function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
   const verification = verificationOf(job.branch);
   const result = verification?.kind;
   const caveat = {
-    passed: verification?.isFlaky ? "`verify` is flaky: it failed once, and then passed." : "",
+    passed: verification?.isFlaky ? "`verify` is flaky: it failed at first, and then passed." : "",
     failed: "Verification failed.",
     "base-fails": "Not verified: the base fails too.",
     none: "Not verified.",

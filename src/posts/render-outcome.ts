@@ -68,7 +68,7 @@ export function renderVerdict(verification: Verification | null, reason: string)
   const { kind, how, sha } = verification;
   const command = inlineCode(verification.command);
   if (kind === "passed" && verification.isFlaky)
-    return `✅ **Verified, but flaky:** ralph ran ${command} on ${sha.slice(0, 7)}. It failed once (${how}), and then passed.`;
+    return `✅ **Verified, but flaky:** ralph ran ${command} on ${sha.slice(0, 7)}. It failed at first (${how}), and then passed.`;
   if (kind === "passed") return `✅ **Verified:** ralph ran ${command} on ${sha.slice(0, 7)}, and it passed.`;
   if (kind === "failed") return `❌ **Verification failed:** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
   return `⚪ **Not verified: the base fails too.** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;

@@ -56,6 +56,11 @@ export function parseFacts(body: string): Facts | null {
   return parseJsonAs(SECTION.exec(body)?.[1], factsShape);
 }
 
+/** What stands above ralph's section. */
+export function parseDescription(body: string): string {
+  return body.slice(0, SECTION.exec(body)?.index).trim();
+}
+
 export function renderPullBody(job: Job, draft: boolean): string {
   const key = { key: job.id, trigger: job.spec.trigger, ...(draft && { parks: "needs_attention" as const }) };
   const written = { drafted: draft, title: fingerprintOf(renderTitle(job)), description: marksOfDescription(job) };

@@ -52,7 +52,11 @@ function replyTo(item: FeedbackItem, job: Job): string | null {
 /** What became of the commits, and the verdict if there is a new one. It goes below the agent's own words. */
 export function renderPushed(job: Job, caveats: readonly string[]): string {
   const pushed = hasPushed(job.branch) ? `Pushed ${job.branch.head.slice(0, 7)}. ` : "";
-  return paragraphs(...caveats, hasNewFacts(job) && pushed + renderVerdict(verificationOf(job.branch), NO_VERIFY));
+  return paragraphs(
+    ...caveats,
+    hasNewFacts(job) && pushed + renderVerdict(verificationOf(job.branch), NO_VERIFY),
+    pushed && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
+  );
 }
 
 export interface Answered {
@@ -87,7 +91,7 @@ export function renderConclusion(
     renderReruns(feedback),
     renderAnswers(answered),
     renderPushed(job, caveats),
-    !parksIn && hasPushed(job.branch) && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
+
     parksIn && renderParking(job, outcome, parksIn),
     unanswered > 0 &&
       !intendedOf(outcome) &&

@@ -1,6 +1,6 @@
 import type { Agent } from "../agent/api/driver.ts";
 import type { SessionEvent } from "../agent/api/session.ts";
-import { withPortLock } from "../job/port-lock.ts";
+import { withPortLock } from "../job/stages/port-lock.ts";
 import type { Hold } from "../model/hold.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { type Plan, purposeOf, type Task } from "../model/task.ts";

@@ -117,6 +117,12 @@ export function setupError(failure: Failure): UserError {
   });
 }
 
+export function missingProgramError({ command, output }: Failure): UserError {
+  return new UserError(`${inlineCode(command)} cannot be run: ${inlineCode(gistOf(output) || "no output", 250)}.`, {
+    hint: "Install the program, or correct `verify` in the config. `ralph doctor --deep` runs it again.",
+  });
+}
+
 export function describeFailure({ kind, exitCode, unset = [] }: Failure): string {
   const how = kind === "timeout" ? "timed out" : `exit code ${exitCode ?? "unknown"}`;
   return [how, ...unset.map((name) => `${name} is not set`)].join("; ");

@@ -66,6 +66,12 @@ test.for<Row>([
   ["after an answer", [pull(11, says(byRalph("> Why? ([link](a?b))\n\nIt is faster.")), says("Thanks!"))], ""],
   ["after a question in an answer", [pull(11, says(byRalph("Shall I cache it?")), says("yes"))], "revise #11"],
   ["after an offer", [pull(11, says(byRalph("I can cache it.")), says("👍"))], "revise #11"],
+  [
+    "after a description that ends in one",
+    [pull(11, { body: "Done.\n\nShall I cache it?" }, says("yes"))],
+    "revise #11",
+  ],
+  ["after a template's question", [pull(11, { body: "## Why?\n\nIt is faster." }, says("LGTM"))], ""],
   ["a command accepts no offer", [pull(11, says(byRalph("I can cache it.")), says("/retest"))], ""],
   ["as the answer to a question", [pull(11, asks, says("👍"))], "revise #11", withItems("👍")],
   ["also in a review", [pull(11, asks, reviews("COMMENTED", "LGTM"))], "revise #11"],

@@ -53,3 +53,14 @@ test("a new description folds the old one away, if ralph has no record of which 
     /Closes #1\n\nIt listens\.\n\n<details><summary>Earlier description<\/summary>\n\nIt polls\.\n\n<\/details>/,
   );
 });
+
+test("a code block that the owner edited is kept whole below a new description", () => {
+  const code = (ms) => `\`\`\`js\nconst a = 1;\n\npoll(${ms});\n\`\`\``;
+  const first = renderPullBody(jobWith("first", `It polls.\n\n${code(1000)}`), false).replace("1000", "5000");
+  const second = jobWith("second", "It listens.");
+  Object.assign(second.sessions[0].report, { title: "Listen" });
+
+  expect(renderUpdatedBody(first, second, { kind: "finished" }, "A revision")).toContain(
+    `It listens.\n\n${code(5000)}`,
+  );
+});

@@ -56,7 +56,46 @@ test("a verify that fails once by chance is run again, and called flaky", async 
     { draft: false, body: expect.stringMatching(/Verified, but flaky[\s\S]*Timed out/) },
   ]);
   expect([agent.sessions(), await owner.digest()]).toEqual([1, expect.stringContaining("`verify` is flaky")]);
-  expect(await owner.digest()).toMatch(/Need care[\s\S]*passed only at the second run/);
+  expect(await owner.digest()).toMatch(/Need care[\s\S]*passed only when it was run again/);
+});
+
+test("a commit that fails twice, and passes after a repair that changed nothing, is flaky too", async ({
+  owner,
+  agent,
+  ralph,
+  switches,
+}) => {
+  ralph.configureRepo(APP, { verify: `test ! -e a.ts || ! { rm ${switches.folder}/1 || rm ${switches.folder}/2; }` });
+  for (const name of ["1", "2"]) switches.set(name, true);
+  await owner.filesReadyIssue("Issue");
+  agent.commits("a.ts");
+  agent.does(report({ outcome: "no_change", summary: "It passes for me." }));
+  await ralph.runs();
+  expect((await owner.pulls(APP))[0].body).toMatch(/Verified, but flaky[\s\S]*The repair attempt said/);
+});
+
+test("while the program that verify needs is missing, nothing is pushed", async ({ owner, agent, ralph }) => {
+  ralph.configureRepo(APP, { verify: "no-such-runner test" });
+  await owner.filesReadyIssue("Issue");
+  agent.commits("a.ts");
+  await ralph.failsToRun();
+  expect(await owner.branches(APP)).toEqual(["main"]);
+  expect(await owner.digest()).toMatch(/cannot be run: .*no-such-runner: command not found/);
+});
+
+test("a base that has been mended no longer excuses a failure", async ({ owner, agent, ralph }) => {
+  ralph.configureRepo(APP, { verify: NO_BUG });
+  await owner.pushes(APP, "main", { "x.ts": "BUG\n" });
+  await owner.filesReadyIssue("Issue");
+  agent.commits("a.ts");
+  await ralph.runs();
+  const [pull] = await owner.pulls(APP);
+  await owner.pushes(APP, "main", { "x.ts": "fine\n" });
+  await owner.comments(pull, "Add b");
+  agent.replies("Added", commit("b.ts", "BUG\n"));
+  agent.commits("b.ts", "fine\n");
+  await ralph.runs();
+  expect((await owner.pull(pull)).body).toMatch(/\*\*Verified:\*\*[\s\S]*Repaired after/);
 });
 
 test("a base that fails once by chance does not excuse a broken change", async ({ owner, agent, ralph, switches }) => {

@@ -28,10 +28,10 @@ import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
 import { ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
-import { inRepoScope, ScopedError, scopeOf } from "../failure-scope.ts";
-import { freeFullDisk } from "../full-disk.ts";
-import { withPortLock } from "../port-lock.ts";
+import { inRepoScope, ScopedError, scopeOf } from "../failures/failure-scope.ts";
+import { freeFullDisk } from "../failures/full-disk.ts";
 import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
+import { withPortLock } from "./port-lock.ts";
 
 /** For a session during which ralph was killed, and whose transcript has no result. */
 const KILLED: SessionResult = {

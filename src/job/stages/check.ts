@@ -12,8 +12,8 @@ import { renderInForm, squashMessage } from "../../workspace/plan-message.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
-import { withKeptHead } from "../keep-head.ts";
 import { withoutRemovedCommits } from "./follow-base.ts";
+import { withKeptHead } from "./keep-head.ts";
 import { passHooks } from "./pass-hooks.ts";
 import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 

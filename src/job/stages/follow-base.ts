@@ -7,8 +7,8 @@ import { mergeBase } from "../../workspace/history.ts";
 import { fetchMirror } from "../../workspace/mirror.ts";
 import { listRemovedCommits, rebuildWithout, type Tip } from "../../workspace/removed-commits.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { inRepoScope } from "../failure-scope.ts";
-import { withKeptHead } from "../keep-head.ts";
+import { inRepoScope } from "../failures/failure-scope.ts";
+import { withKeptHead } from "./keep-head.ts";
 
 /**
  * The job without any commit that was force-pushed off its base. Unpushed work is rebuilt on `base`, the target as it is now.

@@ -5,8 +5,8 @@ import type { Workspace } from "../../workspace/record.ts";
 import { prepareWorkspace, type RepoRuntime, setupError } from "../../workspace/repo-runtime.ts";
 import { vetSalvage } from "../../workspace/vet-salvage.ts";
 import { removeWorkspace } from "../../workspace/workspace.ts";
-import { ScopedError } from "../failure-scope.ts";
-import { withKeptHead } from "../keep-head.ts";
+import { ScopedError } from "../failures/failure-scope.ts";
+import { withKeptHead } from "./keep-head.ts";
 
 /**
  * ralph commits the agent's leftovers with the hooks off. Before they reach a pull request, this runs the repo's hooks

@@ -15,7 +15,7 @@ import { withholdSecrets } from "../../system/secrets.ts";
 import { fetchMirror } from "../../workspace/mirror.ts";
 import { pushBranch } from "../../workspace/push.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { inRepoScope, ScopedError } from "../failure-scope.ts";
+import { inRepoScope, ScopedError } from "../failures/failure-scope.ts";
 import { buildOn } from "./check.ts";
 import { followBase } from "./follow-base.ts";
 import { readSubjectOf } from "./poster.ts";

@@ -1,17 +1,31 @@
-import { hasUnpushed, type Verification } from "../../model/branch.ts";
+import { hasUnpushed, mergeMessage, type Verification, verificationOf } from "../../model/branch.ts";
 import { asAgentRound } from "../../model/feedback.ts";
 import { type Job, lastSessionAs, withBranch, withFeedback } from "../../model/job.ts";
 import type { WorkOutcome } from "../../model/outcome.ts";
 import { isAncestor, mergeBase } from "../../workspace/history.ts";
-import { describeFailure, type RepoRuntime, setupError, type Trial, tryCommit } from "../../workspace/repo-runtime.ts";
-import { ScopedError } from "../failure-scope.ts";
-import { withPortLock } from "../port-lock.ts";
+import { mergeCommits } from "../../workspace/merge.ts";
+import {
+  describeFailure,
+  missingProgramError,
+  type RepoRuntime,
+  setupError,
+  type Trial,
+  tryCommit,
+} from "../../workspace/repo-runtime.ts";
+import { ScopedError } from "../failures/failure-scope.ts";
+import { withKeptHead } from "./keep-head.ts";
 import { outOfBudgetOutcome } from "./plan-outcome.ts";
+import { withPortLock } from "./port-lock.ts";
+
+/** The exit code with which a shell says that it found no such program. */
+const NOT_FOUND = 127;
 
 /** Runs `verify` on a fresh checkout of the commit to be pushed. A failure of the job's own gets one repair. */
 export async function verifyWork(unverified: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
   const command = repo.config.verify;
   const job = withBranch(unverified, { verification: command ? await verify(unverified, command, repo) : null });
+  const merged = job.branch.verification?.kind === "base-fails" && (await withMendedBase(job, repo));
+  if (merged) return { ...merged, stage: { kind: "check", outcome } };
   if (job.branch.verification?.kind !== "failed" || !mayRepair(job, outcome))
     return { ...job, stage: { kind: "push", outcome, push: true } };
   const { feedback } = job.spec;
@@ -28,16 +42,40 @@ function mayRepair(job: Job, outcome: WorkOutcome): boolean {
   return !feedback.conflict || feedback.conflict.mayUseAgent || feedback.items.length > 0;
 }
 
+/** If the base passes by now, the job with that base merged in. Null if it still fails, or conflicts. */
+async function withMendedBase(job: Job, repo: RepoRuntime): Promise<Job | null> {
+  const { mirror, identity, config } = repo;
+  const { head, diffBase } = job.branch;
+  if (await isAncestor(mirror, diffBase, head)) return null;
+  const merge = await mergeCommits(mirror, {
+    ours: head,
+    theirs: diffBase,
+    message: mergeMessage(job.branch),
+    identity,
+  });
+  if (merge.kind === "conflict") return null;
+  const isMended = await withPortLock("verify", repo.id, () => passes(job, diffBase, config.verify, repo));
+  return isMended ? withKeptHead(job, merge.sha, mirror) : null;
+}
+
 /** Throws when there is no verdict to be had, as while `setup` fails on the base too. The stage is then tried again later. */
 async function verify(job: Job, command: string, repo: RepoRuntime): Promise<Verification> {
   const about = { command, sha: job.branch.head };
   const first = await withPortLock("verify", repo.id, () => tryHead(job, command, repo));
-  if (first.kind === "passed") return { kind: "passed", ...about, how: "", output: "" };
+  if (first.kind === "passed") {
+    // A repair that committed nothing leaves the very commit that failed before.
+    const earlier = verificationOf(job.branch);
+    if (earlier?.kind === "failed" && earlier.command === command) return { ...earlier, kind: "passed", isFlaky: true };
+    return { kind: "passed", ...about, how: "", output: "" };
+  }
   const failed = { ...about, how: describeFailure(first.failure), output: first.failure.output };
-  if (first.kind === "not-run") return { kind: "failed", ...failed, how: `setup failed, ${failed.how}` };
+  if (first.kind === "not-run")
+    return { kind: "failed", ...failed, command: first.failure.command, how: `setup failed, ${failed.how}` };
   return withPortLock("exclusive", repo.id, async () => {
     if (await passes(job, about.sha, command, repo)) return { kind: "passed", ...failed, isFlaky: true };
-    return { kind: (await isFaultOfBase(job, command, repo)) ? "base-fails" : "failed", ...failed };
+    if (!(await isFaultOfBase(job, command, repo))) return { kind: "failed", ...failed };
+    if (first.failure.exitCode === NOT_FOUND) throw new ScopedError("repo", missingProgramError(first.failure));
+    return { kind: "base-fails", ...failed };
   });
 }
 

@@ -66,7 +66,7 @@ function doubtsOf({ ci, mergeable, headLateSince, holdsRemovedCommits, body, hea
   if (headLateSince !== null) return [];
   const facts = parseFacts(body);
   return [
-    facts?.flaky === true && facts.verified === head && "`verify` passed only at the second run",
+    facts?.flaky === true && facts.verified === head && "`verify` passed only when it was run again",
     ci.kind === "none" && ci.isExpected && CI_NOT_RUN,
     ci.kind === "no-result" && `CI ${NO_RESULT_WORDS[ci.cause].what}`,
     mergeable === "UNKNOWN" && "GitHub has not said whether it conflicts",

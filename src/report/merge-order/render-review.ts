@@ -1,5 +1,5 @@
 import { renderFlags } from "../../evidence/flag.ts";
-import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs } from "../../text/escape.ts";
+import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../../text/escape.ts";
 import { count, tail } from "../../text/plain-text.ts";
 import { GROUPS } from "./plan-review.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
@@ -100,7 +100,7 @@ export function renderNotes({ items, hotFiles, together, url }: RepoReview): str
     ).join(", ");
   const ordered = items.filter(({ group }) => group !== "wait").length;
   const unverified = together.error
-    ? `, but could not be verified together. ${literal(together.error, 300)}`
+    ? `, but could not be verified together. ${safeInline(together.error, 400)}`
     : ", but have not been verified together.";
   const outcome = together.kind === "passed" ? ", and pass `verify` together ✅" : unverified;
   return [

@@ -1,6 +1,6 @@
-import { keptRef } from "../model/branch-names.ts";
-import { type Job, withBranch } from "../model/job.ts";
-import { keepCommit, type Mirror } from "../workspace/mirror.ts";
+import { keptRef } from "../../model/branch-names.ts";
+import { type Job, withBranch } from "../../model/job.ts";
+import { keepCommit, type Mirror } from "../../workspace/mirror.ts";
 
 /** The job at a head that ralph has made. A ref in the mirror keeps git from collecting it. */
 export async function withKeptHead(job: Job, head: string, mirror: Mirror): Promise<Job> {

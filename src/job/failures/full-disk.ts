@@ -1,12 +1,12 @@
-import { failureEvent } from "../model/event.ts";
-import type { Job } from "../model/job.ts";
-import type { RunContext } from "../observe/context.ts";
-import { saveEvent } from "../store/events.ts";
-import { readDiskSpace } from "../system/disk.ts";
-import { describeError } from "../system/user-error.ts";
-import { discardOutput } from "../workspace/discard-output.ts";
-import type { Workspace } from "../workspace/record.ts";
-import type { RepoRuntime } from "../workspace/repo-runtime.ts";
+import { failureEvent } from "../../model/event.ts";
+import type { Job } from "../../model/job.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { saveEvent } from "../../store/events.ts";
+import { readDiskSpace } from "../../system/disk.ts";
+import { describeError } from "../../system/user-error.ts";
+import { discardOutput } from "../../workspace/discard-output.ts";
+import type { Workspace } from "../../workspace/record.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 
 const TEXT =
   "The disk became full during this job, so ralph deleted the job's build output. If it happens again, free some space.";

@@ -1,11 +1,11 @@
-import type { Paths } from "../config/paths.ts";
-import { isTransient } from "../git/remote.ts";
-import { GitError } from "../git/run-git.ts";
-import { GitHubError, hasStatus, isIsolatedFailure, isUncertain } from "../github/errors.ts";
-import type { Backoff } from "../model/job.ts";
-import { nextBackoff } from "../store/backoffs.ts";
-import { explainStorageError } from "../store/storage-error.ts";
-import { describeError } from "../system/user-error.ts";
+import type { Paths } from "../../config/paths.ts";
+import { isTransient } from "../../git/remote.ts";
+import { GitError } from "../../git/run-git.ts";
+import { GitHubError, hasStatus, isIsolatedFailure, isUncertain } from "../../github/errors.ts";
+import type { Backoff } from "../../model/job.ts";
+import { nextBackoff } from "../../store/backoffs.ts";
+import { explainStorageError } from "../../store/storage-error.ts";
+import { describeError } from "../../system/user-error.ts";
 
 /**
  * Whom a failure concerns.
