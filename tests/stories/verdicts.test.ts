@@ -150,7 +150,7 @@ test.for([
   }
   expect(await owner.pull(pull)).toMatchObject({
     ...{ sha: pull.sha, draft: false },
-    body: expect.stringContaining("**Verified:**"),
+    body: expect.stringContaining("✅ **Verified"),
   });
   expect([await owner.labelsOn(issue), await owner.labelsOn(pull)]).toEqual([[], []]);
 });
