@@ -65,6 +65,10 @@ review:
   conflict_rounds: 3
   settle: 15m # How long the base must be quiet before it is merged in.
   max_open_prs: 25 # Per repo; 0 for no cap.
+  old_tests: true # Run the old tests on the new code, and the new tests on the old code.
+  second_look: false # A fresh read-only session looks over each new pull request.
+  care_paths: [] # Globs. A pull request that touches one is never a quick merge.
+  labels: [] # Those that the agent may put on a pull request.
 
 concurrency: 1 # Jobs side by side.
 

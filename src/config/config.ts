@@ -115,6 +115,10 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
       conflict_rounds: 3,
       settle: 15 * MINUTE,
       max_open_prs: 25,
+      old_tests: true,
+      second_look: false,
+      care_paths: [],
+      labels: [],
       ...written.review,
     },
   };
@@ -187,7 +191,12 @@ function resolveRepo(
     ),
     token_file: entry.token_file ? expand(entry.token_file) : null,
     agent: mergeAgent(shared.agent, entry.agent, expand),
-    review: { ...shared.review, ...entry.review },
+    review: {
+      ...shared.review,
+      ...entry.review,
+      // They add up, so that a repo's own paths cannot drop the shared ones.
+      care_paths: [...shared.review.care_paths, ...(entry.review?.care_paths ?? [])],
+    },
     sandbox: mergeSandbox(shared.sandbox, entry.sandbox, expand),
   };
 }

@@ -31,6 +31,12 @@ const review = section({
   conflict_rounds: v.wholeNumber(0, 100, "3").describe("Agent attempts at conflicts per pull request"),
   settle: v.duration("0", "15m").describe("How long the base must be quiet before it is merged in"),
   max_open_prs: v.wholeNumber(0, 10_000, "25").describe("Open ralph pull requests per repo; 0 for no cap"),
+  old_tests: v.flag.describe("Run the old tests on the new code, and the new tests on the old code"),
+  second_look: v.flag.describe("Have a fresh read-only session look over each new pull request"),
+  care_paths: v
+    .list(v.text("[src/billing/**]"))
+    .describe("Globs; a pull request that touches one is never a quick merge"),
+  labels: v.list(v.text("[bug, docs]")).describe("The labels that the agent may put on a pull request"),
 });
 
 const repo = section({
