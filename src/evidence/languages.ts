@@ -119,6 +119,10 @@ export function languageOf(path: string): Language | undefined {
   return SAMPLES.test(path) ? undefined : LANGUAGES.find(({ files }) => files.test(path));
 }
 
+export function isKnownLanguage(path: string): boolean {
+  return LANGUAGES.some(({ files }) => files.test(path));
+}
+
 export function isNamedForTests(path: string): boolean {
   return TEST_FOLDER.test(path) || CAMEL_TEST_FOLDER.test(path) || TEST_NAME.test(path);
 }
