@@ -43,6 +43,7 @@ usage:
 agent:
   command: claude
   model: # Else Claude Code chooses.
+  effort: # low, medium, high, xhigh or max. Else Claude Code chooses.
   billing: subscription # Or api, which needs ANTHROPIC_API_KEY and usage.night_usd.
   timeout: 90m # For one job, over all its attempts.
   budget_usd: 25

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { sameName } from "./repo-name.ts";
-import type { ConfigFile, RepoEntry } from "./schema.ts";
+import type { ConfigFile, Effort, RepoEntry } from "./schema.ts";
 import { hoursSchema } from "./wall-clock.ts";
 
 // Keys are spelled as in the file. Durations are milliseconds, and paths are absolute.
@@ -8,6 +8,7 @@ import { hoursSchema } from "./wall-clock.ts";
 export interface AgentConfig {
   command: string;
   model: string | null;
+  effort: Effort | null;
   billing: "subscription" | "api";
   timeout: number;
   budget_usd: number;
@@ -80,6 +81,7 @@ const MINUTE = 60_000;
 const AGENT: AgentConfig = {
   command: "claude",
   model: null,
+  effort: null,
   billing: "subscription",
   timeout: 90 * MINUTE,
   budget_usd: 25,

@@ -4,9 +4,13 @@ import * as v from "./values.ts";
 // Every key is optional here, and null counts as absent. The defaults are in config.ts.
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape, "a map of settings").partial();
 
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
 const agent = section({
   command: v.text("claude").describe("The Claude Code program: a name on PATH, or a path"),
   model: v.text("opus").describe("The model; by default Claude Code chooses"),
+  effort: v.choice(...EFFORTS).describe("How hard the model thinks; by default Claude Code chooses"),
   billing: v.choice("subscription", "api").describe("api keeps ANTHROPIC_API_KEY, and usage.night_usd is the gate"),
   timeout: v.duration("1s", "90m").describe("Agent time for one job, over all its attempts"),
   budget_usd: v.dollarAmount.describe("Cost limit for one job, over all its attempts"),

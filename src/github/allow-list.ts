@@ -34,15 +34,24 @@ const REPO_RULES: Rule[] = [
   ["POST", "/pulls/#/comments/#/replies", "create", ["body"]],
 ];
 
+/** Where pictures are uploaded. github.com and ghe.com have a host for that beside the API's. */
+export function uploadsUrlOf(apiUrl: string): string {
+  const { origin } = new URL(apiUrl);
+  const root = origin.includes("//api.") ? origin.replace("//api.", "//uploads.") : `${origin}/api/uploads`;
+  return `${root}/user-attachments/assets`;
+}
+
 /** What a request would do, or null if it is not allowed. */
 export function classifyRequest(
   apiUrl: string,
   method: string,
   address: string,
-  body: string | undefined,
+  body: string | Buffer | undefined,
 ): Effect | null {
   const api = new URL(apiUrl);
   const url = new URL(address);
+  if (Buffer.isBuffer(body))
+    return method === "POST" && url.origin + url.pathname === uploadsUrlOf(apiUrl) ? "create" : null;
   if (url.origin !== api.origin) return null;
   const root = api.pathname.replace(/\/$/, "");
   const fields: Record<string, unknown> = body ? JSON.parse(body) : {};

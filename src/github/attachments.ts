@@ -21,7 +21,8 @@ interface Site {
   token: string | null;
 }
 
-const MOST_BYTES = 10 * 1024 * 1024;
+/** GitHub's own limit. */
+export const MOST_IMAGE_BYTES = 10 * 1024 * 1024;
 const MOST_REDIRECTS = 3;
 const TIMEOUT_MS = 30_000;
 const ASSET_PATH = /^\/(user-attachments\/assets|[\w.-]+\/[\w.-]+\/assets\/\d+|storage\/user\/\d+\/files)\/[\w-]+$/;
@@ -107,17 +108,21 @@ function mayVisit(url: URL, origin: string): boolean {
   return isOwn || STORAGE_HOST.test(url.origin);
 }
 
-/** Its first bytes decide what it is, whatever the server says. */
+/** The extension for a picture, or undefined for anything else. Its first bytes decide, whatever it is called. */
+export function imageTypeOf(bytes: Buffer): string | undefined {
+  return SIGNATURES.find(([, start]) => start.test(bytes.toString("hex", 0, 12)))?.[0];
+}
+
 async function readImage(body: AsyncIterable<Uint8Array> | []): Promise<Download> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
-    if (size > MOST_BYTES) return failed("it is larger than 10 MB");
+    if (size > MOST_IMAGE_BYTES) return failed("it is larger than 10 MB");
     chunks.push(chunk);
   }
   const bytes = Buffer.concat(chunks);
-  const extension = SIGNATURES.find(([, start]) => start.test(bytes.toString("hex", 0, 12)))?.[0];
+  const extension = imageTypeOf(bytes);
   return extension ? { kind: "image", bytes, extension } : failed("it is not a PNG, JPEG, GIF or WebP picture");
 }
 

@@ -33,6 +33,7 @@ const STATUS_OF_ERROR: Record<string, number> = {
 
 /** One token's connection to GitHub. The requests themselves are functions, by subject, in the files beside this. */
 export class GitHub {
+  readonly apiUrl: string;
   readonly token: () => string;
   readonly env: Environment;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
@@ -49,6 +50,7 @@ export class GitHub {
   readonly #octokit: Octokit;
 
   constructor(options: TransportOptions) {
+    this.apiUrl = options.apiUrl;
     this.token = options.token;
     this.env = options.env;
     this.#transport = new Transport(options);
@@ -109,6 +111,12 @@ export class GitHub {
       if (stored !== undefined) return stored;
     }
     return create();
+  }
+
+  /** For an upload, which Octokit has no method for. Returns the reply's JSON. */
+  async postBytes(url: string, data: Buffer): Promise<unknown> {
+    const headers = { "content-type": "application/octet-stream" };
+    return (await this.#octokit.request({ method: "POST", url, headers, data })).data;
   }
 
   pause(ms: number): Promise<void> {

@@ -10,7 +10,9 @@ import { ACTOR, actor, COMMENT, type Comment, comment, type Login, nodes, text, 
 export interface IssueOrPull extends Related {
   state: "open" | "done" | "not-planned" | "duplicate" | "closed-unmerged";
   duplicateOf: Related | null;
+  /** An issue's. That of a pull request is in `pullBody`, and names no dependencies. */
   body: string;
+  pullBody?: string | undefined;
   /** The author of the body, and whoever changed it last. */
   writers: Login[];
   blockers: Related[];
@@ -56,6 +58,7 @@ const issueOrPullShape = z.object({
   locked: z.boolean().optional(),
   duplicateOf: related.nullish(),
   body: text.optional(),
+  pullBody: text.optional(),
   author: actor.optional(),
   editor: actor.optional(),
   restarts: nodes(z.object({ createdAt: time, label: z.object({ name: z.string() }).nullish() })).optional(),
@@ -70,7 +73,7 @@ export async function readIssuesOrPulls(
 ): Promise<(IssueOrPull | null)[]> {
   const selection = (): string => {
     const newer = `duplicateOf { ${RELATED} } blockedBy(first: 50) { nodes { ${RELATED} } } ${CLOSERS}`;
-    return `... on PullRequest { ${RELATED} pullState: state }
+    return `... on PullRequest { ${RELATED} pullState: state pullBody: body }
       ... on Issue { ${RELATED} issueState: state stateReason locked body author ${ACTOR} editor ${ACTOR}
         restarts: timelineItems(last: 100, itemTypes: [REOPENED_EVENT, LABELED_EVENT]) { nodes {
           ... on ReopenedEvent { createdAt } ... on LabeledEvent { createdAt label { name } } } }
@@ -86,6 +89,7 @@ export async function readIssuesOrPulls(
       state: stateOf(item),
       duplicateOf: item.duplicateOf ?? null,
       body: item.body ?? "",
+      pullBody: item.pullBody,
       writers: [item.author ?? null, ...(item.editor ? [item.editor] : [])],
       // A reopening has no `label` field. A null one is a label that was deleted.
       restarts: (item.restarts ?? [])

@@ -54,7 +54,7 @@ export class Transport {
       method: init.method ?? "GET",
       url,
       headers: init.headers as Record<string, string>,
-      body: typeof init.body === "string" ? init.body : undefined,
+      body: typeof init.body === "string" || Buffer.isBuffer(init.body) ? init.body : undefined,
     };
     const effect = this.#allow(request);
     const delays = retry && effect !== "create" ? [...RETRY_DELAYS_MS] : [];

@@ -6,7 +6,7 @@ import { type NewTask, purposeOf } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
 import { listFormerTips } from "../plan/plan-removed-commits.ts";
 import { planSpec } from "../plan/plan-spec.ts";
-import { lacksVerification } from "../posts/render-pull-body.ts";
+import { lacksVerification, parseRemaining } from "../posts/facts.ts";
 import { issueBackoff } from "../store/backoffs.ts";
 import { listJobsOfIssue, saveHandled } from "../store/jobs.ts";
 import { describeError } from "../system/user-error.ts";
@@ -136,6 +136,8 @@ async function findBranch(
     pullLacksPass: pull !== undefined && lacksVerification(pull.body),
     wasRewritten: false,
     change: null,
+    ownChanges: [],
+    pullRemaining: pull ? parseRemaining(pull.body) : [],
   };
 }
 

@@ -41,6 +41,7 @@ const STEPS: Record<Stage["kind"], string> = {
   collect: "save the agent's work, which is still in its workspace",
   check: "check the commits",
   verify: "run `verify`",
+  evidence: "gather the evidence",
   push: "publish the work",
   announce: "report the result",
   ended: "record the result",
@@ -98,7 +99,7 @@ async function failStage(job: Job, { scope, message }: Failure, run: RunContext,
 }
 
 function intendedAt(stage: Stage): WorkOutcome | null {
-  return stage.kind === "check" || stage.kind === "verify" || stage.kind === "push" ? stage.outcome : null;
+  return stage.kind === "announce" || stage.kind === "ended" || !("outcome" in stage) ? null : stage.outcome;
 }
 
 async function park(job: Job, outcome: Outcome, { store, now }: RunContext, repo: RepoRuntime): Promise<void> {

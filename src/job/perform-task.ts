@@ -20,6 +20,7 @@ import { beginJob } from "./begin-job.ts";
 import { failTask, type TaskState } from "./fail-task.ts";
 import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
 import { runJob } from "./run-job.ts";
+import { withoutOptionalSession } from "./stages/plan-second-look.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
 
@@ -78,10 +79,12 @@ async function perform(
 }
 
 /** The job as it is stored, unless the plan ends it, or has made it to try a refused push again. */
-function resumedJob({ job, settings }: Extract<Task, { kind: "resume" }>, store: Store): Job | null {
+function resumedJob({ job, settings, whyNoSession }: Extract<Task, { kind: "resume" }>, store: Store): Job | null {
   const stored = readJob(store, job.id) ?? job;
   if (stored.endedAt !== null) return null;
-  return { ...stored, spec: { ...stored.spec, settings }, ...(job.stage.kind === "ended" && { stage: job.stage }) };
+  const resumed = { ...stored, spec: { ...stored.spec, settings } };
+  if (job.stage.kind === "ended") return { ...resumed, stage: job.stage };
+  return whyNoSession ? withoutOptionalSession(resumed, whyNoSession) : resumed;
 }
 
 /** The listing may lag, and a cached copy may be old. Only what a direct read still calls for is started. */

@@ -11,6 +11,8 @@ import { announce } from "./stages/announce.ts";
 import { attempt, recoverSession } from "./stages/attempt.ts";
 import { checkWork } from "./stages/check.ts";
 import { collect } from "./stages/collect.ts";
+import { gatherEvidence } from "./stages/evidence.ts";
+import { withoutFailedFix } from "./stages/plan-second-look.ts";
 import { readSubjectOf } from "./stages/poster.ts";
 import { pushWork } from "./stages/push.ts";
 import { verifyWork } from "./stages/verify.ts";
@@ -20,7 +22,7 @@ const MOST_STEPS = 40;
 
 /**
  * Takes a job from its stage as far as it can go, saving it after each. It runs at most one session, as its first step,
- * so a repair goes back through the plan and the gate.
+ * so a repair or a second look goes back through the plan and the gate.
  */
 export async function runJob(
   first: Job,
@@ -37,7 +39,7 @@ export async function runJob(
       const next = await runStage(job, run, repo, onEvent);
       if (!next) return job;
       const wasCollected = job.stage.kind === "collect";
-      job = { ...next, backoff: null };
+      job = { ...withoutFailedFix(next), backoff: null };
       if (job.stage.kind === "ended") job = endJob(run.store, job, job.stage, repo, run.now());
       else saveJob(run.store, job);
       // Only now are its commits both in the mirror and on record. The removal runs beside the next stages, and what it
@@ -69,6 +71,8 @@ async function runStage(
       return checkWork(job, stage.outcome, repo);
     case "verify":
       return run.signal.aborted ? null : verifyWork(job, stage.outcome, repo);
+    case "evidence":
+      return run.signal.aborted ? null : gatherEvidence(job, stage.outcome, repo);
     case "push":
       return run.signal.aborted ? null : pushAndAnnounce(job, stage, run, repo);
     case "announce":

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { changeSchema } from "../evidence/flag.ts";
+import { testRunSchema } from "../evidence/test-runs.ts";
 
 const verificationSchema = z.object({
   kind: z.enum(["passed", "failed", "base-fails"]),
@@ -10,6 +11,9 @@ const verificationSchema = z.object({
   output: z.string(),
   /** It failed at first, and passed when it was run again. */
   isFlaky: z.boolean().optional(),
+  /** The base's tests on this commit's source, and this commit's tests on the base's. Each is run only if it can tell something. */
+  oldTests: testRunSchema.optional(),
+  newTests: testRunSchema.optional(),
 });
 export type Verification = z.infer<typeof verificationSchema>;
 
@@ -50,6 +54,12 @@ export const branchSchema = z.object({
   wasRewritten: z.boolean().default(false),
   /** What the check before the push found in the whole branch. */
   change: changeSchema.nullable(),
+  /** The runs of commits that this job adds to an open pull request, without those merged in. `from` is the commit before. */
+  ownChanges: z.array(z.object({ from: z.string(), to: z.string() })).default([]),
+  /** The parts of the issue that the open pull request lists as not done, as Markdown. */
+  pullRemaining: z.array(z.string()).default([]),
+  /** For work that does only part of its issue: a pushed commit whose message will close the issue all the same. */
+  closingCommit: z.string().optional(),
 });
 export type Branch = z.infer<typeof branchSchema>;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { type Report, reportSchema } from "../agent/api/report.ts";
+import { findingSchema, type Report, reportSchema } from "../agent/api/report.ts";
 import { type ExplainedDenial, explainedDenialSchema, sessionResultSchema } from "../agent/api/session.ts";
+import { EFFORTS } from "../config/schema.ts";
 import { attachmentSchema } from "../github/attachments.ts";
 import { type Branch, branchSchema } from "./branch.ts";
 import { type Feedback, feedbackSchema } from "./feedback.ts";
@@ -12,7 +13,12 @@ export type Spent = z.infer<typeof spentSchema>;
 export const NOTHING_SPENT: Spent = { ms: 0, usd: 0 };
 
 /** The limits are for all of a job's sessions together. */
-const settingsSchema = z.object({ model: z.string().nullable(), timeoutMs: z.number(), budgetUsd: z.number() });
+const settingsSchema = z.object({
+  model: z.string().nullable(),
+  effort: z.enum(EFFORTS).nullable().default(null),
+  timeoutMs: z.number(),
+  budgetUsd: z.number(),
+});
 export type JobSettings = z.infer<typeof settingsSchema>;
 
 /** What the planner asks for. */
@@ -43,20 +49,46 @@ export type Purpose = JobSpec["purpose"];
 /** What a session is for. A role with an `outcome` follows up on work whose outcome stands whatever this session says. */
 const roleSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["implement", "revise"]) }),
-  z.object({ kind: z.literal("repair"), outcome: workOutcomeSchema }),
+  z.object({ kind: z.enum(["repair", "second-look", "fix"]), outcome: workOutcomeSchema }),
 ]);
 export type Role = z.infer<typeof roleSchema>;
+
+/** A picture that the agent named in its report. `file` is ralph's copy, and `problem` is why it is not shown. */
+const pictureSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("saved"), caption: z.string(), file: z.string() }),
+  z.object({ kind: z.literal("uploaded"), caption: z.string(), url: z.string() }),
+  z.object({ kind: z.literal("failed"), caption: z.string(), problem: z.string() }),
+]);
+export type Picture = z.infer<typeof pictureSchema>;
 
 /** One run of the agent. It is added as it starts, and filled in when its work is collected. */
 const sessionSchema = z.object({
   /** Names its workspace, its transcript and its row in `attempts`. */
   id: z.string(),
-  role: z.enum(["implement", "revise", "repair"]),
+  role: z.enum(["implement", "revise", "repair", "second-look", "fix"]),
   report: reportSchema.nullable(),
+  /** How the session itself ended, which for a follow-up is not the job's outcome. */
+  outcome: workOutcomeSchema.optional(),
+  /** The model that answered. */
+  model: z.string().optional(),
+  pictures: z.array(pictureSchema).optional(),
   denials: z.array(explainedDenialSchema),
   spent: spentSchema,
 });
 export type Session = z.infer<typeof sessionSchema>;
+
+const findings = z.array(findingSchema);
+
+/** How far a job's second look has got. `sha` is the commit that it is about. */
+const secondLookSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("looking"), sha: z.string() }),
+  // `passed` is the branch as it goes out if the fix comes to nothing.
+  z.object({ kind: z.literal("fixing"), sha: z.string(), findings, passed: branchSchema }),
+  // `whyNotFixed` and `why` are Markdown that is safe to post.
+  z.object({ kind: z.literal("done"), sha: z.string(), fixed: findings, left: findings, whyNotFixed: z.string() }),
+  z.object({ kind: z.literal("not-run"), why: z.string() }),
+]);
+export type SecondLook = z.infer<typeof secondLookSchema>;
 
 const stageSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("attempt"), role: roleSchema }),
@@ -64,6 +96,7 @@ const stageSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("collect"), role: roleSchema, session: sessionResultSchema }),
   z.object({ kind: z.literal("check"), outcome: workOutcomeSchema }),
   z.object({ kind: z.literal("verify"), outcome: workOutcomeSchema }),
+  z.object({ kind: z.literal("evidence"), outcome: workOutcomeSchema }),
   z.object({ kind: z.literal("push"), outcome: workOutcomeSchema, push: z.boolean() }),
   z.object({ kind: z.literal("announce"), outcome: outcomeSchema }),
   // `link` is where the owner acts on it. `isCostShown` means that the pull request's body counts what it spent.
@@ -98,6 +131,7 @@ export const jobSchema = z.object({
   branch: branchSchema,
   /** Oldest first. A job that only retries a push starts with those of the job before. */
   sessions: z.array(sessionSchema),
+  secondLook: secondLookSchema.optional(),
   /** What earlier jobs on the branch cost. `spent` counts against this job's limits; `unshown` is in no pull request's body yet. */
   carried: z.object({ spent: spentSchema, unshown: spentSchema }),
   stage: stageSchema,
@@ -126,6 +160,15 @@ export function outcomeOf({ stage }: Job): Outcome | null {
 /** The outcome that stands during a session with this role, or null if that session decides it. */
 export function standingOutcome(role: Role): WorkOutcome | null {
   return "outcome" in role ? role.outcome : null;
+}
+
+/** Whether the job's next step is a session that it can do without. The pull request never waits for one of those. */
+export function awaitsOptionalSession({ stage }: Job): boolean {
+  return stage.kind === "attempt" && (stage.role.kind === "second-look" || stage.role.kind === "fix");
+}
+
+export function repoUrlOf({ spec }: Job): string {
+  return spec.url.replace(/\/(issues|pull)\/\d+$/, "");
 }
 
 export function ownSessions({ id, sessions }: Job): Session[] {

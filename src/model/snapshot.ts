@@ -20,9 +20,9 @@ export interface Snapshot {
   awaited: ReadonlyMap<string, Awaited>;
 }
 
-/** `waitsFor` is what the target in its turn waits for. */
+/** `waitsFor` is what the target in its turn waits for. `partialPulls` are its merged pull requests that did only part of it. */
 export type Awaited =
-  | { kind: "found"; dependency: IssueOrPull; waitsFor: Dependencies["waitsFor"] }
+  | { kind: "found"; dependency: IssueOrPull; waitsFor: Dependencies["waitsFor"]; partialPulls: number[] }
   | { kind: "missing" }
   | { kind: "unreadable" };
 

@@ -33,7 +33,8 @@ export type Work =
   | { kind: "relabel"; issue: IssueView; parks: Parking }
   /** What ralph gave the pull request `needs-attention` for has gone. */
   | { kind: "unpark"; pull: PullView }
-  | { kind: "resume"; job: Job };
+  /** With `whyNoSession`, the job goes on without the optional session that it awaits. That is Markdown, safe to post. */
+  | { kind: "resume"; job: Job; whyNoSession?: string };
 
 export type Task = Candidate & Work & { settings: JobSettings };
 /** A task that begins a job. */
@@ -70,6 +71,6 @@ export function purposeOf(work: Work): Purpose | null {
     case "unpark":
       return null;
     case "resume":
-      return work.job.stage.kind === "attempt" ? work.job.spec.purpose : null;
+      return work.job.stage.kind === "attempt" && !work.whyNoSession ? work.job.spec.purpose : null;
   }
 }

@@ -1,9 +1,12 @@
 import type { Reference } from "../config/repo-name.ts";
+import type { GitHub } from "../github/client.ts";
 import { bestEffort } from "../github/errors.ts";
 import { type IssueOrPull, readIssuesOrPulls } from "../github/references.ts";
+import { issueOfBranch } from "../model/branch-names.ts";
 import type { Awaited, IssueView, RepoSnapshot } from "../model/snapshot.ts";
 import { isTrusted } from "../model/trust.ts";
 import { originOf, referenceKey, uniqueReferences } from "../plan/parse-references.ts";
+import { isPartial } from "../posts/facts.ts";
 import type { RunContext } from "./context.ts";
 import { ParsedTexts } from "./parsed-texts.ts";
 import { loadTrust } from "./trust.ts";
@@ -25,7 +28,7 @@ export async function loadAwaited(run: RunContext, repos: readonly RepoSnapshot[
       // After a merge it matters whether the issue was reopened, which the poll does not read.
       if (issue.pulls.some(({ state }) => state === "MERGED")) continue;
       const dependency = asDependency(issue, repo);
-      awaited.set(referenceKey(dependency), { kind: "found", dependency, waitsFor: waitsOf(issue) });
+      awaited.set(referenceKey(dependency), { kind: "found", dependency, waitsFor: waitsOf(issue), partialPulls: [] });
     }
   }
   const loadWaits = waitsLoader(run);
@@ -37,20 +40,30 @@ export async function loadAwaited(run: RunContext, repos: readonly RepoSnapshot[
       const targets = await bestEffort(readIssuesOrPulls(connection.github, references));
       for (const [index, { waiter, ...reference }] of references.entries()) {
         const dependency = targets?.[index];
-        if (!dependency) {
+        const partialPulls = dependency && (await bestEffort(listPartialPulls(connection.github, dependency)));
+        if (!dependency || !partialPulls) {
           awaited.set(referenceKey(reference), { kind: dependency === null ? "missing" : "unreadable" });
           continue;
         }
         const waitsFor = await loadWaits(dependency, waiter);
         // It may have been named by its repo's old name.
         for (const name of [reference, dependency])
-          awaited.set(referenceKey(name), { kind: "found", dependency, waitsFor });
+          awaited.set(referenceKey(name), { kind: "found", dependency, waitsFor, partialPulls });
         const next = dependency.duplicateOf ? [...waitsFor, dependency.duplicateOf] : waitsFor;
         wanted.push(...next.map((it) => ({ ...it, waiter })));
       }
     }
   }
   return awaited;
+}
+
+/** It costs a request only for an issue that is still open after the merge of a pull request on one of ralph's branches. */
+async function listPartialPulls(github: GitHub, { repo, number, state, pulls }: IssueOrPull): Promise<number[]> {
+  const merged = pulls.filter((pull) => pull.state === "MERGED" && issueOfBranch(pull.branch) === number);
+  if (state === "done" || merged.length === 0) return [];
+  const references = merged.map((pull) => ({ repo, number: pull.number }));
+  const read = await readIssuesOrPulls(github, references);
+  return read.flatMap((pull) => (pull && isPartial(pull.pullBody ?? "", number) ? pull.number : []));
 }
 
 function asDependency(issue: IssueView, { name, isPrivate }: RepoSnapshot): IssueOrPull {

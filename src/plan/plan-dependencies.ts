@@ -73,7 +73,7 @@ function checkReference(
     };
   }
   const { dependency } = awaited;
-  if (isFinishedByMerge(dependency, repo) || dependency.state === "done") return null;
+  if (isFinishedByMerge(dependency, awaited.partialPulls, repo) || dependency.state === "done") return null;
   if (dependency.state === "open") return dependency;
   if (dependency.state === "closed-unmerged")
     return {
@@ -94,12 +94,17 @@ function checkReference(
 }
 
 /** An issue may stay open after its pull request is merged. Reopening it, or `ready`, says that there is more to do. */
-function isFinishedByMerge({ number, pulls, restarts }: IssueOrPull, { viewer, labels }: RepoRef): boolean {
+function isFinishedByMerge(
+  { number, pulls, restarts }: IssueOrPull,
+  partialPulls: readonly number[],
+  { viewer, labels }: RepoRef,
+): boolean {
   const isRestartedAfter = (mergedAt: number): boolean =>
     restarts.some(({ label, at }) =>
       label === null ? at >= mergedAt : at > mergedAt && sameName(label, labels.ready),
     );
-  return pulls.some(
+  const whole = pulls.filter((pull) => !partialPulls.includes(pull.number));
+  return whole.some(
     (pull) =>
       pull.state === "MERGED" && issueOfOwnPull(pull, viewer) === number && !isRestartedAfter(pull.closedAt ?? 0),
   );

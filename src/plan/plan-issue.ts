@@ -108,7 +108,8 @@ function planParked(issue: IssueView, label: LabelRole, repo: RepoSnapshot): Wor
   if (approvers.some((login) => isTrustedPerson(login, trust))) {
     return { kind: "implement", issue, trigger: `+1:${parking.post.id}`, release: "thumbs-up", accepts: true };
   }
-  const waiting = label === "needs_decision" ? "Waits for your answer." : "Waits for your reply.";
+  const partial = parking.key.partial ? `${repo.name}#${parking.key.partial} does only part of it. ` : "";
+  const waiting = label === "needs_decision" ? "Waits for your answer." : `${partial}Waits for your reply.`;
   const capped = cappedBot && ` ${inlineCode(cappedBot)} has had its rounds (\`review.copilot_rounds\`).`;
   return { reason, detail: waiting + (capped ?? "") };
 }
@@ -148,6 +149,9 @@ function finishedPullHold(issue: Issue, ready: IssueEvent, { name, viewer, label
     (pull) => pull.state !== "OPEN" && (pull.closedAt ?? Number.POSITIVE_INFINITY) >= ready.at,
   );
   if (!finished) return null;
+  // After the merge of a part, the rest needs no new approval.
+  const isPart = issue.comments.some((comment) => parseKey(comment, viewer)?.partial === finished.number);
+  if (finished.state === "MERGED" && isPart) return null;
   const ending = finished.state === "MERGED" ? "merged" : "closed";
   return {
     reason: `pull-${ending}`,

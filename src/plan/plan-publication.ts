@@ -2,6 +2,7 @@ import type { Pull } from "../github/pulls.ts";
 import type { Subject } from "../github/subject.ts";
 import { hasUnpushedFailure, verificationOf } from "../model/branch.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
+import { leavesParts } from "../model/claims.ts";
 import type { Job } from "../model/job.ts";
 import { type Parking, winningLabel } from "../model/labels.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -56,5 +57,5 @@ export function holdsBackFailure(job: Job, pull: Pull | undefined): boolean {
 export function parkingOf(job: Job, outcome: Outcome): Parking {
   if (outcome.kind === "asked") return "needs_decision";
   const isDone = outcome.kind === "finished" && verificationOf(job.branch)?.kind !== "failed";
-  return isDone ? null : "needs_attention";
+  return isDone && !leavesParts(job, outcome) ? null : "needs_attention";
 }

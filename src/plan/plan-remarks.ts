@@ -3,8 +3,8 @@ import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { admit, isBot, writtenOn } from "../model/trust.ts";
 import { isOwnLogin } from "../model/viewer.ts";
+import { parseDescription } from "../posts/facts.ts";
 import { isOwnPost, parkingPost, parseKey } from "../posts/post.ts";
-import { parseDescription } from "../posts/render-pull-body.ts";
 import { parseRemark, type Remark } from "./parse-remark.ts";
 
 /** A question or an offer in the agent's words, which a mere "ok" could accept. */

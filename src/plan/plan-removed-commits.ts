@@ -5,7 +5,7 @@ import type { Reason } from "../model/hold.ts";
 import type { Job } from "../model/job.ts";
 import type { PullView } from "../model/snapshot.ts";
 import type { Work } from "../model/task.ts";
-import { parseFacts } from "../posts/render-pull-body.ts";
+import { parseFacts } from "../posts/facts.ts";
 import { inlineCode } from "../text/escape.ts";
 
 /** Where the base is known to have been while a branch was built on it. `jobs` are those of the branch's issue. */

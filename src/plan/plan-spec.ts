@@ -5,7 +5,7 @@ import { admitTitle, approvalOf } from "../model/trust.ts";
 
 /** The settings that a job runs with. They are resolved again whenever it is resumed, so a changed config takes effect. */
 export function planSettings({ config: { agent } }: RepoSnapshot): JobSettings {
-  return { model: agent.model, timeoutMs: agent.timeout, budgetUsd: agent.budget_usd };
+  return { model: agent.model, effort: agent.effort, timeoutMs: agent.timeout, budgetUsd: agent.budget_usd };
 }
 
 /** What the job for a task is to do. */

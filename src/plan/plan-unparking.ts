@@ -3,8 +3,8 @@ import { roundsOf } from "../model/feedback.ts";
 import { lastChange } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { isOwnLogin } from "../model/viewer.ts";
+import { parseFacts } from "../posts/facts.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
-import { parseFacts } from "../posts/render-pull-body.ts";
 
 /**
  * Whether ralph gave the pull request `needs-attention` for red CI, a conflict or removed commits, and that cause has gone.

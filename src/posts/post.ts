@@ -19,6 +19,8 @@ const keyShape = z.object({
   trigger: z.string().optional(),
   /** The label that goes with the post. */
   parks: z.enum(["needs_decision", "needs_attention"]).optional(),
+  /** On an issue: the pull request that does only part of it. */
+  partial: z.number().optional(),
   /** Feedback and rounds that the post deals with. */
   settles: z.array(z.string()).optional(),
   /** Those of them that still lack an answer, and go into the next attempt. */

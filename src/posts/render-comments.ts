@@ -2,6 +2,7 @@ import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { Login } from "../github/shapes.ts";
 import { hasPushed, hasUnpushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
+import { leavesParts, listPartsLeft } from "../model/claims.ts";
 import { denialsOf, type Job, lastSessionAs, ownSessions, reportOf, spentOf } from "../model/job.ts";
 import type { Parking } from "../model/labels.ts";
 import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
@@ -11,11 +12,13 @@ import type { Viewer } from "../model/viewer.ts";
 import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
 import type { PostKey } from "./post.ts";
+import { renderTestWarnings } from "./render-evidence.ts";
 import {
   NO_VERIFY,
   renderDenial,
   renderLeft,
   renderList,
+  renderOwnChanges,
   renderReason,
   renderSpent,
   renderVerdict,
@@ -46,10 +49,15 @@ export function renderRepair(job: Job): string | null {
 }
 
 /** The hidden data of the comment that `renderParking` words. */
-export function parkingKeyOf(parks: Parking, outcome: Outcome): Pick<PostKey, "parks" | "question"> {
+export function parkingKeyOf(
+  parks: Parking,
+  job: Job,
+  outcome: Outcome,
+): Pick<PostKey, "parks" | "question" | "partial"> {
   if (!parks) return {};
   return {
     parks,
+    ...(leavesParts(job, outcome) && { partial: job.branch.pull?.number }),
     ...(outcome.kind === "asked" && { question: safeMarkdown(outcome.question, 10_000).slice(0, 1000) }),
   };
 }
@@ -61,7 +69,9 @@ export function renderUpdate(job: Job, caveats: readonly string[]): string {
       ? `🔁 Updated from #${job.spec.issue}.`
       : `🔁 Looked at again for #${job.spec.issue}. Nothing was pushed.`,
     renderSummary(job),
+    hasPushed(job.branch) && renderOwnChanges(job.branch),
     renderVerdict(verificationOf(job.branch), NO_VERIFY),
+    renderTestWarnings(verificationOf(job.branch)),
     ...caveats,
   );
 }
@@ -69,6 +79,10 @@ export function renderUpdate(job: Job, caveats: readonly string[]): string {
 /** The comment that parks an issue or a pull request: what happened, where the work is, and how to go on. */
 export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string {
   const spent = spentOf(job);
+  if (leavesParts(job, outcome)) {
+    const hasFailed = verificationOf(job.branch)?.kind === "failed";
+    return paragraphs(hasFailed && renderStop(job, outcome), renderPartsLeft(job, repo.labels));
+  }
   return paragraphs(
     outcome.kind === "asked" ? renderQuestion(job, outcome) : renderStop(job, outcome),
     renderList("Denied commands", denialsOf(job).map(renderDenial)),
@@ -77,6 +91,15 @@ export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string
     renderWorkLocation(job, outcome, repo.url),
     renderHowToContinue(job, outcome, repo.labels),
     spent.ms > 0 && `<sub>${renderSpent(spent)}</sub>`,
+  );
+}
+
+/** The comment that parks an issue whose pull request does only part of it. */
+export function renderPartsLeft(job: Job, labels: LabelNames): string {
+  return paragraphs(
+    renderList(`#${job.branch.pull?.number} does only part of this. Still to do:`, listPartsLeft(job)),
+    "Merging it leaves this issue open, and releases nothing that waits for it.",
+    `Reply here or apply ${inlineCode(labels.ready)}, and ralph does the rest: in that pull request while it is open, or in a new one once it is merged. If the rest is not needed, close this issue after the merge.`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { hasPushed, hasUnpushed, verificationOf } from "../model/branch.ts";
+import { listPartsLeft } from "../model/claims.ts";
 import type { NightEvent } from "../model/event.ts";
 import { denialsOf, type Job } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -76,5 +77,7 @@ function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
     };
   }
   const link = job.branch.pull && { label: `PR #${job.branch.pull.number}`, url: job.branch.pull.url };
-  return { kind: result === "failed" ? "attention" : "opened", link, text: caveat };
+  const isPart = listPartsLeft(job).length > 0;
+  const text = [isPart && "It does only part of the issue, which stays open.", caveat].filter(Boolean).join(" ");
+  return { kind: result === "failed" ? "attention" : "opened", link, text };
 }

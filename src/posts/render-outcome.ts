@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
 import type { ExplainedDenial } from "../agent/api/session.ts";
-import type { LeftFile, Verification } from "../model/branch.ts";
+import type { Branch, LeftFile, Verification } from "../model/branch.ts";
 import type { Spent } from "../model/job.ts";
 import type { Outcome, StopCause } from "../model/outcome.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../text/escape.ts";
@@ -83,6 +83,16 @@ export function renderVerification(verification: Verification | null, reason = N
     output &&
       collapsed(verification?.isFlaky ? "Output of the run that failed" : "Output", outputBlock(tail(output, 3000))),
   );
+}
+
+/** Links to what a job has added to its pull request. Null if it only merged. */
+export function renderOwnChanges({ pull, ownChanges }: Branch): string | null {
+  const links = ownChanges.slice(0, 5).map(({ from, to }, index) => {
+    const label = ownChanges.length > 1 ? `part ${index + 1}` : "See just these changes";
+    return `[${label}](${pull?.url}/changes/${from}..${to})`;
+  });
+  if (links.length === 0) return null;
+  return links.length > 1 ? `See just these changes: ${links.join(", ")}.` : `${links[0]}.`;
 }
 
 export function renderDenial({ command, rule }: ExplainedDenial): string {

@@ -10,7 +10,8 @@ import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } fro
 import { count } from "../text/plain-text.ts";
 import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
-import { NO_VERIFY, renderChecks, renderLeft, renderList, renderVerdict } from "./render-outcome.ts";
+import { renderTestWarnings } from "./render-evidence.ts";
+import { NO_VERIFY, renderChecks, renderLeft, renderList, renderOwnChanges, renderVerdict } from "./render-outcome.ts";
 import { hasNewFacts } from "./render-pull-body.ts";
 import { renderReruns } from "./render-reruns.ts";
 
@@ -51,10 +52,13 @@ function replyTo(item: FeedbackItem, job: Job): string | null {
 
 /** What became of the commits, and the verdict if there is a new one. It goes below the agent's own words. */
 export function renderPushed(job: Job, caveats: readonly string[]): string {
+  const verification = verificationOf(job.branch);
   const pushed = hasPushed(job.branch) ? `Pushed ${job.branch.head.slice(0, 7)}. ` : "";
   return paragraphs(
     ...caveats,
-    hasNewFacts(job) && pushed + renderVerdict(verificationOf(job.branch), NO_VERIFY),
+    hasNewFacts(job) && pushed + renderVerdict(verification, NO_VERIFY),
+    pushed && renderTestWarnings(verification),
+    pushed && renderOwnChanges(job.branch),
     pushed && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
   );
 }

@@ -1,4 +1,5 @@
 import type { Reason } from "../model/hold.ts";
+import { awaitsOptionalSession } from "../model/job.ts";
 import { listMergeTargets } from "../model/merge-target.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { holdOf, type Plan, purposeOf, type Task } from "../model/task.ts";
@@ -37,7 +38,7 @@ export async function buildPlan(
 }
 
 /** Moves each task that `reasonFor` gives a reason for from the queue to the holds. */
-export function holdTasks({ queue, holds }: Plan, reasonFor: (task: Task) => Reason | null | undefined): Plan {
+function holdTasks({ queue, holds }: Plan, reasonFor: (task: Task) => Reason | null | undefined): Plan {
   const plan: Plan = { queue: [], holds: [...holds] };
   for (const task of queue) {
     const reason = reasonFor(task);
@@ -60,8 +61,17 @@ export function rememberedGate(run: RunContext, task: Task): Gate {
   return question ? peekGate(question) : { kind: "open" };
 }
 
-export function gateReason(gate: Gate): Reason | null {
-  return gate.kind === "closed" ? { reason: "gate", detail: safeInline(gate.detail) } : null;
+/** Holds each task whose gate is closed. One that can do without its session stays in the queue, and skips that. */
+export function applyGates({ queue, holds }: Plan, gateFor: (task: Task) => Gate): Plan {
+  const plan: Plan = { queue: [], holds: [...holds] };
+  for (const task of queue) {
+    const gate = gateFor(task);
+    if (gate.kind === "open") plan.queue.push(task);
+    else if (task.kind === "resume" && awaitsOptionalSession(task.job))
+      plan.queue.push({ ...task, whyNoSession: "The usage gate was closed." });
+    else plan.holds.push(holdOf(task, { reason: "gate", detail: safeInline(gate.detail) }));
+  }
+  return plan;
 }
 
 async function findConflictTurns(run: RunContext, queue: Task[]): Promise<Map<Task, Reason>> {

@@ -19,7 +19,7 @@ import { markdownToText } from "../text/parse.ts";
 import type { Gate } from "../usage/plan-gate.ts";
 import { usageReader } from "../usage/sources.ts";
 import { inspectUsage } from "../usage/summary.ts";
-import { buildPlan, gateQuestion, gateReason, holdTasks, rememberedGate } from "./build-plan.ts";
+import { applyGates, buildPlan, gateQuestion, rememberedGate } from "./build-plan.ts";
 import { checkAgent, checkMachine, requireSomeRepo } from "./preflight.ts";
 
 /** The plan that a run would start from, behind a fresh reading of usage. */
@@ -45,7 +45,7 @@ export async function previewRun(context: ProcessContext, skipWaits: boolean): P
       }
       gates.set(task, gate);
     }
-    return holdTasks(plan, (task) => gateReason(gates.get(task) ?? { kind: "open" }));
+    return applyGates(plan, (task) => gates.get(task) ?? { kind: "open" });
   });
 }
 

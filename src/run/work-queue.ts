@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Hold } from "../model/hold.ts";
 import { issueOf, type Plan, type Task } from "../model/task.ts";
 import type { ClosedGate, Gate } from "../usage/plan-gate.ts";
-import { gateReason, holdTasks } from "./build-plan.ts";
+import { applyGates } from "./build-plan.ts";
 
 export interface QueueSteps {
   /** Observes and plans afresh. */
@@ -49,16 +49,16 @@ export async function workQueue(
         end.isRestarting = true;
         break;
       }
-      for (const task of queue) {
+      for (const planned of queue) {
         if (running.size >= slots || signal.aborted) break;
-        if (!hasRoom(task, [...new Set([...before, ...running.keys()])])) continue;
+        if (!hasRoom(planned, [...new Set([...before, ...running.keys()])])) continue;
         // A task that account trouble interrupted is back in the queue, and the gate is why it waits.
-        const isRepeat = started.has(identityOf(task));
-        const gate = isRepeat ? steps.peek(task) : await steps.gate(task);
-        if (gate.kind === "closed") {
-          end.holds.push(...holdTasks({ queue: [task], holds: [] }, () => gateReason(gate)).holds);
-          end.gate ??= gate;
-        } else if (!isRepeat && !signal.aborted) {
+        const gate = started.has(identityOf(planned)) ? steps.peek(planned) : await steps.gate(planned);
+        const gated = applyGates({ queue: [planned], holds: [] }, () => gate);
+        const [task] = gated.queue;
+        end.holds.push(...gated.holds);
+        if (gate.kind === "closed") end.gate ??= gate;
+        if (task && !started.has(identityOf(task)) && !signal.aborted) {
           started.add(identityOf(task));
           before.push(task);
           running.set(
@@ -107,6 +107,6 @@ function identityOf(task: Task): string {
     case "unpark":
       return subject;
     case "resume":
-      return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.sessions.length}`;
+      return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.sessions.length} ${task.whyNoSession}`;
   }
 }

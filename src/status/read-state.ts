@@ -43,6 +43,7 @@ const STAGES: Record<Stage["kind"], string> = {
   collect: "Saving the work",
   check: "Checking the work",
   verify: "Verifying",
+  evidence: "Gathering evidence",
   push: "Pushing",
   announce: "Posting the result",
   ended: "Finishing",

@@ -8,7 +8,7 @@ import { refusedToken } from "../github/token.ts";
 import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { planPolicy } from "../plan/plan-window.ts";
-import { buildPlan, gateReason, holdTasks, rememberedGate } from "../run/build-plan.ts";
+import { applyGates, buildPlan, rememberedGate } from "../run/build-plan.ts";
 import { withSnapshot } from "../run/preview.ts";
 import { UserError } from "../system/user-error.ts";
 import { type Answer, planAnswer, planIgnored, planUnlisted } from "./plan-answer.ts";
@@ -31,7 +31,7 @@ async function answer(about: Reference, run: RunContext, snapshot: Snapshot): Pr
   if (!repo) return explainMissingRepo(about, snapshot);
   const running = listRunning(run.store, run.paths);
   const plan = await buildPlan(run, snapshot, planPolicy(run.config.schedule, snapshot.now, null));
-  const gated = holdTasks(plan, (task) => gateReason(rememberedGate(run, task)));
+  const gated = applyGates(plan, (task) => rememberedGate(run, task));
   return planAnswer(about.number, repo, gated, running) ?? explainIgnored(about.number, repo, githubOf(run, repo));
 }
 

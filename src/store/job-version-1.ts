@@ -17,7 +17,7 @@ const flatJob = z.looseObject({
 type FlatJob = z.infer<typeof flatJob>;
 
 /** Version 1 did not store them. The planner resolves a job's settings anew whenever it resumes the job. */
-const SETTINGS: JobSettings = { model: null, timeoutMs: 90 * 60_000, budgetUsd: 25 };
+const SETTINGS: JobSettings = { model: null, effort: null, timeoutMs: 90 * 60_000, budgetUsd: 25 };
 
 export const jobOfVersion1: z.ZodType<Job> = flatJob.transform(upgrade).pipe(jobSchema);
 

@@ -66,6 +66,14 @@ export function renderInForm(message: string, { prefix, signsOff }: MessageForm,
   return signsOff && !SIGN_OFF.test(text) ? `${prefixed}\n\nSigned-off-by: ${name} <${email}>` : prefixed;
 }
 
+/** The message without the words at which GitHub would close the issue. */
+export function withoutClosing(message: string, issue: number): string {
+  const reference = `(?:(?:[\\w.-]+/[\\w.-]+)?#|gh-|https?://\\S+/issues/)${issue}\\b`;
+  const closing = new RegExp(`\\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?)\\s+(?=${reference})`, "gi");
+  // "fix:" may be the prefix that the repo's commits must have.
+  return message.replace(closing, (_, word: string, colon: string) => (colon ? `${word}: part of ` : "Part of "));
+}
+
 function bareSubject(message: string): string {
   return (message.split("\n", 1)[0] ?? "").replace(ANY_PREFIX, "");
 }

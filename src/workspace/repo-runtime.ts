@@ -70,7 +70,7 @@ export async function openRepo(
   };
 }
 
-interface Checkout extends StartingPoint {
+export interface Checkout extends StartingPoint {
   /** Names the workspace's folder and its log. */
   name: string;
 }
@@ -90,7 +90,7 @@ export async function prepareWorkspace(
   const workspace = await createWorkspace({ ...repo, ...checkout, dir: join(repo.workspaces, checkout.name) });
   await copyFiles(workspace, config.copy);
   const extras = { env: repo.setupVariables, read: config.setup_read };
-  const failure = await run(repo, workspace, checkout.name, config.setup, extras);
+  const failure = await runStep(repo, workspace, checkout.name, config.setup, extras);
   const unset = config.setup_env.filter((name) => !repo.setupVariables[name]);
   return { workspace, failure: failure && { ...failure, unset } };
 }
@@ -103,7 +103,7 @@ export async function tryCommit(repo: RepoRuntime, checkout: Checkout, command: 
   try {
     const { workspace, failure: setupFailure } = await prepareWorkspace(repo, checkout);
     if (setupFailure) return { kind: "not-run", failure: setupFailure };
-    const failure = await run(repo, workspace, checkout.name, command, {});
+    const failure = await runStep(repo, workspace, checkout.name, command);
     return failure ? { kind: "failed", failure } : { kind: "passed" };
   } finally {
     await removeWorkspace(join(repo.workspaces, checkout.name));
@@ -128,12 +128,13 @@ export function describeFailure({ kind, exitCode, unset = [] }: Failure): string
   return [how, ...unset.map((name) => `${name} is not set`)].join("; ");
 }
 
-async function run(
+/** Runs one of the owner's commands, if it is set. Null means that it passed. `name` names the log. */
+export async function runStep(
   { config, logs, secrets, signal }: RepoRuntime,
   workspace: Workspace,
   name: string,
   command: string | null,
-  extras: { env?: Record<string, string>; read?: string[] },
+  extras: { env?: Record<string, string>; read?: string[] } = {},
 ): Promise<Failure | null> {
   if (!command) return null;
   const logFile = join(logs, `${name}.log`);

@@ -77,9 +77,10 @@ interface SessionRequest {
 export interface UnattendedRequest extends SessionRequest {
   abilities: readonly Ability[];
   reportSchema: z.ZodType;
+  effort: AgentConfig["effort"];
   budgetUsd: number;
-  /** Folders outside the checkout that it may read. */
-  folders: string[];
+  /** Folders outside the checkout that it may read, and those that it may also write to. */
+  folders: { read: string[]; write: string[] };
 }
 
 export interface PersonalRequest extends SessionRequest {

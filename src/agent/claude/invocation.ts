@@ -53,9 +53,10 @@ const BILLED_ELSEWHERE = /^(ANTHROPIC_(\w+_)?(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_US
 
 export function unattendedCommand(
   { claude, config, login, permissions, env }: ClaudeSetup,
-  { abilities, reportSchema, model, budgetUsd, folders }: Omit<UnattendedRequest, "wrap">,
+  { abilities, reportSchema, model, effort, budgetUsd, folders }: Omit<UnattendedRequest, "wrap">,
 ): Omit<Command, "cwd"> {
-  const { mcp_config: mcpConfig } = config;
+  // An MCP server may change things, so a read-only session gets none.
+  const mcpConfig = abilities.includes("edit") ? config.mcp_config : null;
   const args = [
     ...STREAM_ARGS,
     ...permissionArgs(permissions),
@@ -69,16 +70,17 @@ export function unattendedCommand(
     // Its validator knows draft 7.
     ...["--json-schema", JSON.stringify(z.toJSONSchema(reportSchema, { target: "draft-7", io: "input" }))],
     ...(model ? ["--model", model] : []),
+    ...(effort ? ["--effort", effort] : []),
     ...(mcpConfig ? ["--mcp-config", mcpConfig] : []),
-    ...folders.flatMap((folder) => ["--add-dir", folder]),
+    ...[...folders.read, ...folders.write].flatMap((folder) => ["--add-dir", folder]),
   ];
-  const read = [...(mcpConfig ? [mcpConfig] : []), ...folders];
+  const read = [...(mcpConfig ? [mcpConfig] : []), ...folders.read];
   return {
     command: claude,
     args,
     env: agentEnvironment({ host: env, agent: config, login }),
     read,
-    write: login.write,
+    write: [...login.write, ...folders.write],
   };
 }
 

@@ -1,13 +1,14 @@
 import prettyMs from "pretty-ms";
 import type { RepoConfig } from "../../config/config.ts";
 import { type Branch, hasUnpushed } from "../../model/branch.ts";
+import { MOST_PICTURES } from "../../model/claims.ts";
 import { type Job, outcomeOf, type Role, reportOf, type Spent } from "../../model/job.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { dollars, truncate } from "../../text/plain-text.ts";
 import type { Failure } from "../../workspace/repo-runtime.ts";
 import type { Prompts } from "./prompts.ts";
-import { ROLES } from "./roles.ts";
+import { isReadOnly, ROLES } from "./roles.ts";
 
 interface PromptParts {
   job: Job;
@@ -17,23 +18,24 @@ interface PromptParts {
   remaining: Spent;
   /** Set when setup passes on the base, and fails on this branch. */
   setupFailure: Failure | null;
+  /** What the role adds between the facts of the job and the briefing. */
+  context: string | undefined;
+  /** The folder in which the agent may save screenshots. */
+  pictures: string | null;
 }
 
 /** Instructions first, then the facts, then other people's text. */
-export function renderPrompt({ job, prompts, config, role, remaining, setupFailure }: PromptParts): string {
-  const { promptName, renderContext } = ROLES[role.kind];
+export function renderPrompt(parts: PromptParts): string {
+  const { job, prompts, role, remaining, setupFailure, context } = parts;
   return paragraphs(
-    prompts[promptName],
-    prompts.unattended,
+    prompts[ROLES[role.kind].promptName],
+    !isReadOnly(role) && prompts.unattended,
     prompts.instructions && `## The owner's instructions\n\n${prompts.instructions}`,
     "## This job",
     bullets([
       `Repository ${job.spec.repo}, on the branch ${inlineCode(job.branch.name)}. The base is ${inlineCode(job.branch.target.name)}.`,
       `You have ${prettyMs(remaining.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and ${dollars(remaining.usd)}.`,
-      ...(config.setup && !setupFailure ? [`${inlineCode(config.setup, 1000)} has been run.`] : []),
-      ...(config.verify
-        ? [`Afterwards ralph runs ${inlineCode(config.verify, 1000)} on a fresh checkout of your last commit.`]
-        : []),
+      ...(isReadOnly(role) ? [] : renderWorkFacts(parts)),
     ]),
     setupFailure &&
       paragraphs(
@@ -41,9 +43,22 @@ export function renderPrompt({ job, prompts, config, role, remaining, setupFailu
         "Mend that first.",
         fenced(setupFailure.output),
       ),
-    renderContext?.(job),
+    context,
     job.briefing.text,
   );
+}
+
+function renderWorkFacts({ job, config, setupFailure, pictures }: PromptParts): string[] {
+  const { setup, verify, review } = config;
+  const { pull, pullRemaining } = job.branch;
+  return [
+    setup && !setupFailure && `${inlineCode(setup, 1000)} has been run.`,
+    verify && `Afterwards ralph runs ${inlineCode(verify, 1000)} on a fresh checkout of your last commit.`,
+    pictures && `To show up to ${MOST_PICTURES} screenshots, save them in ${pictures} and name them in \`pictures\`.`,
+    review.labels.length > 0 && `You may give the pull request these \`labels\`: ${JSON.stringify(review.labels)}.`,
+    pullRemaining.length > 0 &&
+      `#${pull?.number} does only part of the issue, and lists what is left. Keep \`remaining\` true to that.`,
+  ].filter((fact) => typeof fact === "string");
 }
 
 /** What the last job on the branch left for this one. */

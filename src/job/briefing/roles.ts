@@ -1,9 +1,9 @@
 import type * as z from "zod";
 import type { Ability } from "../../agent/api/driver.ts";
-import { type Report, reportSchema } from "../../agent/api/report.ts";
-import { type Job, type Role, reportOf } from "../../model/job.ts";
-import { fenced, inlineCode, paragraphs } from "../../text/escape.ts";
-import { truncate } from "../../text/plain-text.ts";
+import { fixReportSchema, type Report, secondLookReportSchema, workReportSchema } from "../../agent/api/report.ts";
+import type { Job, Role } from "../../model/job.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { buildReviewContext, renderFailureContext, renderFixContext } from "./contexts.ts";
 import type { PromptName } from "./prompts.ts";
 
 /** What sets the sessions of one role apart. */
@@ -14,24 +14,27 @@ interface RoleDefinition {
   /** The fields of `Report` that it is asked for. */
   reportSchema: z.ZodType<Report>;
   /** What it is told between the facts of the job and the briefing. */
-  renderContext?(job: Job): string;
+  buildContext?(job: Job, repo: RepoRuntime): string | Promise<string>;
 }
 
-const WORKER = { abilities: ["shell", "read", "edit", "search", "delegate", "web"], reportSchema } as const;
+const WORKER = {
+  abilities: ["shell", "read", "edit", "search", "delegate", "web"],
+  reportSchema: workReportSchema,
+} as const;
 
 export const ROLES: Record<Role["kind"], RoleDefinition> = {
   implement: { ...WORKER, promptName: "implement" },
   revise: { ...WORKER, promptName: "revise" },
-  repair: { ...WORKER, promptName: "repair", renderContext: renderFailure },
+  repair: { ...WORKER, promptName: "repair", buildContext: renderFailureContext },
+  "second-look": {
+    promptName: "second-look",
+    abilities: ["read", "search"],
+    reportSchema: secondLookReportSchema,
+    buildContext: buildReviewContext,
+  },
+  fix: { ...WORKER, promptName: "fix", reportSchema: fixReportSchema, buildContext: renderFixContext },
 };
 
-function renderFailure(job: Job): string {
-  const { verification } = job.branch;
-  const report = reportOf(job);
-  return paragraphs(
-    verification && `## The failure: ${inlineCode(verification.command, 1000)}, ${verification.how}`,
-    verification && fenced(verification.output),
-    report && paragraphs("## What the first attempt reported", fenced(truncate(report.summary, 10_000))),
-    "# Background: the task that was worked on",
-  );
+export function isReadOnly(role: Role): boolean {
+  return !ROLES[role.kind].abilities.includes("edit");
 }

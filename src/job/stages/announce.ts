@@ -1,6 +1,7 @@
 import { ensureLabels } from "../../github/labels.ts";
 import type { Subject } from "../../github/subject.ts";
 import { hasUnpushed } from "../../model/branch.ts";
+import { listPartsLeft } from "../../model/claims.ts";
 import type { Feedback, FeedbackItem } from "../../model/feedback.ts";
 import { ended, isFailedProbe, type Job, reportOf } from "../../model/job.ts";
 import { hasLabel, isTimelineLate, labelChange } from "../../model/labels.ts";
@@ -15,6 +16,7 @@ import { answerTo, hasNothingNew, renderConclusion, renderRevisionLine } from ".
 import { safeInline } from "../../text/escape.ts";
 import { count } from "../../text/plain-text.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { ensureRestParked } from "./park-rest.ts";
 import { answersOf, ensureAnswers } from "./post-answers.ts";
 import { Poster } from "./poster.ts";
 import { ensureRerun } from "./rerun.ts";
@@ -50,12 +52,13 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
     const caveats = await poster.ensureCurrent(pull, outcome, revision);
     if (!parks) await poster.ensureComment(pull.number, key, renderUpdate(job, caveats));
   }
+  if (openedHere || updates) await poster.ensureAgentLabels(pull);
   // Comment first. After a crash in between, the labels follow from the comment's key;
   // the other order would park the issue with nothing to answer.
   if (parks && issue?.isOpen) {
     // What was written during the attempt counts as a reply.
     const open = unseen.length > 0 ? unseen.map(({ id }) => id) : undefined;
-    const data = { ...key, ...parkingKeyOf(parks, outcome), open };
+    const data = { ...key, ...parkingKeyOf(parks, job, outcome), open };
     link = (await poster.ensureComment(spec.issue, data, renderParking(job, outcome, repo))).url;
   }
   // `ready` applied anew since the job began is the owner's call for another one.
@@ -87,8 +90,10 @@ async function announceRevision(
   const parks = parkingOf(job, outcome);
   const keep = parks ? labels[parks] : feedback.stillOpen.length > 0 && hasLabel(pull, attention) && attention;
   await ensureLabels(github, name, pull, { add: [], remove: [attention, decision].filter((label) => label !== keep) });
-  if (subject.issue && hasNewFacts(job) && poster.mendsDraft(pull))
+  if (subject.issue && hasNewFacts(job) && poster.mendsDraft(pull) && listPartsLeft(job).length === 0)
     await ensureLabels(github, name, subject.issue, { add: [], remove: [attention] });
+  if (hasNewFacts(job)) await ensureRestParked(job, subject, poster, repo);
+  if (outcome.kind === "finished") await poster.ensureAgentLabels(pull);
   const caveats = await poster.ensureCurrent(pull, outcome, renderRevisionLine(job, feedback));
   const unanswered: FeedbackItem[] = [];
   const answers: Answered[] = [];
@@ -115,7 +120,7 @@ async function announceRevision(
       unanswered: unanswered.length,
       parksIn: parks && repo,
     });
-    link = (await poster.ensureComment(pull.number, { ...key, ...parkingKeyOf(parks, outcome) }, text)).url;
+    link = (await poster.ensureComment(pull.number, { ...key, ...parkingKeyOf(parks, job, outcome) }, text)).url;
   }
   if (keep) await ensureLabels(github, name, pull, { add: [keep], remove: [] });
   return ended(job, outcome, link, hasNewFacts(job));

@@ -3,14 +3,21 @@ import { agentDriver } from "../../agent/agent.ts";
 import type { SessionEvent, SessionResult } from "../../agent/api/session.ts";
 import { mergeMessage } from "../../model/branch.ts";
 import type { Job, Role, Session } from "../../model/job.ts";
-import { latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
+import {
+  awaitsOptionalSession,
+  latestSessionId,
+  NOTHING_SPENT,
+  ownSessions,
+  standingOutcome,
+} from "../../model/job.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
+import { renderReason } from "../../posts/render-outcome.ts";
 import { saveJob, saveSessionEnd, saveSessionPoints, saveSessionStart } from "../../store/jobs.ts";
 import { readPause } from "../../store/steering.ts";
 import { readSessionStart } from "../../store/transcripts.ts";
 import { describeError } from "../../system/user-error.ts";
-import { paragraphs } from "../../text/escape.ts";
+import { paragraphs, safeInline } from "../../text/escape.ts";
 import { recordCost, startMeter } from "../../usage/ledger.ts";
 import { usageReader } from "../../usage/sources.ts";
 import { isAncestor } from "../../workspace/history.ts";
@@ -23,14 +30,16 @@ import {
   tryCommit,
 } from "../../workspace/repo-runtime.ts";
 import { inSandbox } from "../../workspace/repository.ts";
-import { beginMerge, markReady, removeWorkspace } from "../../workspace/workspace.ts";
+import { beginMerge, createWorkspace, markReady, removeWorkspace } from "../../workspace/workspace.ts";
 import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
-import { ROLES } from "../briefing/roles.ts";
+import { isReadOnly, ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
-import { inRepoScope, ScopedError, scopeOf } from "../failures/failure-scope.ts";
+import { inRepoScope, originalError, ScopedError, scopeOf } from "../failures/failure-scope.ts";
 import { freeFullDisk } from "../failures/full-disk.ts";
+import { makePictureFolder } from "./pictures.ts";
 import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
+import { withoutOptionalSession } from "./plan-second-look.ts";
 import { withPortLock } from "./port-lock.ts";
 
 /** For a session during which ralph was killed, and whose transcript has no result. */
@@ -54,6 +63,7 @@ export async function attempt(
   onEvent: (event: SessionEvent) => void,
 ): Promise<Job> {
   const exhausted = outOfBudgetOutcome(job);
+  if (exhausted && awaitsOptionalSession(job)) return withoutOptionalSession(job, renderReason(exhausted));
   if (exhausted) return { ...job, stage: { kind: "check", outcome: standingOutcome(role) ?? exhausted } };
   const session: Session = {
     id: `${job.id}-${ownSessions(job).length + 1}`,
@@ -66,7 +76,10 @@ export async function attempt(
   // The owner may pause while the session waits for the lock.
   return withPortLock("session", repo.id, async () =>
     readPause(run.store, run.now()) ? job : runSession(running, role, run, repo, onEvent),
-  );
+  ).catch((error: unknown) => {
+    if (!awaitsOptionalSession(job) || run.signal.aborted || scopeOf(error, run.paths) === "run") throw error;
+    return withoutOptionalSession(job, safeInline(run.secrets.redact(describeError(originalError(error))), 300));
+  });
 }
 
 /** For a job during which ralph was killed. If the agent had finished, its transcript has the result. */
@@ -86,12 +99,17 @@ async function runSession(
   const [id, transcript, remaining] = [latestSessionId(job), transcriptOf(job, repo), remainingOf(job)];
   const agent = await inRepoScope(() => run.agentFor(repo.config.agent));
   const prompts = await inRepoScope(() => loadPrompts(repo.config.agent));
-  const { workspace, setupFailure } = await prepare(job, repo).catch(async (error: unknown) => {
+  const { abilities, reportSchema, buildContext } = ROLES[role.kind];
+  const context = await buildContext?.(job, repo);
+  const preparing = isReadOnly(role) ? prepareForReading(job, repo) : prepare(job, repo);
+  const { workspace, setupFailure } = await preparing.catch(async (error: unknown) => {
     await removeWorkspace(join(repo.workspaces, id));
     throw error;
   });
   const { folders, note } = await fetchScreenshots(job.briefing.screenshots, workspace.dir, repo);
-  const prompt = paragraphs(renderPrompt({ job, prompts, config: repo.config, role, remaining, setupFailure }), note);
+  const pictures = isReadOnly(role) ? null : makePictureFolder(workspace);
+  const parts = { job, prompts, config: repo.config, role, remaining, setupFailure, context, pictures };
+  const prompt = paragraphs(renderPrompt(parts), note);
   store.transaction(() => {
     saveJob(store, job);
     saveSessionStart(store, { id, jobId: job.id, at: now(), transcript });
@@ -99,13 +117,14 @@ async function runSession(
   const meter = startMeter({ store, night: nightOf(now(), run.config.schedule), now });
   const running = inSandbox(workspace, (sandbox) =>
     agent.runUnattended({
-      abilities: ROLES[role.kind].abilities,
-      reportSchema: ROLES[role.kind].reportSchema,
+      abilities,
+      reportSchema,
       prompt,
       transcript,
-      folders,
+      folders: { read: folders, write: pictures ? [pictures] : [] },
       signal,
       model: job.spec.settings.model,
+      effort: job.spec.settings.effort,
       timeoutMs: remaining.ms,
       budgetUsd: remaining.usd,
       wrap: (command) => sandbox.wrap({ ...command, cwd: workspace.tree }),
@@ -154,7 +173,19 @@ function saveResult(job: Job, role: Role, session: SessionResult, { store, confi
   return reported;
 }
 
-async function prepare(job: Job, repo: RepoRuntime): Promise<{ workspace: Workspace; setupFailure: Failure | null }> {
+interface Prepared {
+  workspace: Workspace;
+  setupFailure: Failure | null;
+}
+
+/** A bare checkout, with no `copy` or `setup`. It is never marked ready, so nothing in it is ever saved. */
+async function prepareForReading(job: Job, repo: RepoRuntime): Promise<Prepared> {
+  const { name: branch, head: start, target: base } = job.branch;
+  const dir = join(repo.workspaces, latestSessionId(job));
+  return { workspace: await createWorkspace({ ...repo, dir, branch, start, base }), setupFailure: null };
+}
+
+async function prepare(job: Job, repo: RepoRuntime): Promise<Prepared> {
   const { name, head, start, target, conflicts } = job.branch;
   // What fails on the base too is the repo's failure. Setup that the branch itself broke is the agent's to mend.
   const blameBase = async (error: unknown): Promise<void> => {

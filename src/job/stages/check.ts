@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Change } from "../../evidence/flag.ts";
 import { readChanges } from "../../evidence/read-changes.ts";
 import { verificationOf } from "../../model/branch.ts";
+import { hasNewClaims } from "../../model/claims.ts";
 import { type Job, type Stage, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { diffStat, isAncestor, mergeBase } from "../../workspace/history.ts";
@@ -14,6 +15,7 @@ import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
 import { withoutRemovedCommits } from "./follow-base.ts";
 import { withKeptHead } from "./keep-head.ts";
+import { withIssueLeftOpen } from "./leave-issue-open.ts";
 import { passHooks } from "./pass-hooks.ts";
 import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
@@ -22,12 +24,13 @@ export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRun
   const { job: claimed, outcome } = await passHooks(saved, reported, repo);
   const facts = await readFacts(claimed, repo);
   const concluded = planByFacts(claimed, outcome, facts);
-  const wantsVerdict = claimed.branch.pullLacksPass && repo.config.verify !== null && concluded.kind === "finished";
+  const hasNews = (claimed.branch.pullLacksPass && repo.config.verify !== null) || hasNewClaims(claimed);
+  const wantsVerdict = hasNews && concluded.kind === "finished";
   if (!shouldPush(claimed, concluded, facts) && !wantsVerdict) return keepLocal(claimed, concluded);
   const mended = await mendHistory(claimed, repo);
   if (mended) return mended;
 
-  const addressed = await withCurrentIdentity(claimed, repo);
+  const addressed = await withIssueLeftOpen(await withCurrentIdentity(claimed, repo), repo);
   const [{ job, findings }, early] = await Promise.all([clearForPush(addressed, repo), readChange(addressed, repo)]);
   if (findings.length > 0) {
     const mayBeHarmless = findings.some(({ kind }) => kind === "token");
@@ -38,8 +41,7 @@ export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRun
 
   // The commits may have been reworded or squashed meanwhile.
   const change = early?.head === job.branch.head ? early : await readChange(job, repo);
-  const stage: Stage =
-    verifies && !isVerified ? { kind: "verify", outcome: concluded } : { kind: "push", outcome: concluded, push: true };
+  const stage: Stage = { kind: verifies && !isVerified ? "verify" : "evidence", outcome: concluded };
   return { ...withBranch(job, { change }), stage };
 }
 

@@ -16,7 +16,8 @@ import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { type SavedWork, saveWork } from "../../workspace/save-work.ts";
 import { listDifferences } from "../../workspace/trees.ts";
 import { reopenWorkspace } from "../../workspace/workspace.ts";
-import { ROLES } from "../briefing/roles.ts";
+import { isReadOnly, ROLES } from "../briefing/roles.ts";
+import { savePictures } from "./pictures.ts";
 import { planOutcome, planWithoutCommits } from "./plan-outcome.ts";
 
 const MOST_STRIKES = 3;
@@ -38,16 +39,20 @@ export async function collect(
   const { result, leaked } = withoutSecrets(stage.session, repo.secrets);
   const { reportSchema } = ROLES[stage.role.kind];
   const report = result.ending.kind === "completed" ? parseReport(result.structured, reportSchema) : null;
+  const claimed = planOutcome(before.spec.kind, result, report);
   const job = withSessionEnd(saved ? await withSavedWork(before, saved, repo) : before, {
     report,
+    outcome: claimed,
+    model: result.model ?? undefined,
+    pictures: workspace && report?.pictures ? savePictures(report.pictures, workspace, repo) : undefined,
     denials: agent.explainDenials(result.denials),
     spent: result.replied ? { ms: result.durationMs, usd: result.costUsd } : NOTHING_SPENT,
   });
   updateGate(result.ending, agent.config.billing, run);
-  const claimed = planOutcome(job.spec.kind, result, report);
   if (claimed.kind === "interrupted" || claimed.kind === "not-started")
     return afterInterruption(job, stage.role, claimed, run, repo);
-  const outcome = leaked ?? standingOutcome(stage.role) ?? claimed;
+  // A read-only session has touched no commit, so it is enough that the secret is gone from its report.
+  const outcome = (isReadOnly(stage.role) ? null : leaked) ?? standingOutcome(stage.role) ?? claimed;
   if (standingOutcome(stage.role)) return { ...job, stage: { kind: "check", outcome } };
   const { head } = job.branch;
   const onlySalvaged =

@@ -1,18 +1,22 @@
 import { createComment, createReply, type Posted } from "../../github/comments.ts";
+import { bestEffort } from "../../github/errors.ts";
+import { ensureLabels } from "../../github/labels.ts";
 import { readWasRetitled } from "../../github/pull-history.ts";
 import { markReadyForReview, updatePull } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { readSubject, type Subject } from "../../github/subject.ts";
 import { verificationOf } from "../../model/branch.ts";
+import { labelsOf } from "../../model/claims.ts";
 import type { Job } from "../../model/job.ts";
 import { approverOf } from "../../model/labels.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { writtenOn } from "../../model/trust.ts";
+import { parseFacts } from "../../posts/facts.ts";
 import { findPost, type PostKey, renderPost } from "../../posts/post.ts";
 import { renderCaveats, renderKeptTitle } from "../../posts/render-caveats.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { fingerprintOf, renderTitle, replacesDescription } from "../../posts/render-description.ts";
-import { hasNewFacts, parseFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
+import { hasNewFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { paragraphs } from "../../text/escape.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
@@ -69,6 +73,15 @@ export class Poster {
     if (body !== pull.body || title)
       await updatePull(github, name, pull.number, { body: secrets.redact(body), ...(title && { title }) });
     return wanted === (title ?? pull.title) ? caveats : [...caveats, renderKeptTitle(wanted)];
+  }
+
+  /** Best effort, since nothing depends on them. `pull` is undefined for one that has just been opened. */
+  async ensureAgentLabels(pull: Pull | undefined): Promise<void> {
+    const { github, name, config } = this.#repo;
+    const number = this.#job.branch.pull?.number;
+    const add = labelsOf(this.#job, config.review.labels);
+    if (number)
+      await bestEffort(ensureLabels(github, name, { number, labels: pull?.labels ?? [] }, { add, remove: [] }));
   }
 
   async #hasOwnTitle({ id, title, body }: Pull): Promise<boolean> {

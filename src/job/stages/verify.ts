@@ -5,6 +5,7 @@ import type { WorkOutcome } from "../../model/outcome.ts";
 import { isAncestor, mergeBase } from "../../workspace/history.ts";
 import { mergeCommits } from "../../workspace/merge.ts";
 import {
+  type Checkout,
   describeFailure,
   missingProgramError,
   type RepoRuntime,
@@ -16,6 +17,7 @@ import { ScopedError } from "../failures/failure-scope.ts";
 import { withKeptHead } from "./keep-head.ts";
 import { outOfBudgetOutcome } from "./plan-outcome.ts";
 import { withPortLock } from "./port-lock.ts";
+import { prepareTestRuns } from "./run-tests.ts";
 
 /** The exit code with which a shell says that it found no such program. */
 const NOT_FOUND = 127;
@@ -23,11 +25,12 @@ const NOT_FOUND = 127;
 /** Runs `verify` on a fresh checkout of the commit to be pushed. A failure of the job's own gets one repair. */
 export async function verifyWork(unverified: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
   const command = repo.config.verify;
-  const job = withBranch(unverified, { verification: command ? await verify(unverified, command, repo) : null });
+  const verification = command ? await verifyWithTestRuns(unverified, command, repo) : null;
+  const job = withBranch(unverified, { verification });
   const merged = job.branch.verification?.kind === "base-fails" && (await withMendedBase(job, repo));
   if (merged) return { ...merged, stage: { kind: "check", outcome } };
   if (job.branch.verification?.kind !== "failed" || !mayRepair(job, outcome))
-    return { ...job, stage: { kind: "push", outcome, push: true } };
+    return { ...job, stage: { kind: "evidence", outcome } };
   const { feedback } = job.spec;
   const counted = feedback ? withFeedback(job, { ...feedback, settles: feedback.settles.map(asAgentRound) }) : job;
   return { ...counted, stage: { kind: "attempt", role: { kind: "repair", outcome } } };
@@ -58,10 +61,27 @@ async function withMendedBase(job: Job, repo: RepoRuntime): Promise<Job | null> 
   return isMended ? withKeptHead(job, merge.sha, mirror) : null;
 }
 
+async function verifyWithTestRuns(job: Job, command: string, repo: RepoRuntime): Promise<Verification> {
+  const checkout = checkoutAt(job, job.branch.head);
+  const { kept, run } = await prepareTestRuns(job, checkout, command, repo);
+  const tryOnce = (): Promise<Trial> => kept?.tryFirst(command) ?? tryCommit(repo, checkout, command);
+  try {
+    const verification = await verify(job, command, tryOnce, repo);
+    return verification.kind === "passed" ? { ...verification, ...(await run()) } : verification;
+  } finally {
+    await kept?.remove();
+  }
+}
+
 /** Throws when there is no verdict to be had, as while `setup` fails on the base too. The stage is then tried again later. */
-async function verify(job: Job, command: string, repo: RepoRuntime): Promise<Verification> {
+async function verify(
+  job: Job,
+  command: string,
+  tryOnce: () => Promise<Trial>,
+  repo: RepoRuntime,
+): Promise<Verification> {
   const about = { command, sha: job.branch.head };
-  const first = await withPortLock("verify", repo.id, () => tryHead(job, command, repo));
+  const first = await withPortLock("verify", repo.id, () => tryHead(job, tryOnce, repo));
   if (first.kind === "passed") {
     // A repair that committed nothing leaves the very commit that failed before.
     const earlier = verificationOf(job.branch);
@@ -83,11 +103,11 @@ async function verify(job: Job, command: string, repo: RepoRuntime): Promise<Ver
  * If `setup` fails on the head, the cause may be an outage or the branch. So `setup` is run on the base, which throws if
  * it fails too, and then on the head again. A result of `not-run` therefore means that the branch breaks `setup`.
  */
-async function tryHead(job: Job, command: string, repo: RepoRuntime): Promise<Trial> {
-  const trial = await tryAt(job, job.branch.head, command, repo);
+async function tryHead(job: Job, tryOnce: () => Promise<Trial>, repo: RepoRuntime): Promise<Trial> {
+  const trial = await tryOnce();
   if (trial.kind !== "not-run") return trial;
   await passes(job, await forkOf(job, repo), null, repo);
-  return tryAt(job, job.branch.head, command, repo);
+  return tryOnce();
 }
 
 async function isFaultOfBase(job: Job, command: string, repo: RepoRuntime): Promise<boolean> {
@@ -112,7 +132,11 @@ async function passes(job: Job, commit: string, command: string | null, repo: Re
   return trial.kind === "passed";
 }
 
-function tryAt({ id, branch }: Job, start: string, command: string | null, repo: RepoRuntime): Promise<Trial> {
+function tryAt(job: Job, start: string, command: string | null, repo: RepoRuntime): Promise<Trial> {
+  return tryCommit(repo, checkoutAt(job, start), command);
+}
+
+function checkoutAt({ id, branch }: Job, start: string): Checkout {
   const name = `${id}-${start === branch.head ? "verify" : "base"}`;
-  return tryCommit(repo, { name, branch: branch.name, start, base: branch.target }, command);
+  return { name, branch: branch.name, start, base: branch.target };
 }

@@ -6,9 +6,10 @@ import type { PullView, RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
 import { NO_RESULT_WORDS } from "../../plan/plan-no-result.ts";
 import { planRevision } from "../../plan/plan-revision.ts";
 import type { PlanPolicy } from "../../plan/plan-window.ts";
+import { parseFacts } from "../../posts/facts.ts";
 import { parkingPost, parseQuestion } from "../../posts/post.ts";
-import { parseFacts } from "../../posts/render-pull-body.ts";
 import { markdownToText } from "../../text/parse.ts";
+import { planEvidence } from "./plan-evidence.ts";
 import { CI_NOT_RUN } from "./plan-review.ts";
 import type { OpenPull, Question } from "./review.ts";
 
@@ -36,15 +37,17 @@ const BY_SUMMARY: Record<string, OpenPull["checks"]> = {
 export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy: PlanPolicy): OpenPull[] {
   return pulls.map((pull) => {
     const { number, head, title, url, body } = pull;
+    const checks = checksOf(pull);
+    const { doubts, ...evidence } = planEvidence(parseFacts(body), head, checks);
     return {
       number,
       head,
       title,
       url,
-      verified: parseFacts(body)?.verified === head,
-      checks: checksOf(pull),
+      ...evidence,
+      checks,
       whyPending: whyPending(pull),
-      doubts: doubtsOf(pull),
+      doubts: [...doubts, ...doubtsOf(pull)],
       conflicts: pull.mergeable === "CONFLICTING",
       blocker: blockerOf(pull, repo, now, policy),
     };
@@ -62,11 +65,9 @@ function whyPending({ ci, headLateSince }: PullView): string | undefined {
   return ci.kind === "not-started-yet" ? "CI has not started yet" : undefined;
 }
 
-function doubtsOf({ ci, mergeable, headLateSince, holdsRemovedCommits, body, head }: PullView): string[] {
+function doubtsOf({ ci, mergeable, headLateSince, holdsRemovedCommits }: PullView): string[] {
   if (headLateSince !== null) return [];
-  const facts = parseFacts(body);
   return [
-    facts?.flaky === true && facts.verified === head && "`verify` passed only when it was run again",
     ci.kind === "none" && ci.isExpected && CI_NOT_RUN,
     ci.kind === "no-result" && `CI ${NO_RESULT_WORDS[ci.cause].what}`,
     mergeable === "UNKNOWN" && "GitHub has not said whether it conflicts",

@@ -1,4 +1,5 @@
 import type { Change } from "../../evidence/flag.ts";
+import { withoutClearedFlags } from "../../evidence/test-runs.ts";
 import { rivalsOf } from "../../model/merge-target.ts";
 import { inlineCode } from "../../text/escape.ts";
 import { renderSome } from "../../text/plain-text.ts";
@@ -42,7 +43,7 @@ export function orderOf({ items }: Pick<ReviewPlan, "items">): PullHead[] {
 
 function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], evidence: Evidence): ReviewItem {
   const { pulls, survey, refused } = evidence;
-  const change = survey.changes.find(({ head }) => head === pull.head) as Change;
+  const change = withoutClearedFlags(survey.changes.find(({ head }) => head === pull.head) as Change, pull.oldTests);
   const collidesWith = rivalsOf(pull.number, survey.collisions.pairs);
   const link = (number: number): string => {
     const url = pulls.find((it) => it.number === number)?.url ?? pull.url.replace(/\d+$/, String(number));

@@ -80,14 +80,16 @@ function renderItem(item: ReviewItem, repo: RepoReview): string {
   const flags = renderFlags(item.change, repo.url).map((flag) => `🚩 ${flag}`);
   return [
     `[#${item.number}](${item.url}) ${literal(item.title, 70)}`,
-    [renderSize(item), ...item.reasons].join(" · "),
+    renderGist(item),
     ...flags.slice(0, MOST_FLAGS),
     ...(flags.length > MOST_FLAGS ? [`🚩 and ${flags.length - MOST_FLAGS} more`] : []),
   ].join("\n");
 }
 
-export function renderSize({ change: { size } }: ReviewItem): string {
-  return `+${size.additions} −${size.deletions}, ${count(size.files, "file")}`;
+/** One line: its size, and then the evidence for a quick merge, or else why it is none. */
+export function renderGist({ change: { size }, group, evidence = [], reasons }: ReviewItem): string {
+  const lines = `+${size.additions} −${size.deletions}, ${count(size.files, "file")}`;
+  return [lines, ...(group === "quick" ? evidence : reasons)].join(" · ");
 }
 
 /** What is true of a repo's pull requests taken together, as Markdown. */

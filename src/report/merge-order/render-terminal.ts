@@ -2,7 +2,7 @@ import { FLAG_NAMES, type Flag } from "../../evidence/flag.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { oneLine, renderName, tail, terminalText, truncate } from "../../text/plain-text.ts";
 import { GROUPS, orderOf } from "./plan-review.ts";
-import { HEADINGS, nameOf, renderNotes, renderSize } from "./render-review.ts";
+import { HEADINGS, nameOf, renderGist, renderNotes } from "./render-review.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
 
 export function renderReviewText({ questions, repos, failures }: Review): string {
@@ -37,7 +37,7 @@ function renderItem(item: ReviewItem, { repo, items }: RepoReview): string[] {
   const place = item.group === "wait" ? "-" : `${items.indexOf(item) + 1}.`;
   return [
     `${place.padEnd(3)} ${renderName({ ...item, repo })}`,
-    [renderSize(item), ...item.reasons.map(markdownToText)].join(" · "),
+    markdownToText(renderGist(item)),
     ...item.change.flags.map(renderFlag),
     item.url,
   ];
@@ -62,18 +62,21 @@ export function renderReviewJson({ questions, repos, failures }: Review): object
       repo: review.repo,
       into: review.into,
       order: orderOf(review).map(({ number }) => number),
-      pulls: review.items.map(({ number, title, url, group, change, verified, checks, reasons, collidesWith }) => ({
-        number,
-        title,
-        url,
-        group,
-        ...change.size,
-        verified,
-        checks,
-        reasons: reasons.map(markdownToText),
-        flags: change.flags,
-        collides_with: collidesWith,
-      })),
+      pulls: review.items.map(
+        ({ number, title, url, group, change, verified, checks, reasons, evidence = [], collidesWith }) => ({
+          number,
+          title,
+          url,
+          group,
+          ...change.size,
+          verified,
+          checks,
+          reasons: reasons.map(markdownToText),
+          evidence: evidence.map(markdownToText),
+          flags: change.flags,
+          collides_with: collidesWith,
+        }),
+      ),
       hot_files: review.hotFiles,
       together: review.together,
     })),

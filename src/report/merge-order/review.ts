@@ -1,6 +1,7 @@
 // These are all stored: git's answers as a cache, and the last review for a run that covers only some of the repos.
 import * as z from "zod";
 import { changeSchema } from "../../evidence/flag.ts";
+import { testRunKindSchema } from "../../evidence/test-runs.ts";
 import { collisionSchema } from "../../model/merge-target.ts";
 
 /** A pull request at one commit. */
@@ -54,8 +55,11 @@ const openPullSchema = pullHeadSchema.extend({
   checks: z.enum(["green", "red", "pending", "none", "unreadable", "not-run"]),
   /** Set if `checks` is pending although none is running. */
   whyPending: z.string().optional(),
-  /** What else GitHub has left open about this head. Markdown that is safe to post. */
+  /** What else speaks against merging it at a glance, and what speaks for that. Markdown that is safe to post. */
   doubts: z.array(z.string()).optional(),
+  evidence: z.array(z.string()).optional(),
+  /** How the base's tests fared on this very head. */
+  oldTests: testRunKindSchema.optional(),
   /** GitHub's word, which can differ from git's. */
   conflicts: z.boolean().optional(),
   /** Why it should not be merged yet, if there is a reason that git cannot see. Markdown that is safe to post. */

@@ -8,7 +8,7 @@ import type { Outcome } from "../../model/outcome.ts";
 import type { Viewer } from "../../model/viewer.ts";
 import { parkingOf } from "../../plan/plan-publication.ts";
 import { nightOf } from "../../plan/plan-window.ts";
-import { parseFacts } from "../../posts/render-pull-body.ts";
+import { parseFacts } from "../../posts/facts.ts";
 import { listPastJobs, type PastJob } from "../../store/jobs.ts";
 import { readViewer } from "../../store/logins.ts";
 import type { Store } from "../../store/records.ts";

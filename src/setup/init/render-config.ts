@@ -6,21 +6,24 @@ import type { Commands } from "./plan-commands.ts";
 export interface Additions {
   repos: ({ name: string } & Commands)[];
   /** Values by section and key. */
-  settings: [section: "github" | "notify" | "sandbox", key: string, value: string][];
+  settings: [section: "github" | "notify" | "review" | "sandbox", key: string, value: string | boolean][];
 }
 
 const COMMENTS: Record<string, string> = {
   repos: " `setup` prepares a fresh checkout, and `verify` must pass on the commit that ralph pushes.",
   github: " How ralph reaches GitHub. A token in a file also works after a reboot, while a keyring is locked.",
   notify: " Phone alerts. Anyone who knows the topic can read them.",
+  review: " A second look costs one short session for each pull request, and one more if it finds something to fix.",
   sandbox: " With the sandbox off, the agent can reach all that you can.",
 };
+/** These are off by default, so that an upgrade changes nothing unasked. A new config gets them. */
+const PROPOSED: Additions["settings"] = [["review", "second_look", true]];
 const LAYOUT = { lineWidth: 0 };
 
 /** A new config: what was chosen, and the example's other settings as comments. */
 export function renderNewConfig(additions: Additions, example: string, schemaFile: string): string {
   const document = new Document({});
-  add(document, additions);
+  add(document, { ...additions, settings: [...additions.settings, ...PROPOSED] });
   const chosen = Object.entries(document.toJS() as Record<string, unknown>);
   const sections = example.split(/\n{2,}/);
   const blocks = chosen.map(([key, value]) => {

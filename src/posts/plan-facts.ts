@@ -1,0 +1,80 @@
+import type { Finding, Place } from "../agent/api/report.ts";
+import { verificationOf } from "../model/branch.ts";
+import { listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
+import { addSpent, denialsOf, type Job, type Picture, repoUrlOf, spentOf } from "../model/job.ts";
+import { inlineCode, literal, safeInline } from "../text/escape.ts";
+import { fileLink } from "../text/links.ts";
+import type { Facts, SecondLookFacts } from "./facts.ts";
+import { renderDenial } from "./render-outcome.ts";
+
+const MOST_LINES = 10;
+const MOST_WARNINGS = 3;
+const MOST_PLACES = 3;
+const MOST_FINDINGS = 5;
+
+/** What a pull request's body remembers once `job` is counted. `revision` is a line on what the job pushed. */
+export function planFacts(earlier: Facts, job: Job, revision: string | null): Facts {
+  const { head, target } = job.branch;
+  const verification = verificationOf(job.branch);
+  const reports = workReportsOf(job);
+  const unchecked = reports.flatMap((report) => report.unchecked ?? []).slice(0, MOST_LINES);
+  const warnings = reports.flatMap(({ care }) => (care ? safeInline(care, 500) : []));
+  const places = reports.findLast(({ look_at }) => look_at?.length)?.look_at?.slice(0, MOST_PLACES);
+  const pictures = picturesOf(job);
+  return {
+    ...earlier,
+    job: job.id,
+    spent: addSpent(earlier.spent, addSpent(job.carried.unshown, spentOf(job))),
+    models: merged(earlier.models, listModels(job)),
+    unchecked: merged(
+      earlier.unchecked,
+      unchecked.map((line) => safeInline(line, 250)),
+    ),
+    denied: merged(earlier.denied, denialsOf(job).map(renderDenial)),
+    revisions: merged(earlier.revisions, revision ? [`${head.slice(0, 7)}: ${revision}`] : []),
+    care: merged(earlier.care, warnings).slice(-MOST_WARNINGS),
+    remaining: listPartsLeft(job),
+    places: places?.map((place) => renderAt(place, safeInline(place.why, 200), job, head)) ?? earlier.places,
+    pictures: pictures.length > 0 ? pictures.map(renderPicture) : earlier.pictures,
+    secondLook: planSecondLookFacts(earlier.secondLook, job),
+    verified: verification?.kind === "passed" ? head : undefined,
+    flaky: verification?.isFlaky,
+    oldTests: verification?.oldTests?.kind,
+    newTests: verification?.newTests?.kind,
+    base: target,
+  };
+}
+
+function merged(old: readonly string[], added: readonly string[]): string[] {
+  return [...new Set([...old, ...added])].slice(-MOST_LINES);
+}
+
+function listModels({ sessions, spec }: Job): string[] {
+  const effort = `${spec.settings.effort ?? "default"} effort`;
+  return sessions.flatMap(({ model }) => (model ? `${inlineCode(model, 60)} at ${effort}` : []));
+}
+
+/** Only another look that did run replaces the findings of an earlier one. */
+function planSecondLookFacts(earlier: SecondLookFacts | undefined, job: Job): SecondLookFacts | undefined {
+  const { secondLook } = job;
+  if (secondLook?.kind === "not-run" && earlier?.kind !== "done") return secondLook;
+  if (secondLook?.kind !== "done") return earlier;
+  // Links go to the head. The commit that was looked at may have been reworded since, and then never reaches GitHub.
+  const linesOf = (findings: Finding[]): string[] => [
+    ...findings.slice(0, MOST_FINDINGS).map((it) => renderAt(it, safeInline(it.problem, 500), job, job.branch.head)),
+    ...(findings.length > MOST_FINDINGS ? [`and ${findings.length - MOST_FINDINGS} more; see \`ralph logs\``] : []),
+  ];
+  return { ...secondLook, sha: job.branch.head, fixed: linesOf(secondLook.fixed), left: linesOf(secondLook.left) };
+}
+
+function renderAt({ path, line }: Place, text: string, job: Job, commit: string): string {
+  // The agent may give the whole path in its workspace.
+  const inRepo = path.trim().replace(/^\/.*?\/tree\/|^\.\//, "");
+  return inRepo ? `${fileLink(repoUrlOf(job), commit, inRepo, line)}: ${text}` : text;
+}
+
+function renderPicture(picture: Picture): string {
+  const caption = literal(picture.caption, 150);
+  if (picture.kind === "uploaded") return `![${caption}](${picture.url})\n<sub>${caption}</sub>`;
+  return `🖼️ Not shown: ${caption}. ${picture.kind === "failed" ? literal(picture.problem, 250) : ""}`.trim();
+}

@@ -1,0 +1,72 @@
+import { basename, join } from "node:path";
+import { splitNul } from "../git/run-git.ts";
+import type { Workspace } from "./record.ts";
+import { type Checkout, prepareWorkspace, type RepoRuntime, runStep, type Trial } from "./repo-runtime.ts";
+import { workspaceGit } from "./repository.ts";
+import { copyFiles, removeWorkspace } from "./workspace.ts";
+
+const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "vendor", ".bundle", ".yarn"];
+
+/**
+ * A workspace that stays after a command has passed in it, so that another commit can be tried without a second `setup`.
+ * It stays only if `setup` put nothing but dependencies into the checkout. What it built would belong to the first commit.
+ */
+export class KeptWorkspace {
+  readonly #repo: RepoRuntime;
+  readonly #checkout: Checkout;
+  #kept: { workspace: Workspace; dependencies: string[] } | null = null;
+
+  constructor(repo: RepoRuntime, checkout: Checkout) {
+    this.#repo = repo;
+    this.#checkout = checkout;
+  }
+
+  /** Runs `setup` and then `command` on the first commit. */
+  async tryFirst(command: string): Promise<Trial> {
+    try {
+      const { workspace, failure: setupFailure } = await prepareWorkspace(this.#repo, this.#checkout);
+      if (setupFailure) return { kind: "not-run", failure: setupFailure };
+      const dependencies = await listDependencyFolders(workspace, Object.keys(this.#repo.config.copy));
+      const failure = await runStep(this.#repo, workspace, this.#checkout.name, command);
+      if (failure) return { kind: "failed", failure };
+      this.#kept = dependencies && { workspace, dependencies };
+      return { kind: "passed" };
+    } finally {
+      if (!this.#kept) await this.remove();
+    }
+  }
+
+  /** Runs `command` on another commit. Null if the workspace was not kept. `name` names the log. */
+  async tryAnother(commit: string, command: string, name: string): Promise<Trial | null> {
+    if (!this.#kept) return null;
+    const { workspace, dependencies } = this.#kept;
+    const git = workspaceGit(workspace, workspace.signal);
+    const excludes = dependencies.map((folder) => `--exclude=/${folder.replace(/[\\*?[ ]/g, "\\$&")}`);
+    try {
+      await git(["reset", "--quiet", "--hard", commit]);
+      await git(["clean", "--quiet", "-ffdx", ...excludes]);
+      await copyFiles(workspace, this.#repo.config.copy);
+    } catch {
+      // The last command may have left anything behind, such as a folder that cannot be written to.
+      await this.remove();
+      return null;
+    }
+    const failure = await runStep(this.#repo, workspace, name, command);
+    return failure ? { kind: "failed", failure } : { kind: "passed" };
+  }
+
+  remove(): Promise<void> {
+    this.#kept = null;
+    return removeWorkspace(join(this.#repo.workspaces, this.#checkout.name));
+  }
+}
+
+/** The folders that `setup` installed into. Null if it changed the checkout in any other way. */
+async function listDependencyFolders(workspace: Workspace, copies: readonly string[]): Promise<string[] | null> {
+  const git = workspaceGit(workspace, workspace.signal);
+  const { stdout } = await git(["status", "--porcelain", "-z", "--no-renames", "--ignored=matching"]);
+  const paths = splitNul(stdout)
+    .map((entry) => entry.slice("!! ".length).replace(/\/$/, ""))
+    .filter((path) => !copies.includes(path));
+  return paths.every((path) => DEPENDENCY_FOLDERS.includes(basename(path))) ? paths : null;
+}

@@ -1,0 +1,102 @@
+// Throwaway commits that mix a branch's files with the base's. They are never pushed, and git collects them later.
+
+import { basename } from "node:path";
+import type { Change } from "../evidence/flag.ts";
+import { withScriptsOf } from "../evidence/package-scripts.ts";
+import { parseNumstat } from "../evidence/parse-diff.ts";
+import { type ChangedFile, planTestRuns } from "../evidence/plan-test-runs.ts";
+import { type FileKind, readFileKinds } from "../evidence/read-file-kinds.ts";
+import { splitNul } from "../git/run-git.ts";
+import { readFileAt } from "./history.ts";
+import { commitTree } from "./merge.ts";
+import type { Mirror } from "./mirror.ts";
+import type { RepoRuntime } from "./repo-runtime.ts";
+import { listDifferences, POINTER_MODE, type TreeEntry, treeWith } from "./trees.ts";
+
+export interface TestCommit {
+  /** Null if no file has to be swapped, or none that can be. */
+  sha: string | null;
+  /** Whether the files that `setup` reads are the same as in the branch. */
+  hasSameSetup: boolean;
+  /** Whether some of the tests in question stand inside source files, as Rust's do. Those cannot be swapped. */
+  hasInlineTests: boolean;
+}
+
+export interface TestCommits {
+  /** The branch with the base's tests, samples and harness. */
+  oldTests: TestCommit;
+  /** The base with the branch's. */
+  newTests: TestCommit;
+}
+
+interface File extends ChangedFile {
+  atBase: TreeEntry;
+}
+
+const ABSENT = /^0+$/;
+const RUST_TEST = "#\\[([a-z_]+::)?test[](]";
+
+export async function makeTestCommits(repo: RepoRuntime, change: Change, verify: string): Promise<TestCommits> {
+  const { mirror, identity } = repo;
+  const { fork, head, flags } = change;
+  const kindOf = await readFileKinds(mirror.git, fork, verify);
+  const files = await listChangedFiles(mirror, change, kindOf);
+  const { oldTests, newTests } = planTestRuns([...files, ...(await listChangedScripts(mirror, change, files))]);
+  const commitWith = async (restored: File[] | null): Promise<Omit<TestCommit, "hasInlineTests">> => {
+    if (!restored) return { sha: null, hasSameSetup: true };
+    const entries = restored.map(({ atBase }) => atBase);
+    const tree = await treeWith(mirror, head, entries);
+    const changesDependencies = flags.some(({ kind }) => kind === "dependencies");
+    const affectsSetup = ({ kind, atBase }: File): boolean =>
+      kind === "harness" || (kind === "other" && changesDependencies) || atBase.mode === POINTER_MODE;
+    const sha = await commitTree(mirror, { tree, parents: [head], message: "Restore files of the base", identity });
+    return { sha, hasSameSetup: !restored.some(affectsSetup) };
+  };
+  const editsInlineTest = flags.some(
+    ({ kind, path }) => /^(assertion|test)-/.test(kind) && kindOf(path) === "source" && path.endsWith(".rs"),
+  );
+  return {
+    oldTests: { ...(await commitWith(oldTests)), hasInlineTests: editsInlineTest },
+    newTests: { ...(await commitWith(newTests)), hasInlineTests: await addsInlineTest(mirror, change, files) },
+  };
+}
+
+async function listChangedFiles(
+  { git }: Mirror,
+  { fork, head }: Change,
+  kindOf: (path: string) => FileKind,
+): Promise<File[]> {
+  const differences = await listDifferences(git, fork, head);
+  const hasTests = differences.some(({ to }) => kindOf(to.path) === "test");
+  const numstat = ["diff-tree", "-r", "--find-renames", "--numstat", "-z", fork, head];
+  const stats = hasTests ? parseNumstat((await git(numstat)).stdout) : [];
+  const grown = new Set(stats.filter((it) => it.additions > it.deletions).map(({ path }) => path));
+  return differences.map(({ from }) => ({
+    path: from.path,
+    kind: kindOf(from.path),
+    isNew: ABSENT.test(from.mode),
+    hasGrown: grown.has(from.path),
+    atBase: from,
+  }));
+}
+
+/** Of a package.json only the scripts are harness. The new source needs the new dependencies. */
+async function listChangedScripts(mirror: Mirror, { fork, head }: Change, files: readonly File[]): Promise<File[]> {
+  const manifests = files.filter(({ path, kind }) => kind === "other" && basename(path) === "package.json");
+  const changed: File[] = [];
+  for (const file of manifests) {
+    const [before, after] = [await readFileAt(mirror, fork, file.path), await readFileAt(mirror, head, file.path)];
+    const input = before && after && withScriptsOf(after, before);
+    if (!input) continue;
+    const id = (await mirror.git(["hash-object", "-w", "--stdin"], { input })).stdout.trim();
+    changed.push({ ...file, kind: "harness", atBase: { ...file.atBase, id } });
+  }
+  return changed;
+}
+
+async function addsInlineTest({ git }: Mirror, { fork, head }: Change, files: readonly File[]): Promise<boolean> {
+  const sources = files.filter(({ path, kind }) => kind === "source" && path.endsWith(".rs")).map(({ path }) => path);
+  if (sources.length === 0) return false;
+  const { stdout } = await git(["diff-tree", "-r", "-z", "--name-only", `-G${RUST_TEST}`, fork, head, "--", "*.rs"]);
+  return splitNul(stdout).some((path) => sources.includes(path));
+}
