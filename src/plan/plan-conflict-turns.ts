@@ -5,9 +5,9 @@ import { issueOf, type Task } from "../model/task.ts";
 
 /** The tasks that would do nothing but resolve a conflict with this base, oldest first. */
 export function listResolutions(queue: readonly Task[], { repo, name }: MergeTarget): Task[] {
-  return queue
-    .filter((it) => it.repo === repo && it.kind === "revise" && it.pull.base === name && isMergeOnly(it.feedback))
-    .sort((a, b) => a.number - b.number);
+  const resolves = (task: Task): boolean =>
+    task.kind === "revise" && task.pull.base === name && task.feedback.conflict !== null && isMergeOnly(task.feedback);
+  return queue.filter((task) => task.repo === repo && resolves(task)).sort((a, b) => a.number - b.number);
 }
 
 /**
@@ -22,6 +22,7 @@ export function planConflictTurns(
   const resolutions = listResolutions(queue, base);
   const busy = queue.filter((task) => task.repo === base.repo && !resolutions.includes(task)).map(issueOf);
   const ahead = base.pulls
+    .filter(({ holdsRemovedCommits }) => !holdsRemovedCommits)
     .filter(({ mergeable, isDraft, issue }) => (mergeable === "MERGEABLE" && !isDraft) || busy.includes(issue))
     .map(({ number }) => number);
   const holds = new Map<Task, Reason>();

@@ -13,6 +13,13 @@ test.for([
   ["the older waits for one that is mergeable", [first, pull(12)], ["11 12"], { 11: 12 }],
   ["but not for a draft", [first, pull(12, { isDraft: true })], ["11 12"], {}],
   ["nor for one that is itself held", [conflicted(11, asks), second], ["11 12"], {}],
+  ["nor for one that holds removed commits", [first, pull(12, { holdsRemovedCommits: true })], ["11 12"], {}],
+  [
+    "which is parked without waiting its turn",
+    [conflicted(11, { holdsRemovedCommits: true }), pull(12)],
+    ["11 12"],
+    {},
+  ],
   ["one with feedback goes first", [first, conflicted(12, says("Why?"))], ["11 12"], { 11: 12 }],
   ["one that waits holds up no other", [first, second, third], ["11 12", "12 13"], { 12: 11 }],
   ["two can wait for one", [first, second, third], ["11 12", "11 13"], { 12: 11, 13: 11 }],

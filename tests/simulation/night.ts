@@ -8,6 +8,7 @@ import { BROKEN, createCommands, createUsage } from "./commands.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { listViolations } from "./invariants.ts";
 import { jobsOutlivingIssues, listDoomedJobs } from "./open-jobs.ts";
+import { orphanedPushesEnded } from "./orphans.ts";
 import { actOn, fileIssue, SHARED } from "./people.ts";
 import type { Ending, Runner } from "./runners.ts";
 import { overtake, type Story, sessionsOf } from "./story.ts";
@@ -141,6 +142,7 @@ async function runOnce(story: Story, runner: Runner, dice?: Dice): Promise<Endin
   const run = dice?.chance(0.1) ? withWrongClock(story, dice, start) : start();
   const ending = await run.ended;
   isOver = true;
+  if (ending.kind === "killed") await orphanedPushesEnded(story.scene.dir);
   await github.settled();
   await deeds;
   github.clearIntercepts();

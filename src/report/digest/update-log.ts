@@ -28,6 +28,9 @@ interface PostedDigest {
   key: PostKey;
 }
 
+/** How long after the start of its date, in UTC, a night's digest can be posted. It allows for any time zone and window. */
+const LATEST_POST_MS = 3 * 24 * 60 * 60_000;
+
 /** By the id of a log's repo: the fingerprint of the holds in its last digest. */
 const reportedFingerprint = new StoredRecord("held", "cache", z.string());
 
@@ -105,9 +108,14 @@ function renderBody(
 }
 
 async function findLastDigest(run: RunContext, repo: LogRepo, log: IssueAddress): Promise<PostedDigest | undefined> {
-  // A digest of a night that is yet to come was posted under a wrong clock.
-  const isDigest = (key = ""): boolean => key.startsWith(digestKey("")) && key <= tonightsKey(run);
-  const comment = await findLastComment(githubOf(run, repo), log.id, (it) => isDigest(parseKey(it, repo.viewer)?.key));
+  const isDigest = (comment: Comment): boolean => {
+    const { key = "" } = parseKey(comment, repo.viewer) ?? {};
+    if (!key.startsWith(digestKey(""))) return false;
+    // One that was posted under a wrong clock is of a night yet to come, or of one long before GitHub's date for it.
+    const age = comment.createdAt - Date.parse(key.slice(digestKey("").length));
+    return key === tonightsKey(run) || (key < tonightsKey(run) && age < LATEST_POST_MS);
+  };
+  const comment = await findLastComment(githubOf(run, repo), log.id, isDigest);
   const key = comment && parseKey(comment, repo.viewer);
   return comment && key ? { comment, key } : undefined;
 }
