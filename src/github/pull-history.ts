@@ -16,10 +16,11 @@ const QUERY = `query($owner: String!, $name: String!, $after: String) { viewer {
   repository(owner: $owner, name: $name) { id nameWithOwner
     pullRequests(first: 50, after: $after, orderBy: {field: CREATED_AT, direction: DESC}) {
       pageInfo { hasNextPage endCursor }
-      nodes { number headRefName author ${ACTOR} isCrossRepository state body createdAt mergedAt } } } }`;
+      nodes { id number headRefName author ${ACTOR} isCrossRepository state body createdAt mergedAt } } } }`;
 
 const pastPull = z
   .object({
+    id: z.string(),
     number: z.number(),
     headRefName: z.string(),
     author: actor,

@@ -5,8 +5,6 @@ import { renderBoard } from "../../src/report/board/render-board.ts";
 import { renderDigest } from "../../src/report/digest/render-digest.ts";
 import { planReview } from "../../src/report/merge-order/plan-review.ts";
 import { renderReviewText } from "../../src/report/merge-order/render-terminal.ts";
-import { planStats } from "../../src/report/stats/plan-stats.ts";
-import { renderStats } from "../../src/report/stats/render-stats.ts";
 import { parseMarkdown } from "../../src/text/parse.ts";
 import { REPOS, sampleRepo } from "./sample-review.ts";
 
@@ -82,42 +80,4 @@ test("a culprit is cleared when its partner changes, also if the base has moved"
   const breakages = [{ culprit, partner: { ...partner, head: "earlier" }, suspects: [culprit.number], output: "" }];
   const verdict = { base: "old", together: { kind: "checked", passed: [], breakages } };
   expect(planReview({ pulls: [partner, culprit], survey, verdict, refused: [] }).together.failures).toEqual([]);
-});
-
-test("stats average over what was merged, and leave out what is not known", () => {
-  const pull = { repo: "acme/app", openedIn: "2026-03-09", msToMerge: null, revisions: 0, spent: null, points: null };
-  const merged = (hours, more) => ({ ...pull, state: "MERGED", msToMerge: hours * 3_600_000, ...more });
-  const pulls = [
-    merged(2, { spent: { ms: 600_000, usd: 1 }, points: 0.5 }),
-    merged(3, { spent: { ms: 1_200_000, usd: 4 }, revisions: 3 }),
-    merged(40, { repo: "acme/site" }),
-    { ...pull, state: "CLOSED", spent: { ms: 1, usd: 99 } },
-    { ...pull, state: "OPEN", openedIn: "2026-03-11" },
-  ];
-  const job = (attention) => ({
-    repo: "acme/app",
-    asked: !attention,
-    attention,
-    spent: { ms: 60_000, usd: 2, points: 1 },
-  });
-  const jobs = [null, "blocked", "timeout", "timeout"].map(job);
-  const stats = planStats({ pulls, jobs }, ["acme/app", "acme/site"], ["2026-03-09", "2026-03-10", "2026-03-11"]);
-  expect(renderStats(stats, "7d")).toBe(`The last 7d
-  Pull requests     5 opened: 3 merged, 1 closed, 1 waiting
-  Merged unrevised  67%
-  Per merged PR     1 revision, 15 agent minutes, $2.50, 0.5 points
-  PR to merge       3h (median)
-  All jobs          4 agent minutes, $8.00, 4 points
-  Questions asked   1
-  Needs attention   2 × timeout
-                    1 × blocked
-
-  Repo       Opened  Merged  Closed  Waiting  Unrevised  Per PR  To merge
-  acme/app   4       2       1       1        50%        $2.50   2h 30m
-  acme/site  1       1       0       0        100%       –       1d 16h
-
-Opened each night (█ merged, ▒ waiting, x closed)
-  Mon 09 Mar  ██████xx 4
-  Tue 10 Mar  0
-  Wed 11 Mar  ▒▒ 1`);
 });

@@ -14,6 +14,7 @@ import { loadMainLogRepo } from "../log/log-issue.ts";
 import { listLogRepos, logFor, planShownHolds } from "../log/plan-logs.ts";
 import { type Review, reviewSchema } from "../merge-order/review.ts";
 import { listDueRetries } from "../merge-order/together-retries.ts";
+import { ensureGroupRecords, saveFirstGroups } from "../stats/first-groups.ts";
 import { planPullStates, pullStateSchema, pullsFingerprint } from "./plan-pull-states.ts";
 import { type Digest, heldFingerprint } from "./render-digest.ts";
 import { updateLog } from "./update-log.ts";
@@ -66,6 +67,7 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
   const mainRepo = await loadMainLogRepo(run, snapshot);
   if (!mainRepo) return [];
   const { repos } = snapshot;
+  ensureGroupRecords(store, repos, events);
   const shownHolds = planShownHolds(holds, mainRepo, repos);
   let built: Promise<Review> | undefined;
   const buildOnce = (): Promise<Review> => {
@@ -100,6 +102,7 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
       ),
     });
     if (url) urls.push(url);
+    if (built) saveFirstGroups(store, covered, await built);
   }
   const review = await built;
   // An earlier failure stands until its retry is due, unless a plan was made meanwhile.

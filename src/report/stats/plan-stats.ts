@@ -1,3 +1,7 @@
+/** `unknown` is for pull requests whose first group is not remembered. */
+export const STATS_GROUPS = ["quick", "care", "wait", "unknown"] as const;
+type Group = (typeof STATS_GROUPS)[number];
+
 export interface PullRecord {
   repo: string;
   state: "OPEN" | "CLOSED" | "MERGED";
@@ -9,6 +13,12 @@ export interface PullRecord {
   spent: { ms: number; usd: number } | null;
   /** Null when the database does not know its jobs. */
   points: number | null;
+  /** The group in which the owner was first shown it. */
+  group: Group;
+  /** Whether ralph or anyone else changed it after that. */
+  wasRevised: boolean;
+  /** An estimate. Null when it is unknown. */
+  reviewMs: number | null;
 }
 
 export interface JobRecord {
@@ -17,6 +27,20 @@ export interface JobRecord {
   /** Why it ended in `needs-attention`, if it did. */
   attention: string | null;
   spent: { ms: number; usd: number; points: number };
+}
+
+export interface ReviewEstimate {
+  minutes_per_merged: number | null;
+  /** How many merged pull requests have a known review time. */
+  based_on: number;
+}
+
+interface GroupFigures {
+  merged_unchanged: number;
+  merged_revised: number;
+  closed: number;
+  waiting: number;
+  review_estimate: ReviewEstimate;
 }
 
 /** Null stands for a figure with nothing to go on. */
@@ -31,6 +55,8 @@ export interface Figures {
   total: Record<"agent_minutes" | "usd" | "points", number | null>;
   questions: number | null;
   attention: { reason: string; count: number }[];
+  review_estimate: ReviewEstimate;
+  groups: Record<Group, GroupFigures>;
 }
 
 export interface Stats extends Figures {
@@ -65,6 +91,7 @@ function figuresOf(pulls: readonly PullRecord[], jobs: readonly JobRecord[]): Fi
   // Pull requests without a job mean that the database was lost.
   const total = (of: (job: JobRecord) => number): number | null =>
     jobs.length === 0 && pulls.length > 0 ? null : rounded(sum(jobs.map(of)));
+  const inGroup = (wanted: Group): GroupFigures => groupFiguresOf(pulls.filter(({ group }) => group === wanted));
   return {
     ...statesOf(pulls),
     merged_without_revision: mean(merged.map(({ revisions }) => Number(revisions === 0))),
@@ -84,7 +111,27 @@ function figuresOf(pulls: readonly PullRecord[], jobs: readonly JobRecord[]): Fi
     attention: [...new Set(reasons)]
       .map((reason) => ({ reason, count: reasons.filter((it) => it === reason).length }))
       .sort((a, b) => b.count - a.count),
+    review_estimate: estimateOf(merged),
+    groups: { quick: inGroup("quick"), care: inGroup("care"), wait: inGroup("wait"), unknown: inGroup("unknown") },
   };
+}
+
+function groupFiguresOf(pulls: readonly PullRecord[]): GroupFigures {
+  const merged = pulls.filter(({ state }) => state === "MERGED");
+  const revised = merged.filter(({ wasRevised }) => wasRevised).length;
+  const { closed, waiting } = statesOf(pulls);
+  return {
+    merged_unchanged: merged.length - revised,
+    merged_revised: revised,
+    closed,
+    waiting,
+    review_estimate: estimateOf(merged),
+  };
+}
+
+function estimateOf(merged: readonly PullRecord[]): ReviewEstimate {
+  const minutes = merged.flatMap(({ reviewMs }) => (reviewMs === null ? [] : reviewMs / 60_000));
+  return { minutes_per_merged: mean(minutes), based_on: minutes.length };
 }
 
 function sum(values: readonly number[]): number {

@@ -1,18 +1,19 @@
 import type { Config } from "../../config/config.ts";
 import type { Connections } from "../../github/connections.ts";
 import { isIsolatedFailure } from "../../github/errors.ts";
-import { type PullHistory, readPullHistory } from "../../github/pull-history.ts";
-import { issueOfOwnPull } from "../../model/branch-names.ts";
 import { type Job, outcomeOf } from "../../model/job.ts";
 import type { Outcome } from "../../model/outcome.ts";
-import type { Viewer } from "../../model/viewer.ts";
 import { parkingOf } from "../../plan/plan-publication.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { parseFacts } from "../../posts/render-pull-body.ts";
 import { listPastJobs, type PastJob } from "../../store/jobs.ts";
-import { readViewer } from "../../store/logins.ts";
 import type { Store } from "../../store/records.ts";
+import { readFirstGroup } from "./first-groups.ts";
+import type { FirstGroup } from "./plan-first-group.ts";
+import { planReviewTimes } from "./plan-review-time.ts";
+import { wasRevisedAfter, wasRevisedSinceOpening } from "./plan-revised.ts";
 import { type JobRecord, type PullRecord, planStats, type Stats } from "./plan-stats.ts";
+import { type OwnPull, type OwnPulls, readOwnPulls } from "./read-own-pulls.ts";
 
 interface StatsResult {
   stats: Stats;
@@ -25,11 +26,11 @@ export async function readStats(
   { config, connections, store }: { config: Config; connections: Connections; store: Store | null },
   { since, now }: { since: number; now: number },
 ): Promise<StatsResult> {
-  const histories = new Map<string, PullHistory>();
+  const histories = new Map<string, OwnPulls>();
   const failures: StatsResult["failures"] = [];
   for (const { name } of config.repos) {
     try {
-      const history = await readPullHistory(connections(name).github, name, since);
+      const history = await readOwnPulls({ github: connections(name).github, store, trust: config.trust }, name, since);
       histories.set(history.repo.id, history);
     } catch (error) {
       if (!isIsolatedFailure(error)) throw error;
@@ -38,10 +39,15 @@ export async function readStats(
   }
   const pulls: PullRecord[] = [];
   const jobs: JobRecord[] = [];
-  for (const history of histories.values()) {
-    const past = store ? listPastJobs(store, history.repo.id, since) : [];
-    pulls.push(...pullRecords(history, readViewer(store, history.repo.id, history.login), past, config));
-    jobs.push(...past.filter(({ job }) => (job.endedAt ?? 0) >= since).map((it) => jobRecord(it, history.repo.name)));
+  // A sitting spans repos, so the times are worked out for all of them at once.
+  const reviewTimes = planReviewTimes([...histories.values()].flatMap((history) => history.pulls));
+  for (const { repo, pulls: own } of histories.values()) {
+    const past = store ? listPastJobs(store, repo.id, since) : [];
+    for (const pull of own) {
+      const [first, reviewMs] = [readFirstGroup(store, repo.id, pull.number), reviewTimes.get(pull) ?? null];
+      pulls.push({ repo: repo.name, ...pullRecord(pull, { first, past, reviewMs }, config) });
+    }
+    jobs.push(...past.filter(({ job }) => (job.endedAt ?? 0) >= since).map((it) => jobRecord(it, repo.name)));
   }
   const nights: string[] = [];
   const first = pulls.map(({ openedIn }) => openedIn).sort()[0];
@@ -56,27 +62,25 @@ export async function readStats(
   return { stats: planStats({ pulls, jobs }, names, nights), failures };
 }
 
-function pullRecords(
-  { repo, pulls }: PullHistory,
-  viewer: Viewer,
-  past: PastJob[],
+function pullRecord(
+  pull: OwnPull,
+  { first, past, reviewMs }: { first: FirstGroup | null; past: PastJob[]; reviewMs: number | null },
   { schedule }: Config,
-): PullRecord[] {
-  return pulls
-    .filter((pull) => issueOfOwnPull(pull, viewer) !== null)
-    .map(({ state, body, branch, createdAt, mergedAt }) => {
-      const facts = parseFacts(body);
-      const own = past.filter(({ job }) => job.branch.name === branch);
-      return {
-        repo: repo.name,
-        state,
-        openedIn: nightOf(createdAt, schedule).id,
-        msToMerge: mergedAt && mergedAt - createdAt,
-        revisions: facts?.revisions.length ?? 0,
-        spent: facts?.spent ?? null,
-        points: own.length > 0 ? own.reduce((total, { points }) => total + points, 0) : null,
-      };
-    });
+): Omit<PullRecord, "repo"> {
+  const { state, body, branch, createdAt, mergedAt, commits } = pull;
+  const { revisions = [], spent = null } = parseFacts(body) ?? {};
+  const own = past.filter(({ job }) => job.branch.name === branch);
+  return {
+    state,
+    openedIn: nightOf(createdAt, schedule).id,
+    msToMerge: mergedAt && mergedAt - createdAt,
+    revisions: revisions.length,
+    spent,
+    points: own.length > 0 ? own.reduce((total, { points }) => total + points, 0) : null,
+    group: first?.group ?? "unknown",
+    wasRevised: first ? wasRevisedAfter(first.head, commits) : wasRevisedSinceOpening({ createdAt, revisions }, pull),
+    reviewMs,
+  };
 }
 
 function jobRecord({ job, ...spent }: PastJob, repo: string): JobRecord {

@@ -1,6 +1,7 @@
 import prettyMs from "pretty-ms";
 import { count, dollars } from "../../text/plain-text.ts";
-import type { Figures, Stats } from "./plan-stats.ts";
+import { SITTING_GAP_MINUTES } from "./plan-review-time.ts";
+import { type Figures, type ReviewEstimate, STATS_GROUPS, type Stats } from "./plan-stats.ts";
 
 const CHART_WIDTH = 40;
 const UNKNOWN = "–";
@@ -11,14 +12,16 @@ export function renderStats(stats: Stats, period: string): string {
   const { opened, merged, closed, waiting, per_merged: each, total } = stats;
   const summary = table([
     ["Pull requests", `${opened} opened: ${merged} merged, ${closed} closed, ${waiting} waiting`],
-    ["Merged unrevised", percent(stats.merged_without_revision)],
+    ["Merged unrevised", renderUnrevised(stats)],
     ["Per merged PR", `${counted(each.revisions, "revision")}, ${renderCost(each)}`],
+    ["Review time", renderReviewTime(stats)],
     ["PR to merge", `${hours(stats.median_hours_to_merge)} (median)`],
     ["All jobs", renderCost(total)],
     ["Questions asked", String(stats.questions ?? UNKNOWN)],
     ...stats.attention.slice(0, 5).map(({ reason, count }, i) => [i ? "" : "Needs attention", `${count} × ${reason}`]),
   ]);
-  return [`The last ${period}\n${summary}`, renderRepos(stats), renderChart(stats)].filter(Boolean).join("\n\n");
+  const sections = [`The last ${period}\n${summary}`, renderGroups(stats), renderRepos(stats), renderChart(stats)];
+  return sections.filter(Boolean).join("\n\n");
 }
 
 function hasActivity({ opened, questions, attention, total }: Figures): boolean {
@@ -27,6 +30,37 @@ function hasActivity({ opened, questions, attention, total }: Figures): boolean 
 
 function renderCost({ agent_minutes: minutes, usd, points }: Omit<Figures["per_merged"], "revisions">): string {
   return `${counted(minutes, "agent minute")}, ${dollarsOrUnknown(usd)}, ${counted(points, "point")}`;
+}
+
+/** Unlike the groups, this figure knows only of ralph's own pushes, so it says so. */
+function renderUnrevised({ merged_without_revision: share }: Figures): string {
+  return share === null ? UNKNOWN : `${percent(share)} (no further push by ralph)`;
+}
+
+function renderReviewTime({ merged, review_estimate: { minutes_per_merged: minutes, based_on } }: Figures): string {
+  if (minutes === null) return merged > 0 ? `${UNKNOWN} (too few actions in one sitting for an estimate)` : UNKNOWN;
+  return `${approximately(minutes)} per merged PR (an estimate, from ${based_on} of ${merged})`;
+}
+
+function renderGroups({ groups, opened, review_estimate: overall }: Figures): string {
+  if (opened === 0) return "";
+  const rows = STATS_GROUPS.flatMap((group) => {
+    const { merged_unchanged, merged_revised, closed, waiting, review_estimate } = groups[group];
+    const counts = [merged_unchanged, merged_revised, closed, waiting];
+    if (group === "unknown" && !counts.some(Boolean)) return [];
+    return [[group === "unknown" ? "not recorded" : group, ...counts.map(String), renderEstimate(review_estimate)]];
+  });
+  const header = ["First shown as", "Merged as is", "Merged revised", "Closed", "Waiting", "Review"];
+  const method = `Review time is estimated from gaps of up to ${SITTING_GAP_MINUTES} min between your actions.`;
+  return table([header, ...rows]) + (overall.based_on > 0 ? `\n  ${method}` : "");
+}
+
+function renderEstimate({ minutes_per_merged: minutes, based_on }: ReviewEstimate): string {
+  return minutes === null ? UNKNOWN : `${approximately(minutes)} (${count(based_on, "PR")})`;
+}
+
+function approximately(minutes: number): string {
+  return minutes < 1 ? "<1 min" : `~${Math.round(minutes)} min`;
 }
 
 function renderRepos({ repos }: Stats): string {

@@ -7,6 +7,7 @@ import { readIssues } from "../../github/issues.ts";
 import { readLabeller } from "../../github/labels.ts";
 import { findLastComment, listIssuesBy, readIssueSummary } from "../../github/own-issues.ts";
 import { requireAll } from "../../github/paging.ts";
+import { readPullActivity } from "../../github/pull-activity.ts";
 import { readPullHistory, readReplacedTips, readWasRetitled } from "../../github/pull-history.ts";
 import { readPullStatuses } from "../../github/pull-status.ts";
 import { readPulls } from "../../github/pulls.ts";
@@ -78,6 +79,7 @@ function listQueries(
     "the paused label": () => readLabeller(github, issue?.id ?? NO_NODE, "paused"),
     // Only the first page: nothing is newer than this.
     stats: () => readPullHistory(github, repo.name, Number.MAX_SAFE_INTEGER),
+    "review activity": () => readPullActivity(github, [pull?.id ?? NO_NODE]),
     ...(pull && { "force-pushes": () => readReplacedTips(github, pull.id) }),
     ...(pull && { "changes of title": () => readWasRetitled(github, pull.id) }),
     ...(issue && { comments: () => findLastComment(github, issue.id, () => true) }),

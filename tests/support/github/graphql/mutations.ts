@@ -1,7 +1,7 @@
 import { requireAuthorOr, requireRole, requireUnarchived } from "../world/access.ts";
 import { addBlocker, addComment, closeIssue, pinIssue, react, record } from "../world/issues.ts";
 import type { CloseReason, Issue, MergeMethod, Node, Pull } from "../world/model.ts";
-import { requireDrafts, requireOpen } from "../world/pulls.ts";
+import { disarmAutoMerge, leaveMergeQueue, requireDrafts, requireOpen } from "../world/pulls.ts";
 import { mergePull } from "../world/refs.ts";
 import { Refusal } from "../world/refusal.ts";
 import { addReviewComment, pendingReview, reply } from "../world/reviews.ts";
@@ -13,6 +13,12 @@ import { findNode, missingNode, viewOf } from "./views.ts";
 type Input = Record<string, string | undefined>;
 type Mutations = Record<string, (input: Input) => View>;
 type Writable = Exclude<Node["kind"], "user" | "repo" | "label">;
+
+const ARMING_EVENTS = {
+  merge: "AutoMergeEnabledEvent",
+  squash: "AutoSquashEnabledEvent",
+  rebase: "AutoRebaseEnabledEvent",
+} as const;
 
 export function mutationRoot(sight: Sight): View {
   const all = Object.entries({ ...issueMutations(sight), ...pullMutations(sight) });
@@ -96,7 +102,8 @@ function pullMutations(sight: Sight): Mutations {
     onPull((issue) => {
       if (draft) requireDrafts(issue.repo);
       if (issue.pull.draft === draft) return;
-      Object.assign(issue.pull, { draft, autoMerge: null });
+      issue.pull.draft = draft;
+      disarmAutoMerge(world, issue, user);
       record(world, issue, user, { type: draft ? "ConvertToDraftEvent" : "ReadyForReviewEvent" });
     });
   const setResolved = (resolved: boolean) => (input: Input) => {
@@ -111,23 +118,22 @@ function pullMutations(sight: Sight): Mutations {
     convertPullRequestToDraft: setDraft(true),
     resolveReviewThread: setResolved(true),
     unresolveReviewThread: setResolved(false),
-    enablePullRequestAutoMerge: onPull(({ repo, pull }, input) => {
+    enablePullRequestAutoMerge: onPull((issue, input) => {
+      const { repo, pull } = issue;
       requireRole(repo, user, "write");
       if (pull.draft) throw new Refusal(422, "Pull request is a draft");
       pull.autoMerge = { by: caller, at: world.timestamp(), method: methodOf(input) };
+      record(world, issue, user, { type: ARMING_EVENTS[methodOf(input)] });
     }),
-    disablePullRequestAutoMerge: onPull(({ pull }) => {
-      pull.autoMerge = null;
-    }),
-    enqueuePullRequest: onPull(({ repo, pull }) => {
+    disablePullRequestAutoMerge: onPull((issue) => disarmAutoMerge(world, issue, user)),
+    enqueuePullRequest: onPull((issue) => {
+      const { repo, pull } = issue;
       requireRole(repo, user, "write");
       if (pull.draft) throw new Refusal(422, "Pull request is a draft");
+      if (!pull.queueEntry) record(world, issue, user, { type: "AddedToMergeQueueEvent" });
       pull.queueEntry ??= { ...world.identity("MQE"), at: world.timestamp() };
     }),
-    dequeuePullRequest: ({ id }) =>
-      onPull(({ pull }) => {
-        pull.queueEntry = null;
-      })({ pullRequestId: id }),
+    dequeuePullRequest: ({ id }) => onPull((issue) => leaveMergeQueue(world, issue, user))({ pullRequestId: id }),
     mergePullRequest: onPull((issue, input) => {
       const wording = { title: input.commitHeadline, message: input.commitBody };
       mergePull(world, issue, caller, { method: methodOf(input), expectedHead: input.expectedHeadOid, ...wording });

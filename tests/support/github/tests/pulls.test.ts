@@ -166,6 +166,17 @@ test("an armed pull request merges when a later push goes green", async ({ owner
   expect((await owner.pull(pull)).merged).toBe(true);
 });
 
+test("auto-merge and the merge queue leave events, and a merge takes a pull request off the queue", async (world) => {
+  const { owner, openPull, inRepo } = world;
+  const pull = await openPull();
+  for (const deed of ["armsAutoMerge", "disarmsAutoMerge", "enqueues", "merges"]) await owner[deed](pull);
+  const { pullRequest } = await inRepo("pullRequest(number: 1) { timelineItems(first: 9) { nodes { __typename } } }");
+  expect(pullRequest.timelineItems.nodes.map((event) => event.__typename)).toEqual([
+    ...["AutoMergeEnabledEvent", "AutoMergeDisabledEvent", "AddedToMergeQueueEvent", "RemovedFromMergeQueueEvent"],
+    ...["MergedEvent", "ClosedEvent"],
+  ]);
+});
+
 test("CI has two systems, and a fine-grained token reads only statuses and Actions", async (world) => {
   const { github, owner, send, ask, inRepo } = world;
   const { sha } = await world.openPull();

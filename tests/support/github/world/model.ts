@@ -100,6 +100,8 @@ export type Happening =
   | { type: "RenamedTitleEvent"; previousTitle: string; currentTitle: string }
   | { type: "ClosedEvent"; reason: CloseReason | null; closer: Issue | string | null; duplicateOf: Issue | null }
   | { type: "ReopenedEvent" | "ReadyForReviewEvent" | "ConvertToDraftEvent" }
+  | { type: "AutoMergeEnabledEvent" | "AutoSquashEnabledEvent" | "AutoRebaseEnabledEvent" | "AutoMergeDisabledEvent" }
+  | { type: "AddedToMergeQueueEvent" | "RemovedFromMergeQueueEvent" }
   | { type: "CrossReferencedEvent"; source: Issue }
   | { type: "MergedEvent"; sha: string; branch: string }
   | { type: "HeadRefForcePushedEvent"; before: string; after: string }

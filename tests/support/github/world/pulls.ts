@@ -9,7 +9,7 @@ import {
   mergedTree,
   shareHistory,
 } from "./history.ts";
-import { closeIssue, createIssue, reopenIssue } from "./issues.ts";
+import { closeIssue, createIssue, record, reopenIssue } from "./issues.ts";
 import type { Issue, Pull, PullDetails, Repo, User } from "./model.ts";
 import { invalid, notFound, Refusal } from "./refusal.ts";
 import { branchTip, pullsOf, sameName, type World } from "./world.ts";
@@ -135,6 +135,17 @@ export function countLines(issue: Pull, which: "additions" | "deletions"): numbe
 /** Oldest first. */
 export function pullCommits(issue: Pull): CommitFacts[] {
   return listCommits(issue.repo, ["--reverse", `${baseTip(issue)}..${issue.pull.headSha}`]);
+}
+
+export function disarmAutoMerge(world: World, issue: Pull, actor: User): void {
+  if (issue.pull.autoMerge) record(world, issue, actor, { type: "AutoMergeDisabledEvent" });
+  issue.pull.autoMerge = null;
+}
+
+/** GitHub records this also when the queue merges the pull request. */
+export function leaveMergeQueue(world: World, issue: Pull, actor: User): void {
+  if (issue.pull.queueEntry) record(world, issue, actor, { type: "RemovedFromMergeQueueEvent" });
+  issue.pull.queueEntry = null;
 }
 
 export function requireOpen(issue: Pull): void {

@@ -5,7 +5,7 @@ import { isAncestor, listCommits, mergedTree, shareHistory } from "./history.ts"
 import { closeIssue, record } from "./issues.ts";
 import { closedByMessage, closedByPull } from "./mentions.ts";
 import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
-import { baseTip, catchUp, followHead, pullCommits } from "./pulls.ts";
+import { baseTip, catchUp, disarmAutoMerge, followHead, leaveMergeQueue, pullCommits } from "./pulls.ts";
 import { notFound, Refusal, unimplemented } from "./refusal.ts";
 import { setDefaultBranch } from "./repos.ts";
 import { branchTip, fullName, pullsOf, type World } from "./world.ts";
@@ -58,7 +58,7 @@ function headMoved(world: World, issue: Pull, user: User, { from, to, forced }: 
   followHead(issue, to);
   issue.updatedAt = world.timestamp();
   if (forced && from) record(world, issue, user, { type: "HeadRefForcePushedEvent", before: from, after: to });
-  if (!can(issue.repo, user, "write")) issue.pull.autoMerge = null;
+  if (!can(issue.repo, user, "write")) disarmAutoMerge(world, issue, user);
 }
 
 /**
@@ -74,6 +74,7 @@ function baseMoved(world: World, repo: Repo, pulls: Pull[], user: User, { to, fo
 }
 
 function markMerged(world: World, issue: Pull, by: User, sha: string): void {
+  leaveMergeQueue(world, issue, by);
   issue.pull.merge = { at: world.timestamp(), by, sha };
   record(world, issue, by, { type: "MergedEvent", sha, branch: issue.pull.baseRef });
   closeIssue(world, issue, by);
