@@ -43,7 +43,6 @@ test("stats show what became of each group, and how long the owner's morning too
   await owner.merges(risky);
 
   const { stdout } = await ralph.exitsWith(0, "stats");
-  console.log(stdout);
   expect(stdout).toMatch(/Review time +~7 min per merged PR \(an estimate, from 3 of 3\)/);
   expect(stdout).toMatch(
     /quick +1 +1 +1 +0 +~4 min \(2 PRs\)\n +care +0 +1 +0 +0 +~12 min \(1 PR\)\n +wait +0 +0 +0 +0/,
@@ -81,7 +80,8 @@ test("a sitting spans repos, and leaves out strangers, bots and what GitHub merg
 });
 
 test("a merge of the base is no revision, and a lost database leaves the group unknown", async ({ scene }) => {
-  const { owner, agent, ralph } = scene;
+  const { owner, agent, ralph, clock } = scene;
+  ralph.configure({ review: { settle: 0 } });
   ralph.configureRepo(APP, { verify: "true" });
   for (const name of ["a.txt", "b.txt"]) {
     await owner.filesReadyIssue(name);
@@ -99,7 +99,7 @@ test("a merge of the base is no revision, and a lost database leaves the group u
   });
 
   ralph.losesDatabase();
-  scene.clock.advance("1d");
+  clock.advance("1d");
   await owner.comments(revised, "Add c");
   agent.replies("Added", commit("c.txt"));
   await ralph.runs();
