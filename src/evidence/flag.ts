@@ -7,8 +7,16 @@ export const FLAG_NAMES = {
   "test-deleted": "test deleted",
   "test-focused": "test focused",
   "test-skipped": "test skipped",
+  "test-bypassed": "test bypassed",
+  "runner-detected": "code detects the test runner",
   "assertion-removed": "assertion removed",
+  "case-removed": "test case removed",
+  "assertion-edited": "assertion edited",
+  "mock-added": "mock added to an existing test",
+  "sample-changed": "snapshot or fixture rewritten",
+  "harness-changed": "test set-up changed",
   "check-silenced": "check silenced",
+  "care-path": "path that needs care",
   ci: "CI changed",
   instructions: "agent instructions changed",
   dependencies: "dependencies changed",
@@ -16,6 +24,10 @@ export const FLAG_NAMES = {
 } as const;
 
 export type FlagKind = keyof typeof FLAG_NAMES;
+
+/** A version is null where the package is absent, and empty where none is stated. */
+const packageSchema = z.object({ name: z.string(), from: z.string().nullable(), to: z.string().nullable() });
+export type PackageChange = z.infer<typeof packageSchema>;
 
 /** Something in a change that green checks would not reveal. Flags of one kind in one file are counted together. */
 const flagSchema = z.object({
@@ -26,8 +38,14 @@ const flagSchema = z.object({
   /** Whether `path` and `line` are those before the change, as they are for what was removed. */
   side: z.enum(["old", "new"]),
   count: z.number(),
+  /** The first few packages of a `dependencies` flag. */
+  packages: z.array(packageSchema).optional(),
 });
 export type Flag = z.infer<typeof flagSchema>;
+
+export function flagAt(kind: FlagKind, path: string, line: number, side: Flag["side"]): Flag {
+  return { kind, path, line, side, count: 1 };
+}
 
 /** A branch as its pull request shows it: against `fork`, the commit at which it left the base. */
 export const changeSchema = z.object({
@@ -47,7 +65,16 @@ export function renderFlags({ flags, head, fork }: Omit<Change, "size">, repoUrl
     const name = `${FLAG_NAMES[flag.kind]}${flag.count > 1 ? ` (${flag.count})` : ""}`;
     if (!flag.path) return name;
     const commit = (flag.side === "old" ? fork : head).slice(0, 12);
-    return `${name}: [${inlineCode(placeOf(flag))}](${repoUrl}/blob/${commit}/${encodePath(flag.path)}#L${flag.line})`;
+    const link = `[${inlineCode(placeOf(flag))}](${repoUrl}/blob/${commit}/${encodePath(flag.path)}#L${flag.line})`;
+    return [`${name}: ${link}`, ...describePackages(flag).map((text) => inlineCode(text))].join(", ");
+  });
+}
+
+/** Such as "zod 3.0.0 → 4.0.0". The text comes from the diff, and is not escaped. */
+export function describePackages({ packages = [] }: Flag): string[] {
+  return packages.map(({ name, from, to }) => {
+    if (to === null) return [name, from, "removed"].filter(Boolean).join(" ");
+    return [name, from && `${from} →`, to || (from && "any version")].filter(Boolean).join(" ");
   });
 }
 

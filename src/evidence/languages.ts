@@ -10,6 +10,10 @@ export interface Language {
   focus: RegExp | null;
   silencer: RegExp;
   comment: RegExp;
+  /** Replaces a function or an object with a stand-in. */
+  mock: RegExp;
+  /** Lets the product find out that it runs under test. It sees the line with its strings. */
+  detectsRunner: RegExp;
   /** Whether tests live in the same files as the code. */
   hasInlineTests?: true;
   /** Whether a function with a test's name always runs, so that an annotation on it is spare. */
@@ -25,11 +29,14 @@ const LANGUAGES: Language[] = [
     annotation: null,
     assertion:
       /\b(expect(Type\w*|Error|Assignable)?(\.soft|<.*>)?|assert\w*(\.\w+)*)\s*\(|\.should\b|\bs?t\.(is|not|ok|notOk|true|false|truthy|falsy|fail|error|\w*([eE]quals?|[sS]ame|[mM]atch|[tT]hrows?\w*|[rR]ejects?)|snapshot)\(/,
-    skip: /\b(it|test|describe|suite|context|specify|this|t|ctx)(\.\w+)?\.(skip|skipIf|fixme|fails|failing)\s*[.(]|^\s*x(it|test|describe|context)\s*[.(]|\b(it|test|describe)\(.*\bskip: *(?!false)\S/,
+    skip: /\b(it|test|describe|suite|context|specify|this|t|ctx)(\.\w+)?\.(skip|skipIf|fixme|fails|failing)\s*[.(]|^\s*x(it|test|describe|context)\s*[.(]|\b(it|test|describe)\(.*\b(skip|todo|fails): *(?!false)\S|\b(it|test|describe|suite)(\.\w+)?\.(todo\("",|runIf\()|\bt\.todo\(/,
     focus: /\b(it|test|describe|suite|context|specify)(\.\w+)?\.only\s*[.(]|^\s*f(it|describe)\s*\(\s*["'`]/,
     silencer:
       /(\/\/|\/\*|<!--)\s*((es|ox)lint-disable|biome-ignore|tslint:disable|deno-lint-ignore|@ts-(ignore|nocheck|expect-error)|\$FlowFixMe)/,
     comment: SLASHES,
+    mock: /\b(vi|jest|mock|t\.mock|sinon|td)\.(mock|doMock|unstable_mockModule|spyOn|stub\w*|replace\w*|method|module)\(|\.mock(Return|Resolved|Implementation)\w*\(/,
+    detectsRunner:
+      /\b(VITEST\w*|JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+)\b|\b(NODE_ENV|MODE)\W{1,8}test["'`]|["']test["'] *[!=]==? *process\.env|\btypeof (jest|vi|describe|it|expect) *[!=]=|\bglobal(This)?\.(jest|expect|describe)\b|\b(argv|stack|npm_lifecycle_event)\b.*(\b(vitest|jest|mocha)\b|\.(test|spec)\b[^(])/,
   },
   {
     files: /\.pyi?$/,
@@ -40,6 +47,9 @@ const LANGUAGES: Language[] = [
     focus: /\bmark\.only\b/,
     silencer: /#\s*(noqa|nosec|(type|pyright|ty):\s*ignore|pylint:\s*disable|(ruff|flake8):\s*noqa|mypy:\s*ignore)/i,
     comment: /^\s*#/,
+    mock: /\b(patch(\.object|\.multiple)?|monkeypatch\.setattr)\((?<!client\.patch\()|\.(return_value|side_effect) *=/,
+    detectsRunner:
+      /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|["'](_?pytest|unittest|test)["'] (not )?in sys\.(modules|argv)|\bsys\.(modules|argv)\b.*\b(pytest|unittest)\b|\b(co_name|co_filename|stack\(\)).*["']test_/,
   },
   {
     files: /\.go$/,
@@ -50,6 +60,8 @@ const LANGUAGES: Language[] = [
     focus: /^\s*F(It|Describe|Context)\(/,
     silencer: /\/\/\s*(nolint|lint:(file-)?ignore|#nosec)/,
     comment: SLASHES,
+    mock: /\.EXPECT\(\)|\.On\(""|\b(go)?monkey\.\w+\(|\bhttpmock\.Register/,
+    detectsRunner: /\btesting\.Testing\(\)|\bLookup\("test\.|\bos\.Args\b.*"(-test\.|\.test")/,
   },
   {
     files: /\.rs$/,
@@ -60,6 +72,8 @@ const LANGUAGES: Language[] = [
     focus: null,
     silencer: /#!?\[(allow|expect)\(/,
     comment: /^\s*\/[/*]/,
+    mock: /\.(returning|return_const|return_once|mock_safe)\(/,
+    detectsRunner: /\bcfg!\((not\()?test\)|#\[cfg(_attr)?\(not\(test\)|"(NEXTEST\w*|RUST_TEST_\w+)"/,
     hasInlineTests: true,
   },
   {
@@ -72,6 +86,9 @@ const LANGUAGES: Language[] = [
     focus: /\)->only\(\)/,
     silencer: /@(phpstan-ignore|(psalm|phan)-suppress|codingStandardsIgnore|SuppressWarnings\()|phpcs:(ignore|disable)/,
     comment: /^\s*(\/\/|\/?\*|#(?!\[))/,
+    mock: /->(shouldReceive|willReturn\w*|andReturn\w*|create(Partial)?Mock|createStub|getMockBuilder)\(|\bMockery::|::(shouldReceive|fake)\(/,
+    detectsRunner:
+      /\bPHPUNIT_\w+|\brunningUnitTests\(|\b(class_exists|defined)\(.*\b(PHPUnit|Pest)|(\benvironment\(|\bAPP_ENV\W{1,10})["']test(ing)?["']|\bargv\b.*\b(phpunit|pest)\b/,
     runsByName: true,
   },
   {
@@ -85,6 +102,9 @@ const LANGUAGES: Language[] = [
       /^\s*(focus\s*$|(RSpec\.)?(f(it|describe|context|scenario|feature)[ (]+["'A-Z]|(it|describe|context|specify|scenario|feature)\b(?! *\{).*, (:focus\b|focus: true)))/,
     silencer: /#\s*((rubocop|standard):\s*(disable|todo)|typed: ignore)/,
     comment: /^\s*#/,
+    mock: /\ballow(_any_instance_of)?\(|\.(stubs?|stub_const|define_singleton_method)\b|\bstub_(const|request)\(/,
+    detectsRunner:
+      /\benv\.test\?|\bdefined\?[ (]*(::)?(RSpec|Minitest|Test::Unit)|\b(RAILS|RACK|APP)_ENV\W{1,4}[!=]= *["']test["']|(\$0|\$PROGRAM_NAME|\bcaller)\b.*(rspec|_spec|_test)\b/,
   },
   {
     files: /\.(java|kt)$/,
@@ -96,6 +116,8 @@ const LANGUAGES: Language[] = [
     focus: null,
     silencer: /@Suppress(Warnings|FBWarnings|Lint)?\(|\/\/\s*(NOPMD|NOSONAR|noinspection|CHECKSTYLE[:.]\s*OFF)/,
     comment: SLASHES,
+    mock: /\.then(Return|Answer)\(|\b(doReturn|doNothing|doAnswer|mockStatic|mockConstruction|mock|spy|mockk|willReturn)[(<]|@(Mock(ito)?Bean|Mock)\b|\bevery \{/,
+    detectsRunner: /"(org\.(junit|testng)|junit|surefire\.|org\.gradle\.test)/,
   },
   {
     files: /\.cs$/,
@@ -107,6 +129,9 @@ const LANGUAGES: Language[] = [
     focus: null,
     silencer: /#pragma warning disable|#nullable disable|\bSuppressMessage\(|\/\/ ReSharper disable/,
     comment: SLASHES,
+    mock: /\.(Setup(Get)?|Returns(Async)?)[(<]|\bnew Mock<|\b(Substitute\.For|A\.Fake|Mock\.Of)</,
+    detectsRunner:
+      /\.(Contains|StartsWith|Equals|GetType)\("(xunit|nunit|testhost|Microsoft\.(VisualStudio\.)?Test)|\bIsEnvironment\("Test/i,
   },
 ];
 

@@ -4,6 +4,8 @@ export interface Line {
   text: string;
   /** False for a line of context. */
   changed: boolean;
+  /** What was cut off a very long line. */
+  rest?: string;
 }
 
 export interface Hunk {
@@ -17,9 +19,17 @@ export interface FileDiff {
   path: string;
   /** Differs from `path` after a rename. */
   oldPath: string;
+  created: boolean;
   deleted: boolean;
   hunks: Hunk[];
+  /** Whether its content changed, but git shows no lines: it is binary, or too long. */
+  isOpaque: boolean;
+  /** The text before the change, if it was read. */
+  oldText?: string;
 }
+
+/** Longer lines are generated, and would make the patterns slow. */
+const LONGEST_LINE = 400;
 
 /** The files in a patch as git prints it. */
 export function parseDiff(patch: string): FileDiff[] {
@@ -39,6 +49,8 @@ function parseFile(text: string): FileDiff {
   return {
     path: to ? unquote(to) : name,
     oldPath: from ? unquote(from) : name,
+    created: field("new file mode") !== undefined,
+    isOpaque: field("Binary files ") !== undefined,
     deleted: field("deleted file mode") !== undefined,
     hunks: hunks.map(parseHunk),
   };
@@ -55,6 +67,36 @@ function parseHunk(hunk: string): Hunk {
     if (line[0] === " " || line[0] === "+") after.push({ number: Number(newStart) + after.length, text, changed });
   }
   return { heading: range.replace(/^.*?@@ ?/, ""), before, after };
+}
+
+export function shortened(line: Line): Line {
+  const { text } = line;
+  if (text.length <= LONGEST_LINE) return line;
+  return { ...line, text: text.slice(0, LONGEST_LINE), rest: text.slice(LONGEST_LINE) };
+}
+
+/** One side of the whole file. If its old text was not read, the hunks stand in for it, each under its heading. */
+export function linesOf({ hunks, oldText }: FileDiff, side: "before" | "after"): Line[] {
+  const unchanged = (text: string, number: number): Line => shortened({ number, text, changed: false });
+  if (oldText === undefined) return hunks.flatMap((hunk) => [unchanged(hunk.heading, 0), ...hunk[side]]);
+  const old = oldText.replace(/^\ufeff/, "").split(/\r?\n/);
+  const lines: Line[] = [];
+  let copied = 0;
+  const copyUpTo = (end: number): void => {
+    for (const text of old.slice(copied, end)) lines.push(unchanged(text, lines.length + 1));
+  };
+  for (const hunk of hunks) {
+    const start = (hunk.before[0]?.number ?? 1) - 1;
+    copyUpTo(start);
+    for (const line of hunk[side]) lines.push(line);
+    copied = start + hunk.before.length;
+  }
+  copyUpTo(old.length);
+  return lines;
+}
+
+export function changedLines({ hunks }: FileDiff, side: "before" | "after"): Line[] {
+  return hunks.flatMap((hunk) => hunk[side]).filter(({ changed }) => changed);
 }
 
 export interface FileStat extends Pick<FileDiff, "path" | "oldPath"> {

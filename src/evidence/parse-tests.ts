@@ -63,7 +63,7 @@ export function parseTests(lines: readonly Line[], language: Language): TestCase
 /** The lines of a long string can stand further left than the test that holds it. */
 function endsTest({ text }: Line, testIndent: number): boolean {
   const indent = text.search(/\S/);
-  if (indent === testIndent) return !/^\s*(\{|\).*[:{])\s*$/.test(text);
+  if (indent === testIndent) return !/^\s*(\{|\]?\).*[:{])\s*$/.test(text);
   return indent < testIndent && /^\s*(class |def |async |end$)/.test(text);
 }
 

@@ -1,32 +1,79 @@
+import type { FileKind } from "./file-kinds.ts";
 import { FLAG_NAMES, type Flag } from "./flag.ts";
-import type { FileDiff, Line } from "./parse-diff.ts";
+import { languageOf, mayHoldTests } from "./languages.ts";
+import { isManifest } from "./parse-dependencies.ts";
+import { type FileDiff, shortened } from "./parse-diff.ts";
+import { parseTestFile } from "./parse-test-file.ts";
+import { planAssertions } from "./plan-assertions.ts";
+import { planBypasses } from "./plan-bypasses.ts";
+import { planCarePaths } from "./plan-care-paths.ts";
+import { planDependencies } from "./plan-dependencies.ts";
+import { holdsTestSettings, planHarness } from "./plan-harness.ts";
+import { planHiddenTests } from "./plan-hidden-tests.ts";
 import { planLostTests } from "./plan-lost-tests.ts";
 import { planMarkers } from "./plan-markers.ts";
+import { planRunnerDetection } from "./plan-runner-detection.ts";
+import { planSamples } from "./plan-samples.ts";
 import { planSensitiveFiles } from "./plan-sensitive-files.ts";
 
-const NOT_OURS = /(^|\/)(node_modules|vendor|third_party|dist|fixtures?|testdata)\/|\.min\.js$/;
+/** Raise it with any change to the rules, so that the flags of open pull requests are worked out again. */
+export const RULES_VERSION = 2;
+
+const VENDORED = /(^|\/)(node_modules|vendor|third_party|dist)\/|\.min\.js$/;
 /** Deep inside the tests, it is a namespace of the application. */
 const OWN_VENDOR = /(?<=(?:^|\/)(?:spec|tests?)\/.+\/)vendor\//;
-/** Longer lines are generated, and would make the patterns slow. */
-const LONGEST_LINE = 400;
+const FIXTURES = /(^|\/)(fixtures?|testdata)\//;
 const GRAVITY = Object.keys(FLAG_NAMES);
 
+interface Context {
+  kindOf: (path: string) => FileKind;
+  carePaths: readonly string[];
+}
+
 /** What CI will not say about a change, gravest first. */
-export function planFlags(diff: readonly FileDiff[]): Flag[] {
-  const files = diff.filter(({ oldPath }) => !NOT_OURS.test(oldPath.replace(OWN_VENDOR, ""))).map(shortened);
+export function planFlags(diff: readonly FileDiff[], { kindOf, carePaths }: Context): Flag[] {
+  const ours = diff.filter(({ oldPath }) => !VENDORED.test(oldPath.replace(OWN_VENDOR, ""))).map(withShortLines);
+  const files = ours.filter(({ oldPath }) => !FIXTURES.test(oldPath));
+  const tests = files.filter((file) => holdsTests(file, kindOf)).flatMap((file) => parseTestFile(file) ?? []);
+  const lost = planLostTests(files);
+  return countedByFile([
+    ...lost.flags,
+    ...planMarkers(files),
+    ...planAssertions(tests, lost.names),
+    ...tests.flatMap(planBypasses),
+    ...tests.flatMap(planHiddenTests),
+    ...planRunnerDetection(files, kindOf),
+    ...planHarness(files, kindOf),
+    ...planSamples(ours, kindOf),
+    ...planSensitiveFiles(files),
+    ...planDependencies(files),
+    ...planCarePaths(diff, carePaths),
+  ]).sort((a, b) => GRAVITY.indexOf(a.kind) - GRAVITY.indexOf(b.kind));
+}
+
+/** Whether some rule reads more of the file than its hunks. */
+export function needsOldText(file: FileDiff, kindOf: Context["kindOf"]): boolean {
+  return holdsTests(file, kindOf) || isManifest(file.path) || holdsTestSettings(file.path);
+}
+
+function holdsTests({ path }: FileDiff, kindOf: Context["kindOf"]): boolean {
+  return mayHoldTests(path) || (kindOf(path) === "test" && languageOf(path) !== undefined);
+}
+
+function countedByFile(flags: readonly Flag[]): Flag[] {
   const byPlace = new Map<string, Flag>();
-  for (const flag of [...planLostTests(files), ...planMarkers(files), ...planSensitiveFiles(files)]) {
+  for (const flag of flags) {
     const first = byPlace.get(`${flag.kind} ${flag.path}`);
     byPlace.set(`${flag.kind} ${flag.path}`, first ? { ...first, count: first.count + flag.count } : flag);
   }
-  return [...byPlace.values()].sort((a, b) => GRAVITY.indexOf(a.kind) - GRAVITY.indexOf(b.kind));
+  return [...byPlace.values()];
 }
 
-function shortened(file: FileDiff): FileDiff {
-  const cut = (line: Line): Line =>
-    line.text.length > LONGEST_LINE ? { ...line, text: line.text.slice(0, LONGEST_LINE) } : line;
-  return {
-    ...file,
-    hunks: file.hunks.map((hunk) => ({ ...hunk, before: hunk.before.map(cut), after: hunk.after.map(cut) })),
-  };
+function withShortLines(file: FileDiff): FileDiff {
+  const hunks = file.hunks.map((hunk) => ({
+    ...hunk,
+    before: hunk.before.map(shortened),
+    after: hunk.after.map(shortened),
+  }));
+  return { ...file, hunks };
 }

@@ -1,66 +1,49 @@
-import type { Flag } from "./flag.ts";
-import { isNamedForTests, type Language, languageOf, mayHoldTests } from "./languages.ts";
+import { type Flag, flagAt } from "./flag.ts";
+import { isNamedForTests, languageOf, mayHoldTests } from "./languages.ts";
 import { type FileDiff, type Hunk, type Line, Tally } from "./parse-diff.ts";
-import { codeOf, essenceOf, parseTests, type TestCase } from "./parse-tests.ts";
+import { essenceOf, parseTests, type TestCase } from "./parse-tests.ts";
 
 /** A hunk of a test file. */
 interface Edit {
   path: string;
-  isWholeFile: boolean;
   gone: TestCase[];
   come: TestCase[];
-  removedAssertions: Line[];
-  addedAssertions: Line[];
   added: Line[];
 }
 
-/** The runners of Ruby and PHP pass over any other file, even in their own folder. */
-const FOUND_BY_SUFFIX = /_(spec|test)\.rb$|(^|\/)(test|spec)_[^/]*\.rb$|Test\.php$/;
+/** The runners of these languages pass over any other file, even in their own folder. */
+const FOUND_BY_SUFFIX =
+  /_(spec|test)\.(rb|py|go)$|(^|\/)(test|spec)_[^/]*\.(rb|py)$|(^|\/)tests\.py$|Test\.php$|\.(test|spec)\.[cm]?[jt]sx?$|__tests__\//;
 const SHARED_BY_TESTS = /support|shared|helper|trait|base|abstract|TestCase/i;
 
-/** Tests and assertions that the change takes away, less those that it moves, renames or rewrites in place. */
-export function planLostTests(files: readonly FileDiff[]): Flag[] {
+/** Go builds a file with one of these endings only on that system, and none that starts with `_`. */
+const GO_SELECTIVE =
+  /_(windows|darwin|plan9|js|wasm|android|ios|aix|solaris|\w{3,4}bsd|arm|386|s390x)_test\.go$|(^|\/)[_.]/;
+
+/** The tests that the change takes away, less those that it moves, renames or rewrites in place. */
+export function planLostTests(files: readonly FileDiff[]): { flags: Flag[]; names: Set<string> } {
   const edits = files.flatMap(editsOf);
   const names = new Tally(edits.flatMap(({ come }) => come.map(({ name }) => name)));
   const goneNames = new Set(edits.flatMap(({ gone }) => gone.map(({ name }) => name)));
   const addedLines = new Set(edits.flatMap(({ added }) => added.map(essenceOf)));
-  const assertions = new Tally(edits.flatMap(({ addedAssertions }) => addedAssertions.map(essenceOf)));
-  const rewritten = rewrittenInNewFiles(edits);
-
-  const flags = edits.flatMap(({ path, isWholeFile, gone, come, removedAssertions, addedAssertions }) => {
+  const deleted = edits.flatMap(({ path, gone, come }) => {
     const missing = gone.filter((test) => !names.take(test.name) && !hasMoved(test, addedLines));
-    const deleted = missing.slice(come.filter(({ name }) => !goneNames.has(name)).length);
-    const told = new Set(deleted.flatMap(({ lines }) => lines.map(({ number }) => number)));
-    const removed = removedAssertions.filter(({ number }) => !told.has(number));
-    const lost = removed.filter((line) => !assertions.take(essenceOf(line)));
-    const shortfall = isWholeFile
-      ? lost.length - rewritten
-      : Math.min(lost.length, removed.length - addedAssertions.length);
-    return [
-      ...flag("test-deleted", path, deleted[0]?.lines[0], deleted.length),
-      ...flag("assertion-removed", path, lost[0], shortfall),
-    ];
+    return missing.slice(come.filter(({ name }) => !goneNames.has(name)).length).map((test) => ({ path, ...test }));
   });
   // A test file that is renamed out of the runner's sight is as good as deleted.
   const hidden = files.filter(({ oldPath, path }) => isHiddenBy(oldPath, path));
-  return [...flags, ...hidden.flatMap(({ oldPath }) => flag("test-deleted", oldPath, { number: 1 }, 1))];
-}
-
-/** When a file is split up, some of its assertions come back in other words. */
-function rewrittenInNewFiles(edits: readonly Edit[]): number {
-  const files = edits.filter(({ isWholeFile }) => isWholeFile);
-  const old = new Set(files.flatMap(({ removedAssertions }) => removedAssertions.map(essenceOf)));
-  return files.flatMap(({ addedAssertions }) => addedAssertions).filter((line) => !old.has(essenceOf(line))).length;
+  const flags = [
+    ...deleted.map(({ path, lines }) => flagAt("test-deleted", path, lines[0]?.number ?? 1, "old")),
+    ...hidden.map(({ oldPath }) => flagAt("test-deleted", oldPath, 1, "old")),
+  ];
+  return { flags, names: new Set(deleted.map(({ name }) => name)) };
 }
 
 function isHiddenBy(oldPath: string, path: string): boolean {
   const wasFound = /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.(py|rb)$|Tests?\.(java|kt|cs|php)$/.test(oldPath);
   const lostSuffix = FOUND_BY_SUFFIX.test(oldPath) && !FOUND_BY_SUFFIX.test(path) && !SHARED_BY_TESTS.test(path);
-  return wasFound && mayHoldTests(oldPath) && (!mayHoldTests(path) || lostSuffix);
-}
-
-function flag(kind: Flag["kind"], path: string, first: { number: number } | undefined, count: number): Flag[] {
-  return first && count > 0 ? [{ kind, path, line: first.number, side: "old", count }] : [];
+  const isLeftOutByGo = path.endsWith(".go") && GO_SELECTIVE.test(path) && !GO_SELECTIVE.test(oldPath);
+  return wasFound && mayHoldTests(oldPath) && (!mayHoldTests(path) || lostSuffix || isLeftOutByGo);
 }
 
 function editsOf({ oldPath, path, hunks }: FileDiff): Edit[] {
@@ -71,11 +54,8 @@ function editsOf({ oldPath, path, hunks }: FileDiff): Edit[] {
     const [testsBefore, testsAfter] = [parseTests(before, language), parseTests(after, language)];
     return {
       path: oldPath,
-      isWholeFile: before.length === 0 || after.length === 0,
       gone: changedTests(testsBefore, testsAfter),
       come: changedTests(testsAfter, testsBefore),
-      removedAssertions: changedAssertions(before, language),
-      addedAssertions: changedAssertions(after, language),
       added: after.filter(({ changed }) => changed),
     };
   });
@@ -92,10 +72,6 @@ function changedTests(tests: readonly TestCase[], otherSide: readonly TestCase[]
 function isBesideInlineTests({ heading, before, after }: Hunk): boolean {
   const mentionsTests = [...before, ...after].some(({ text }) => /#\[.*test/.test(text));
   return !mentionsTests && /^(pub(\(\w+\))? (?!mod\b)|(unsafe|impl|trait)\b)/.test(heading);
-}
-
-function changedAssertions(lines: readonly Line[], language: Language): Line[] {
-  return lines.filter((line) => line.changed && language.assertion.test(codeOf(line, language)));
 }
 
 /** Whether nearly all of its body turns up again, under whatever name. */

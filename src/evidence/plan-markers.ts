@@ -29,10 +29,13 @@ const RULES_OFF: [files: RegExp, lines: RegExp][] = [
 
 /** Visual Studio and Entity Framework write these, silencers included. */
 const GENERATED = /\.(Designer|g|generated)\.cs$|(^|\/)Migrations\/[^/]*\.cs$/;
+/** A test may show that the types reject something, or call what is deprecated. */
+const EXPECTED_IN_TESTS =
+  /@ts-expect-error|@Suppress(Warnings)?\("(deprecation|removal|DEPRECATION)"\)|#\[(allow|expect)\(deprecated\)|disable (CS0?)?61[28]\s*(\/\/|$)/;
 const MAVEN_SKIP = /<(skipTests|skipITs|maven\.test\.skip)>true/;
 
 const CONDITIONAL =
-  /skip_?(if|unless)\b(?!\((true|1)\b)|\bskip: (?!true\b|["'`])|@(Dis|En)abled(On|If|For|In)|\bassume(True\((?!false)|False\((?!true)|That)|\bSkip(\.If|When)|->skip(On|Locally|\((?!["')]|true))|#\[cfg_attr\(|^\s*skip\b.* (if|unless) (?!true\b)/i;
+  /skip_?(if|unless)\b(?!\((true|1)\b)|\brunIf\((?!false)|\bskip: (?!true\b|["'`])|@(Dis|En)abled(On|If|For|In)|\bassume(True\((?!false)|False\((?!true)|That)|\bSkip(\.If|When)|->skip(On|Locally|\((?!["')]|true))|#\[cfg_attr\(|^\s*skip\b.* (if|unless) (?!true\b)/i;
 
 const MARKERS: [FlagKind, Matcher][] = [
   ["test-skipped", skips],
@@ -71,7 +74,8 @@ function withoutGuards(skips: Line[], { before, after }: Hunk, path: string): Li
     const at = line.number - (after[0]?.number ?? 0);
     const previous = after.slice(Math.max(0, at - 2), at).findLast(({ text }) => text.trim() !== "{")?.text ?? "";
     if (!(isConditional(line) || /^\s*(if|unless|except)\b.*[^;}]$/.test(previous))) return false;
-    if (before.length === 0) return true;
+    // A marker that is given a name skips nothing until it is put on a test.
+    if (before.length === 0 || /^(?!pytestmark\b)\w+ = pytest\.mark\./.test(line.text)) return true;
     const isDecorator = /^\s*(@|#\[)/.test(line.text);
     // Pest's skip is on the line that closes the test.
     const place = /^\s*\}/.test(line.text) ? line.number - 1 : line.number;
@@ -106,6 +110,5 @@ function silences({ text }: Line, path: string): boolean {
   if (GENERATED.test(path)) return false;
   const silencer = languageOf(path)?.silencer;
   if (!silencer?.test(text) || !silencer.test(withoutStrings(text))) return false;
-  // In a test this asserts that the types reject something.
-  return !(text.includes("@ts-expect-error") && mayHoldTests(path));
+  return !(EXPECTED_IN_TESTS.test(text) && mayHoldTests(path));
 }

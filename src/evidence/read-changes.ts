@@ -1,11 +1,14 @@
 import { type Git, splitLines } from "../git/run-git.ts";
 import type { Change, DiffStat, Flag } from "./flag.ts";
 import { type FileDiff, type FileStat, type Line, parseDiff, parseNumstat } from "./parse-diff.ts";
-import { planFlags } from "./plan-flags.ts";
+import { needsOldText, planFlags } from "./plan-flags.ts";
+import { readBlobs } from "./read-blobs.ts";
+import { type FileKind, readFileKinds } from "./read-file-kinds.ts";
 
 const MOST_PATCH_BYTES = 4 * 1024 * 1024;
 /** Each line that is checked costs several hundred bytes of memory. */
 const MOST_PATCH_LINES = 50_000;
+const MOST_OLD_LINES = 50_000;
 const LONG_FILE_LINES = 5000;
 const MOST_FILES_LEFT_OUT = 100;
 const NEWLINE = 0x0a;
@@ -14,14 +17,60 @@ const TOO_LARGE: Flag = { kind: "too-large", path: "", line: 0, side: "new", cou
 
 type Range = Pick<Change, "head" | "fork">;
 
-/** The size and flags of each head, in order. Within the limits it takes two git processes, however many there are. */
-export async function readChanges(git: Git, base: string, heads: readonly string[]): Promise<Change[]> {
+/** What the repo's config says that bears on flags. */
+export interface FlagSettings {
+  verify: string | null;
+  carePaths: readonly string[];
+}
+
+interface Patch extends Range {
+  size: DiffStat;
+  files: FileDiff[];
+  isTooLarge: boolean;
+}
+
+/**
+ * The size and flags of each head, in order. Within the limits the patches take two git processes, however many there
+ * are. Each head that edits tests or manifests takes one more, and following `verify` a few for each fork.
+ */
+export async function readChanges(
+  git: Git,
+  base: string,
+  heads: readonly string[],
+  { verify, carePaths }: FlagSettings = { verify: null, carePaths: [] },
+): Promise<Change[]> {
   if (heads.length === 0) return [];
   const forks = await readForks(git, base, heads);
-  return readPatches(
-    git,
-    heads.map((head, index) => ({ head, fork: forks[index] ?? base })),
-  );
+  const ranges = heads.map((head, index) => ({ head, fork: forks[index] ?? base }));
+  const kindsByFork = new Map<string, (path: string) => FileKind>();
+  const changes: Change[] = [];
+  for await (const { head, fork, size, files, isTooLarge } of readPatches(git, ranges)) {
+    const kindOf = kindsByFork.get(fork) ?? (await readFileKinds(git, fork, verify));
+    kindsByFork.set(fork, kindOf);
+    const flags = planFlags(await withOldTexts(git, fork, files, kindOf), { kindOf, carePaths });
+    changes.push({ head, fork, size, flags: isTooLarge ? [TOO_LARGE, ...flags] : flags });
+  }
+  return changes;
+}
+
+/** A hunk does not show which test, or which section of a manifest, its lines belong to. */
+async function withOldTexts(
+  git: Git,
+  fork: string,
+  files: FileDiff[],
+  kindOf: (path: string) => FileKind,
+): Promise<FileDiff[]> {
+  const edited = files.filter((it) => !it.created && !it.deleted && it.hunks.length > 0 && needsOldText(it, kindOf));
+  const paths = edited.map(({ oldPath }) => oldPath);
+  const texts = await readBlobs(git, fork, paths);
+  let room = MOST_OLD_LINES;
+  return files.map((file) => {
+    const oldText = texts.get(file.oldPath);
+    const length = oldText?.split("\n", room + 1).length ?? 0;
+    if (oldText === undefined || length > room) return file;
+    room -= length;
+    return { ...file, oldText };
+  });
 }
 
 /** For each range, git prints its two ends and then its merge bases, each behind a caret. */
@@ -34,18 +83,16 @@ async function readForks(git: Git, base: string, heads: readonly string[]): Prom
   });
 }
 
-async function readPatches(git: Git, ranges: Range[]): Promise<Change[]> {
+/** One at a time, so that only one is parsed and in memory. */
+async function* readPatches(git: Git, ranges: Range[]): AsyncGenerator<Patch> {
   const patches = await readWholePatches(git, ranges);
-  if (patches) {
-    return ranges.map((range, index) => {
+  for (const [index, range] of ranges.entries()) {
+    if (patches) {
       const files = parseDiff(patches[index] ?? "");
-      return { ...range, size: sizeOf(files), flags: planFlags(files) };
-    });
+      yield { ...range, size: sizeOf(files), files, isTooLarge: false };
+    } else if (ranges.length > 1) yield* readPatches(git, [range]);
+    else yield await readLargePatch(git, range);
   }
-  const changes: Change[] = [];
-  for (const range of ranges)
-    changes.push(...(ranges.length > 1 ? await readPatches(git, [range]) : [await readLargeChange(git, range)]));
-  return changes;
 }
 
 /** Null if together they are over the limits. */
@@ -60,7 +107,7 @@ async function readWholePatches(git: Git, ranges: Range[]): Promise<string[] | n
 }
 
 /** The longest files are flagged by their names alone, so that they do not hide what was done to the others. */
-async function readLargeChange(git: Git, range: Range): Promise<Change> {
+async function readLargePatch(git: Git, range: Range): Promise<Patch> {
   const ends = [range.fork, range.head];
   const stats = parseNumstat((await git([...DIFF, "--numstat", "-z", ...ends])).stdout);
   const lengthOf = ({ additions, deletions }: FileStat): number => additions + deletions;
@@ -70,12 +117,20 @@ async function readLargeChange(git: Git, range: Range): Promise<Change> {
     .slice(0, MOST_FILES_LEFT_OUT);
   const leftOut = longest.flatMap(({ oldPath, path }) => [oldPath, path]).map((path) => `:(exclude,literal)${path}`);
   const { bytes } = await git([...DIFF, "--patch", ...ends, "--", ...leftOut], { maxBytes: MOST_PATCH_BYTES });
-  const named = longest.map(({ oldPath, path, additions }) => ({ oldPath, path, deleted: additions === 0, hunks: [] }));
+  const named = longest.map(({ oldPath, path, additions, deletions }) => ({
+    oldPath,
+    path,
+    created: deletions === 0,
+    deleted: additions === 0,
+    isOpaque: true,
+    hunks: [],
+  }));
   const sum = (side: "additions" | "deletions"): number => stats.reduce((total, file) => total + file[side], 0);
   return {
     ...range,
     size: { files: stats.length, additions: sum("additions"), deletions: sum("deletions") },
-    flags: [TOO_LARGE, ...planFlags([...parseDiff(firstLines(bytes).toString()), ...named])],
+    files: [...parseDiff(firstLines(bytes).toString()), ...named],
+    isTooLarge: true,
   };
 }
 

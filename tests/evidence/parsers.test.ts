@@ -22,6 +22,8 @@ test("a hunk gives back its lines with their numbers, even lines that look like 
         {
           path,
           oldPath: path,
+          created: false,
+          isOpaque: false,
           deleted: false,
           hunks: [{ heading: "mod a {", before: without("+"), after: without("-") }],
         },

@@ -64,8 +64,9 @@ async function withCurrentIdentity(job: Job, repo: RepoRuntime): Promise<Job> {
   return withKeptHead(job, await withCurrentEmail(repo.mirror, { head, not, identity: repo.identity }), repo.mirror);
 }
 
-async function readChange({ branch }: Job, { mirror }: RepoRuntime): Promise<Change | null> {
-  return (await readChanges(mirror.git, branch.diffBase, [branch.head]))[0] ?? null;
+async function readChange({ branch }: Job, { mirror, config }: RepoRuntime): Promise<Change | null> {
+  const settings = { verify: config.verify, carePaths: config.review.care_paths };
+  return (await readChanges(mirror.git, branch.diffBase, [branch.head], settings))[0] ?? null;
 }
 
 function keepLocal(job: Job, outcome: WorkOutcome): Job {

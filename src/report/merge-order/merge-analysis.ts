@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { readChanges } from "../../evidence/read-changes.ts";
+import { RULES_VERSION } from "../../evidence/plan-flags.ts";
+import { type FlagSettings, readChanges } from "../../evidence/read-changes.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import { githubOf, type RunContext } from "../../observe/context.ts";
 import { StoredRecord } from "../../store/records.ts";
@@ -10,7 +11,7 @@ import { findCollisions, mergeInOrder } from "./collisions.ts";
 import type { Conflicts, PullHead, Survey, Verdict } from "./review.ts";
 import { conflictsSchema, surveySchema, verdictSchema } from "./review.ts";
 
-/** The last answer of one kind for a base. `question` names the commits that it is about. */
+/** The last answer of one kind for a base. `question` names the commits that it is about, and any settings. */
 type AnswerCache<T> = (target: MergeTarget) => StoredRecord<{ question: string; answer: T }>;
 
 function answerCache<T>(kind: string, answer: z.ZodType<T>): AnswerCache<T> {
@@ -35,7 +36,10 @@ export class MergeAnalysis {
 
   survey(): Promise<Survey> {
     const heads = this.#target.pulls.map(({ number, head }) => ({ number, head }));
-    return this.#cached(surveys, heads, (mirror) => surveyBranches(mirror, this.#target.sha, heads));
+    const { verify, review } = this.#target.repo.config;
+    const settings = { verify, carePaths: review.care_paths };
+    const ask = (mirror: Mirror): Promise<Survey> => surveyBranches(mirror, this.#target.sha, heads, settings);
+    return this.#cached(surveys, heads, ask, [JSON.stringify({ rules: RULES_VERSION, ...settings })]);
   }
 
   /** Those that conflict when `order` is really merged. */
@@ -73,9 +77,14 @@ export class MergeAnalysis {
     return runtime;
   }
 
-  async #cached<T>(cache: AnswerCache<T>, heads: readonly PullHead[], ask: (mirror: Mirror) => Promise<T>): Promise<T> {
+  async #cached<T>(
+    cache: AnswerCache<T>,
+    heads: readonly PullHead[],
+    ask: (mirror: Mirror) => Promise<T>,
+    settings: readonly string[] = [],
+  ): Promise<T> {
     const record = cache(this.#target);
-    const question = [this.#target.sha, ...heads.map(({ number, head }) => `${number}:${head}`)].join(" ");
+    const question = [this.#target.sha, ...heads.map(({ number, head }) => `${number}:${head}`), ...settings].join(" ");
     const known = record.read(this.#run.store);
     if (known?.question === question) return known.answer;
     const answer = await ask((await this.runtime()).mirror);
@@ -84,11 +93,16 @@ export class MergeAnalysis {
   }
 }
 
-/** Sizes, flags and collisions, in four git processes. The mirror must have the commits. */
-export async function surveyBranches(mirror: Mirror, base: string, branches: readonly PullHead[]): Promise<Survey> {
+/** Sizes, flags and collisions: four git processes, and those that `readChanges` adds. The mirror must have the commits. */
+export async function surveyBranches(
+  mirror: Mirror,
+  base: string,
+  branches: readonly PullHead[],
+  settings?: FlagSettings,
+): Promise<Survey> {
   const heads = branches.map(({ head }) => head);
   const [changes, collisions] = await Promise.all([
-    readChanges(mirror.git, base, heads),
+    readChanges(mirror.git, base, heads, settings),
     withTrialMerges(mirror, (tryMerges) => findCollisions(tryMerges, base, branches)),
   ]);
   return { base, changes, collisions };

@@ -1,4 +1,4 @@
-import { FLAG_NAMES, type Flag } from "../../evidence/flag.ts";
+import { describePackages, FLAG_NAMES, type Flag } from "../../evidence/flag.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { oneLine, renderName, tail, terminalText, truncate } from "../../text/plain-text.ts";
 import { GROUPS, orderOf } from "./plan-review.ts";
@@ -43,8 +43,10 @@ function renderItem(item: ReviewItem, { repo, items }: RepoReview): string[] {
   ];
 }
 
-function renderFlag({ kind, path, line, count }: Flag): string {
-  return `! ${FLAG_NAMES[kind]}${count > 1 ? ` (${count})` : ""}${path && `: ${oneLine(path)}:${line}`}`;
+function renderFlag(flag: Flag): string {
+  const { kind, path, line, count } = flag;
+  const details = oneLine([`${path}:${line}`, ...describePackages(flag)].join(", "));
+  return `! ${FLAG_NAMES[kind]}${count > 1 ? ` (${count})` : ""}${path && `: ${details}`}`;
 }
 
 function renderTogether(repo: RepoReview): string[][] {
