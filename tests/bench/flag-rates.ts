@@ -21,7 +21,7 @@ async function importBaseline(dir) {
 }
 
 const git = gitRunner((args) => ({
-  file: "git",
+  command: "git",
   args: ["-C", gitDir, "-c", "core.quotePath=false", ...args],
   cwd: root,
   env: { PATH: process.env.PATH },
