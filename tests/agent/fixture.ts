@@ -36,7 +36,8 @@ function makeBench(root: string, model: ScriptedModel) {
         ...ROLES.implement,
         model: agent.model,
         budgetUsd: agent.budget_usd,
-        folders: [],
+        effort: null,
+        folders: { read: [], write: [] },
       });
       const [args, whole] = [[...command.args, ...extraArgs], { ...env, ...command.env, ...variables }];
       return runSession({

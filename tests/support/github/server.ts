@@ -7,6 +7,7 @@ import { prepareGraphql } from "./graphql/execute.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { prepareLogDownload } from "./rest/actions.ts";
 import { prepareRest } from "./rest/dispatch.ts";
+import { prepareUpload } from "./uploads.ts";
 import type { Caller } from "./world/model.ts";
 import { Unimplemented } from "./world/refusal.ts";
 import type { World } from "./world/world.ts";
@@ -57,6 +58,7 @@ export class Gateway {
     return (
       prepareGit(this.#world, incoming, this.closing.signal) ??
       prepareLogDownload(this.#world, incoming) ??
+      prepareUpload(this.#world, incoming) ??
       prepareGraphql(this.#world, this.#limits, incoming) ??
       prepareRest(this.#world, this.#limits, incoming)
     );

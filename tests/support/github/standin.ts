@@ -37,6 +37,7 @@ export async function startStandIn({ dir, now = Date.now }: { dir: string; now?:
     problems: gateway.problems,
     /** Who moved which ref, and how. */
     refMoves: world.refMoves,
+    uploads: world.uploads,
     switches: world.switches,
     world,
     intercept: gateway.faults.intercept.bind(gateway.faults),

@@ -26,6 +26,7 @@ export class World {
   readonly users = new Map<string, User>();
   readonly nodes = new Map<string, Node>();
   readonly refMoves: RefMove[] = [];
+  readonly uploads: { url: string; type: string; bytes: Buffer }[] = [];
   readonly switches = {
     /** An old GitHub Enterprise Server: no issue dependencies, duplicates, sub-issues or Copilot fields. */
     oldSchema: false,

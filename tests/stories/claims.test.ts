@@ -1,0 +1,164 @@
+// What the agent may add to its report: warnings, parts left undone, labels and pictures.
+import { expect } from "vitest";
+import { bash, commit, report } from "../support/model/turns.ts";
+import { APP, done } from "../support/scene.ts";
+import { quickTest, test as realTest } from "../support/world.ts";
+
+const test = quickTest.extend({
+  groups: async ({ ralph }, use) => {
+    ralph.configure({ usage: { command: `echo '{"week":{"percent":20}}'` } });
+    ralph.configureRepo(APP, { verify: "true" });
+    await use(async () =>
+      JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout).repos[0].pulls.map(({ group }) => group),
+    );
+  },
+});
+
+const LEFT = { remaining: ["Refunds", "Invoices"] };
+
+test("care makes a pull request need care, also when it comes with an answer, and no later report takes it back", async ({
+  owner,
+  agent,
+  ralph,
+  groups,
+}) => {
+  await owner.filesReadyIssue("Bill");
+  agent.commits("a.ts");
+  await ralph.runs();
+  const [pull] = await owner.pulls(APP);
+  expect(await groups()).toEqual(["quick"]);
+
+  await owner.comments(pull, "Did you run it?");
+  agent.does(report({ outcome: "no_change", summary: "No.", care: "It was never run. cc @someone" }));
+  await ralph.runs();
+  await owner.comments(pull, "Add b");
+  agent.replies("Added", commit("b.ts"));
+  await ralph.runs();
+  expect((await owner.pull(pull)).body).toContain("**The agent asks for care:** It was never run. cc @\u200bsomeone");
+  expect(await groups()).toEqual(["care"]);
+});
+
+test("merging a part leaves the issue open and parked, releases nothing, and a reply gets the rest done", async ({
+  owner,
+  agent,
+  ralph,
+  groups,
+  github,
+}) => {
+  const issue = await owner.filesReadyIssue("Bill");
+  const next = await owner.filesReadyIssue("Report", "After #1");
+  agent.does(commit("a.ts", "a\n", "Charge cards\n\nFixes #1"), done(LEFT));
+  await ralph.runs();
+  const [pull] = await owner.pulls(APP);
+  expect(pull.body).toMatch(/\nPart of #1\n[\s\S]*Not done, so #1 stays open\*\*\n- Refunds\n- Invoices/);
+  expect(github.git(APP, "log", "-1", "--format=%B", pull.sha)).toContain("Charge cards\n\nPart of #1");
+  expect([await groups(), pull.draft, /closes/i.test(pull.body)]).toEqual([["care"], false, false]);
+
+  await owner.merges(pull);
+  await ralph.runs();
+  expect([github.issue(issue).state, await owner.labelsOn(issue)]).toEqual(["open", ["needs-attention"]]);
+  expect((await owner.lastCommentOn(issue)).body).toMatch(/#3 does only part of this.*\n- Refunds\n- Invoices/);
+  expect((await ralph.plans()).holds).toMatchObject([
+    { number: issue.number, detail: expect.stringContaining("only part") },
+    { number: next.number, reason: "dependency-open" },
+  ]);
+
+  await owner.comments(issue, "Go on");
+  agent.commits("b.ts");
+  await ralph.runs();
+  expect(agent.lastPrompt()).toContain("- Refunds");
+  const rest = (await owner.pulls(APP)).find(({ number }) => number !== pull.number);
+  expect([rest.body.includes("\nCloses #1\n"), await owner.labelsOn(issue)]).toEqual([true, []]);
+  await owner.merges(rest);
+  expect((await ralph.plans()).queue).toMatchObject([{ number: next.number }]);
+});
+
+test("a part releases nothing even if the owner takes the label off", async ({ owner, agent, ralph, groups: _ }) => {
+  const issue = await owner.filesReadyIssue("Bill");
+  await owner.filesReadyIssue("Report", "After #1");
+  agent.commits("a.ts", "a\n", LEFT);
+  await ralph.runs();
+  await owner.merges((await owner.pulls(APP))[0]);
+  await owner.unlabels(issue, "needs-attention");
+  expect(await ralph.plans()).toMatchObject({ queue: [], holds: [{ reason: "dependency-open" }] });
+});
+
+test("the issue and the first line follow what revisions leave undone", async ({ owner, agent, ralph, groups }) => {
+  const issue = await owner.filesReadyIssue("Bill");
+  agent.does(commit("a.ts", "a\n", "Closes #1"), done());
+  await ralph.runs();
+  const [pull] = await owner.pulls(APP);
+  const revises = async (...turns) => {
+    await owner.comments(pull, `Change ${agent.sessions()}`);
+    agent.does(...turns);
+    await ralph.runs();
+    return [/^(Closes|Part of) #1$/m.exec((await owner.pull(pull)).body)[1], await owner.labelsOn(issue)];
+  };
+  const parked = ["Part of", ["needs-attention"]];
+  expect(await revises(commit("b.ts"), done(LEFT))).toEqual(parked);
+  expect((await owner.pull(pull)).body).toContain(`${pull.sha.slice(0, 7)} may close the issue`);
+  expect(await revises(commit("c.ts"), done())).toEqual(parked);
+  expect(await revises(report({ outcome: "no_change", summary: "Yes.", remaining: [] }))).toEqual(parked);
+  expect(await owner.commentsOn(issue)).toHaveLength(1);
+  expect(await revises(commit("d.ts"), done({ remaining: [] }))).toEqual(["Closes", []]);
+  expect(await groups()).toEqual(["quick"]);
+});
+
+test("the agent sets the listed labels, and no others", async ({ owner, agent, ralph }) => {
+  ralph.configure({ review: { labels: ["bug", "docs"] } });
+  await owner.filesReadyIssue("Bill");
+  agent.commits("a.ts", "a\n", { labels: ["Bug", "automerge", "ready"] });
+  await ralph.runs();
+  expect(agent.lastPrompt()).toContain('["bug","docs"]');
+  expect(await owner.labelsOn((await owner.pulls(APP))[0])).toEqual(["bug"]);
+});
+
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+const SAVE = `require("fs").writeFileSync(process.argv[2], Buffer.from("${PNG}", "base64"));\n`;
+const folderIn = (prompt) => /save them in (\S+)/.exec(prompt)[1];
+const named = (...files) =>
+  done({ pictures: files.map((file) => ({ file, caption: `Of ${file.split("/").at(-1)}` })) });
+
+realTest(
+  "a screenshot that the agent saves outside the checkout is shown in the pull request",
+  async ({ owner, agent, ralph, github }) => {
+    await owner.filesReadyIssue("Restyle");
+    agent.does(
+      commit("shot.cjs", SAVE),
+      ({ prompt }) => bash(`node shot.cjs ${folderIn(prompt)}/home.png`),
+      ({ prompt }) => named(`${folderIn(prompt)}/home.png`),
+    );
+    await ralph.runs();
+    expect(github.uploads).toMatchObject([{ type: "image/png", bytes: Buffer.from(PNG, "base64") }]);
+    expect((await owner.pulls(APP))[0].body).toContain(`![Of home.png](${github.uploads[0].url})`);
+  },
+);
+
+test.for([
+  ["no picture", "echo '<svg/>' > a.png", "a.png", "It is not a PNG"],
+  ["a link", "cp real.png ../tree/real.png; ln -s ../tree/real.png a.png", "a.png", "It is not a file in the folder"],
+  ["outside the folder", "cp real.png ../tree", "../tree/real.png", "It is not a file in the folder"],
+  ["too large", "cp real.png a.png; truncate -s 11M a.png", "a.png", "It is larger than 10 MB"],
+  ["hiding a secret", "cp real.png a.png; echo token-owner >> a.png", "a.png", "It holds a secret"],
+])("a file that is %s is not uploaded", async ([, make, file, why], { owner, agent, ralph, github }) => {
+  await owner.filesReadyIssue("Restyle");
+  const prepare = ({ prompt }) => bash(`cd ${folderIn(prompt)}; echo ${PNG} | base64 -d > real.png; ${make}`);
+  agent.does(commit("a.ts"), prepare, named(file));
+  await ralph.runs();
+  expect([github.uploads, (await owner.pulls(APP))[0].body]).toEqual([[], expect.stringContaining(why)]);
+});
+
+test("only four pictures are uploaded, and a failed upload holds nothing back", async ({
+  owner,
+  agent,
+  ralph,
+  github,
+}) => {
+  await owner.filesReadyIssue("Restyle");
+  github.intercept("POST /user-attachments/assets", { kind: "answer", status: 404 });
+  const prepare = ({ prompt }) => bash(`echo ${PNG} | base64 -d > ${folderIn(prompt)}/a.png`);
+  agent.does(commit("a.ts"), prepare, named(...Array(6).fill("a.png")));
+  await ralph.runs();
+  expect(github.uploads).toHaveLength(3);
+  expect((await owner.pulls(APP))[0].body).toMatch(/The upload failed[\s\S]*Not shown: 2 more pictures/);
+});
