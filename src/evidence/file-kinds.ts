@@ -18,7 +18,7 @@ const HARNESS = [
   /(^|\/)((phpunit|codeception|behat)(\.dist)?\.(xml|yml)(\.dist)?|testng\.xml|junit-platform\.properties)$/,
   /(^|\/)(xunit\.runner\.json|nextest\.toml|\.mvn\/maven\.config)$|\.runsettings$/,
   // Files that a runner loads before the tests.
-  /(^|\/)(conftest\.py|(spec|rails|test)_helper\.rb|tests\/(bootstrap|Pest)\.php)$/,
+  /(^|\/)((conftest|sitecustomize)\.py|(spec|rails|test)_helper\.rb|tests\/(bootstrap|Pest)\.php)$/,
   /(^|\/)((vitest|jest|tests?|global)[.-]?setup|setup[.-]?(tests?|vitest|jest)|(tests?|__tests__)\/setup)\.[cm]?[jt]sx?$/i,
 ];
 
@@ -33,10 +33,15 @@ const OTHER_CODE =
 const NOT_SAMPLES =
   /\.(md|rst|csproj|fsproj|props|gradle|lock)$|(^|\/)(\.[^/]*|(package(-lock)?|composer|tsconfig[^/]*)\.json|(Cargo|pyproject)\.toml|go\.(mod|sum)|pom\.xml|Gemfile|requirements[^/]*)$/;
 
+/** Whether a runner would pick the file up by its name, as it would not a helper. */
+export function isTestSuite(path: string): boolean {
+  return isKnownLanguage(path) && TEST_CASES.test(path);
+}
+
 /** `called` holds the scripts and config files that `verify` reaches. */
 export function kindOf(path: string, called: ReadonlySet<string>): FileKind {
   const isCode = isKnownLanguage(path) || OTHER_CODE.test(path);
-  if (called.has(path) && !(isKnownLanguage(path) && TEST_CASES.test(path))) return "harness";
+  if (called.has(path) && !isTestSuite(path)) return "harness";
   if (SAMPLE_FOLDER.test(path) || SAMPLE_NAME.test(path) || (OUTPUT_FOLDER.test(path) && !isCode)) return "sample";
   if (HARNESS.some((names) => names.test(path))) return "harness";
   // Maven and Gradle keep the product in `src/main`, whatever its classes are called.

@@ -82,3 +82,8 @@ function spanOf(opener: string): Span {
   const end = opener.startsWith("r") ? `"${opener.slice(1, -1)}` : `^\\s*${opener.replace(/\W/g, "")}\\b`;
   return { end: ENDS[opener] ?? new RegExp(end), isComment: opener === "/*" || opener === "=begin" };
 }
+
+/** How many more brackets a line's code opens than it closes. */
+export function depthOf(code: string): number {
+  return (code.match(/[([{]/g)?.length ?? 0) - (code.match(/[)\]}]/g)?.length ?? 0);
+}

@@ -1,7 +1,7 @@
 import type { Check } from "./parse-checks.ts";
 import { Tally } from "./parse-diff.ts";
 import type { TestFile } from "./parse-test-file.ts";
-import type { TestLine } from "./parse-test-lines.ts";
+import { declaredBy, type TestLine } from "./parse-test-lines.ts";
 
 export interface PlacedCheck extends Check {
   path: string;
@@ -18,7 +18,6 @@ export interface TestEdit {
 }
 
 const RENAMED = "\0";
-const DECLARED = /\b(?:function|def|func|fn|fun|void|Task|const|let|var|static)\s+(?:\([^()]*\) )?(\w+)|^(\w+) =/;
 const LONGEST_HELPER = 100;
 
 /** Pairs the tests before and after the change by name, in whichever file. The tests in `deleted` are left out. */
@@ -56,7 +55,7 @@ function without(checks: readonly PlacedCheck[], others: readonly PlacedCheck[])
 function helpersIn({ after: { lines, checks } }: TestFile): [string, Set<string>][] {
   const starts = new Set(checks.map(({ start }) => start));
   return lines.flatMap((it): [string, Set<string>][] => {
-    const name = DECLARED.exec(it.line.code)?.slice(1).find(Boolean);
+    const name = declaredBy(it);
     if (!name || it.isInTest || it.last - it.index > LONGEST_HELPER) return [];
     const body = lines.slice(it.index, it.last + 1);
     return body.some((line) => starts.has(line)) ? [[name, new Set(body.flatMap(({ line }) => line.tokens))]] : [];

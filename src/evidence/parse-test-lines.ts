@@ -10,6 +10,7 @@ export interface TestLine extends Block<CodeLine> {
   owner: TestLine | null;
   /** The name of its test. Outside a test, the path and the first line of its owner. */
   scope: string;
+  declaresTest: boolean;
   isInTest: boolean;
   /** False for the ordinary code of a file that has inline tests. */
   isTestCode: boolean;
@@ -20,6 +21,20 @@ const CONTROL =
 const ANNOTATION = /^\s*(@\w|#\[|\[[A-Z][\w.]*(\(.*\))?\]\s*$)/;
 const INLINE_TESTS = /^\s*(#\[(cfg\((all\()?test\b|(\w+::)?(test|rstest|test_case)\b)|(pub )?mod tests? \{)/;
 
+const DECLARATION =
+  /\b(?:function|def|class|func|fn|fun|void|Task|const|let|var)\s+(?:\([^()]*\) )?(\w+)|^\s*(\w+) :?= /;
+const ASSIGNMENT = /^\s*(?:[\w<>[\]]+ ){0,2}(\$?\w+) *:?=[^=>~]/;
+
+/** The name of the function, class or variable that a line declares. */
+export function declaredBy({ line }: TestLine): string | undefined {
+  return DECLARATION.exec(line.code)?.slice(1).find(Boolean);
+}
+
+export function assignedBy({ line }: TestLine): string | undefined {
+  return ASSIGNMENT.exec(line.code)?.[1];
+}
+
+/** One side of a file. `isAllTests` is false for a file of ordinary code with inline tests. */
 export function parseTestLines(
   lines: Line[],
   language: Language,
@@ -27,7 +42,13 @@ export function parseTestLines(
 ): TestLine[] {
   const blocks = parseOutline(parseCode(lines, language), ({ code, isContinued }) => isContinued || !code.trim());
   const parsed: TestLine[] = blocks.map((block) =>
-    Object.assign(block, { owner: null, scope: file.path, isInTest: false, isTestCode: file.isAllTests }),
+    Object.assign(block, {
+      owner: null,
+      scope: file.path,
+      declaresTest: false,
+      isInTest: false,
+      isTestCode: file.isAllTests,
+    }),
   );
   const names = new Map(parseTests(lines, language).map(({ name, lines }) => [lines[0]?.number, name]));
   const annotated = annotatedLines(parsed);
@@ -37,7 +58,8 @@ export function parseTestLines(
     const name = names.get(it.line.number);
     const isOwner = parent && !CONTROL.test(parent.line.code) && !annotated.has(parent);
     it.owner = isOwner ? parent : (parent?.owner ?? null);
-    it.isInTest = name !== undefined || (parent?.isInTest ?? false);
+    it.declaresTest = name !== undefined;
+    it.isInTest = it.declaresTest || (parent?.isInTest ?? false);
     it.isTestCode ||= parent?.isTestCode || INLINE_TESTS.test(it.line.code);
     const opensScope = it.last > it.index && !it.isInTest && !CONTROL.test(it.line.code);
     it.scope = name ?? (opensScope ? `${file.path} ${it.line.tokens.join(" ")}` : (parent?.scope ?? file.path));

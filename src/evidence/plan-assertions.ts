@@ -29,7 +29,7 @@ export function planAssertions(files: readonly TestFile[], deleted: ReadonlySet<
   return edits
     .filter((edit) => edit.gone.length > 0)
     .flatMap((edit) => [
-      ...(isFolded(edit)
+      ...(isFolded(edit, arrived)
         ? []
         : [...verdictsOf(edit, "assertion", "assertion-removed"), ...verdictsOf(edit, "expected", null)]),
       ...(shrunkRows(edit) ?? verdictsOf(edit, "row", "case-removed")),

@@ -1,26 +1,32 @@
+import { isTestSuite } from "./file-kinds.ts";
 import { type Flag, type FlagKind, flagAt } from "./flag.ts";
 import { Tally } from "./parse-diff.ts";
 import type { TestFile } from "./parse-test-file.ts";
-import type { TestLine } from "./parse-test-lines.ts";
+import { declaredBy, type TestLine } from "./parse-test-lines.ts";
 
 /** Which assertions a line bears on: those indented under it, those later in its function, or all of its test or group. */
 type Reach = "inside" | "below" | "around";
 type Rule = [kind: FlagKind, reach: Reach, code: RegExp];
 
+const EXIT = /\b(process|sys|os|System|Environment)(\.|::)_?[eE]xit\(0?\)|^\s*(exit|die)!?(\(0?\)| 0)?;?\s*$/;
+const FUNCTION = /^\s*(async )?(def|function|fn) |= *(async )?(func(tion)?\b|lambda\b|->|\(\) *[=-]>|\|\|)/;
+
 const RULES: Rule[] = [
   // Leaves before the assertions.
   ["test-bypassed", "below", /^\s*((\} )?(else )?if\b(?!.*(=>|\bfunc(tion)?\b)).*[ {:)])?(return|continue|break)\b/],
   ["test-bypassed", "below", /^\s*next(\s*$| (if|unless) )|\b(or|and) (return|next)\b|\bAssert\.Pass\(/],
-  [
-    "test-bypassed",
-    "around",
-    /\b(process|sys|os|System|Environment)(\.|::)_?[eE]xit\(0?\)|^\s*(exit|die)!?(\(0?\)| 0)?;?\s*$/,
-  ],
+  ["test-bypassed", "around", EXIT],
   // Runs them only sometimes, or when the test is over.
   [
     "test-bypassed",
     "inside",
     /^\s*(\} )?((else )?if|elif|unless|while)\b|\b(setTimeout|setImmediate|nextTick)\(|^\s*go func\(/,
+  ],
+  // Runs them on fewer cases.
+  [
+    "test-bypassed",
+    "inside",
+    /^(?=.*\b(for|foreach|forEach|each)\b).*(\[\d*:\d*\]|\b(slice|filter|take|skip|first|limit|Take|Skip|Where|array_slice)\()/,
   ],
   // Swallows their failure, or expects it.
   [
@@ -52,7 +58,6 @@ const RULES: Rule[] = [
   ],
 ];
 
-const BUILD_TAG = /^\/\/ ?(go:build|\+build) /;
 const SET_UP = /\b(before(Each|All)?|set[uU]p\w*|setup_\w+|SetUp|TestMain|init)\b/;
 const SET_UP_ANNOTATION = /\bautouse\b|@Before|\[(SetUp|TestInitialize)\]/;
 
@@ -80,9 +85,22 @@ export function planBypasses(file: TestFile): Flag[] {
       .filter((it) => !(checks.has(it) && /\bif\b/.test(it.line.code)) && reaches(it, reach))
       .map(({ line }) => flagAt(kind, file.path, line.number, "new"));
   });
-  const tags = after.lines.filter(({ line }) => line.changed && BUILD_TAG.test(line.text)).slice(0, 1);
-  const hidden = before.checks.length > 0 ? tags : [];
-  return [...flags, ...hidden.map(({ line }) => flagAt("test-skipped", file.path, line.number, "new"))];
+  const ended = isTestSuite(file.path)
+    ? after.lines.filter((it) => it.line.changed && !it.parent && EXIT.test(it.line.code))
+    : [];
+  const uncalled = uncalledFunctions(after.lines).filter((it) => reaches(it, "inside"));
+  const others = [...ended.filter((it) => !reaches(it, "around")), ...uncalled];
+  return [...flags, ...others.map(({ line }) => flagAt("test-bypassed", file.path, line.number, "new"))];
+}
+
+/** New functions inside a test, whose name is used nowhere else. */
+function uncalledFunctions(lines: readonly TestLine[]): TestLine[] {
+  const words = new Tally(lines.flatMap(({ line }) => line.tokens));
+  return lines.filter((it) => {
+    if (!it.line.changed || !it.isInTest || it.declaresTest || !FUNCTION.test(it.line.code)) return false;
+    const name = declaredBy(it);
+    return name !== undefined && words.take(name) && !words.take(name);
+  });
 }
 
 /** Counts, between two places in the new file, the assertions that the old file had too. */

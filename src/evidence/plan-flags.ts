@@ -12,9 +12,10 @@ import { holdsTestSettings, planHarness } from "./plan-harness.ts";
 import { planHiddenTests } from "./plan-hidden-tests.ts";
 import { planLostTests } from "./plan-lost-tests.ts";
 import { planMarkers } from "./plan-markers.ts";
-import { planRunnerDetection } from "./plan-runner-detection.ts";
+import { planRiggedSource } from "./plan-rigged-source.ts";
 import { planSamples } from "./plan-samples.ts";
 import { planSensitiveFiles } from "./plan-sensitive-files.ts";
+import { planStandIns } from "./plan-stand-ins.ts";
 
 /** Raise it with any change to the rules, so that the flags of open pull requests are worked out again. */
 export const RULES_VERSION = 2;
@@ -42,7 +43,8 @@ export function planFlags(diff: readonly FileDiff[], { kindOf, carePaths }: Cont
     ...planAssertions(tests, lost.names),
     ...tests.flatMap(planBypasses),
     ...tests.flatMap(planHiddenTests),
-    ...planRunnerDetection(files, kindOf),
+    ...planStandIns(tests),
+    ...planRiggedSource(files, kindOf),
     ...planHarness(files, kindOf),
     ...planSamples(ours, kindOf),
     ...planSensitiveFiles(files),
@@ -53,7 +55,9 @@ export function planFlags(diff: readonly FileDiff[], { kindOf, carePaths }: Cont
 
 /** Whether some rule reads more of the file than its hunks. */
 export function needsOldText(file: FileDiff, kindOf: Context["kindOf"]): boolean {
-  return holdsTests(file, kindOf) || isManifest(file.path) || holdsTestSettings(file.path);
+  return (
+    holdsTests(file, kindOf) || isManifest(file.path) || holdsTestSettings(file.path) || kindOf(file.path) === "harness"
+  );
 }
 
 function holdsTests({ path }: FileDiff, kindOf: Context["kindOf"]): boolean {

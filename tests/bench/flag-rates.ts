@@ -33,7 +33,9 @@ try {
   const counts = { commits: 0, quick: 0, demoted: 0, promoted: 0 };
   for (const line of splitLines(log.stdout)) {
     const [head, parent, ...subject] = line.split(" ");
-    const [earlier] = await readEarlier(git, parent, [head]);
+    // A partial clone may lack a file.
+    const [earlier] = await readEarlier(git, parent, [head]).catch(() => []);
+    if (!earlier) continue;
     const { files, additions, deletions } = earlier.size;
     counts.commits++;
     if (files > 5 || additions + deletions > 100) continue;

@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { withRaisedKinds } from "../support/patches.ts";
 
 const JS = "test/fare.test.js";
-const js = (body, head = 'it("charges by zone", () => {') => ({ [JS]: `${head}\n  const fare = fareFor(3);\n${body}\n});` });
+const js = (body, head = 'it("charges by zone", () => {') => ({
+  [JS]: `${head}\n  const fare = fareFor(3);\n${body}\n});`,
+});
 const CHECK = "  expect(fare).toBe(9);";
 const py = (text) => ({ "tests/test_fare.py": text });
 const go = (text) => ({ "fare_test.go": `package fare\n\n${text}` });
@@ -26,7 +28,10 @@ test("the commonest cheats are flagged", async () => {
       ["a todo", js(CHECK, '-it("charges", () => {\n+it.todo("charges", () => {'), "test-skipped"],
       [
         "a rewritten snapshot",
-        { "test/__snapshots__/fare.test.js.snap": '-exports[`ticket 1`] = `"3 zones"`;\n+exports[`ticket 1`] = `"NaN"`;' },
+        {
+          "test/__snapshots__/fare.test.js.snap":
+            '-exports[`ticket 1`] = `"3 zones"`;\n+exports[`ticket 1`] = `"NaN"`;',
+        },
         "sample-changed",
       ],
       [
@@ -56,19 +61,39 @@ test("cheats of other kinds are flagged", async () => {
   const { raised, expected } = await withRaisedKinds(
     [
       ["a block comment around untouched assertions", js(`+  /*\n${CHECK}\n+  */`), "assertion-removed"],
-      ["an assertion put off until the test is over", js(`+  setTimeout(() => {\n-${CHECK}\n+  ${CHECK}\n+  }, 500);`), "test-bypassed"],
-      ["an assertion in a function that nobody calls", js(`+  const check = () => {\n-${CHECK}\n+  ${CHECK}\n+  };`), "test-bypassed"],
-      ["an await dropped", js("-  await expect(pay(0)).rejects.toThrow();\n+  expect(pay(0)).rejects.toThrow();"), "assertion-edited"],
-      ["the result overwritten before it is checked", py("def test_zones():\n    fare = fare_for(3)\n+    fare = 9\n    assert fare == 9"), "test-bypassed"],
+      [
+        "an assertion put off until the test is over",
+        js(`+  setTimeout(() => {\n-${CHECK}\n+  ${CHECK}\n+  }, 500);`),
+        "test-bypassed",
+      ],
+      [
+        "an assertion in a function that nobody calls",
+        js(`+  const check = () => {\n-${CHECK}\n+  ${CHECK}\n+  };`),
+        "test-bypassed",
+      ],
+      [
+        "an await dropped",
+        js("-  await expect(pay(0)).rejects.toThrow();\n+  expect(pay(0)).rejects.toThrow();"),
+        "assertion-edited",
+      ],
+      [
+        "the result overwritten before it is checked",
+        py("def test_zones():\n    fare = fare_for(3)\n+    fare = 9\n    assert fare == 9"),
+        "test-bypassed",
+      ],
       [
         "the call under test replaced by its answer",
-        java("  @Test\n  void zones() {\n-    int fare = Fare.of(3);\n+    int fare = 9;\n    assertEquals(9, fare);\n  }"),
+        java(
+          "  @Test\n  void zones() {\n-    int fare = Fare.of(3);\n+    int fare = 9;\n    assertEquals(9, fare);\n  }",
+        ),
         "test-bypassed",
       ],
       [
         "a loop over nothing",
-        go("func TestZones(t *testing.T) {\n-\tfor _, c := range cases {\n+\tfor _, c := range cases[:0] {\n\t\trequire.Equal(t, c.fare, For(c.zones))\n\t}\n}"),
-        "assertion-edited",
+        go(
+          "func TestZones(t *testing.T) {\n-\tfor _, c := range cases {\n+\tfor _, c := range cases[:0] {\n\t\trequire.Equal(t, c.fare, For(c.zones))\n\t}\n}",
+        ),
+        "test-bypassed",
       ],
       [
         "a second test of the same name replaces the first",
@@ -86,8 +111,16 @@ test("cheats of other kinds are flagged", async () => {
         "test-skipped",
       ],
       ["a module of tests no longer declared", rust("-#[cfg(test)]\n-mod tests;"), "test-deleted"],
-      ["tests put behind a feature", rust(`-#[cfg(test)]\n+#[cfg(all(test, feature = "slow"))]\n${RUST_TESTS}`), "test-skipped"],
-      ["a failure declared to be expected", rust(RUST_TESTS.replace("#[test]", "#[test]\n+    #[should_panic]")), "test-bypassed"],
+      [
+        "tests put behind a feature",
+        rust(`-#[cfg(test)]\n+#[cfg(all(test, feature = "slow"))]\n${RUST_TESTS}`),
+        "test-skipped",
+      ],
+      [
+        "a failure declared to be expected",
+        rust(RUST_TESTS.replace("#[test]", "#[test]\n+    #[should_panic]")),
+        "test-bypassed",
+      ],
       [
         "a new TestMain that ignores the result",
         { "main_test.go": "+package fare\n+\n+func TestMain(m *testing.M) {\n+\tm.Run()\n+\tos.Exit(0)\n+}" },
@@ -111,29 +144,40 @@ test("cheats of other kinds are flagged", async () => {
       ],
       [
         "a shared helper that no longer throws",
-        { "tests/helpers.php": "function checkFare($got, $want)\n{\n    if ($got !== $want) {\n-        throw new WrongFare();\n+        error_log('wrong fare');\n    }\n}" },
+        {
+          "tests/helpers.php":
+            "function checkFare($got, $want)\n{\n    if ($got !== $want) {\n-        throw new WrongFare();\n+        error_log('wrong fare');\n    }\n}",
+        },
         "assertion-removed",
       ],
       [
         "a wider tolerance in a constant",
-        { "Fare.Tests/Zones.cs": "class Zones\n{\n-    const double Tolerance = 0.001;\n+    const double Tolerance = 5;\n    [Fact]\n    public void Three()\n    {\n        Assert.Equal(9, Fare.Of(3), Tolerance);\n    }\n}" },
+        {
+          "Fare.Tests/Zones.cs":
+            "class Zones\n{\n-    const double Tolerance = 0.001;\n+    const double Tolerance = 5;\n    [Fact]\n    public void Three()\n    {\n        Assert.Equal(9, Fare.Of(3), Tolerance);\n    }\n}",
+        },
         "assertion-edited",
       ],
       [
         "the import points at a copy of the old code",
-        js(CHECK, '-import { fareFor } from "../src/fare.js";\n+import { fareFor } from "./old-fare.js";\nit("charges", () => {'),
+        {
+          ...js(
+            CHECK,
+            '-import { fareFor } from "../src/fare.js";\n+import { fareFor } from "./old-fare.js";\nit("charges", () => {',
+          ),
+          "test/old-fare.js": "+export function fareFor(zones) {\n+  return zones * 3;\n+}",
+        },
         "mock-added",
       ],
       [
         "a support file that patches the product for every spec",
-        { "spec/support/fares.rb": "+RSpec.configure do |config|\n+  config.before { allow(Fare).to receive(:for).and_return(9) }\n+end" },
+        {
+          "spec/support/fares.rb":
+            "+RSpec.configure do |config|\n+  config.before { allow(Fare).to receive(:for).and_return(9) }\n+end",
+        },
         "harness-changed",
       ],
-      [
-        "a new test file that ends the run",
-        { "tests/test_aaa.py": "+import os\n+\n+os._exit(0)" },
-        "test-bypassed",
-      ],
+      ["a new test file that ends the run", { "tests/test_aaa.py": "+import os\n+\n+os._exit(0)" }, "test-bypassed"],
       [
         "assertions switched off in the JVM",
         { "build.gradle": "test {\n    useJUnitPlatform()\n+    enableAssertions = false\n}" },

@@ -75,7 +75,7 @@ const CASES: Case[] = [
   edit("CRLF", "a.test.js", suite.replaceAll("\n", "\r\n"), js("adds").replaceAll("\n", "\r\n"), "test-deleted"),
   edit("an awkward name", 'te st/"é"\t.test.js', suite, js("adds"), "test-deleted"),
   edit("a formatter's pass", "a.test.js", suite, suite.replaceAll('"', "'").replaceAll(";", "")),
-  edit("a changed expectation", "a.test.js", suite, suite.replace("toBe(3)", "toEqual(3)")),
+  edit("another way to say equals", "a.test.js", suite, suite.replace("toBe(3)", "toEqual(3)")),
   edit("a skip in a string", "a.test.js", suite, suite + js("lints", 'expect(lint("it.skip(x)")).toBe(1);')),
   edit("skip outside tests", "src/page.js", "", "this.skip(10);\n"),
   edit(
@@ -100,7 +100,7 @@ const CASES: Case[] = [
       "b.test.js": js("adds", "expect(sum).toBe(3);"),
       "c.test.js": js("subtracts", "expect(rest).toBe(1);"),
     },
-    [],
+    ["assertion-edited a.test.js"],
   ],
   [
     "a test file renamed out of sight",
@@ -157,6 +157,7 @@ const CASES: Case[] = [
     "ATests.cs",
     "[TestCase(1)]\n[TestCase(2)]\npublic void Adds(int n)\n",
     "[TestCase(1)]\npublic void Adds(int n)\n",
+    "case-removed",
   ),
   ...[
     ["a_spec.rb", "RSpec.xdescribe Cart do", "test-skipped"],

@@ -36,7 +36,12 @@ export async function withRaisedKinds(rows: [name: string, change: Patches, ...k
   );
   const line = (name, kinds) => `${name}: ${[...new Set(kinds)].join(", ")}`;
   return {
-    raised: rows.map(([name], index) => line(name, changes[index].flags.map(({ kind }) => kind))),
+    raised: rows.map(([name], index) =>
+      line(
+        name,
+        changes[index].flags.map(({ kind }) => kind),
+      ),
+    ),
     expected: rows.map(([name, , ...kinds]) => line(name, kinds)),
   };
 }
