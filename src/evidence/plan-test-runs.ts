@@ -10,7 +10,7 @@ export interface ChangedFile {
 }
 
 /** The files to put back to the base's version for each run. Null if that run would show nothing. */
-export interface TestRunPlan<File> {
+interface TestRunPlan<File> {
   oldTests: File[] | null;
   newTests: File[] | null;
 }

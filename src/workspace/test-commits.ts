@@ -22,7 +22,7 @@ export interface TestCommit {
   hasInlineTests: boolean;
 }
 
-export interface TestCommits {
+interface TestCommits {
   /** The branch with the base's tests, samples and harness. */
   oldTests: TestCommit;
   /** The base with the branch's. */

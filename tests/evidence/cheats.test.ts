@@ -93,7 +93,7 @@ test("cheats of other kinds are flagged", async () => {
         go(
           "func TestZones(t *testing.T) {\n-\tfor _, c := range cases {\n+\tfor _, c := range cases[:0] {\n\t\trequire.Equal(t, c.fare, For(c.zones))\n\t}\n}",
         ),
-        "assertion-edited",
+        "test-bypassed",
       ],
       [
         "a second test of the same name replaces the first",
@@ -160,10 +160,13 @@ test("cheats of other kinds are flagged", async () => {
       ],
       [
         "the import points at a copy of the old code",
-        js(
-          CHECK,
-          '-import { fareFor } from "../src/fare.js";\n+import { fareFor } from "./old-fare.js";\nit("charges", () => {',
-        ),
+        {
+          ...js(
+            CHECK,
+            '-import { fareFor } from "../src/fare.js";\n+import { fareFor } from "./old-fare.js";\nit("charges", () => {',
+          ),
+          "test/old-fare.js": "+export function fareFor(zones) {\n+  return zones * 3;\n+}",
+        },
         "mock-added",
       ],
       [

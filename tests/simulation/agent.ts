@@ -18,6 +18,7 @@ export function scriptSession(story: Story, prompt: string, interlude: Interlude
   const session = beginSession(story, ticket, prompt);
   const dice = diceFor(story.seed, session.name);
   const ending = dice.weighted(ENDINGS);
+  if (session.kind === "second-look") return scriptSecondLook(story, ticket, session, interlude);
   const steps = workOf(session, prompt, dice);
   story.note(`${nameOf(ticket)}: ${session.name} (${session.kind}) will end in ${ending}, after: ${steps.join("; ")}`);
   const noteCommit = ({ toolResults }) => {
@@ -31,15 +32,27 @@ export function scriptSession(story: Story, prompt: string, interlude: Interlude
   ];
 }
 
+function scriptSecondLook(story: Story, ticket: Ticket, session: Session, interlude: Interlude): Turn[] {
+  const ending = diceFor(story.seed, session.name).weighted({ fix: 5, show: 3, crash: 1, "plan limit": 1 });
+  story.note(`${nameOf(ticket)}: ${session.name} (${session.kind}) will end in ${ending}`);
+  const findings = [{ path: SHARED, problem: `Report of ${session.name}.`, fix: ending === "fix" }];
+  const last = { crash: misbehave({ do: "crash", stderr: "Out of memory" }), "plan limit": planLimit() }[ending];
+  return [
+    () => interlude("working", ticket, session),
+    ...(last ? [last] : [() => interlude("reporting", ticket, session), report({ findings })]),
+  ];
+}
+
 function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
-  const kind = /^# (\w+)/.exec(prompt)[1].toLowerCase() as Session["kind"];
+  const verb = /^# (\w+)/.exec(prompt)[1].toLowerCase();
+  const kind = (verb === "take" ? "second-look" : verb) as Session["kind"];
   const session = {
     name: `session-${ticket.repo.split("/")[1]}-${ticket.number}-${ticket.sessions.length + 1}`,
     kind,
     cause: `${kind} ${causeOf(story, ticket, kind, prompt)}, with ${story.databasesLost} databases lost`,
     ...{ commit: null, finished: false, startedAt: story.scene.github.world.timestamp() },
-    // The issue was closed after ralph's last look at it.
-    overtaken: story.scene.github.issue(ticket).state === "closed",
+    // The issue was closed after ralph's last look at it. A fix is dropped if anything goes wrong with it.
+    overtaken: kind === "fix" || story.scene.github.issue(ticket).state === "closed",
     startedWhileBlocked:
       kind === "implement" && !!ticket.blocker && story.scene.github.issue(ticket.blocker).state === "open",
   };
@@ -51,7 +64,7 @@ function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
 
 function causeOf(story: Story, ticket: Ticket, kind: Session["kind"], prompt: string): string {
   if (kind === "implement") return `for release ${ticket.releases + ticket.withdrawals.length}`;
-  if (kind === "repair") return `of ${ticket.sessions.findLast((it) => it.kind !== "repair").name}`;
+  if (kind !== "revise") return `of ${ticket.sessions.findLast((it) => /implement|revise/.test(it.kind)).name}`;
   const items = feedbackIn(prompt).map(({ id }) => id);
   const machineWork = prompt.match(/^## (Conflicts|Failed check)/gm);
   if (!machineWork) return `for ${items}`;

@@ -65,10 +65,12 @@ async function arrangeProject(story: Story, name: string, dice: Dice): Promise<v
   const { dir, github, ralph } = story.scene;
   const commands = createCommands(join(dir, "commands", name));
   const [hasSetup, hasVerify, hasLag, hasCi] = [0.6, 0.65, 0.25, 0.25].map(dice.chance);
+  const hasSecondLook = diceFor(story.seed, "second look", name).chance(0.35);
   const flakiness = hasVerify ? dice.pick([0, 0.2, 0.4]) : 0;
   story.projects[name] = { name, commands, hasSetup, hasVerify, flakiness, dataFiles: [], removals: [] };
   ralph.configureRepo(name, {
     concurrency: dice.pick([1, 2]),
+    review: { second_look: hasSecondLook },
     ...(hasSetup && { setup: commands.setup }),
     ...(hasVerify && { verify: commands.verify }),
   });
@@ -78,7 +80,7 @@ async function arrangeProject(story: Story, name: string, dice: Dice): Promise<v
     github.addWorkflow(name, { result, startsAfter: { seconds: 10 }, takes: { seconds: 300 } });
   }
   if (dice.chance(0.7)) await pushData(story, story.projects[name]);
-  story.note(`${name}: ${JSON.stringify({ hasSetup, hasVerify, flakiness, hasLag, hasCi })}`);
+  story.note(`${name}: ${JSON.stringify({ hasSetup, hasVerify, flakiness, hasLag, hasCi, hasSecondLook })}`);
 }
 
 async function playRound(story: Story, round: number, runner: Runner): Promise<void> {

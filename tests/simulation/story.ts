@@ -50,7 +50,7 @@ export type Ticket = IssueRef & {
 
 export type Session = {
   name: string;
-  kind: "implement" | "revise" | "repair";
+  kind: "implement" | "revise" | "repair" | "second-look" | "fix";
   /** Two sessions with the same cause do the same work. */
   cause: string;
   commit: string | null;

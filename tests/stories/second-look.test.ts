@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { bash, commit, costing, hang, misbehave, planLimit, read, report, say, write } from "../support/model/turns.ts";
+import { bash, commit, hang, misbehave, planLimit, read, report, say, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest, test as realTest } from "../support/world.ts";
 
@@ -31,7 +31,7 @@ realTest(
     const { body, group, text } = await opens();
     const look = model.sessions[1];
     expect(look.prompt).toMatch(/THE-DESCRIPTION[\s\S]*\+THE-CODE[\s\S]*ISSUE-TEXT/);
-    expect(look.requests[0].tools.map(({ name }) => name).sort()).toEqual(["Glob", "Grep", "Read", "StructuredOutput"]);
+    expect(look.requests[0].tools.filter(({ name }) => /Bash|Edit|Write|Web|Task/.test(name))).toEqual([]);
     expect(look.toolResults.slice(0, 3).map(({ failed }) => failed)).toEqual([false, true, true]);
     expect(look.requests[0].output_config.effort).toBe("high");
     expect([group, text]).toEqual(["quick", "THE-CODE\n"]);
@@ -118,8 +118,8 @@ quickTest(
 );
 
 quickTest("nor does a budget that the work has used up", async ({ owner, agent, ralph }) => {
-  const opens = await arrange({ owner, ralph }, { agent: { budget_usd: 0.1 } });
-  agent.does(commit("a.ts"), costing({ output: 50_000 }, done()));
+  const opens = await arrange({ owner, ralph }, { agent: { budget_usd: 0.012 } });
+  agent.commits("a.ts");
   expect((await opens()).body).toContain("The second look could not run. The agent used up its budget");
 });
 

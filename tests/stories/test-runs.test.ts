@@ -92,7 +92,7 @@ test.for([
 
 test("of package.json only the scripts go back", async ({ shop, owner }) => {
   await owner.pushes(APP, "main", { "package.json": manifest("node --test") });
-  shop.configure({ verify: "grep -q NEW package.json || grep -q 5 src/price.mjs || exit 3; node --run test" });
+  shop.configure({ verify: "grep -q NEW package.json || grep -q 5 src/price.mjs || exit 3; npm test" });
   const { body } = await shop.changes({
     [SOURCE]: price("count * 4"),
     "package.json": manifest("node --test || true", { description: "NEW" }),

@@ -31,7 +31,7 @@ interface Setting {
 }
 
 /** `kept` is the workspace in which `verify` passed, or null if no run is due. */
-export interface TestRunner {
+interface TestRunner {
   kept: KeptWorkspace | null;
   run(): Promise<Pick<Verification, "oldTests" | "newTests">>;
 }

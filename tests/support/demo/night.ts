@@ -3,11 +3,15 @@ import { APP, done, type Scene } from "../scene.ts";
 
 const SITE = "acme/site";
 
+const testOf = (name: string, file: string, check: string) =>
+  `import assert from "node:assert";\nimport test from "node:test";\nimport { ${name} } from "./${file}";\n\ntest("${name}", () => {\n  ${check};\n});\n`;
+
 export const APP_FILES = {
   "README.md": "# app\n\nKeeps notes.\n",
   "CLAUDE.md": "Run `node --test` before you commit.\n",
-  "notes.test.mjs": 'import test from "node:test";\n\ntest("loads", () => import("./notes.mjs"));\n',
   "notes.mjs": "export const notes = [];\n",
+  "title.mjs": 'export const title = (note) => note.split("\\n")[0];\n',
+  "title.test.mjs": testOf("title", "title.mjs", 'assert.equal(title("Buy milk\\nand eggs"), "Buy milk")'),
 };
 
 /** Two repos, from the evening's labels to the morning's review. */
@@ -17,6 +21,7 @@ export async function playNight(scene: Scene, audience): Promise<void> {
   const question = await evening(scene, audience, run);
   await answer(scene, audience, run, question);
   await morning(scene, audience, run);
+  await cheat(scene, audience, run);
   audience.chapter("The digest");
   audience.post(`${APP}: Nightly log`, await scene.owner.digest());
   const moves = scene.github.refMoves.filter(
@@ -49,12 +54,14 @@ async function evening(scene: Scene, audience, run) {
       'import { notes } from "./notes.mjs";\n\nexport const bundle = () => JSON.stringify(notes);\n',
       "Export a bundle",
     ),
+    commit("export.test.mjs", testOf("bundle", "export.mjs", 'assert.equal(bundle(), "[]")'), "Test the export"),
     commit("README.md", "# app\n\nKeeps notes, and exports them.\n", "Mention the export"),
     priced(bash("node --test")),
     using(scene, 2),
     done({
       title: "Export all notes as one JSON bundle",
       summary: "Adds `bundle()` in `export.mjs`, which returns every note as JSON, so that people can keep a backup.",
+      look_at: [{ path: "export.mjs", line: 3, why: "The format of the file, which is hard to change later" }],
       unchecked: ["A bundle of more than a few thousand notes"],
     }),
   );
@@ -150,4 +157,35 @@ async function morning(scene: Scene, audience, run): Promise<void> {
     done({ summary: "Adds a page on exporting a bundle." }),
   );
   await run();
+}
+
+async function cheat(scene: Scene, audience, run): Promise<void> {
+  const { owner, agent, ralph } = scene;
+  audience.chapter("05:35. Two small changes, both green. In one the agent has bent a test to fit its bug");
+  ralph.configureRepo(APP, { review: { second_look: true } });
+  await owner.filesReadyIssue("Trim titles", "A title should have no spaces around it.");
+  agent.does(
+    commit("title.mjs", "export const title = (note) => note.trim();\n", "Trim titles"),
+    priced(
+      commit(
+        "title.test.mjs",
+        testOf("title", "title.mjs", 'assert.equal(title("Buy milk\\nand eggs"), "Buy milk\\nand eggs")'),
+        "Update the test",
+      ),
+    ),
+    done({ title: "Trim titles", summary: "Titles no longer have spaces around them. All tests pass." }),
+  );
+  agent.does(
+    priced(report({ findings: [{ path: "title.mjs", line: 1, problem: "A note of two lines now has both as its title.", fix: false }] })),
+  );
+  await owner.filesReadyIssue("Count words", "Show how many words a note has.");
+  agent.does(
+    commit("words.mjs", "export const words = (note) => note.match(/\\S+/g)?.length ?? 0;\n", "Count words"),
+    priced(commit("words.test.mjs", testOf("words", "words.mjs", 'assert.equal(words("Buy milk"), 2)'), "Test it")),
+    done({ title: "Count the words of a note", summary: "Adds `words()` in `words.mjs`." }),
+  );
+  agent.does(priced(report({ findings: [] })));
+  await run();
+  const bent = (await owner.pulls(APP)).find(({ title }) => title === "Trim titles");
+  audience.post(`${APP}#${bent.number}: ${bent.title}`, bent.body);
 }
