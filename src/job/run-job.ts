@@ -72,7 +72,7 @@ async function runStage(
     case "verify":
       return run.signal.aborted ? null : verifyWork(job, stage.outcome, repo);
     case "evidence":
-      return run.signal.aborted ? null : gatherEvidence(job, stage.outcome, repo);
+      return run.signal.aborted ? null : gatherEvidence(job, stage.outcome, run, repo);
     case "push":
       return run.signal.aborted ? null : pushAndAnnounce(job, stage, run, repo);
     case "announce":

@@ -30,20 +30,29 @@ export async function buildPlan(
   const held = holdTasks(planned, (task) => turns.get(task));
   const byLabel = held.queue.length > 0 || pausedByLabel.read(run.store) ? await syncPausedLabel(run, snapshot) : null;
   const unpaused = holdTasks(
-    holdTasks(held, () => byLabel),
+    holdTasks(held, () => byLabel, "ralph was paused."),
     readDiskReason(run.paths),
   );
   const pause = readPauseReason(run);
   return { ...holdTasks(unpaused, () => pause), unpaused };
 }
 
-/** Moves each task that `reasonFor` gives a reason for from the queue to the holds. */
-function holdTasks({ queue, holds }: Plan, reasonFor: (task: Task) => Reason | null | undefined): Plan {
+/**
+ * Moves each task that `reasonFor` gives a reason for from the queue to the holds. Given `whyNoSession`, a job that can do
+ * without its next session stays in the queue instead, and skips that session.
+ */
+function holdTasks(
+  { queue, holds }: Plan,
+  reasonFor: (task: Task) => Reason | null | undefined,
+  whyNoSession?: string,
+): Plan {
   const plan: Plan = { queue: [], holds: [...holds] };
   for (const task of queue) {
     const reason = reasonFor(task);
-    if (reason) plan.holds.push(holdOf(task, reason));
-    else plan.queue.push(task);
+    if (!reason) plan.queue.push(task);
+    else if (whyNoSession && task.kind === "resume" && awaitsOptionalSession(task.job))
+      plan.queue.push({ ...task, whyNoSession });
+    else plan.holds.push(holdOf(task, reason));
   }
   return plan;
 }
@@ -61,17 +70,12 @@ export function rememberedGate(run: RunContext, task: Task): Gate {
   return question ? peekGate(question) : { kind: "open" };
 }
 
-/** Holds each task whose gate is closed. One that can do without its session stays in the queue, and skips that. */
-export function applyGates({ queue, holds }: Plan, gateFor: (task: Task) => Gate): Plan {
-  const plan: Plan = { queue: [], holds: [...holds] };
-  for (const task of queue) {
+export function applyGates(plan: Plan, gateFor: (task: Task) => Gate): Plan {
+  const reasonFor = (task: Task): Reason | null => {
     const gate = gateFor(task);
-    if (gate.kind === "open") plan.queue.push(task);
-    else if (task.kind === "resume" && awaitsOptionalSession(task.job))
-      plan.queue.push({ ...task, whyNoSession: "The usage gate was closed." });
-    else plan.holds.push(holdOf(task, { reason: "gate", detail: safeInline(gate.detail) }));
-  }
-  return plan;
+    return gate.kind === "closed" ? { reason: "gate", detail: safeInline(gate.detail) } : null;
+  };
+  return holdTasks(plan, reasonFor, "The usage gate was closed.");
 }
 
 async function findConflictTurns(run: RunContext, queue: Task[]): Promise<Map<Task, Reason>> {

@@ -123,6 +123,20 @@ quickTest("nor does a budget that the work has used up", async ({ owner, agent, 
   expect((await opens()).body).toContain("The second look could not run. The agent used up its budget");
 });
 
+quickTest.for([
+  ["ralph pause", ({ ralph }) => ralph.exitsWith(0, "pause")],
+  ["the label", async ({ owner }) => owner.labels(await owner.logIssue(), "paused")],
+])(
+  "under a pause by %s, the running job finishes without a second look",
+  async ([, pauses], { owner, agent, ralph }) => {
+    await owner.filesReadyIssue("Waits, and so makes a digest", "After #99");
+    await ralph.runs();
+    const opens = await arrange({ owner, ralph });
+    agent.does(commit("a.ts"), () => pauses({ owner, ralph }), done());
+    expect((await opens()).body).toContain("The second look could not run. ralph was paused.");
+  },
+);
+
 quickTest("after a kill during the second look, only that is done again", async ({ owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   const looking = hang();

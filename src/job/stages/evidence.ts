@@ -1,16 +1,25 @@
 import type { Branch } from "../../model/branch.ts";
 import { type Job, withBranch } from "../../model/job.ts";
 import type { WorkOutcome } from "../../model/outcome.ts";
+import type { RunContext } from "../../observe/context.ts";
+import { readPause } from "../../store/steering.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
 import { logCommits } from "../../workspace/own-commits.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { withUploadedPictures } from "./pictures.ts";
-import { planSecondLook } from "./plan-second-look.ts";
+import { planSecondLook, withoutOptionalSession } from "./plan-second-look.ts";
 
 /** Gathers what the pull request shows beside the verdict: the second look, the pictures, and links to a revision's commits. */
-export async function gatherEvidence(verified: Job, outcome: WorkOutcome, repo: RepoRuntime): Promise<Job> {
+export async function gatherEvidence(
+  verified: Job,
+  outcome: WorkOutcome,
+  run: RunContext,
+  repo: RepoRuntime,
+): Promise<Job> {
   const job = planSecondLook(verified, outcome, repo.config.review.second_look);
-  if (job.stage.kind !== "evidence") return job;
+  // Under a pause the running job finishes, but no session starts.
+  if (job.stage.kind !== "evidence")
+    return readPause(run.store, run.now()) ? withoutOptionalSession(job, "ralph was paused.") : job;
   const hasPull = job.branch.pull !== null;
   const shown = hasPull || outcome.kind === "finished" ? await withUploadedPictures(job, repo) : job;
   const ownChanges = hasPull ? await listOwnChanges(job.branch, repo.mirror) : [];

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/config.ts";
 import type { Connections } from "../../github/connections.ts";
 import { isIsolatedFailure } from "../../github/errors.ts";
+import { verificationOf } from "../../model/branch.ts";
 import { type Job, outcomeOf } from "../../model/job.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { parkingOf } from "../../plan/plan-publication.ts";
@@ -91,7 +92,8 @@ function jobRecord({ job, ...spent }: PastJob, repo: string): JobRecord {
 function attentionOf(job: Job, outcome: Outcome): string | null {
   switch (outcome.kind) {
     case "finished":
-      return parkingOf(job, outcome) && "verify";
+      if (verificationOf(job.branch)?.kind === "failed") return "verify";
+      return parkingOf(job, outcome) && "partly-done";
     case "stopped":
       return outcome.cause;
     case "withheld":

@@ -176,7 +176,13 @@ async function cheat(scene: Scene, audience, run): Promise<void> {
     done({ title: "Trim titles", summary: "Titles no longer have spaces around them. All tests pass." }),
   );
   agent.does(
-    priced(report({ findings: [{ path: "title.mjs", line: 1, problem: "A note of two lines now has both as its title.", fix: false }] })),
+    priced(
+      report({
+        findings: [
+          { path: "title.mjs", line: 1, problem: "A note of two lines now has both as its title.", fix: false },
+        ],
+      }),
+    ),
   );
   await owner.filesReadyIssue("Count words", "Show how many words a note has.");
   agent.does(
