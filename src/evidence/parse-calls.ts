@@ -21,6 +21,7 @@ const TASK_FILES: Record<string, string[]> = {
   just: ["justfile", "Justfile", ".justfile"],
 };
 const LONGEST_COMMAND = 2000;
+const LONGEST_FOLDER = 200;
 
 /** The files that shell commands run. Words are split, not evaluated, so a path that is computed is missed. */
 export function parseCalls(commands: string, startIn: string): Call[] {
@@ -37,7 +38,7 @@ export function parseCalls(commands: string, startIn: string): Call[] {
       const [program = "", ...args] = start < 0 ? [] : all.slice(start);
       // A `cd` may have ended with its subshell, so both folders are tried.
       if (program !== "cd") return [...new Set([cwd, startIn])].flatMap((folder) => callsOf(program, args, folder));
-      if (args[0] && !/[$~]|^\//.test(args[0])) cwd = posix.join(cwd, args[0]);
+      if (args[0] && !/[$~]|^\//.test(args[0])) cwd = posix.join(cwd, args[0]).slice(0, LONGEST_FOLDER);
       return [];
     })
     .filter(({ path }) => !/^(\.\.|\/)|[$*\0]|^\.\/?$/.test(path));

@@ -8,7 +8,8 @@ import { type FileKind, readFileKinds } from "./read-file-kinds.ts";
 const MOST_PATCH_BYTES = 4 * 1024 * 1024;
 /** Each line that is checked costs several hundred bytes of memory. */
 const MOST_PATCH_LINES = 50_000;
-const MOST_OLD_LINES = 50_000;
+/** How much of the old files is read for one change. Beyond that, the rules see only the hunks. */
+const MOST_OLD_LINES = 25_000;
 const LONG_FILE_LINES = 5000;
 const MOST_FILES_LEFT_OUT = 100;
 const NEWLINE = 0x0a;

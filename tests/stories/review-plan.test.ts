@@ -107,6 +107,28 @@ describe("the review plan", () => {
     expect(await ralph.plans("--now")).toMatchObject({ queue: [{ number: second.number }], holds: [] });
   });
 
+  quickTest("the flags of an open pull request follow a change of the config", async ({ scene }) => {
+    const { owner, ralph } = scene;
+    await owner.pushes(APP, "main", { "ci.sh": "true\n" });
+    await plantPulls(scene, [{ "pay/a.txt": "a\n", "ci.sh": "exit 0\n", Gemfile: 'gem "rack\u001b[2J", "3.0"\n' }]);
+    const flags = async () => (await ralph.exitsWith(0, "review")).stdout.match(/(?<=! ).*/g);
+    const dependency = "dependencies changed: Gemfile:1, rack 3.0";
+    expect(await flags()).toEqual([dependency]);
+    ralph.configure({ review: { care_paths: ["pay/"] } });
+    expect(await flags()).toEqual(["path that needs care: pay/a.txt:1", dependency]);
+    ralph.configureRepo(APP, { verify: "sh ci.sh" });
+    expect(await flags()).toContain("test set-up changed: ci.sh:1");
+  });
+
+  quickTest("a pull request says that it touches a path that needs care", async ({ owner, agent, ralph }) => {
+    ralph.configure({ review: { care_paths: ["*.sql"] } });
+    await owner.filesReadyIssue("Add a report");
+    agent.commits("report.sql");
+    await ralph.runs();
+    expect((await owner.pulls(APP))[0].body).toContain("path that needs care: [`report.sql:1`]");
+    expect((await reviewOf(ralph)).repos[0].pulls).toMatchObject([{ group: "care" }]);
+  });
+
   quickTest("a pull request that is a draft for failing verify says so", async ({ owner, agent, ralph }) => {
     ralph.configureRepo(APP, { verify: "test ! -e broken" });
     await owner.filesReadyIssue("Break it");
