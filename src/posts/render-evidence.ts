@@ -46,7 +46,7 @@ function renderNewTests({ kind, detail }: TestRun): string {
     case "passed":
       return "⚠️ **The new tests pass without the change.** `verify` passes with them on the old source too.";
     case "failed":
-      return `▫️ On the old source, \`verify\` fails with the new tests (${detail}).`;
+      return `ℹ️ On the old source, \`verify\` fails with the new tests (${detail}).`;
     case "not-run":
       return `⚪ The new tests could not be run on the old source: ${detail}.`;
   }
@@ -65,5 +65,5 @@ export function renderSecondLook(look: SecondLookFacts | undefined, head: string
   if (look.left.length > 0)
     return paragraphs(`⚠️ **${name} found problems that remain:**\n${bullets(look.left)}`, look.whyNotFixed, fixes);
   if (!fixes) return `✅ ${name} found nothing.`;
-  return paragraphs(`▫️ ${name} led to a fix, which was not looked at again.`, fixes);
+  return paragraphs(`ℹ️ ${name} led to a fix, which was not looked at again.`, fixes);
 }
