@@ -196,7 +196,7 @@ function resolveRepo(
     review: {
       ...shared.review,
       ...entry.review,
-      // They add up, so that a repo's own paths cannot drop the shared ones.
+      // A repo's own patterns add to the shared ones.
       care_paths: [...shared.review.care_paths, ...(entry.review?.care_paths ?? [])],
     },
     sandbox: mergeSandbox(shared.sandbox, entry.sandbox, expand),

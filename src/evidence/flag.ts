@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { inlineCode } from "../text/escape.ts";
+import { fileLink } from "../text/links.ts";
 
 /** What each flag is called, gravest first. */
 export const FLAG_NAMES = {
@@ -57,15 +58,12 @@ export const changeSchema = z.object({
 export type Change = z.infer<typeof changeSchema>;
 export type DiffStat = Change["size"];
 
-const LONGEST_PATH = 48;
-
 /** One line of Markdown for each flag, linked to its place in the repo at `repoUrl`. */
 export function renderFlags({ flags, head, fork }: Omit<Change, "size">, repoUrl: string): string[] {
   return flags.map((flag) => {
     const name = `${FLAG_NAMES[flag.kind]}${flag.count > 1 ? ` (${flag.count})` : ""}`;
     if (!flag.path) return name;
-    const commit = (flag.side === "old" ? fork : head).slice(0, 12);
-    const link = `[${inlineCode(placeOf(flag))}](${repoUrl}/blob/${commit}/${encodePath(flag.path)}#L${flag.line})`;
+    const link = fileLink(repoUrl, flag.side === "old" ? fork : head, flag.path, flag.line);
     return [`${name}: ${link}`, ...describePackages(flag).map((text) => inlineCode(text))].join(", ");
   });
 }
@@ -76,16 +74,4 @@ export function describePackages({ packages = [] }: Flag): string[] {
     if (to === null) return [name, from, "removed"].filter(Boolean).join(" ");
     return [name, from && `${from} →`, to || (from && "any version")].filter(Boolean).join(" ");
   });
-}
-
-/** The end of a path says the most. */
-function placeOf({ path, line }: Flag): string {
-  const characters = [...path];
-  return `${characters.length > LONGEST_PATH ? `…${characters.slice(1 - LONGEST_PATH).join("")}` : path}:${line}`;
-}
-
-function encodePath(path: string): string {
-  return encodeURIComponent(path)
-    .replaceAll("%2F", "/")
-    .replace(/[()]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
 }

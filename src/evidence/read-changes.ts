@@ -1,9 +1,10 @@
 import { type Git, splitLines } from "../git/run-git.ts";
+import type { FileKind } from "./file-kinds.ts";
 import type { Change, DiffStat, Flag } from "./flag.ts";
 import { type FileDiff, type FileStat, type Line, parseDiff, parseNumstat } from "./parse-diff.ts";
 import { needsOldText, planFlags } from "./plan-flags.ts";
 import { readBlobs } from "./read-blobs.ts";
-import { type FileKind, readFileKinds } from "./read-file-kinds.ts";
+import { readFileKinds } from "./read-file-kinds.ts";
 
 const MOST_PATCH_BYTES = 4 * 1024 * 1024;
 /** Each line that is checked costs several hundred bytes of memory. */

@@ -1,9 +1,7 @@
 import type { Git } from "../git/run-git.ts";
-import { type FileKind as Kind, kindOf } from "./file-kinds.ts";
+import { type FileKind, kindOf } from "./file-kinds.ts";
 import { type Call, parseCalls, parseNextCalls } from "./parse-calls.ts";
 import { readBlobs } from "./read-blobs.ts";
-
-export type FileKind = Kind;
 
 const MOST_LEVELS = 8;
 const MOST_CALLS_PER_LEVEL = 200;

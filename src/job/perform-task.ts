@@ -20,7 +20,7 @@ import { beginJob } from "./begin-job.ts";
 import { failTask, type TaskState } from "./fail-task.ts";
 import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
 import { runJob } from "./run-job.ts";
-import { withoutOptionalSession } from "./stages/plan-second-look.ts";
+import { withoutSecondLook } from "./stages/plan-second-look.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
 
@@ -84,7 +84,7 @@ function resumedJob({ job, settings, whyNoSession }: Extract<Task, { kind: "resu
   if (stored.endedAt !== null) return null;
   const resumed = { ...stored, spec: { ...stored.spec, settings } };
   if (job.stage.kind === "ended") return { ...resumed, stage: job.stage };
-  return whyNoSession ? withoutOptionalSession(resumed, whyNoSession) : resumed;
+  return whyNoSession ? withoutSecondLook(resumed, whyNoSession) : resumed;
 }
 
 /** The listing may lag, and a cached copy may be old. Only what a direct read still calls for is started. */

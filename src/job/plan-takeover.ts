@@ -1,6 +1,7 @@
 // What a job takes over from the last one on its branch.
 
 import { type Branch, hasUnpushed } from "../model/branch.ts";
+import { careOf } from "../model/claims.ts";
 import { type Feedback, isMergeOnly } from "../model/feedback.ts";
 import type { Job } from "../model/job.ts";
 import { addSpent, NOTHING_SPENT, outcomeOf, ownSessions, reportOf, spentOf, withFeedback } from "../model/job.ts";
@@ -33,9 +34,12 @@ export function planUnpushedWork(
 
 /** A job that was interrupted goes on under the same deadline and budget. Any other starts with a full one. */
 export function planCarried(last: Job, next: Job): Job["carried"] {
-  if (wasCutShort(last) && last.spec.trigger === next.spec.trigger) return { ...last.carried, spent: spentOf(last) };
   const isShown = last.stage.kind === "ended" && last.stage.isCostShown;
-  return { spent: NOTHING_SPENT, unshown: isShown ? NOTHING_SPENT : addSpent(last.carried.unshown, spentOf(last)) };
+  const care = isShown ? [] : careOf(last);
+  if (wasCutShort(last) && last.spec.trigger === next.spec.trigger)
+    return { ...last.carried, spent: spentOf(last), care };
+  const unshown = isShown ? NOTHING_SPENT : addSpent(last.carried.unshown, spentOf(last));
+  return { spent: NOTHING_SPENT, unshown, care };
 }
 
 /**

@@ -1,18 +1,21 @@
 import { join } from "node:path";
 import type { SessionEvent } from "../agent/api/session.ts";
-import { type Job, latestSessionId, type StageOf } from "../model/job.ts";
+import { isInSecondLook, type Job, latestSessionId, type StageOf } from "../model/job.ts";
 import { stopped } from "../model/outcome.ts";
 import type { RunContext } from "../observe/context.ts";
 import { saveJob } from "../store/jobs.ts";
+import { describeError } from "../system/user-error.ts";
+import { safeInline } from "../text/escape.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { removeWorkspace } from "../workspace/workspace.ts";
 import { endJob } from "./end-job.ts";
+import { originalError, scopeOf } from "./failures/failure-scope.ts";
 import { announce } from "./stages/announce.ts";
 import { attempt, recoverSession } from "./stages/attempt.ts";
 import { checkWork } from "./stages/check.ts";
 import { collect } from "./stages/collect.ts";
 import { gatherEvidence } from "./stages/evidence.ts";
-import { withoutFailedFix } from "./stages/plan-second-look.ts";
+import { withoutFailedFix, withoutSecondLook } from "./stages/plan-second-look.ts";
 import { readSubjectOf } from "./stages/poster.ts";
 import { pushWork } from "./stages/push.ts";
 import { verifyWork } from "./stages/verify.ts";
@@ -36,7 +39,7 @@ export async function runJob(
     for (let steps = 0; ; steps++) {
       if (steps > MOST_STEPS && job.stage.kind === "check")
         job = { ...job, stage: { kind: "push", outcome: stopped("diverged"), push: false } };
-      const next = await runStage(job, run, repo, onEvent);
+      const next = await runStage(job, run, repo, onEvent).catch((error: unknown) => afterError(job, error, run));
       if (!next) return job;
       const wasCollected = job.stage.kind === "collect";
       job = { ...withoutFailedFix(next), backoff: null };
@@ -50,6 +53,14 @@ export async function runJob(
   } finally {
     await removal;
   }
+}
+
+/** An error during the second look or its fix costs only that. Any other is thrown on. */
+function afterError(job: Job, error: unknown, { signal, paths, secrets }: RunContext): Job {
+  // Findings that have been made are never dropped, so the step after the look is tried again like any other.
+  const hasLooked = job.secondLook?.kind === "looking" && "outcome" in job.stage;
+  if (!isInSecondLook(job) || hasLooked || signal.aborted || scopeOf(error, paths) === "run") throw error;
+  return withoutSecondLook(job, safeInline(secrets.redact(describeError(originalError(error))), 300));
 }
 
 /** The job at its next stage, or null if it has to wait. */

@@ -49,7 +49,12 @@ function restatesPartsLeft(job: Job): boolean {
   return !feedback || (feedback.items.length > 0 && report.remaining !== undefined);
 }
 
-/** Those of the last session that gave any. */
+/** The agent's reasons for care, also those of earlier jobs on the branch that reached no pull request. */
+export function careOf(job: Job): string[] {
+  return [...(job.carried.care ?? []), ...workReportsOf(job).flatMap(({ care }) => care ?? [])];
+}
+
+/** The pictures of the last session that named any. */
 export function picturesOf(job: Job): Picture[] {
   return workSessionsOf(job).findLast(({ pictures }) => pictures?.length)?.pictures ?? [];
 }

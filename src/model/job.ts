@@ -79,7 +79,7 @@ export type Session = z.infer<typeof sessionSchema>;
 
 const findings = z.array(findingSchema);
 
-/** How far a job's second look has got. `sha` is the commit that it is about. */
+/** How far a job's second look has got. `sha` is the commit that it read, or once that is fixed, the fix. */
 const secondLookSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("looking"), sha: z.string() }),
   // `passed` is the branch as it goes out if the fix comes to nothing.
@@ -132,8 +132,8 @@ export const jobSchema = z.object({
   /** Oldest first. A job that only retries a push starts with those of the job before. */
   sessions: z.array(sessionSchema),
   secondLook: secondLookSchema.optional(),
-  /** What earlier jobs on the branch cost. `spent` counts against this job's limits; `unshown` is in no pull request's body yet. */
-  carried: z.object({ spent: spentSchema, unshown: spentSchema }),
+  /** What earlier jobs on the branch cost. `spent` counts against this job's limits; `unshown` is in no pull request's body yet, and nor is `care`. */
+  carried: z.object({ spent: spentSchema, unshown: spentSchema, care: z.array(z.string()).optional() }),
   stage: stageSchema,
   /** Set while a failed stage waits to be tried again. */
   backoff: backoffSchema.nullable(),
@@ -162,9 +162,9 @@ export function standingOutcome(role: Role): WorkOutcome | null {
   return "outcome" in role ? role.outcome : null;
 }
 
-/** Whether the job's next step is a session that it can do without. The pull request never waits for one of those. */
-export function awaitsOptionalSession({ stage }: Job): boolean {
-  return stage.kind === "attempt" && (stage.role.kind === "second-look" || stage.role.kind === "fix");
+/** Whether the job is at its second look or at the fix after it. It can do without both, and then goes on as it was before. */
+export function isInSecondLook({ secondLook }: Job): boolean {
+  return secondLook?.kind === "looking" || secondLook?.kind === "fixing";
 }
 
 export function repoUrlOf({ spec }: Job): string {

@@ -33,7 +33,7 @@ export type Work =
   | { kind: "relabel"; issue: IssueView; parks: Parking }
   /** What ralph gave the pull request `needs-attention` for has gone. */
   | { kind: "unpark"; pull: PullView }
-  /** With `whyNoSession`, the job goes on without the optional session that it awaits. That is Markdown, safe to post. */
+  /** With `whyNoSession`, the job goes on without its second look or its fix. That is Markdown, safe to post. */
   | { kind: "resume"; job: Job; whyNoSession?: string };
 
 export type Task = Candidate & Work & { settings: JobSettings };

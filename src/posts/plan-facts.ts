@@ -1,6 +1,6 @@
 import type { Finding, Place } from "../agent/api/report.ts";
 import { verificationOf } from "../model/branch.ts";
-import { listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
+import { careOf, listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
 import { addSpent, denialsOf, type Job, type Picture, repoUrlOf, spentOf } from "../model/job.ts";
 import { inlineCode, literal, safeInline } from "../text/escape.ts";
 import { fileLink } from "../text/links.ts";
@@ -18,14 +18,14 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
   const verification = verificationOf(job.branch);
   const reports = workReportsOf(job);
   const unchecked = reports.flatMap((report) => report.unchecked ?? []).slice(0, MOST_LINES);
-  const warnings = reports.flatMap(({ care }) => (care ? safeInline(care, 500) : []));
+  const warnings = careOf(job).map((why) => safeInline(why, 500));
   const places = reports.findLast(({ look_at }) => look_at?.length)?.look_at?.slice(0, MOST_PLACES);
   const pictures = picturesOf(job);
   return {
     ...earlier,
     job: job.id,
     spent: addSpent(earlier.spent, addSpent(job.carried.unshown, spentOf(job))),
-    models: merged(earlier.models, listModels(job)),
+    models: merged(earlier.models, renderModels(job)),
     unchecked: merged(
       earlier.unchecked,
       unchecked.map((line) => safeInline(line, 250)),
@@ -49,7 +49,7 @@ function merged(old: readonly string[], added: readonly string[]): string[] {
   return [...new Set([...old, ...added])].slice(-MOST_LINES);
 }
 
-function listModels({ sessions, spec }: Job): string[] {
+function renderModels({ sessions, spec }: Job): string[] {
   const effort = `${spec.settings.effort ?? "default"} effort`;
   return sessions.flatMap(({ model }) => (model ? `${inlineCode(model, 60)} at ${effort}` : []));
 }
@@ -59,12 +59,12 @@ function planSecondLookFacts(earlier: SecondLookFacts | undefined, job: Job): Se
   const { secondLook } = job;
   if (secondLook?.kind === "not-run" && earlier?.kind !== "done") return secondLook;
   if (secondLook?.kind !== "done") return earlier;
-  // Links go to the head. The commit that was looked at may have been reworded since, and then never reaches GitHub.
+  // Links go to the head, since the commit that was looked at may never reach GitHub.
   const linesOf = (findings: Finding[]): string[] => [
     ...findings.slice(0, MOST_FINDINGS).map((it) => renderAt(it, safeInline(it.problem, 500), job, job.branch.head)),
     ...(findings.length > MOST_FINDINGS ? [`and ${findings.length - MOST_FINDINGS} more; see \`ralph logs\``] : []),
   ];
-  return { ...secondLook, sha: job.branch.head, fixed: linesOf(secondLook.fixed), left: linesOf(secondLook.left) };
+  return { ...secondLook, fixed: linesOf(secondLook.fixed), left: linesOf(secondLook.left) };
 }
 
 function renderAt({ path, line }: Place, text: string, job: Job, commit: string): string {

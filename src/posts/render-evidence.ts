@@ -25,7 +25,7 @@ export function renderTestRuns(verification: Verification | null): string {
 export function renderTestWarnings(verification: Verification | null): string {
   const { oldTests, newTests } = verification ?? {};
   return paragraphs(
-    oldTests?.kind === "failed" && renderOldTests(oldTests),
+    oldTests && oldTests.kind !== "passed" && renderOldTests(oldTests),
     newTests?.kind === "passed" && renderNewTests(newTests),
   );
 }
@@ -61,7 +61,7 @@ export function renderSecondLook(look: SecondLookFacts | undefined, head: string
   if (!look) return null;
   if (look.kind === "not-run") return `⚪ The second look could not run. ${look.why}`;
   const name = look.sha === head ? "A second look" : `A second look, at the earlier commit ${look.sha.slice(0, 7)},`;
-  const fixes = look.fixed.length > 0 && collapsed("What was fixed", bullets(look.fixed));
+  const fixes = look.fixed.length > 0 && collapsed("What the fix was for", bullets(look.fixed));
   if (look.left.length > 0)
     return paragraphs(`⚠️ **${name} found problems that remain:**\n${bullets(look.left)}`, look.whyNotFixed, fixes);
   if (!fixes) return `✅ ${name} found nothing.`;

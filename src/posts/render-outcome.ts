@@ -85,14 +85,17 @@ export function renderVerification(verification: Verification | null, reason = N
   );
 }
 
+const MOST_RANGES = 5;
+
 /** Links to what a job has added to its pull request. Null if it only merged. */
 export function renderOwnChanges({ pull, ownChanges }: Branch): string | null {
-  const links = ownChanges.slice(0, 5).map(({ from, to }, index) => {
+  const links = ownChanges.slice(0, MOST_RANGES).map(({ from, to }, index) => {
     const label = ownChanges.length > 1 ? `part ${index + 1}` : "See just these changes";
     return `[${label}](${pull?.url}/changes/${from}..${to})`;
   });
   if (links.length === 0) return null;
-  return links.length > 1 ? `See just these changes: ${links.join(", ")}.` : `${links[0]}.`;
+  const more = ownChanges.length > MOST_RANGES ? [`and ${ownChanges.length - MOST_RANGES} more`] : [];
+  return links.length > 1 ? `See just these changes: ${[...links, ...more].join(", ")}.` : `${links[0]}.`;
 }
 
 export function renderDenial({ command, rule }: ExplainedDenial): string {

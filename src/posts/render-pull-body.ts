@@ -78,7 +78,7 @@ export function renderUpdatedBody(
     drafted: earlier.drafted && verificationOf(job.branch)?.kind !== "passed",
     ...(title !== null && { title: fingerprintOf(title) }),
     ...(isReworded && { description: marksOfDescription(job) }),
-    // They went with the work that the old description told of.
+    // The old places and pictures belong to the work that was replaced.
     ...(isReworded && hasPushed(job.branch) && { places: [], pictures: [] }),
   };
   const edits = inside.split("\n").filter((line) => line.trim() && !earlier.lines.includes(fingerprintOf(line)));

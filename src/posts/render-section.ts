@@ -21,14 +21,14 @@ export function renderSection(facts: Facts, job: Job, outcome: Outcome): string 
     renderVerification(verification, isUnfinished ? "the last push is unfinished work. See the issue." : NO_VERIFY),
     renderTestRuns(verification),
     renderSecondLook(facts.secondLook, job.branch.head),
-    renderList("🚩 What CI will not tell you", listFlags(facts, job)),
-    renderList("👀 Where to look first", facts.places),
+    renderList("🚩 What CI will not tell you", renderStandingFlags(facts, job)),
+    renderList("👀 Where the agent says to look first", facts.places),
     ...facts.pictures,
     renderRest(facts, job),
   );
 }
 
-/** The agent's own words. They stand above the rule, and what ralph established stands below it. */
+/** The agent's own warnings, which follow its description. */
 function renderWarnings({ care, remaining }: Facts, { branch, spec }: Job): string {
   return paragraphs(
     renderList(`⚠️ Not done, so #${spec.issue} stays open`, remaining),
@@ -39,7 +39,7 @@ function renderWarnings({ care, remaining }: Facts, { branch, spec }: Job): stri
   );
 }
 
-function listFlags({ oldTests }: Facts, job: Job): string[] {
+function renderStandingFlags({ oldTests }: Facts, job: Job): string[] {
   const { change, head } = job.branch;
   return change?.head === head ? renderFlags(withoutClearedFlags(change, oldTests), repoUrlOf(job)) : [];
 }

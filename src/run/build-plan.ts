@@ -1,5 +1,5 @@
 import type { Reason } from "../model/hold.ts";
-import { awaitsOptionalSession } from "../model/job.ts";
+import { isInSecondLook } from "../model/job.ts";
 import { listMergeTargets } from "../model/merge-target.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { holdOf, type Plan, purposeOf, type Task } from "../model/task.ts";
@@ -38,8 +38,8 @@ export async function buildPlan(
 }
 
 /**
- * Moves each task that `reasonFor` gives a reason for from the queue to the holds. Given `whyNoSession`, a job that can do
- * without its next session stays in the queue instead, and skips that session.
+ * Moves each task that `reasonFor` gives a reason for from the queue to the holds. Given `whyNoSession`, a job that waits
+ * for its second look or its fix stays in the queue instead, and goes on without that session.
  */
 function holdTasks(
   { queue, holds }: Plan,
@@ -50,7 +50,7 @@ function holdTasks(
   for (const task of queue) {
     const reason = reasonFor(task);
     if (!reason) plan.queue.push(task);
-    else if (whyNoSession && task.kind === "resume" && awaitsOptionalSession(task.job))
+    else if (whyNoSession && task.kind === "resume" && purposeOf(task) && isInSecondLook(task.job))
       plan.queue.push({ ...task, whyNoSession });
     else plan.holds.push(holdOf(task, reason));
   }

@@ -67,8 +67,9 @@ export function renderInForm(message: string, { prefix, signsOff }: MessageForm,
 }
 
 /** The message without the words at which GitHub would close the issue. */
-export function withoutClosing(message: string, issue: number): string {
-  const reference = `(?:(?:[\\w.-]+/[\\w.-]+)?#|gh-|https?://\\S+/issues/)${issue}\\b`;
+export function withoutClosing(message: string, { repo, issue }: { repo: string; issue: number }): string {
+  const name = repo.replaceAll(".", "\\.");
+  const reference = `(?:(?:${name})?#|gh-|https?://[^/\\s]+/${name}/issues/)${issue}\\b`;
   const closing = new RegExp(`\\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?)\\s+(?=${reference})`, "gi");
   // "fix:" may be the prefix that the repo's commits must have.
   return message.replace(closing, (_, word: string, colon: string) => (colon ? `${word}: part of ` : "Part of "));

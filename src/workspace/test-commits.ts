@@ -1,12 +1,14 @@
 // Throwaway commits that mix a branch's files with the base's. They are never pushed, and git collects them later.
 
 import { basename } from "node:path";
+import type { FileKind } from "../evidence/file-kinds.ts";
 import type { Change } from "../evidence/flag.ts";
+import { languageOf } from "../evidence/languages.ts";
 import { withScriptsOf } from "../evidence/package-scripts.ts";
-import { parseNumstat } from "../evidence/parse-diff.ts";
+import { parseDiff } from "../evidence/parse-diff.ts";
+import { planNewTests } from "../evidence/plan-new-tests.ts";
 import { type ChangedFile, planTestRuns } from "../evidence/plan-test-runs.ts";
-import { type FileKind, readFileKinds } from "../evidence/read-file-kinds.ts";
-import { splitNul } from "../git/run-git.ts";
+import { readFileKinds } from "../evidence/read-file-kinds.ts";
 import { readFileAt } from "./history.ts";
 import { commitTree } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
@@ -34,14 +36,18 @@ interface File extends ChangedFile {
 }
 
 const ABSENT = /^0+$/;
-const RUST_TEST = "#\\[([a-z_]+::)?test[](]";
+/** Enough of a diff to see whether it adds tests. */
+const MOST_PATCH_BYTES = 1024 * 1024;
+const MOST_FILES = 200;
 
 export async function makeTestCommits(repo: RepoRuntime, change: Change, verify: string): Promise<TestCommits> {
   const { mirror, identity } = repo;
   const { fork, head, flags } = change;
   const kindOf = await readFileKinds(mirror.git, fork, verify);
   const files = await listChangedFiles(mirror, change, kindOf);
-  const { oldTests, newTests } = planTestRuns([...files, ...(await listChangedScripts(mirror, change, files))]);
+  const added = await findNewTests(mirror, change, files, kindOf);
+  const scripts = await listChangedScripts(mirror, change, files);
+  const { oldTests, newTests } = planTestRuns([...files, ...scripts], added === "in-test-files");
   const commitWith = async (restored: File[] | null): Promise<Omit<TestCommit, "hasInlineTests">> => {
     if (!restored) return { sha: null, hasSameSetup: true };
     const entries = restored.map(({ atBase }) => atBase);
@@ -53,11 +59,12 @@ export async function makeTestCommits(repo: RepoRuntime, change: Change, verify:
     return { sha, hasSameSetup: !restored.some(affectsSetup) };
   };
   const editsInlineTest = flags.some(
-    ({ kind, path }) => /^(assertion|test)-/.test(kind) && kindOf(path) === "source" && path.endsWith(".rs"),
+    ({ kind, path }) =>
+      /^(assertion|test)-/.test(kind) && kindOf(path) === "source" && languageOf(path)?.hasInlineTests,
   );
   return {
     oldTests: { ...(await commitWith(oldTests)), hasInlineTests: editsInlineTest },
-    newTests: { ...(await commitWith(newTests)), hasInlineTests: await addsInlineTest(mirror, change, files) },
+    newTests: { ...(await commitWith(newTests)), hasInlineTests: added === "inline" },
   };
 }
 
@@ -67,15 +74,10 @@ async function listChangedFiles(
   kindOf: (path: string) => FileKind,
 ): Promise<File[]> {
   const differences = await listDifferences(git, fork, head);
-  const hasTests = differences.some(({ to }) => kindOf(to.path) === "test");
-  const numstat = ["diff-tree", "-r", "--find-renames", "--numstat", "-z", fork, head];
-  const stats = hasTests ? parseNumstat((await git(numstat)).stdout) : [];
-  const grown = new Set(stats.filter((it) => it.additions > it.deletions).map(({ path }) => path));
   return differences.map(({ from }) => ({
     path: from.path,
     kind: kindOf(from.path),
     isNew: ABSENT.test(from.mode),
-    hasGrown: grown.has(from.path),
     atBase: from,
   }));
 }
@@ -94,9 +96,15 @@ async function listChangedScripts(mirror: Mirror, { fork, head }: Change, files:
   return changed;
 }
 
-async function addsInlineTest({ git }: Mirror, { fork, head }: Change, files: readonly File[]): Promise<boolean> {
-  const sources = files.filter(({ path, kind }) => kind === "source" && path.endsWith(".rs")).map(({ path }) => path);
-  if (sources.length === 0) return false;
-  const { stdout } = await git(["diff-tree", "-r", "-z", "--name-only", `-G${RUST_TEST}`, fork, head, "--", "*.rs"]);
-  return splitNul(stdout).some((path) => sources.includes(path));
+async function findNewTests(
+  { git }: Mirror,
+  { fork, head }: Change,
+  files: readonly File[],
+  kindOf: (path: string) => FileKind,
+): Promise<ReturnType<typeof planNewTests>> {
+  const withTests = files.filter(({ kind, path }) => kind === "test" || languageOf(path)?.hasInlineTests);
+  if (withTests.length === 0 || !files.some(({ kind }) => kind === "source")) return null;
+  const paths = withTests.slice(0, MOST_FILES).map(({ path }) => `:(literal)${path}`);
+  const args = ["diff-tree", "-r", "--find-renames", "--patch", "--unified=0", fork, head, "--", ...paths];
+  return planNewTests(parseDiff((await git(args, { maxBytes: MOST_PATCH_BYTES })).stdout), kindOf);
 }

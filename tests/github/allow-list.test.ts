@@ -68,3 +68,14 @@ test.each([
 ])("a rate limit: %s", (_name, status, headers, body, wait) => {
   expect(rateLimitWait(status, new Headers(headers), body, 100_000, 1)).toBe(wait);
 });
+
+test.each([
+  ["https://api.github.com", "POST", "https://uploads.github.com/user-attachments/assets?name=a.png", "create"],
+  ["https://api.acme.ghe.com", "POST", "https://uploads.acme.ghe.com/user-attachments/assets", "create"],
+  ["https://api.github.com", "PUT", "https://uploads.github.com/user-attachments/assets", null],
+  ["https://api.github.com", "POST", "https://uploads.github.com/repos/acme/app/releases/1/assets", null],
+  ["https://api.github.com", "POST", "https://api.github.com/repos/acme/app/issues", null],
+  [API, "POST", "https://uploads.github.com/user-attachments/assets", null],
+])("with the API at %s, bytes sent by %s to %s are %s", (api, method, url, effect) => {
+  expect(classifyRequest(api, method, url, Buffer.from("picture"))).toBe(effect);
+});

@@ -104,6 +104,27 @@ test("the issue and the first line follow what revisions leave undone", async ({
   expect(await groups()).toEqual(["quick"]);
 });
 
+test("care that came with a question reaches the pull request of the next job", async ({
+  owner,
+  agent,
+  ralph,
+  groups,
+}) => {
+  const issue = await owner.filesReadyIssue("Bill");
+  agent.does(
+    commit("a.ts"),
+    report({ outcome: "question", summary: "So far", question: "Monthly?", care: "It moves money." }),
+  );
+  await ralph.runs();
+  await owner.comments(issue, "yes");
+  agent.commits("b.ts");
+  await ralph.runs();
+  expect([await groups(), (await owner.pulls(APP))[0].body]).toEqual([
+    ["care"],
+    expect.stringContaining("It moves money."),
+  ]);
+});
+
 test("the agent sets the listed labels, and no others", async ({ owner, agent, ralph }) => {
   ralph.configure({ review: { labels: ["bug", "docs"] } });
   await owner.filesReadyIssue("Bill");

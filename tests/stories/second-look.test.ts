@@ -81,8 +81,9 @@ quickTest.for([
   ["holds a secret", [commit("a.ts", "token-owner\n"), done()], "The fix could not be pushed"],
   ["undoes the change", [bash("git rm -q a.ts && git commit -qm Undo"), done()], "The fix undid the whole change"],
   ["crashes halfway", [commit("a.ts", "half\n"), misbehave({ do: "crash" })], "The fix was not finished"],
-  ["meets the plan's limit", [commit("a.ts", "half\n"), planLimit()], "No fix could be tried. The usage gate"],
+  ["meets the plan's limit", [commit("a.ts", "half\n"), planLimit()], "No fix could be made. The usage gate"],
   ["disputes the finding", [report({ outcome: "no_change", summary: "It is 0." })], "The agent said: It is 0."],
+  ["only rewords the description", [done({ description: "An empty cart is fine." })], "Nothing was fixed"],
   ["only says that it is done", [done()], "Nothing was fixed"],
 ])("if the fix %s, the version that passed goes out", async ([, turns, why], { owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
@@ -134,6 +135,19 @@ quickTest.for([
     const opens = await arrange({ owner, ralph });
     agent.does(commit("a.ts"), () => pauses({ owner, ralph }), done());
     expect((await opens()).body).toContain("The second look could not run. ralph was paused.");
+  },
+);
+
+quickTest(
+  "an outage while the fix is verified does not keep the version that passed back",
+  async ({ owner, agent, ralph, dir }) => {
+    const opens = await arrange({ owner, ralph }, { sandbox: { mode: "off" } });
+    ralph.configureRepo(APP, { setup: `test ! -e ${dir}/outage` });
+    agent.commits("a.ts", "first\n");
+    agent.does(finds(BUG));
+    agent.does(commit("a.ts", "second\n"), bash(`touch ${dir}/outage`), done());
+    const { body, text } = await opens();
+    expect([text, body]).toEqual(["first\n", expect.stringContaining("No fix could be made. Setup")]);
   },
 );
 

@@ -123,7 +123,7 @@ test("a copy of the new source among the dependencies does not pass for the old 
 
 test.for([
   ["time out", { verify: `grep -q 8 ${TESTS} || sleep 60`, command_timeout: "2s" }, "`verify` timed out"],
-  ["fail on the base too", { verify: `grep -q 8 ${TESTS}` }, "they do not pass on the base either"],
+  ["fail on the base too", { verify: `grep -q 8 ${TESTS}` }, "they fail on the base too"],
   [
     "cannot be set up",
     { setup: `touch built; grep -q 8 ${TESTS} || grep -q 5 ${SOURCE}` },
@@ -146,7 +146,9 @@ test("tests inside a source file are said to be out of reach", async ({ shop, ow
       .join("")}}\n`;
   await owner.pushes(APP, "main", { "src/lib.rs": lib(5, "two") });
   const { body, group } = await shop.changes({ "src/lib.rs": lib(4, "two", "again") });
-  expect(body).toMatch(/old tests could not judge.*inside source files[\s\S]*new tests could not.*inside source files/);
+  expect(body).toMatch(
+    /old tests could not judge.*inline in source files[\s\S]*new tests could not.*inline in source files/,
+  );
   expect(group).toBe("care");
 });
 

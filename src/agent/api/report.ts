@@ -51,10 +51,7 @@ export const reportSchema = z.object({
   remaining: z
     .array(z.string())
     .optional()
-    .describe(
-      "The parts of the issue that are not done, one short line each. The issue then stays open. If the pull request " +
-        "already lists some, leave this out unless you changed that; an empty list says that you have done them all.",
-    ),
+    .describe("The parts of the issue that are not done, one short line each. The issue then stays open."),
   care: text("Only if this must not be merged at a glance: why."),
   look_at: z
     .array(placeSchema.extend({ why: z.string().describe("What to check there, in a few words.") }))

@@ -22,14 +22,14 @@ export function renderFailureContext(job: Job): string {
   );
 }
 
-export async function buildReviewContext(job: Job, { mirror }: RepoRuntime): Promise<string> {
+export async function buildSecondLookContext(job: Job, { mirror }: RepoRuntime): Promise<string> {
   const { diffBase, head } = job.branch;
   // The list of files comes first, so that a diff that is cut still names them all.
   const args = ["diff", "--stat=200", "--patch", "--find-renames", "--end-of-options", `${diffBase}...${head}`, "--"];
   const { stdout: diff } = await mirror.git(args, { maxBytes: LONGEST_DIFF * 4 + 4 });
   const { oldTests, newTests } = verificationOf(job.branch) ?? {};
   return paragraphs(
-    renderDescription(job),
+    renderPullContext(job),
     "## The diff",
     fenced(truncate(diff, LONGEST_DIFF, TRIMMED), "diff"),
     oldTests?.kind === "failed" && `## The tests as they were before fail on this change\n\n${fenced(oldTests.output)}`,
@@ -41,10 +41,10 @@ export async function buildReviewContext(job: Job, { mirror }: RepoRuntime): Pro
 export function renderFixContext(job: Job): string {
   const findings = job.secondLook?.kind === "fixing" ? job.secondLook.findings.filter(({ fix }) => fix) : [];
   const lines = findings.map(({ path, line, problem }) => `${path}${line ? `:${line}` : ""}: ${problem}`);
-  return paragraphs("## The findings", fenced(truncate(bullets(lines), 30_000)), renderDescription(job), BACKGROUND);
+  return paragraphs("## The findings", fenced(truncate(bullets(lines), 30_000)), renderPullContext(job), BACKGROUND);
 }
 
-function renderDescription(job: Job): string {
+function renderPullContext(job: Job): string {
   const { title = job.spec.title, summary } = descriptionOf(job);
   const left = listPartsLeft(job);
   return paragraphs(

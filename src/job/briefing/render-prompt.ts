@@ -15,7 +15,7 @@ interface PromptParts {
   prompts: Prompts;
   config: RepoConfig;
   role: Role;
-  remaining: Spent;
+  budgetLeft: Spent;
   /** Set when setup passes on the base, and fails on this branch. */
   setupFailure: Failure | null;
   /** What the role adds between the facts of the job and the briefing. */
@@ -26,7 +26,7 @@ interface PromptParts {
 
 /** Instructions first, then the facts, then other people's text. */
 export function renderPrompt(parts: PromptParts): string {
-  const { job, prompts, role, remaining, setupFailure, context } = parts;
+  const { job, prompts, role, budgetLeft, setupFailure, context } = parts;
   return paragraphs(
     prompts[ROLES[role.kind].promptName],
     !isReadOnly(role) && prompts.unattended,
@@ -34,7 +34,7 @@ export function renderPrompt(parts: PromptParts): string {
     "## This job",
     bullets([
       `Repository ${job.spec.repo}, on the branch ${inlineCode(job.branch.name)}. The base is ${inlineCode(job.branch.target.name)}.`,
-      `You have ${prettyMs(remaining.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and ${dollars(remaining.usd)}.`,
+      `You have ${prettyMs(budgetLeft.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and ${dollars(budgetLeft.usd)}.`,
       ...(isReadOnly(role) ? [] : renderWorkFacts(parts)),
     ]),
     setupFailure &&
@@ -51,13 +51,15 @@ export function renderPrompt(parts: PromptParts): string {
 function renderWorkFacts({ job, config, setupFailure, pictures }: PromptParts): string[] {
   const { setup, verify, review } = config;
   const { pull, pullRemaining } = job.branch;
+  const howToUpdate = job.spec.feedback
+    ? "Give `remaining` only if you change that, as the whole new list. An empty one says that all is done."
+    : "List in `remaining` all that is still not done. Without it, the pull request closes the issue.";
   return [
     setup && !setupFailure && `${inlineCode(setup, 1000)} has been run.`,
     verify && `Afterwards ralph runs ${inlineCode(verify, 1000)} on a fresh checkout of your last commit.`,
     pictures && `To show up to ${MOST_PICTURES} screenshots, save them in ${pictures} and name them in \`pictures\`.`,
     review.labels.length > 0 && `You may give the pull request these \`labels\`: ${JSON.stringify(review.labels)}.`,
-    pullRemaining.length > 0 &&
-      `#${pull?.number} does only part of the issue, and lists what is left. Keep \`remaining\` true to that.`,
+    pullRemaining.length > 0 && `#${pull?.number} does only part of the issue, and lists what is left. ${howToUpdate}`,
   ].filter((fact) => typeof fact === "string");
 }
 

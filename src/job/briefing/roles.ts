@@ -3,7 +3,7 @@ import type { Ability } from "../../agent/api/driver.ts";
 import { fixReportSchema, type Report, secondLookReportSchema, workReportSchema } from "../../agent/api/report.ts";
 import type { Job, Role } from "../../model/job.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { buildReviewContext, renderFailureContext, renderFixContext } from "./contexts.ts";
+import { buildSecondLookContext, renderFailureContext, renderFixContext } from "./contexts.ts";
 import type { PromptName } from "./prompts.ts";
 
 /** What sets the sessions of one role apart. */
@@ -30,7 +30,7 @@ export const ROLES: Record<Role["kind"], RoleDefinition> = {
     promptName: "second-look",
     abilities: ["read", "search"],
     reportSchema: secondLookReportSchema,
-    buildContext: buildReviewContext,
+    buildContext: buildSecondLookContext,
   },
   fix: { ...WORKER, promptName: "fix", reportSchema: fixReportSchema, buildContext: renderFixContext },
 };

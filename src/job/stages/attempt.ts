@@ -3,13 +3,7 @@ import { agentDriver } from "../../agent/agent.ts";
 import type { SessionEvent, SessionResult } from "../../agent/api/session.ts";
 import { mergeMessage } from "../../model/branch.ts";
 import type { Job, Role, Session } from "../../model/job.ts";
-import {
-  awaitsOptionalSession,
-  latestSessionId,
-  NOTHING_SPENT,
-  ownSessions,
-  standingOutcome,
-} from "../../model/job.ts";
+import { isInSecondLook, latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
@@ -17,7 +11,7 @@ import { saveJob, saveSessionEnd, saveSessionPoints, saveSessionStart } from "..
 import { readPause } from "../../store/steering.ts";
 import { readSessionStart } from "../../store/transcripts.ts";
 import { describeError } from "../../system/user-error.ts";
-import { paragraphs, safeInline } from "../../text/escape.ts";
+import { paragraphs } from "../../text/escape.ts";
 import { recordCost, startMeter } from "../../usage/ledger.ts";
 import { usageReader } from "../../usage/sources.ts";
 import { isAncestor } from "../../workspace/history.ts";
@@ -35,11 +29,11 @@ import { loadPrompts } from "../briefing/prompts.ts";
 import { renderPrompt } from "../briefing/render-prompt.ts";
 import { isReadOnly, ROLES } from "../briefing/roles.ts";
 import { fetchScreenshots } from "../briefing/screenshots.ts";
-import { inRepoScope, originalError, ScopedError, scopeOf } from "../failures/failure-scope.ts";
+import { inRepoScope, ScopedError, scopeOf } from "../failures/failure-scope.ts";
 import { freeFullDisk } from "../failures/full-disk.ts";
 import { makePictureFolder } from "./pictures.ts";
-import { outOfBudgetOutcome, remainingOf } from "./plan-outcome.ts";
-import { withoutOptionalSession } from "./plan-second-look.ts";
+import { budgetLeftOf, outOfBudgetOutcome } from "./plan-outcome.ts";
+import { withoutSecondLook } from "./plan-second-look.ts";
 import { withPortLock } from "./port-lock.ts";
 
 /** For a session during which ralph was killed, and whose transcript has no result. */
@@ -63,7 +57,7 @@ export async function attempt(
   onEvent: (event: SessionEvent) => void,
 ): Promise<Job> {
   const exhausted = outOfBudgetOutcome(job);
-  if (exhausted && awaitsOptionalSession(job)) return withoutOptionalSession(job, renderReason(exhausted));
+  if (exhausted && isInSecondLook(job)) return withoutSecondLook(job, renderReason(exhausted));
   if (exhausted) return { ...job, stage: { kind: "check", outcome: standingOutcome(role) ?? exhausted } };
   const session: Session = {
     id: `${job.id}-${ownSessions(job).length + 1}`,
@@ -76,10 +70,7 @@ export async function attempt(
   // The owner may pause while the session waits for the lock.
   return withPortLock("session", repo.id, async () =>
     readPause(run.store, run.now()) ? job : runSession(running, role, run, repo, onEvent),
-  ).catch((error: unknown) => {
-    if (!awaitsOptionalSession(job) || run.signal.aborted || scopeOf(error, run.paths) === "run") throw error;
-    return withoutOptionalSession(job, safeInline(run.secrets.redact(describeError(originalError(error))), 300));
-  });
+  );
 }
 
 /** For a job during which ralph was killed. If the agent had finished, its transcript has the result. */
@@ -96,7 +87,7 @@ async function runSession(
   onEvent: (event: SessionEvent) => void,
 ): Promise<Job> {
   const { store, now, signal } = run;
-  const [id, transcript, remaining] = [latestSessionId(job), transcriptOf(job, repo), remainingOf(job)];
+  const [id, transcript, budgetLeft] = [latestSessionId(job), transcriptOf(job, repo), budgetLeftOf(job)];
   const agent = await inRepoScope(() => run.agentFor(repo.config.agent));
   const prompts = await inRepoScope(() => loadPrompts(repo.config.agent));
   const { abilities, reportSchema, buildContext } = ROLES[role.kind];
@@ -108,7 +99,7 @@ async function runSession(
   });
   const { folders, note } = await fetchScreenshots(job.briefing.screenshots, workspace.dir, repo);
   const pictures = isReadOnly(role) ? null : makePictureFolder(workspace);
-  const parts = { job, prompts, config: repo.config, role, remaining, setupFailure, context, pictures };
+  const parts = { job, prompts, config: repo.config, role, budgetLeft, setupFailure, context, pictures };
   const prompt = paragraphs(renderPrompt(parts), note);
   store.transaction(() => {
     saveJob(store, job);
@@ -125,8 +116,8 @@ async function runSession(
       signal,
       model: job.spec.settings.model,
       effort: job.spec.settings.effort,
-      timeoutMs: remaining.ms,
-      budgetUsd: remaining.usd,
+      timeoutMs: budgetLeft.ms,
+      budgetUsd: budgetLeft.usd,
       wrap: (command) => sandbox.wrap({ ...command, cwd: workspace.tree }),
       onEvent(event) {
         meter.observe(event);

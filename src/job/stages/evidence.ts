@@ -7,7 +7,7 @@ import type { Mirror } from "../../workspace/mirror.ts";
 import { logCommits } from "../../workspace/own-commits.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { withUploadedPictures } from "./pictures.ts";
-import { planSecondLook, withoutOptionalSession } from "./plan-second-look.ts";
+import { planSecondLook, withoutSecondLook } from "./plan-second-look.ts";
 
 /** Gathers what the pull request shows beside the verdict: the second look, the pictures, and links to a revision's commits. */
 export async function gatherEvidence(
@@ -19,7 +19,7 @@ export async function gatherEvidence(
   const job = planSecondLook(verified, outcome, repo.config.review.second_look);
   // Under a pause the running job finishes, but no session starts.
   if (job.stage.kind !== "evidence")
-    return readPause(run.store, run.now()) ? withoutOptionalSession(job, "ralph was paused.") : job;
+    return readPause(run.store, run.now()) ? withoutSecondLook(job, "ralph was paused.") : job;
   const hasPull = job.branch.pull !== null;
   const shown = hasPull || outcome.kind === "finished" ? await withUploadedPictures(job, repo) : job;
   const ownChanges = hasPull ? await listOwnChanges(job.branch, repo.mirror) : [];

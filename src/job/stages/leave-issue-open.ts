@@ -15,7 +15,7 @@ export async function withIssueLeftOpen(job: Job, { mirror }: RepoRuntime): Prom
   const { head, target } = job.branch;
   const edit = (commit: LoggedCommit): LoggedCommit => ({
     ...commit,
-    message: withoutClosing(commit.message, job.spec.issue),
+    message: withoutClosing(commit.message, job.spec),
   });
   const unpushed = await logCommits(mirror, [head, `^${target.sha}`, ...NOT_ON_REMOTE]);
   const reworded = (await rewriteCommits(mirror, unpushed, { edit })) ?? head;

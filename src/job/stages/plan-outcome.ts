@@ -3,7 +3,7 @@ import type { SessionResult } from "../../agent/api/session.ts";
 import { type Job, type JobSpec, reportOf, type Spent, spentOf, withBranch, withFeedback } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 
-export function remainingOf(job: Job): Spent {
+export function budgetLeftOf(job: Job): Spent {
   const { timeoutMs, budgetUsd } = job.spec.settings;
   const spent = spentOf(job);
   return { ms: timeoutMs - spent.ms, usd: budgetUsd - spent.usd };
@@ -11,7 +11,7 @@ export function remainingOf(job: Job): Spent {
 
 /** The outcome for a job that cannot afford another session, or null if it can. */
 export function outOfBudgetOutcome(job: Job): WorkOutcome | null {
-  const { ms, usd } = remainingOf(job);
+  const { ms, usd } = budgetLeftOf(job);
   if (ms <= 0) return stopped("timeout");
   return usd < 0.01 ? stopped("budget") : null;
 }

@@ -1,7 +1,7 @@
 // A fresh session reads the finished work once, and another may fix what it found. Neither can hold the pull request back.
 
 import { type Verification, verificationOf } from "../../model/branch.ts";
-import { awaitsOptionalSession, type Job, lastSessionAs, type SecondLook } from "../../model/job.ts";
+import { isInSecondLook, type Job, lastSessionAs, type SecondLook } from "../../model/job.ts";
 import type { WorkOutcome } from "../../model/outcome.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
 import { safeInline } from "../../text/escape.ts";
@@ -38,9 +38,9 @@ function afterLook(job: Job, sha: string): Job {
   };
 }
 
-function afterFix(job: Job, { sha, findings }: Fixing): Job {
+function afterFix(job: Job, { findings }: Fixing): Job {
   const [fixed, left] = [findings.filter(({ fix }) => fix), findings.filter(({ fix }) => !fix)];
-  return { ...job, secondLook: { kind: "done", sha, fixed, left, whyNotFixed: "" } };
+  return { ...job, secondLook: { kind: "done", sha: job.branch.head, fixed, left, whyNotFixed: "" } };
 }
 
 /** Call after each stage. Once a fix has failed in any way, the job goes on with the version that passed before it. */
@@ -73,10 +73,10 @@ function describeFailedFix(job: Job, fixing: Fixing): string | null {
 function describeFailedSession(job: Job, { findings, passed }: Fixing): string | null {
   const { report, outcome = FINISHED } = lastSessionAs("fix", job) ?? {};
   if (!report) return `The fix was not finished. ${renderReason(outcome)}`;
-  const hasCommit = report.outcome === "done" && job.branch.head !== passed.head;
-  // A new description can settle one finding about the old one, but no finding about the code beside it.
-  const isReworded = report.description !== undefined && findings.filter(({ fix }) => fix).length === 1;
-  if (hasCommit || (isReworded && job.branch.head === passed.head)) return null;
+  const toFix = findings.filter(({ fix }) => fix);
+  // With no commit, a new description counts as the fix only for a single finding that names no line of code.
+  const isReworded = report.description !== undefined && toFix.length === 1 && !toFix[0]?.line;
+  if (report.outcome === "done" && (job.branch.head !== passed.head || isReworded)) return null;
   return `Nothing was fixed. The agent said: ${safeInline(report.question ?? report.summary, 400)}`;
 }
 
@@ -89,10 +89,10 @@ function withoutFix(job: Job, { sha, findings, passed }: Fixing, whyNotFixed: st
   };
 }
 
-/** The job as it goes on when the second look or the fix cannot start. `why` is a sentence of Markdown that is safe to post. */
-export function withoutOptionalSession(job: Job, why: string): Job {
-  if (!awaitsOptionalSession(job)) return job;
-  if (job.secondLook?.kind === "fixing") return withoutFix(job, job.secondLook, `No fix could be tried. ${why}`);
+/** The job as it goes on when the second look or its fix cannot be had. `why` is a sentence of Markdown that is safe to post. */
+export function withoutSecondLook(job: Job, why: string): Job {
+  if (!isInSecondLook(job)) return job;
+  if (job.secondLook?.kind === "fixing") return withoutFix(job, job.secondLook, `No fix could be made. ${why}`);
   return { ...job, secondLook: { kind: "not-run", why }, stage: { kind: "check", outcome: FINISHED } };
 }
 

@@ -17,11 +17,11 @@ import {
 import { makeTestCommits, type TestCommit } from "../../workspace/test-commits.ts";
 import { withPortLock } from "./port-lock.ts";
 
-const INLINE = "they stand inside source files";
+const INLINE = "they are inline in source files, so ralph cannot swap them";
 const KEPT_OUTPUT = 4000;
 
 /** What both runs share. */
-interface Setting {
+interface TestRunContext {
   job: Job;
   repo: RepoRuntime;
   command: string;
@@ -31,7 +31,7 @@ interface Setting {
 }
 
 /** `kept` is the workspace in which `verify` passed, or null if no run is due. */
-interface TestRunner {
+interface PendingTestRuns {
   kept: KeptWorkspace | null;
   run(): Promise<Pick<Verification, "oldTests" | "newTests">>;
 }
@@ -42,70 +42,72 @@ export async function prepareTestRuns(
   checkout: Checkout,
   command: string,
   repo: RepoRuntime,
-): Promise<TestRunner> {
+): Promise<PendingTestRuns> {
   const { change, head } = job.branch;
   if (!repo.config.review.old_tests || change?.head !== head) return { kept: null, run: async () => ({}) };
   const commits = await makeTestCommits(repo, change, command).catch((error: unknown) => failureOf(error, repo));
   if ("kind" in commits) return { kept: null, run: async () => ({ oldTests: commits }) };
-  const setting = { job, repo, command, fork: change.fork, kept: new KeptWorkspace(repo, checkout) };
-  const guarded = (run: Promise<TestRun | undefined>): Promise<TestRun | undefined> =>
+  const context = { job, repo, command, fork: change.fork, kept: new KeptWorkspace(repo, checkout) };
+  const orNotRun = (run: Promise<TestRun | undefined>): Promise<TestRun | undefined> =>
     run.catch((error: unknown) => failureOf(error, repo));
   return {
-    kept: commits.oldTests.sha || commits.newTests.sha ? setting.kept : null,
+    kept: commits.oldTests.sha || commits.newTests.sha ? context.kept : null,
     run: async () => ({
-      oldTests: await guarded(runOldTests(commits.oldTests, setting)),
-      newTests: await guarded(runNewTests(commits.newTests, setting)),
+      oldTests: await orNotRun(runOldTests(commits.oldTests, context)),
+      newTests: await orNotRun(runNewTests(commits.newTests, context)),
     }),
   };
 }
 
-async function runOldTests(commit: TestCommit, setting: Setting): Promise<TestRun | undefined> {
-  const { sha, hasInlineTests } = commit;
-  const unswapped = hasInlineTests ? notRun(INLINE) : undefined;
-  if (!sha) return unswapped;
-  const { repo, fork } = setting;
-  const first = await tryOnce("old-tests", sha, commit, setting);
-  if (first.kind !== "failed") return first.kind === "passed" && unswapped ? unswapped : first;
+async function runOldTests(commit: TestCommit, context: TestRunContext): Promise<TestRun | undefined> {
+  const result = commit.sha ? await judgeOldTests(commit.sha, commit, context) : undefined;
+  // A pass would say nothing about the inline tests.
+  return commit.hasInlineTests && (!result || result.kind === "passed") ? notRun(INLINE) : result;
+}
+
+async function judgeOldTests(sha: string, commit: TestCommit, context: TestRunContext): Promise<TestRun> {
+  const { repo, fork } = context;
+  const [reused, first] = await withPortLock("verify", repo.id, async () => {
+    const inKept = await tryKept("old-tests", sha, commit, context);
+    return [inKept !== null, inKept ?? (await tryFresh("old-tests", sha, context))] as const;
+  });
+  if (first.kind !== "failed") return first;
   // A failure is believed only if it repeats in a fresh workspace, with no other job on the ports, and the base passes.
   return withPortLock("exclusive", repo.id, async () => {
-    const second = await tryFresh("old-tests", sha, setting);
-    if (second.kind === "passed") return notRun("they failed once, and then passed", first.output);
-    if (second.kind === "not-run" || (await tryFresh("base", fork, setting)).kind === "passed") return second;
-    return notRun("they do not pass on the base either", second.output);
+    const second = await tryFresh("old-tests", sha, context);
+    // A failure in the kept workspace may have come from what the first `verify` left there.
+    if (second.kind === "passed" && !reused) return notRun("they failed once, and then passed", first.output);
+    if (second.kind !== "failed") return second;
+    const onBase = await tryFresh("base", fork, context);
+    if (onBase.kind === "passed") return second;
+    const why = onBase.kind === "failed" ? "they fail on the base too" : `they fail, and on the base ${onBase.detail}`;
+    return notRun(why, second.output);
   });
 }
 
-async function runNewTests(commit: TestCommit, setting: Setting): Promise<TestRun | undefined> {
+async function runNewTests(commit: TestCommit, context: TestRunContext): Promise<TestRun | undefined> {
   const { sha, hasInlineTests } = commit;
-  // Putting the old source back would take these tests away, and the others could then pass for all of them.
+  // Restoring the old source would delete inline tests, so a pass would say nothing about them.
   if (hasInlineTests) return notRun(INLINE);
   if (!sha) return undefined;
-  return withPortLock("verify", setting.repo.id, async () => {
-    const reused = await tryKept("new-tests", sha, commit, setting);
+  return withPortLock("verify", context.repo.id, async () => {
+    const reused = await tryKept("new-tests", sha, commit, context);
     // A pass is believed only in a fresh workspace: `setup` may have installed the new source among the dependencies.
-    return reused && reused.kind !== "passed" ? reused : tryFresh("new-tests", sha, setting);
+    return reused && reused.kind !== "passed" ? reused : tryFresh("new-tests", sha, context);
   });
-}
-
-function tryOnce(name: string, sha: string, commit: TestCommit, setting: Setting): Promise<TestRun> {
-  return withPortLock(
-    "verify",
-    setting.repo.id,
-    async () => (await tryKept(name, sha, commit, setting)) ?? tryFresh(name, sha, setting),
-  );
 }
 
 async function tryKept(
   name: string,
   sha: string,
   { hasSameSetup }: TestCommit,
-  { job, command, kept }: Setting,
+  { job, command, kept }: TestRunContext,
 ): Promise<TestRun | null> {
   const trial = hasSameSetup ? await kept.tryAnother(sha, command, `${job.id}-${name}`) : null;
   return trial && resultOf(trial);
 }
 
-async function tryFresh(name: string, start: string, { job, repo, command }: Setting): Promise<TestRun> {
+async function tryFresh(name: string, start: string, { job, repo, command }: TestRunContext): Promise<TestRun> {
   const checkout = { name: `${job.id}-${name}`, branch: job.branch.name, start, base: job.branch.target };
   return resultOf(await tryCommit(repo, checkout, command));
 }

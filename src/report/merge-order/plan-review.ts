@@ -6,7 +6,7 @@ import { renderSome } from "../../text/plain-text.ts";
 import { planCompatible, planHotFiles } from "./collisions.ts";
 import type { Breakage, Conflicts, OpenPull, PullHead, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
 
-interface Evidence {
+interface ReviewInputs {
   pulls: readonly OpenPull[];
   survey: Survey;
   verdict: Verdict | null;
@@ -21,13 +21,13 @@ const SMALL = { lines: 100, files: 5 };
 export const GROUPS: ReviewItem["group"][] = ["quick", "care", "wait"];
 
 /** Every pull request lands in one group, and all but the quick ones say why. */
-export function planReview(evidence: Evidence): ReviewPlan {
-  const { pulls, survey, verdict } = evidence;
+export function planReview(inputs: ReviewInputs): ReviewPlan {
+  const { pulls, survey, verdict } = inputs;
   const candidates = pulls.filter((pull) => ownObstacle(pull, survey) === null).map(({ number }) => number);
   const chosen = planCompatible(candidates, survey.collisions.pairs);
-  const breakages = standingBreakages(evidence);
+  const breakages = standingBreakages(inputs);
   const items = pulls
-    .map((pull) => planItem(pull, chosen, breakages, evidence))
+    .map((pull) => planItem(pull, chosen, breakages, inputs))
     .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || a.number - b.number);
   return {
     items,
@@ -41,8 +41,8 @@ export function orderOf({ items }: Pick<ReviewPlan, "items">): PullHead[] {
   return items.filter(({ group }) => group !== "wait").map(({ number, head }) => ({ number, head }));
 }
 
-function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], evidence: Evidence): ReviewItem {
-  const { pulls, survey, refused } = evidence;
+function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], inputs: ReviewInputs): ReviewItem {
+  const { pulls, survey, refused } = inputs;
   const change = withoutClearedFlags(survey.changes.find(({ head }) => head === pull.head) as Change, pull.oldTests);
   const collidesWith = rivalsOf(pull.number, survey.collisions.pairs);
   const link = (number: number): string => {
@@ -96,7 +96,7 @@ function describeBreakage({ partner }: Breakage, link: (number: number) => strin
 }
 
 /** A culprit stays one after its partner is merged, and until either of the two changes. */
-function standingBreakages({ pulls, survey, verdict }: Evidence): Breakage[] {
+function standingBreakages({ pulls, survey, verdict }: ReviewInputs): Breakage[] {
   if (verdict?.together.kind !== "checked") return [];
   const isSameBase = verdict.base === survey.base;
   const isOpen = ({ number, head }: PullHead): boolean => pulls.some((it) => it.number === number && it.head === head);
