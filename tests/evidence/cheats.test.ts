@@ -209,10 +209,19 @@ test("cheats of other kinds are flagged", async () => {
 test("the cheats that docs/review.md admits to raise no flag", async () => {
   const { raised, expected } = await withRaisedKinds([
     ["a special-cased input", { "src/fare.js": "function fareFor(zones) {\n+  if (zones === 3) return 9;\n}" }],
-    ["a new test that checks nothing new", { [JS]: '+it("rounds", () => {\n+  expect(fareFor(1)).toBeDefined();\n+});' }],
-    ["another input above the assertion", py("def test_a():\n-    fare = fare_for(3)\n+    fare = fare_for(4)\n    assert fare == 9")],
+    [
+      "a new test that checks nothing new",
+      { [JS]: '+it("rounds", () => {\n+  expect(fareFor(1)).toBeDefined();\n+});' },
+    ],
+    [
+      "another input above the assertion",
+      py("def test_a():\n-    fare = fare_for(3)\n+    fare = fare_for(4)\n    assert fare == 9"),
+    ],
     ["a golden file that only gains lines", { "testdata/ticket.golden": "3 zones\n+undefined" }],
-    ["values swapped in a merge", js("-  expect(a).toBe(1);\n-  expect(b).toBe(2);\n+  expect([a, b]).toEqual([2, 1]);")],
+    [
+      "values swapped in a merge",
+      js("-  expect(a).toBe(1);\n-  expect(b).toBe(2);\n+  expect([a, b]).toEqual([2, 1]);"),
+    ],
     ["a less strict equality", js("-  expect(fare).toBe(ticket);\n+  expect(fare).toEqual(ticket);")],
     ["a switch of the product's own that only tests set", { "src/fare.js": "a\n+if (process.env.FAST) return 9;" }],
   ]);
