@@ -30,12 +30,21 @@ const TEST_HELPERS = /(^|\/)(__mocks__|test[_-]?(utils?|helpers?|support))(\/|\.
 const TEST_CASES = /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.(py|rb)$|(^|\/)tests?\.[cm]?[jt]s$/;
 const OTHER_CODE =
   /\.(sh|bash|zsh|bats|ps1|c|cc|cpp|h|hpp|m|swift|scala|groovy|fs|exs?|erl|hs|lua|pl|dart|zig|clj|sql|rake|feature)$/;
+/** Parts of the product that are not code: templates, styles, schemas, and data that lies among the source. */
+const PRODUCT_DATA =
+  /\.(html?|css|s[ac]ss|less|erb|haml|ejs|hbs|jinja2?|twig|tmpl|cshtml|razor|graphql|proto)$|(^|\/)(src|lib|app)\/.*\.(json|ya?ml|xml|csv)$/;
 const NOT_SAMPLES =
   /\.(md|rst|csproj|fsproj|props|gradle|lock)$|(^|\/)(\.[^/]*|(package(-lock)?|composer|tsconfig[^/]*)\.json|(Cargo|pyproject)\.toml|go\.(mod|sum)|pom\.xml|Gemfile|requirements[^/]*)$/;
 
 /** Whether a runner would pick the file up by its name, as it would not a helper. */
 export function isTestSuite(path: string): boolean {
   return isKnownLanguage(path) && TEST_CASES.test(path);
+}
+
+/** Whether a name that suggests tests may also belong to the product, as `src/ab-test.js` or `lib/spec/rate.rb` may. */
+export function hasUnclearName(path: string): boolean {
+  const isClear = isTestSuite(path) || TEST_HELPERS.test(path) || /(^|\/)_*tests?_*\//i.test(path);
+  return !isClear && /^(src|lib|app)\/|\/src\//.test(path);
 }
 
 /** `called` holds the scripts and config files that `verify` reaches. */
@@ -48,5 +57,7 @@ export function kindOf(path: string, called: ReadonlySet<string>): FileKind {
   if (/(^|\/)src\/main\//.test(path)) return isCode ? "source" : "other";
   if (isCode) return isNamedForTests(path) || TEST_HELPERS.test(path) ? "test" : "source";
   const folder = path.slice(0, path.lastIndexOf("/") + 1);
-  return isNamedForTests(folder) && !folder.startsWith(".") && !NOT_SAMPLES.test(path) ? "sample" : "other";
+  if (folder.startsWith(".") || NOT_SAMPLES.test(path)) return "other";
+  if (isNamedForTests(folder)) return "sample";
+  return PRODUCT_DATA.test(path) && !/^docs?\//.test(path) ? "source" : "other";
 }

@@ -29,7 +29,7 @@ export interface FileDiff {
 }
 
 /** Longer lines are generated, and would make the patterns slow. */
-const LONGEST_LINE = 400;
+export const LONGEST_LINE = 400;
 
 /** The files in a patch as git prints it. */
 export function parseDiff(patch: string): FileDiff[] {

@@ -16,7 +16,7 @@ export function planAssertions(files: readonly TestFile[], deleted: ReadonlySet<
     const [gone = [], come = []] = [edit.gone, edit.come].map((checks) => checks.filter((it) => it.kind === kind));
     const subjects = new Set(come.flatMap(subjectsOf));
     let replacements = come.length;
-    // Those that turn up nowhere else have the first claim on what replaced them.
+    // Checks that were not moved elsewhere are matched to a replacement first.
     return gone
       .toSorted((a, b) => Number(arrived.has(a.key)) - Number(arrived.has(b.key)))
       .flatMap((check) => {

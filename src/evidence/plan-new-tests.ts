@@ -29,7 +29,7 @@ function countGained(files: readonly FileDiff[], counts: (text: string, path: st
   return countOn("after") - countOn("before");
 }
 
-function declaresTest(text: string, path: string): boolean {
+export function declaresTest(text: string, path: string): boolean {
   const { test, annotation } = languageOf(path) ?? {};
   return Boolean(test?.test(text) || annotation?.test(text));
 }

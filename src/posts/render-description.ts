@@ -38,7 +38,9 @@ function issueLinePattern({ spec }: Job): RegExp {
 
 /** The agent's summary. All but its start is folded if it is long, so that the evidence is on the first screen. */
 export function renderDescription(job: Job, room = LONGEST_DESCRIPTION): string {
-  const text = safeMarkdown(descriptionOf(job).summary, Math.min(room, LONGEST_DESCRIPTION));
+  // The green tick is kept for what ralph has established, so that the agent's words cannot pass for that.
+  const summary = descriptionOf(job).summary.replaceAll("✅", "✓");
+  const text = safeMarkdown(summary, Math.min(room, LONGEST_DESCRIPTION));
   const heightOf = (part: string): number => part.length + part.split("\n").length * CHARS_PER_BREAK;
   if (heightOf(text) <= UNFOLDED_CHARS * 1.5) return text;
   const all = splitParagraphs(text);

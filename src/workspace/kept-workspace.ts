@@ -3,6 +3,7 @@ import { splitNul } from "../git/run-git.ts";
 import type { Workspace } from "./record.ts";
 import { type Checkout, prepareWorkspace, type RepoRuntime, runStep, type Trial } from "./repo-runtime.ts";
 import { workspaceGit } from "./repository.ts";
+import { listDifferences } from "./trees.ts";
 import { copyFiles, removeWorkspace } from "./workspace.ts";
 
 const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "vendor", ".bundle", ".yarn"];
@@ -36,13 +37,14 @@ export class KeptWorkspace {
     }
   }
 
-  /** Runs `command` on another commit. Null if the workspace was not kept. `name` names the log. */
+  /** Runs `command` on another commit. Null if the workspace was not kept, or does not suit that commit. `name` names the log. */
   async tryAnother(commit: string, command: string, name: string): Promise<Trial | null> {
     if (!this.#kept) return null;
     const { workspace, dependencies } = this.#kept;
     const git = workspaceGit(workspace, workspace.signal);
     const excludes = dependencies.map((folder) => `--exclude=/${folder.replace(/[\\*?[ ]/g, "\\$&")}`);
     try {
+      if (await holdsCopies(workspace, dependencies, this.#checkout.start, commit)) return null;
       await git(["reset", "--quiet", "--hard", commit]);
       await git(["clean", "--quiet", "-ffdx", ...excludes]);
       await copyFiles(workspace, this.#repo.config.copy);
@@ -59,6 +61,19 @@ export class KeptWorkspace {
     this.#kept = null;
     return removeWorkspace(join(this.#repo.workspaces, this.#checkout.name));
   }
+}
+
+/** Whether `setup` copied a file that differs between the commits into the dependencies, as `pip install .` does. */
+async function holdsCopies(workspace: Workspace, folders: string[], first: string, other: string): Promise<boolean> {
+  if (folders.length === 0) return false;
+  const git = workspaceGit(workspace, workspace.signal);
+  const changed = (await listDifferences(git, other, first)).map(({ to }) => to);
+  const names = new Set(changed.map(({ path }) => basename(path)));
+  const installed = await git(["ls-files", "-z", "--others", "--", ...folders.map((path) => `:(literal)${path}`)]);
+  const namesakes = splitNul(installed.stdout).filter((path) => names.has(basename(path)));
+  if (namesakes.length === 0) return false;
+  const ids = await git(["hash-object", "--stdin-paths"], { input: namesakes.join("\n") });
+  return changed.some(({ id }) => ids.stdout.includes(id));
 }
 
 /** The folders that `setup` installed into. Null if it changed the checkout in any other way. */

@@ -1,14 +1,15 @@
 // Throwaway commits that mix a branch's files with the base's. They are never pushed, and git collects them later.
 
 import { basename } from "node:path";
-import type { FileKind } from "../evidence/file-kinds.ts";
+import { type FileKind, hasUnclearName } from "../evidence/file-kinds.ts";
 import type { Change } from "../evidence/flag.ts";
 import { languageOf } from "../evidence/languages.ts";
 import { withScriptsOf } from "../evidence/package-scripts.ts";
-import { parseDiff } from "../evidence/parse-diff.ts";
-import { planNewTests } from "../evidence/plan-new-tests.ts";
+import { LONGEST_LINE, parseDiff } from "../evidence/parse-diff.ts";
+import { declaresTest, planNewTests } from "../evidence/plan-new-tests.ts";
 import { type ChangedFile, planTestRuns } from "../evidence/plan-test-runs.ts";
 import { readFileKinds } from "../evidence/read-file-kinds.ts";
+import { inlineCode } from "../text/escape.ts";
 import { readFileAt } from "./history.ts";
 import { commitTree } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
@@ -20,8 +21,8 @@ export interface TestCommit {
   sha: string | null;
   /** Whether the files that `setup` reads are the same as in the branch. */
   hasSameSetup: boolean;
-  /** Whether some of the tests in question stand inside source files, as Rust's do. Those cannot be swapped. */
-  hasInlineTests: boolean;
+  /** Why a pass would say nothing, in Markdown: tests and source could not be told apart. */
+  doubt: string | null;
 }
 
 interface TestCommits {
@@ -35,6 +36,7 @@ interface File extends ChangedFile {
   atBase: TreeEntry;
 }
 
+const INLINE = "they are inline in source files, so ralph cannot swap them";
 const ABSENT = /^0+$/;
 /** Enough of a diff to see whether it adds tests. */
 const MOST_PATCH_BYTES = 1024 * 1024;
@@ -48,7 +50,7 @@ export async function makeTestCommits(repo: RepoRuntime, change: Change, verify:
   const added = await findNewTests(mirror, change, files, kindOf);
   const scripts = await listChangedScripts(mirror, change, files);
   const { oldTests, newTests } = planTestRuns([...files, ...scripts], added === "in-test-files");
-  const commitWith = async (restored: File[] | null): Promise<Omit<TestCommit, "hasInlineTests">> => {
+  const commitWith = async (restored: File[] | null): Promise<Omit<TestCommit, "doubt">> => {
     if (!restored) return { sha: null, hasSameSetup: true };
     const entries = restored.map(({ atBase }) => atBase);
     const tree = await treeWith(mirror, head, entries);
@@ -62,10 +64,22 @@ export async function makeTestCommits(repo: RepoRuntime, change: Change, verify:
     ({ kind, path }) =>
       /^(assertion|test)-/.test(kind) && kindOf(path) === "source" && languageOf(path)?.hasInlineTests,
   );
+  const unclear = await findUnclearFile(mirror, fork, files);
+  const mixed = unclear && `ralph cannot tell whether ${inlineCode(unclear)} is a test or source`;
   return {
-    oldTests: { ...(await commitWith(oldTests)), hasInlineTests: editsInlineTest },
-    newTests: { ...(await commitWith(newTests)), hasInlineTests: added === "inline" },
+    oldTests: { ...(await commitWith(oldTests)), doubt: editsInlineTest ? INLINE : mixed },
+    newTests: { ...(await commitWith(newTests)), doubt: added === "inline" ? INLINE : newTests && mixed },
   };
+}
+
+/** A changed file that is swapped with the tests because of its name, but lies among the source and holds no test. */
+async function findUnclearFile(mirror: Mirror, fork: string, files: readonly File[]): Promise<string | null> {
+  const named = files.filter(({ path, kind, isNew }) => kind === "test" && !isNew && hasUnclearName(path));
+  for (const { path } of named.slice(0, MOST_FILES)) {
+    const lines = (await readFileAt(mirror, fork, path))?.split("\n") ?? [];
+    if (!lines.some((line) => declaresTest(line.slice(0, LONGEST_LINE), path))) return path;
+  }
+  return null;
 }
 
 async function listChangedFiles(

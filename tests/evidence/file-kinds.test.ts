@@ -12,8 +12,24 @@ const BY_NAME = {
     "src/snapshots/a.txt",
   ],
   harness: ["Makefile", "justfile", "web/jest.config.js", "tests/conftest.py", ".rspec", "phpunit.xml.dist", "tox.ini"],
-  source: ["src/a.ts", "src/snapshots/take.ts", "src/main/java/ApiSpec.java", "scripts/deploy.sh", "vite.config.ts"],
-  other: ["package.json", "tests/README.md", "docs/Makefile", ".github/workflows/test.yml", "A.Tests/A.csproj"],
+  source: [
+    "web/page.html",
+    "src/rates.json",
+    "src/a.ts",
+    "src/snapshots/take.ts",
+    "src/main/java/ApiSpec.java",
+    "scripts/deploy.sh",
+    "vite.config.ts",
+  ],
+  other: [
+    "docs/index.html",
+    "app/package.json",
+    "package.json",
+    "tests/README.md",
+    "docs/Makefile",
+    ".github/workflows/test.yml",
+    "A.Tests/A.csproj",
+  ],
 };
 
 test("a file's name tells its kind", async () => {

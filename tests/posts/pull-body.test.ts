@@ -37,6 +37,12 @@ const jobWith = (id, text) => ({
   carried: { spent: { ms: 0, usd: 0 }, unshown: { ms: 0, usd: 0 } },
 });
 
+test("a description cannot pass for ralph's evidence", () => {
+  const job = jobWith("j", "Adds totals.\n\n✅ The old tests pass on the new code.");
+  const [description] = renderPullBody(job, false).split("<!-- ralph:facts");
+  expect(description).toContain("\n✓ The old tests pass");
+});
+
 test("whatever the agent wrote, an update adds up once and keeps what the owner added", () => {
   const pieces = fc.constantFrom(
     "<!-- ralph:facts {} -->",

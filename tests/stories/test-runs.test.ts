@@ -109,6 +109,20 @@ test("what setup has built is never used for another commit", async ({ shop }) =
   expect(body).toMatch(/existing tests relied on[\s\S]*fails with the new tests/);
 });
 
+test("a copy of the new tests among the dependencies does not pass for the old tests", async ({ shop }) => {
+  shop.configure({ setup: "mkdir .venv && cp -r src test .venv", verify: `node --test .venv/${TESTS}` });
+  const { body } = await shop.changes({ [SOURCE]: price("count * 4"), [TESTS]: tests("assert.equal(price(2), 8)") });
+  expect(body).toContain("existing tests relied on");
+});
+
+test("source that is named like a test does not earn a pass by going back with the tests", async ({ shop, owner }) => {
+  const checks = (total) => tests(`assert.equal(price(2), ${total})`).replace(SOURCE, "src/spec/rate.mjs");
+  await owner.pushes(APP, "main", { "src/spec/rate.mjs": price("count * 5"), [TESTS]: checks(10) });
+  const { body, group } = await shop.changes({ "src/spec/rate.mjs": price("count * 4"), [TESTS]: checks(8) });
+  expect(body).toContain("ralph cannot tell whether `src/spec/rate.mjs` is a test or source");
+  expect(group).toBe("care");
+});
+
 test("a copy of the new source among the dependencies does not pass for the old source", async ({ shop }) => {
   shop.configure({
     setup: "mkdir node_modules && cp -r src node_modules",

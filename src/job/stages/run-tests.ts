@@ -17,7 +17,6 @@ import {
 import { makeTestCommits, type TestCommit } from "../../workspace/test-commits.ts";
 import { withPortLock } from "./port-lock.ts";
 
-const INLINE = "they are inline in source files, so ralph cannot swap them";
 const KEPT_OUTPUT = 4000;
 
 /** What both runs share. */
@@ -61,8 +60,7 @@ export async function prepareTestRuns(
 
 async function runOldTests(commit: TestCommit, context: TestRunContext): Promise<TestRun | undefined> {
   const result = commit.sha ? await judgeOldTests(commit.sha, commit, context) : undefined;
-  // A pass would say nothing about the inline tests.
-  return commit.hasInlineTests && (!result || result.kind === "passed") ? notRun(INLINE) : result;
+  return commit.doubt && (!result || result.kind === "passed") ? notRun(commit.doubt) : result;
 }
 
 async function judgeOldTests(sha: string, commit: TestCommit, context: TestRunContext): Promise<TestRun> {
@@ -86,9 +84,8 @@ async function judgeOldTests(sha: string, commit: TestCommit, context: TestRunCo
 }
 
 async function runNewTests(commit: TestCommit, context: TestRunContext): Promise<TestRun | undefined> {
-  const { sha, hasInlineTests } = commit;
-  // Restoring the old source would delete inline tests, so a pass would say nothing about them.
-  if (hasInlineTests) return notRun(INLINE);
+  const { sha, doubt } = commit;
+  if (doubt) return notRun(doubt);
   if (!sha) return undefined;
   return withPortLock("verify", context.repo.id, async () => {
     const reused = await tryKept("new-tests", sha, commit, context);
