@@ -30,8 +30,8 @@ interface Fetched {
 }
 
 const REMOTE_BRANCHES = "refs/remotes/origin/";
-/** Arguments that end a revision range, leaving out all that the remote is known to have. */
-export const NOT_ON_REMOTE: readonly string[] = ["--not", "--remotes=origin", "--tags"];
+/** Arguments that end a revision range, leaving out the remote's branches. An old tag may hold what was purged from those. */
+export const NOT_ON_REMOTE: readonly string[] = ["--not", "--remotes=origin"];
 
 const FETCH_TIMEOUT_MS = 60 * 60_000;
 const turns = new Map<string, Promise<unknown>>();

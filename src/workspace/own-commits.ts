@@ -69,7 +69,7 @@ export async function followForm(mirror: Mirror, tips: BranchTips): Promise<stri
 
 /**
  * The head once its unpushed commits have the owner's current address. GitHub may have refused an earlier one as private.
- * The commits in `not` are left alone.
+ * The commits in `not` are left alone, and so are those of tags, which are other people's.
  */
 export async function withCurrentEmail(
   mirror: Mirror,
@@ -85,7 +85,8 @@ export async function withCurrentEmail(
     const message = commit.message.replaceAll(`${name} <${email}>`, () => `${identity.name} <${identity.email}>`);
     return { ...commit, message, people: { ...people, ...identityVariables(identity) } };
   };
-  return (await rewriteCommits(mirror, await logCommits(mirror, [head, ...NOT_ON_REMOTE, ...not]), { edit })) ?? head;
+  const commits = await logCommits(mirror, [head, ...NOT_ON_REMOTE, "--tags", ...not]);
+  return (await rewriteCommits(mirror, commits, { edit })) ?? head;
 }
 
 interface Rewrite {

@@ -3,13 +3,20 @@ import { asks, checkRow, issue, NOW, type Row, ready, reference, saying, says, t
 
 const waiting = (body = "After #2") => issue(1, ready, { body });
 const duplicate = (number, original) => target(number, "duplicate", { duplicateOf: reference(original) });
-const mergedPull = (author) => ({ pulls: [{ state: "MERGED", branch: "ralph/2", author, isCrossRepository: false }] });
+const mergedPull = (author) => ({
+  pulls: [{ number: 9, state: "MERGED", branch: "ralph/2", author, isCrossRepository: false }],
+});
 const secret = [waiting("After acme/secret#2"), target(2, "open", { repo: "acme/secret", isPrivate: true })];
 
 test.for<Row>([
   ["open", [waiting(), target(2, "open")], "#1 dependency-open", { detail: "Waits for acme/app#2." }],
   ["done", [waiting(), target(2, "done")], "implement #1"],
   ["open, with ralph's pull request merged", [waiting(), target(2, "open", mergedPull("owner"))], "implement #1"],
+  [
+    "open, with only a part merged",
+    [waiting(), target(2, "open", { ...mergedPull("owner"), partialPulls: [9] })],
+    "#1 dependency-open",
+  ],
   ["open, with a stranger's merged", [waiting(), target(2, "open", mergedPull("stranger"))], "#1 dependency-open"],
   ["not planned", [waiting(), target(2, "not-planned")], "#1 dependency-not-planned"],
   ["closed unmerged", [waiting(), target(2, "closed-unmerged")], "#1 dependency-unmerged"],

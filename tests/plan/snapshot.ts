@@ -75,11 +75,20 @@ export function job(number: number, { kind = "implement", pull = null, ...fields
 export const probe = (number: number, backoff) => job(number, { part: "probe", stage: { kind: "check" }, backoff });
 
 /** An issue that others may wait for. `state` is that of a `Target`, or "missing" or "unreadable". */
-export function target(number: number, state: string, { repo = APP, waitsFor = [], ...fields } = {}) {
+export function target(
+  number: number,
+  state: string,
+  { repo = APP, waitsFor = [], partialPulls = [], ...fields } = {},
+) {
   const found = { repo, number, state, isPrivate: false, duplicateOf: null, body: "", blockers: [], pulls: [] };
   const awaited = ["missing", "unreadable"].includes(state)
     ? { kind: state }
-    : { kind: "found", dependency: { ...found, restarts: [], ...fields }, waitsFor: waitsFor.map(reference) };
+    : {
+        kind: "found",
+        dependency: { ...found, restarts: [], ...fields },
+        waitsFor: waitsFor.map(reference),
+        partialPulls,
+      };
   return { part: "target", key: `${repo}#${number}`, awaited };
 }
 

@@ -11,7 +11,7 @@ test("a new issue's spec has its approval, the comments so far and the configure
     ...{ kind: "implement", repoId: "id-of-acme/app", repo: APP, issue: 1 },
     ...{ title: "Title 1", url: "https://github.com/acme/app/issues/1" },
     ...{ trigger: "1.1", approval: "1.1", purpose: "new", seenComments: ["1.2"], feedback: null },
-    settings: { model: "opus", timeoutMs: 10 * MINUTE, budgetUsd: 3 },
+    settings: { model: "opus", effort: null, timeoutMs: 10 * MINUTE, budgetUsd: 3 },
   });
 });
 

@@ -119,7 +119,7 @@ quickTest(
 );
 
 quickTest("nor does a budget that the work has used up", async ({ owner, agent, ralph }) => {
-  const opens = await arrange({ owner, ralph }, { agent: { budget_usd: 0.012 } });
+  const opens = await arrange({ owner, ralph }, { agent: { budget_usd: 0.011 } });
   agent.commits("a.ts");
   expect((await opens()).body).toContain("The second look could not run. The agent used up its budget");
 });

@@ -94,7 +94,7 @@ quickTest(
     await ralph.runs();
     expect(agent.lastPrompt()).toMatch(/pull request template[\s\S]*## Motivation/);
     const [pull] = await owner.pulls(APP);
-    const edited = `${pull.body.replace("Low.", "Low, says the owner.").replace("<sub>", "Tried it on my phone.\n\n<sub>")}\n\nShip on Friday.`;
+    const edited = `${pull.body.replace("Low.", "Low, says the owner.").replace("<details>", "Tried it on my phone.\n\n<details>")}\n\nShip on Friday.`;
     await owner.edits(pull, { body: edited.replaceAll("\n", "\r\n") });
     await owner.comments(pull, "Add b");
     agent.replies("Added", commit("b.ts"));
