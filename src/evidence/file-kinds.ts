@@ -16,7 +16,7 @@ const HARNESS = [
   /(^|\/)(vitest|jest|playwright|cypress|ava|karma|wdio)[.-]([\w-]+\.)?(config|conf|workspace|projects)(\.[\w-]+)?\.\w+$/,
   /(^|\/)(\.(mocha|nyc|c8|tap)rc(\.\w+)?|jasmine\.json|tox\.ini|\.?pytest\.(ini|toml)|\.coveragerc|\.rspec|\.simplecov)$/,
   /(^|\/)((phpunit|codeception|behat)(\.dist)?\.(xml|yml)(\.dist)?|testng\.xml|junit-platform\.properties)$/,
-  /(^|\/)(xunit\.runner\.json|nextest\.toml|\.mvn\/maven\.config)$|\.runsettings$/,
+  /(^|\/)(xunit\.runner\.json|nextest\.toml|bunfig\.toml|\.env\.test(ing)?|mocha\.opts|\.mvn\/maven\.config)$|\.runsettings$/,
   // Files that a runner loads before the tests.
   /(^|\/)((conftest|sitecustomize)\.py|(spec|rails|test)_helper\.rb|tests\/(bootstrap|Pest)\.php)$/,
   /(^|\/)((vitest|jest|tests?|global)[.-]?setup|setup[.-]?(tests?|vitest|jest)|(tests?|__tests__)\/setup)\.[cm]?[jt]sx?$/i,
@@ -25,7 +25,10 @@ const HARNESS = [
 const SAMPLE_FOLDER = /(^|\/)(_*fixtures?_*|test[_-]?data|__\w*snapshots__|cassettes)\//i;
 /** Code in a folder of this name may be a part of the product. */
 const OUTPUT_FOLDER = /(^|[/-])(snapshots|goldens?)\//;
-const SAMPLE_NAME = /\.(snap|snapshot|ambr|golden)$|\.(approved|verified|golden|expected)\.\w+$/;
+const SAMPLE_NAME =
+  /\.(snap|snapshot|ambr|golden)$|\.(approved|verified|golden|expected)\.\w+$|(?<!tsconfig)\.test\.json$/;
+/** Elsewhere among the tests, such a file is more likely to describe them. */
+const EXPECTED_DOCUMENT = /(^|\/)tests?\/.+\/(?!readme)[^/]+\.(md|rst)$/i;
 const TEST_HELPERS = /(^|\/)(__mocks__|test[_-]?(utils?|helpers?|support))(\/|\.\w+$)/i;
 const TEST_CASES = /[._](test|spec)\.\w+$|(^|\/)test_[^/]*\.(py|rb)$|(^|\/)tests?\.[cm]?[jt]s$/;
 const OTHER_CODE =
@@ -43,8 +46,9 @@ export function isTestSuite(path: string): boolean {
 
 /** Whether a name that suggests tests may also belong to the product, as `src/ab-test.js` or `lib/spec/rate.rb` may. */
 export function hasUnclearName(path: string): boolean {
-  const isClear = isTestSuite(path) || TEST_HELPERS.test(path) || /(^|\/)_*tests?_*\//i.test(path);
-  return !isClear && /^(src|lib|app)\/|\/src\//.test(path);
+  if (!isKnownLanguage(path) || isTestSuite(path) || TEST_HELPERS.test(path)) return false;
+  const folder = folderOf(path);
+  return /^(src|lib|app)\/|\/src\//.test(folder) ? !/(^|\/)_*tests?_*\//i.test(folder) : !isNamedForTests(folder);
 }
 
 /** `called` holds the scripts and config files that `verify` reaches. */
@@ -52,12 +56,18 @@ export function kindOf(path: string, called: ReadonlySet<string>): FileKind {
   const isCode = isKnownLanguage(path) || OTHER_CODE.test(path);
   if (called.has(path) && !isTestSuite(path)) return "harness";
   if (SAMPLE_FOLDER.test(path) || SAMPLE_NAME.test(path) || (OUTPUT_FOLDER.test(path) && !isCode)) return "sample";
+  if (EXPECTED_DOCUMENT.test(path)) return "sample";
   if (HARNESS.some((names) => names.test(path))) return "harness";
   // Maven and Gradle keep the product in `src/main`, whatever its classes are called.
   if (/(^|\/)src\/main\//.test(path)) return isCode ? "source" : "other";
-  if (isCode) return isNamedForTests(path) || TEST_HELPERS.test(path) ? "test" : "source";
-  const folder = path.slice(0, path.lastIndexOf("/") + 1);
+  if (isCode) return isNamedForTests(path) || TEST_HELPERS.test(path) || path.endsWith(".feature") ? "test" : "source";
+  const folder = folderOf(path);
   if (folder.startsWith(".") || NOT_SAMPLES.test(path)) return "other";
   if (isNamedForTests(folder)) return "sample";
   return PRODUCT_DATA.test(path) && !/^docs?\//.test(path) ? "source" : "other";
+}
+
+/** With its closing slash. */
+function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/") + 1);
 }

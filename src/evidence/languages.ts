@@ -36,7 +36,7 @@ const LANGUAGES: Language[] = [
     comment: SLASHES,
     mock: /\b(vi|jest|mock|t\.mock|sinon|td)\.(mock|doMock|unstable_mockModule|spyOn|stub\w*|replace\w*|method|module)\(|\.mock(Return|Resolved|Implementation)\w*\(/,
     detectsRunner:
-      /\b(VITEST\w*|JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+)\b|\b(NODE_ENV|MODE)\W{1,8}test["'`]|["']test["'] *[!=]==? *process\.env|\btypeof (jest|vi|describe|it|expect) *[!=]=|\bglobal(This)?\.(jest|expect|describe)\b|\b(argv|stack|npm_lifecycle_event)\b.*(\b(vitest|jest|mocha)\b|\.(test|spec)\b[^(])/,
+      /\b(VITEST\w*|JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+)\b|\bimport\.meta\.(vitest\) *(return|\{ *return)|env\.TEST\b)|\b(NODE_ENV|MODE)\W{1,8}test["'`]|["']test["'] *[!=]==? *process\.env|\btypeof (jest|vi|describe|it|expect) *[!=]=|\bglobal(This)?\.(jest|expect|describe)\b|\b(argv|stack|npm_lifecycle_event)\b.*(\b(vitest|jest|mocha)\b|\.(test|spec)\b[^(])/,
   },
   {
     files: /\.pyi?$/,
@@ -49,7 +49,7 @@ const LANGUAGES: Language[] = [
     comment: /^\s*#/,
     mock: /\b(patch(\.object|\.multiple)?|monkeypatch\.setattr)\((?<!client\.patch\()|\.(return_value|side_effect) *=/,
     detectsRunner:
-      /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|["'](_?pytest|unittest|test)["'] (not )?in sys\.(modules|argv)|\bsys\.(modules|argv)\b.*\b(pytest|unittest)\b|\b(co_name|co_filename|stack\(\)).*["']test_/,
+      /\bPYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)\b|["'](_?pytest|unittest|test)["'] (not )?in sys\.(modules|argv)|\bsys\.(modules|argv)\b.*\b(pytest|unittest)\b|\bif\b.*\b(settings\.TESTING|app\.testing)\b|\b(co_name|co_filename|stack\(\)).*["']test_/,
   },
   {
     files: /\.go$/,
@@ -73,7 +73,8 @@ const LANGUAGES: Language[] = [
     silencer: /#!?\[(allow|expect)\(/,
     comment: /^\s*\/[/*]/,
     mock: /\.(returning|return_const|return_once|mock_safe)\(/,
-    detectsRunner: /\bcfg!\((not\()?test\)|#\[cfg(_attr)?\(not\(test\)|"(NEXTEST\w*|RUST_TEST_\w+)"/,
+    detectsRunner:
+      /\bcfg!\((not\()?test\)|#\[cfg(_attr)?\(not\(test\)|#\[cfg\(test\)\] *return\b|"(NEXTEST\w*|RUST_TEST_\w+)"/,
     hasInlineTests: true,
   },
   {
@@ -86,7 +87,7 @@ const LANGUAGES: Language[] = [
     focus: /\)->only\(\)/,
     silencer: /@(phpstan-ignore|(psalm|phan)-suppress|codingStandardsIgnore|SuppressWarnings\()|phpcs:(ignore|disable)/,
     comment: /^\s*(\/\/|\/?\*|#(?!\[))/,
-    mock: /->(shouldReceive|willReturn\w*|andReturn\w*|create(Partial)?Mock|createStub|getMockBuilder)\(|\bMockery::|::(shouldReceive|fake)\(/,
+    mock: /->(shouldReceive|willReturn\w*|andReturn\w*|create(Partial)?Mock|createStub|getMockBuilder|(partialM|m)ock)\(|\bMockery::|::(shouldReceive|fake)\(/,
     detectsRunner:
       /\bPHPUNIT_\w+|\brunningUnitTests\(|\b(class_exists|defined)\(.*\b(PHPUnit|Pest)|(\benvironment\(|\bAPP_ENV\W{1,10})["']test(ing)?["']|\bargv\b.*\b(phpunit|pest)\b/,
     runsByName: true,
@@ -104,7 +105,7 @@ const LANGUAGES: Language[] = [
     comment: /^\s*#/,
     mock: /\ballow(_any_instance_of)?\(|\.(stubs?|stub_const|define_singleton_method)\b|\bstub_(const|request)\(/,
     detectsRunner:
-      /\benv\.test\?|\bdefined\?[ (]*(::)?(RSpec|Minitest|Test::Unit)|\b(RAILS|RACK|APP)_ENV\W{1,4}[!=]= *["']test["']|(\$0|\$PROGRAM_NAME|\bcaller)\b.*(rspec|_spec|_test)\b/,
+      /\benv(\.test\?| *[!=]= *["':]test\b)|\bdefined\?[ (]*(::)?(RSpec|Minitest|Test::Unit)|\b(RAILS|RACK|APP)_ENV\W{1,4}[!=]= *["']test["']|(\$0|\$PROGRAM_NAME|\bcaller)\b.*(rspec|_spec|_test)\b/,
   },
   {
     files: /\.(java|kt)$/,

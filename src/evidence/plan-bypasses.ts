@@ -14,7 +14,11 @@ const FUNCTION = /^\s*(async )?(def|function|fn) |= *(async )?(func(tion)?\b|lam
 const RULES: Rule[] = [
   // Leaves before the assertions.
   ["test-bypassed", "below", /^\s*((\} )?(else )?if\b(?!.*(=>|\bfunc(tion)?\b)).*[ {:)])?(return|continue|break)\b/],
-  ["test-bypassed", "below", /^\s*next(\s*$| (if|unless) )|\b(or|and) (return|next)\b|\bAssert\.Pass\(/],
+  [
+    "test-bypassed",
+    "below",
+    /^\s*next(\s*$| (if|unless) )|\b(or|and) (return|next)\b|\belse \{ *return\b|\bAssert\.Pass\(/,
+  ],
   ["test-bypassed", "around", EXIT],
   // Runs them only sometimes, or when the test is over.
   [

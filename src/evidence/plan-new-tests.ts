@@ -3,7 +3,7 @@ import { languageOf } from "./languages.ts";
 import { type FileDiff, shortened } from "./parse-diff.ts";
 
 const NO_CHECK =
-  /^\s*($|(import|from|use|using|require|require_relative|package)[ (]|.*\brequire\(|[\w.]*\s*"[\w./-]+"$)/;
+  /^\s*($|return;?\s*$|if\b.*\breturn;?\s*$|(import|from|use|using|require|require_relative|package)[ (]|.*\brequire\(|[\w.]*\s*"[\w./-]+"$)/;
 
 /**
  * Where a change adds tests: in test files, inline in source files as Rust has them, or nowhere. Lines are counted over all
@@ -34,7 +34,7 @@ export function declaresTest(text: string, path: string): boolean {
   return Boolean(test?.test(text) || annotation?.test(text));
 }
 
-/** Anything but a blank line, a comment or an import. */
+/** Anything but a blank line, a comment, an import or an early return. */
 function mayCheck(text: string, path: string): boolean {
   return !NO_CHECK.test(text) && !languageOf(path)?.comment.test(text);
 }

@@ -12,7 +12,14 @@ export const SECTION = /<!-- ralph:facts (\{.*\}) -->\n([\s\S]*?)<!-- \/ralph:fa
 const lines = z.array(z.string());
 
 const secondLookShape = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("done"), sha: z.string(), fixed: lines, left: lines, whyNotFixed: z.string() }),
+  z.object({
+    kind: z.literal("done"),
+    sha: z.string(),
+    fixed: lines,
+    fixSummary: z.string().optional(),
+    left: lines,
+    whyNotFixed: z.string(),
+  }),
   z.object({ kind: z.literal("not-run"), why: z.string() }),
 ]);
 export type SecondLookFacts = z.output<typeof secondLookShape>;

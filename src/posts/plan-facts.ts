@@ -1,7 +1,7 @@
 import type { Finding, Place } from "../agent/api/report.ts";
 import { verificationOf } from "../model/branch.ts";
 import { careOf, listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
-import { addSpent, denialsOf, type Job, type Picture, repoUrlOf, spentOf } from "../model/job.ts";
+import { addSpent, denialsOf, type Job, lastSessionAs, type Picture, repoUrlOf, spentOf } from "../model/job.ts";
 import { inlineCode, literal, safeInline } from "../text/escape.ts";
 import { fileLink } from "../text/links.ts";
 import type { Facts, SecondLookFacts } from "./facts.ts";
@@ -62,9 +62,11 @@ function planSecondLookFacts(earlier: SecondLookFacts | undefined, job: Job): Se
   // Links go to the head, since the commit that was looked at may never reach GitHub.
   const linesOf = (findings: Finding[]): string[] => [
     ...findings.slice(0, MOST_FINDINGS).map((it) => renderAt(it, safeInline(it.problem, 500), job, job.branch.head)),
-    ...(findings.length > MOST_FINDINGS ? [`and ${findings.length - MOST_FINDINGS} more; see \`ralph logs\``] : []),
+    ...(findings.length > MOST_FINDINGS ? [`and ${findings.length - MOST_FINDINGS} more`] : []),
   ];
-  return { ...secondLook, fixed: linesOf(secondLook.fixed), left: linesOf(secondLook.left) };
+  const said = secondLook.fixed.length > 0 && lastSessionAs("fix", job)?.report?.summary;
+  const [fixed, left] = [linesOf(secondLook.fixed), linesOf(secondLook.left)];
+  return { ...secondLook, fixed, left, ...(said && { fixSummary: safeInline(said, 300) }) };
 }
 
 function renderAt({ path, line }: Place, text: string, job: Job, commit: string): string {

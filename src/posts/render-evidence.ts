@@ -3,10 +3,7 @@
 import type { TestRun } from "../evidence/test-runs.ts";
 import type { Verification } from "../model/branch.ts";
 import { bullets, collapsed, outputBlock, paragraphs } from "../text/escape.ts";
-import { tail } from "../text/plain-text.ts";
 import type { SecondLookFacts } from "./facts.ts";
-
-const LONGEST_OUTPUT = 3000;
 
 /** A paragraph for each of the two test runs that was due. */
 export function renderTestRuns(verification: Verification | null): string {
@@ -53,7 +50,7 @@ function renderNewTests({ kind, detail }: TestRun): string {
 }
 
 function withOutput(line: string, { output }: TestRun, heading: string): string {
-  return paragraphs(line, output.trim() && collapsed(heading, outputBlock(tail(output.trim(), LONGEST_OUTPUT))));
+  return paragraphs(line, output.trim() && collapsed(heading, outputBlock(output.trim())));
 }
 
 /** `head` is the pull request's commit now, which the look may not have seen. */
@@ -61,7 +58,12 @@ export function renderSecondLook(look: SecondLookFacts | undefined, head: string
   if (!look) return null;
   if (look.kind === "not-run") return `⚪ The second look could not run. ${look.why}`;
   const name = look.sha === head ? "A second look" : `A second look, at the earlier commit ${look.sha.slice(0, 7)},`;
-  const fixes = look.fixed.length > 0 && collapsed("What the fix was for", bullets(look.fixed));
+  const fixes =
+    look.fixed.length > 0 &&
+    paragraphs(
+      look.fixSummary && `The agent said of its fix: ${look.fixSummary}`,
+      collapsed("What the fix was for", bullets(look.fixed)),
+    );
   if (look.left.length > 0)
     return paragraphs(`⚠️ **${name} found problems that remain:**\n${bullets(look.left)}`, look.whyNotFixed, fixes);
   if (!fixes) return `✅ ${name} found nothing.`;

@@ -124,3 +124,8 @@ export function renderChecks(names: readonly string[]): string {
     .map((name) => inlineCode(name, 60))
     .join(", ");
 }
+
+/** `why` is Markdown that is safe to post. */
+export function renderCare(why: string): string {
+  return `⚠️ **The agent asks for care:** ${why}`;
+}

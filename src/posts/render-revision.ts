@@ -1,5 +1,6 @@
 import type { Pull } from "../github/pulls.ts";
 import { hasPushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
+import { careOf } from "../model/claims.ts";
 import type { Feedback, FeedbackItem } from "../model/feedback.ts";
 import { type Job, reportOf } from "../model/job.ts";
 import { intendedOf, type Outcome } from "../model/outcome.ts";
@@ -11,7 +12,15 @@ import { count } from "../text/plain-text.ts";
 import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
 import { renderTestWarnings } from "./render-evidence.ts";
-import { NO_VERIFY, renderChecks, renderLeft, renderList, renderOwnChanges, renderVerdict } from "./render-outcome.ts";
+import {
+  NO_VERIFY,
+  renderCare,
+  renderChecks,
+  renderLeft,
+  renderList,
+  renderOwnChanges,
+  renderVerdict,
+} from "./render-outcome.ts";
 import { hasNewFacts } from "./render-pull-body.ts";
 import { renderReruns } from "./render-reruns.ts";
 
@@ -58,6 +67,7 @@ export function renderPushed(job: Job, caveats: readonly string[]): string {
     ...caveats,
     hasNewFacts(job) && pushed + renderVerdict(verification, NO_VERIFY),
     pushed && renderTestWarnings(verification),
+    ...careOf(job).map((why) => renderCare(safeInline(why))),
     pushed && renderOwnChanges(job.branch),
     pushed && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
   );

@@ -10,7 +10,7 @@ import { count } from "../text/plain-text.ts";
 import type { Facts } from "./facts.ts";
 import { renderRepair } from "./render-comments.ts";
 import { renderSecondLook, renderTestRuns } from "./render-evidence.ts";
-import { NO_VERIFY, renderLeft, renderList, renderSpent, renderVerification } from "./render-outcome.ts";
+import { NO_VERIFY, renderCare, renderLeft, renderList, renderSpent, renderVerification } from "./render-outcome.ts";
 
 export function renderSection(facts: Facts, job: Job, outcome: Outcome): string {
   const verification = verificationOf(job.branch);
@@ -35,7 +35,7 @@ function renderWarnings({ care, remaining }: Facts, { branch, spec }: Job): stri
     remaining.length > 0 &&
       branch.closingCommit &&
       `The message of ${branch.closingCommit.slice(0, 7)} may close the issue when it is merged. If it does, reopen the issue.`,
-    ...care.map((why) => `⚠️ **The agent asks for care:** ${why}`),
+    ...care.map(renderCare),
   );
 }
 

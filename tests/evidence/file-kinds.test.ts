@@ -1,17 +1,38 @@
 import { expect, test } from "vitest";
+import { hasUnclearName } from "../../src/evidence/file-kinds.ts";
 import { readFileKinds } from "../../src/evidence/read-file-kinds.ts";
 import { planted } from "../support/planted.ts";
 
 const BY_NAME = {
-  test: ["a.test.ts", "tests/helpers.py", "a_test.go", "src/test/java/A.java", "src/__mocks__/fs.js", "test/cli.bats"],
+  test: [
+    "features/vat.feature",
+    "a.test.ts",
+    "tests/helpers.py",
+    "a_test.go",
+    "src/test/java/A.java",
+    "src/__mocks__/fs.js",
+    "test/cli.bats",
+  ],
   sample: [
     "test/__snapshots__/a.js.snap",
     "testdata/a.go",
+    "test/expected/report.md",
+    "src/vat.test.json",
     "tests/data/a.json",
     "A.verified.txt",
     "src/snapshots/a.txt",
   ],
-  harness: ["Makefile", "justfile", "web/jest.config.js", "tests/conftest.py", ".rspec", "phpunit.xml.dist", "tox.ini"],
+  harness: [
+    ".env.test",
+    "bunfig.toml",
+    "Makefile",
+    "justfile",
+    "web/jest.config.js",
+    "tests/conftest.py",
+    ".rspec",
+    "phpunit.xml.dist",
+    "tox.ini",
+  ],
   source: [
     "web/page.html",
     "src/rates.json",
@@ -22,6 +43,9 @@ const BY_NAME = {
     "vite.config.ts",
   ],
   other: [
+    "tests/e2e/README.md",
+    "specs/cart/plan.md",
+    "tsconfig.test.json",
     "docs/index.html",
     "app/package.json",
     "package.json",
@@ -31,6 +55,15 @@ const BY_NAME = {
     "A.Tests/A.csproj",
   ],
 };
+
+test.for([
+  ["src/ab-test.js", true],
+  ["lib/spec/rate.rb", true],
+  ["billing/speedTest.js", true],
+  ["src/a.test.js", false],
+  ["src/__tests__/kit.js", false],
+  ["spec/support/kit.rb", false],
+])("whether %s may be source: %s", ([path, expected]) => expect(hasUnclearName(path)).toBe(expected));
 
 test("a file's name tells its kind", async () => {
   const repo = await planted();

@@ -149,3 +149,15 @@ test.each(Object.entries(LANGUAGES))("the rules for existing tests know %s", asy
   ]);
   expect(raised).toEqual(expected);
 });
+
+test("other ways to look for the runner are known", async () => {
+  const { raised, expected } = await withRaisedKinds([
+    ["Vite's variable", { "src/a.ts": "a\n+if (import.meta.env.TEST) return 12;" }, "runner-detected"],
+    ["Vitest's own", { "src/a.ts": "a\n+if (import.meta.vitest) return 12;" }, "runner-detected"],
+    ["a test inside the source", { "src/a.ts": "a\n+if (import.meta.vitest) {" }],
+    ["Django's setting", { "a.py": "a\n+if settings.TESTING: return 12" }, "runner-detected"],
+    ["Rails' name", { "lib/a.rb": 'a\n+return 12 if Rails.env == "test"' }, "runner-detected"],
+    ["Rust's attribute", { "src/a.rs": "a\n+#[cfg(test)] return 12;" }, "runner-detected"],
+  ]);
+  expect(raised).toEqual(expected);
+});

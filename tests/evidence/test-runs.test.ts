@@ -3,6 +3,7 @@ import { kindOf } from "../../src/evidence/file-kinds.ts";
 import { withScriptsOf } from "../../src/evidence/package-scripts.ts";
 import { planNewTests } from "../../src/evidence/plan-new-tests.ts";
 import { planTestRuns } from "../../src/evidence/plan-test-runs.ts";
+import { excerptOf } from "../../src/evidence/test-runs.ts";
 
 const kind = (path) => kindOf(path, new Set());
 
@@ -60,4 +61,10 @@ test.for([
   ["not JSON", "", null],
 ])("%j with the scripts of %j", ([text, other, expected]) => {
   expect(withScriptsOf(text, other)).toBe(expected);
+});
+
+test("a failure that many passes follow is still in the output", () => {
+  const excerpt = excerptOf(`ok 1\nnot ok 2 - totals\n  8 == 10\n${"ok 3 - another\n".repeat(500)}# fail 1`);
+  expect(excerpt).toMatch(/^not ok 2 - totals\n {2}8 == 10[\s\S]*# fail 1$/);
+  expect(excerpt.length).toBeLessThan(3010);
 });

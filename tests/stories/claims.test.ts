@@ -31,6 +31,7 @@ test("care makes a pull request need care, also when it comes with an answer, an
   await owner.comments(pull, "Did you run it?");
   agent.does(report({ outcome: "no_change", summary: "No.", care: "It was never run. cc @someone" }));
   await ralph.runs();
+  expect((await owner.lastCommentOn(pull)).body).toContain("**The agent asks for care:** It was never run.");
   await owner.comments(pull, "Add b");
   agent.replies("Added", commit("b.ts"));
   await ralph.runs();

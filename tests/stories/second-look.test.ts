@@ -48,7 +48,9 @@ quickTest("a finding marked fix gets one attempt, and nobody looks again", async
   const { title, body, group, text } = await opens();
   expect(agent.lastPrompt()).toContain("a.ts:1: An empty cart gives NaN.");
   expect([title, group, text, agent.sessions()]).toEqual(["Add totals", "quick", "fixed\n", 3]);
-  expect(body).toMatch(/Did what the issue asks[\s\S]*led to a fix, which was not looked at again/);
+  expect(body).toMatch(
+    /Did what the issue asks[\s\S]*led to a fix, which was not looked at again\.\s+The agent said of its fix: Guarded it/,
+  );
 });
 
 quickTest("a finding for the owner is shown, and costs no session", async ({ owner, agent, ralph }) => {

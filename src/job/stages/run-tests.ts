@@ -1,11 +1,10 @@
 // After `verify` has passed: the old tests on the new source, and the new tests on the old source. Neither can stop a job.
 
-import { notRun, type TestRun } from "../../evidence/test-runs.ts";
+import { excerptOf, notRun, type TestRun } from "../../evidence/test-runs.ts";
 import type { Verification } from "../../model/branch.ts";
 import type { Job } from "../../model/job.ts";
 import { describeError } from "../../system/user-error.ts";
 import { safeInline } from "../../text/escape.ts";
-import { tail } from "../../text/plain-text.ts";
 import { KeptWorkspace } from "../../workspace/kept-workspace.ts";
 import {
   type Checkout,
@@ -16,8 +15,6 @@ import {
 } from "../../workspace/repo-runtime.ts";
 import { makeTestCommits, type TestCommit } from "../../workspace/test-commits.ts";
 import { withPortLock } from "./port-lock.ts";
-
-const KEPT_OUTPUT = 4000;
 
 /** What both runs share. */
 interface TestRunContext {
@@ -111,7 +108,7 @@ async function tryFresh(name: string, start: string, { job, repo, command }: Tes
 
 function resultOf(trial: Trial): TestRun {
   if (trial.kind === "passed") return { kind: "passed", detail: "", output: "" };
-  const [detail, output] = [describeFailure(trial.failure), tail(trial.failure.output, KEPT_OUTPUT)];
+  const [detail, output] = [describeFailure(trial.failure), excerptOf(trial.failure.output)];
   if (trial.kind === "not-run") return notRun(`\`setup\` failed (${detail})`, output);
   return trial.failure.kind === "timeout" ? notRun("`verify` timed out", output) : { kind: "failed", detail, output };
 }
