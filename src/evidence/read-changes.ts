@@ -6,9 +6,9 @@ import { needsOldText, planFlags } from "./plan-flags.ts";
 import { readBlobs } from "./read-blobs.ts";
 import { readFileKinds } from "./read-file-kinds.ts";
 
-const MOST_PATCH_BYTES = 4 * 1024 * 1024;
-/** Each line that is checked costs several hundred bytes of memory. */
-const MOST_PATCH_LINES = 50_000;
+const MOST_PATCH_BYTES = 1024 * 1024;
+/** Each line of a test that is checked costs a few kilobytes of memory. */
+const MOST_PATCH_LINES = 15_000;
 /** How much of the old files is read for one change. Beyond that, the rules see only the hunks. */
 const MOST_OLD_LINES = 25_000;
 const LONG_FILE_LINES = 5000;

@@ -18,7 +18,7 @@ test("a file too long to check is counted and flagged by its name, and hides not
 
 test("changes that are over the limit only together are each checked in full", async () => {
   const repo = await planted({ "z.test.js": SUITE });
-  const long = "a\n".repeat(30_000);
+  const long = "a\n".repeat(10_000);
   const heads = repo.branches([{ "a.txt": long }, { "b.test.js": `${long}test.only("x", f);\n` }]);
   const changes = await readChanges(repo.mirror.git, repo.base, heads);
   expect(changes.map(kindsOf)).toEqual([[], ["test-focused b.test.js"]]);
