@@ -57,7 +57,8 @@ function issueDeeds(story: Story, ticket: Ticket): Deeds {
   const withdrawing = (deed) => () => deed(overtake(ticket.sessions));
   const takeBack = async () => {
     await owner.unlabels(ticket, "ready");
-    ticket.withdrawals.push(issue.timeline.at(-1).id);
+    // Not simply the last event: ralph's board may mention the issue in the same moment.
+    ticket.withdrawals.push(issue.timeline.findLast(({ type }) => type === "UnlabeledEvent").id);
   };
   const { refs } = github.repo(ticket.repo);
   const branch = /Delete the branch/.test(parking?.body) && /\[(ralph\/\S+)\]/.exec(parking.body)?.[1];
