@@ -10,6 +10,7 @@ repos:
     setup_read: [~/.npmrc] # Files and variables that setup alone gets.
     setup_env: [NPM_TOKEN]
     not_secret: [DEMO_KEY] # Looks like a secret, and may be pushed.
+    start: ./scripts/db-up # Starts services for the agent and for verify.
     verify: npm test # Must pass on the commit that ralph pushes.
     command_timeout: 30m
     concurrency: 1
@@ -59,6 +60,9 @@ sandbox:
   mode: required # Or "off", where there is no bubblewrap.
   read: [] # More paths that can be seen inside.
   write: []
+  network: open # Or listed: only Claude's hosts, those that setup reaches, and the ones below.
+  hosts: [] # Such as docs.example.com, "*.example.org" or 127.0.0.1:5432.
+  memory: 75% # For one step of a job. Or a size such as 4G, or off.
 
 review:
   copilot_rounds: 2 # Rounds per pull request.

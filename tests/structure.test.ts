@@ -93,7 +93,9 @@ test("only agent/ knows Claude Code", () => {
 
 test("processes start, and requests leave, in one place", () => {
   expect(importersOf(/^(execa|node:child_process)$/)).toEqual(["system/process-tree.ts", "system/run-program.ts"]);
-  expect(importersOf(/^node:(https?|net|tls)$/)).toEqual([]);
+  // The sandbox's proxy passes on the requests of others, and the config only asks whether a name is an address.
+  const senders = importersOf(/^node:(https?|net|tls)$/).filter((path) => !path.startsWith("sandbox/network/"));
+  expect(senders).toEqual(["config/hosts.ts"]);
 });
 
 test("only cli/ reads the environment and the arguments", () => {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Host } from "./hosts.ts";
 import { sameName } from "./repo-name.ts";
 import type { ConfigFile, Effort, RepoEntry } from "./schema.ts";
 import { hoursSchema } from "./wall-clock.ts";
@@ -25,6 +26,10 @@ export interface SandboxConfig {
   mode: "required" | "off";
   read: string[];
   write: string[];
+  network: "open" | "listed";
+  hosts: Host[];
+  /** Such as "75%" or "4G", or "off". */
+  memory: string;
 }
 
 type ReviewConfig = Required<NonNullable<ConfigFile["review"]>>;
@@ -37,6 +42,7 @@ export interface RepoConfig {
   setup_read: string[];
   setup_env: string[];
   not_secret: string[];
+  start: string | null;
   verify: string | null;
   command_timeout: number;
   concurrency: number;
@@ -94,6 +100,8 @@ const AGENT: AgentConfig = {
   mcp_config: null,
 };
 
+const SANDBOX: SandboxConfig = { mode: "required", read: [], write: [], network: "open", hosts: [], memory: "75%" };
+
 export const DEFAULT_LABELS: LabelNames = {
   ready: "ready",
   backlog: "backlog",
@@ -110,7 +118,7 @@ export function defaultConfig(): Config {
 export function resolveConfig(written: ConfigFile, { file, timezone, expand }: ConfigOrigin): Config {
   const shared = {
     agent: mergeAgent(AGENT, written.agent, expand),
-    sandbox: mergeSandbox({ mode: "required", read: [], write: [] }, written.sandbox, expand),
+    sandbox: mergeSandbox(SANDBOX, written.sandbox, expand),
     review: {
       copilot_rounds: 2,
       ci_rounds: 2,
@@ -185,6 +193,7 @@ function resolveRepo(
     setup_read: (entry.setup_read ?? []).map(expand),
     setup_env: entry.setup_env ?? [],
     not_secret: entry.not_secret ?? [],
+    start: entry.start ?? null,
     verify: entry.verify ?? null,
     command_timeout: entry.command_timeout ?? 30 * MINUTE,
     concurrency: entry.concurrency ?? 1,
@@ -221,7 +230,9 @@ function mergeAgent(base: AgentConfig, own: ConfigFile["agent"], expand: Expand)
 
 function mergeSandbox(base: SandboxConfig, own: ConfigFile["sandbox"], expand: Expand): SandboxConfig {
   return {
-    mode: own?.mode ?? base.mode,
+    ...base,
+    ...own,
+    hosts: [...base.hosts, ...(own?.hosts ?? [])],
     read: [...base.read, ...(own?.read ?? []).map(expand)],
     write: [...base.write, ...(own?.write ?? []).map(expand)],
   };
@@ -238,6 +249,12 @@ function apiUrl(written: string): string {
   if (/^(www\.|api\.)?github\.com$/.test(url.hostname)) return "https://api.github.com";
   if (path || isLoopback || url.hostname.startsWith("api.")) return url.origin + path;
   return url.hostname.endsWith(".ghe.com") ? `${url.protocol}//api.${url.host}` : `${url.origin}/api/v3`;
+}
+
+/** The first word of each part of the repo's commands, where that is a plain name. */
+export function listCalledPrograms({ setup, start, verify }: RepoConfig): string[] {
+  const parts = [setup, start, verify].flatMap((command) => command?.split(/[;&|\n]+/) ?? []);
+  return parts.flatMap((part) => /^\s*(?:\w+=\S*\s+)*([\w.+-]+)(?:\s|$)/.exec(part)?.[1] ?? []);
 }
 
 type Lists<T> = { [Key in keyof T]: readonly { repo: string }[] };

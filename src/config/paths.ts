@@ -12,6 +12,8 @@ export interface Paths {
   mirrors: string;
   workspaces: string;
   packageCaches: string;
+  /** For each repo, a file with the hosts that its `setup` has reached. */
+  learnedHosts: string;
   logs: string;
   /** The CLAUDE_CONFIG_DIR of ralph's own Claude login, if it was given one. */
   claudeLogin: string;
@@ -31,6 +33,7 @@ export function pathsFor(env: Environment): Paths {
     mirrors: join(state, "mirrors"),
     workspaces: join(state, "workspaces"),
     packageCaches: join(state, "caches"),
+    learnedHosts: join(state, "hosts"),
     logs: join(state, "logs"),
     claudeLogin: join(state, "claude"),
   };

@@ -27,6 +27,9 @@ const sandbox = section({
   mode: v.choice("required", "off").describe("Whether everything in a workspace runs under bubblewrap"),
   read: v.list(v.text("[~/datasets]")).describe("More paths that can be read inside the sandbox"),
   write: v.list(v.text("[/var/run/docker.sock]")).describe("More paths that can be written inside the sandbox"),
+  network: v.choice("listed", "open").describe("listed allows only Claude's hosts, those of setup, and sandbox.hosts"),
+  hosts: v.list(v.host).describe("More hosts that can be reached with network: listed"),
+  memory: v.memory.describe("The most memory for one step of a job, where there is a systemd user manager"),
 });
 
 const review = section({
@@ -48,8 +51,9 @@ const repo = section({
   setup: v.text("npm ci").describe("A shell command that prepares a fresh checkout"),
   setup_read: v.list(v.text("[~/.npmrc]")).describe("Files that setup alone can read"),
   setup_env: v.list(v.variableName).describe("Variables that setup alone gets"),
+  start: v.text("./scripts/db-up").describe("A shell command that starts services for the agent and for verify"),
   verify: v.text("npm test").describe("A shell command that must pass on the commit ralph pushes"),
-  command_timeout: v.duration("1s", "30m").describe("The time limit for one run of setup or of verify"),
+  command_timeout: v.duration("1s", "30m").describe("The time limit for one run of setup, start or verify"),
   concurrency: v.wholeNumber(1, 32, "1").describe("Jobs that run side by side in this repo"),
   copy: z
     .record(z.string(), v.text("~/secrets/site.env"), "a map from a path in the checkout to a file")

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { BAD_BYTE } from "../text/encoding.ts";
 import { parseDuration } from "./duration.ts";
+import { type Host, isLocal, parseHost } from "./hosts.ts";
 import { parseRepoName } from "./repo-name.ts";
 import type { Hours } from "./wall-clock.ts";
 
@@ -92,6 +93,27 @@ export const branchName: Value<string> = value(
 export function url(example: string): Value<string> {
   const read = (input: string): string | null => (/^https?:\/\/./i.test(input) && URL.canParse(input) ? input : null);
   return value(read, "an http or https URL", example);
+}
+
+export const host: Value<Host> = value(
+  (input) => {
+    const parsed = parseHost(input);
+    // A port of this machine is opened again inside the sandbox, where only a privileged process could open a low one.
+    return parsed && isLocal(parsed) && (parsed.port ?? 0) < 1024 ? null : parsed;
+  },
+  'a host such as docs.example.com or "*.example.org", or 127.0.0.1 with a port from 1024',
+  '[docs.example.com, "*.example.org", 127.0.0.1:5432]',
+);
+
+/** As systemd writes it, or "off". */
+export const memory: Value<string> = value(parseMemory, "a share of the memory, a size from 100M, or off", "4G");
+
+function parseMemory(input: string): string | null {
+  if (/^(off|false|no)$/i.test(input)) return "off";
+  const [, digits = "", unit = ""] = /^([\d.]+)\s*(%|[MGT])(?:(?<!%)i?B)?$/i.exec(input) ?? [];
+  if (unit === "%") return parseNumber(digits, 1, 100) === null ? null : `${Math.round(Number(digits))}%`;
+  const megabytes = Number(digits) * 1024 ** "MGT".indexOf(unit.toUpperCase());
+  return megabytes >= 100 && megabytes <= 2 ** 30 ? `${Number(digits)}${unit.toUpperCase()}` : null;
 }
 
 export const ntfyTopic: Value<string> = value(

@@ -37,11 +37,14 @@ export class GitError extends Error {
 }
 
 /** `start` turns git's arguments and extra variables into the program to run. */
-export function gitRunner(start: (args: string[], env: Record<string, string>) => Program, signal?: AbortSignal): Git {
+export function gitRunner(
+  start: (args: string[], env: Record<string, string>) => Program | Promise<Program>,
+  signal?: AbortSignal,
+): Git {
   return async (args, options = {}) => {
     const { input, accept = [], timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes } = options;
     const name = `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-")) ?? args[0]}`;
-    const program = start(args, options.env ?? {});
+    const program = await start(args, options.env ?? {});
     const result = await runProgram(program, { input, timeoutMs, maxBytes, signal, keepsOrphans: true });
     if (result.kind === "aborted" || result.kind === "timeout") throw gitStopped(name, result.kind, timeoutMs);
     if (result.isCut && maxBytes === undefined) throw new GitError(`${name} failed: it printed too much`);

@@ -52,13 +52,14 @@ export function planPushRetry(last: Job, next: Job, work: Work): Job | null {
   if (!intended || last.spec.kind !== next.spec.kind) return null;
   const wasRetry = ownSessions(last).length === 0 && (reportOf(last) || feedback?.items.some(({ answer }) => answer));
   if (wasRetry && (work.kind !== "implement" || work.release === "reply")) return null;
-  const { briefing, branch, sessions, secondLook, carried } = last;
+  const { briefing, branch, sessions, secondLook, blocked, carried } = last;
   const retry: Job = {
     ...next,
     briefing,
     branch,
     sessions,
     secondLook,
+    blocked,
     carried,
     stage: { kind: "check", outcome: intended },
   };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { SessionEvent } from "../agent/api/session.ts";
-import { isInSecondLook, type Job, latestSessionId, type StageOf } from "../model/job.ts";
+import { isInSecondLook, type Job, latestSessionId, type StageOf, withBlocked } from "../model/job.ts";
 import { stopped } from "../model/outcome.ts";
 import type { RunContext } from "../observe/context.ts";
 import { saveJob } from "../store/jobs.ts";
@@ -42,7 +42,7 @@ export async function runJob(
       const next = await runStage(job, run, repo, onEvent).catch((error: unknown) => afterError(job, error, run));
       if (!next) return job;
       const wasCollected = job.stage.kind === "collect";
-      job = { ...withoutFailedFix(next), backoff: null };
+      job = { ...withBlocked(withoutFailedFix(next), repo.blocked.take()), backoff: null };
       if (job.stage.kind === "ended") job = endJob(run.store, job, job.stage, repo, run.now());
       else saveJob(run.store, job);
       // Only now are its commits both in the mirror and on record. The removal runs beside the next stages, and what it

@@ -241,6 +241,8 @@ function describeFailure(ending: SessionEnding): string | null {
       return "Claude Code went silent.";
     case "interrupted":
       return "It was stopped.";
+    case "limit":
+      return "It reached a limit of the sandbox.";
     case "account":
     case "not-started":
     case "crashed":

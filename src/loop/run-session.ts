@@ -31,21 +31,26 @@ export function sessionRunner(setup: {
   const { options, launcher, agent, logs, emit } = setup;
   return async ({ number, ...request }) => {
     const transcript = logs && join(logs, `${number}.jsonl`);
-    const result = await agent.runForPerson({
-      ...request,
-      transcript,
-      model: options.model,
-      timeoutMs: options.timeoutMs,
-      skipsPermissions: options.skipPermissions,
-      allowExtraUsage: !options.gate,
-      isConfined: launcher.isConfined,
-      wrap(command) {
-        const program = launcher.agent(command);
-        if (transcript) emit({ kind: "debug", text: `Running ${program.command}. Its output goes to ${transcript}` });
-        return program;
-      },
-    });
-    for (const { command, rule } of agent.explainDenials(result.denials)) {
+    const { isConfined, isNetworkClosed } = launcher;
+    const result = await launcher.step((programs) =>
+      agent.runForPerson({
+        ...request,
+        transcript,
+        isConfined,
+        isNetworkClosed,
+        model: options.model,
+        timeoutMs: options.timeoutMs,
+        skipsPermissions: options.skipPermissions,
+        allowExtraUsage: !options.gate,
+        async wrap(command) {
+          const program = await programs.agent(command);
+          if (transcript) emit({ kind: "debug", text: `Running ${program.command}. Its output goes to ${transcript}` });
+          return program;
+        },
+      }),
+    );
+    const place = { isConfined, checkout: launcher.checkout.cwd };
+    for (const { command, rule } of agent.explainDenials(result.denials, place)) {
       const fix = rule ? ` To allow it, add "${rule}" to permissions.allow in .claude/settings.local.json.` : "";
       emit({ kind: "warning", text: `The agent was not allowed to run: ${truncate(oneLine(command), 120)}.${fix}` });
     }

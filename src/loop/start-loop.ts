@@ -61,7 +61,7 @@ async function runIn(
   const { options, host, checked, sandbox, controls, emit } = request;
   const { env, clock, secrets } = host;
   const folders = loopFolders(env);
-  const launcher = await openLauncher(checkout, sandbox, host, controls.signal);
+  const launcher = await openLauncher(checkout, sandbox, host, { signal: controls.signal, emit });
   const promptFile = source.kind === "file" ? source.path : null;
   const prompt = secrets.redact(task.prompt());
   const { model, maxIterations, budgetUsd } = options;
@@ -80,6 +80,8 @@ async function runIn(
   const history = new HistoryWriter(folders.history, about, clock.now, emit);
   emit({ kind: "started", setting, at: clock.now() });
   for (const text of host.config.warnings) emit({ kind: "warning", text });
+  if (sandbox?.kind === "docker" && host.config.sandbox.network === "listed")
+    emit({ kind: "warning", text: "sandbox.network does not apply in Docker's sandbox, which has its own rules." });
   const logs = options.debug ? join(folders.logs, id) : null;
   const runSession = sessionRunner({ options, launcher, agent: checked.agent, logs, emit });
   const guard = openUsageGuard({ agent: checked.agent, options, host, controls, emit });
@@ -95,7 +97,6 @@ async function runIn(
     clock,
     emit,
   });
-  await launcher.close();
   const record = history.finish(outcome);
   emit({ kind: "ended", outcome });
   return { outcome, setting, history: record };

@@ -22,12 +22,10 @@ export async function runVerify(
     printed = `${printed}${secrets.redact(line)}\n`.slice(-2 * TAIL_CHARS);
   });
   // One pipe keeps the two streams in order.
-  const program = launcher.shell(`exec 2>&1\n${command}`);
-  const { kind, code, description } = await startProgram(program, {
-    timeoutMs,
-    signal,
-    onStdout: (chunk) => lines.push(chunk),
-  }).ended;
+  const { kind, code, description } = await launcher.step(async ({ shell }) => {
+    const program = await shell(`exec 2>&1\n${command}`);
+    return startProgram(program, { timeoutMs, signal, onStdout: (chunk) => lines.push(chunk) }).ended;
+  });
   lines.flush();
   const passed = code === 0 && !signal.aborted;
   const ending = passed ? "" : `The command ${kind === "timeout" ? "ran out of time." : description}`;

@@ -11,6 +11,8 @@ const verificationSchema = z.object({
   output: z.string(),
   /** It failed at first, and passed when it was run again. */
   isFlaky: z.boolean().optional(),
+  /** It fails on the base too, and the sandbox has stopped something that it may need. `how` says what. */
+  mayBeSandbox: z.boolean().optional(),
   /** The base's tests on this commit's source, and this commit's tests on the base's. Each is run only if it can tell something. */
   oldTests: testRunSchema.optional(),
   newTests: testRunSchema.optional(),

@@ -3,6 +3,7 @@ import { findingSchema, type Report, reportSchema } from "../agent/api/report.ts
 import { type ExplainedDenial, explainedDenialSchema, sessionResultSchema } from "../agent/api/session.ts";
 import { EFFORTS } from "../config/schema.ts";
 import { attachmentSchema } from "../github/attachments.ts";
+import { addBlocked, type Blocked, blockedSchema, NOTHING_BLOCKED } from "../sandbox/step-report.ts";
 import { type Branch, branchSchema } from "./branch.ts";
 import { type Feedback, feedbackSchema } from "./feedback.ts";
 import { holdsItsRepo, type Outcome, outcomeSchema, type WorkOutcome, workOutcomeSchema } from "./outcome.ts";
@@ -132,6 +133,8 @@ export const jobSchema = z.object({
   /** Oldest first. A job that only retries a push starts with those of the job before. */
   sessions: z.array(sessionSchema),
   secondLook: secondLookSchema.optional(),
+  /** What the sandbox has stopped, in any step of the job. */
+  blocked: blockedSchema.optional(),
   /** What earlier jobs on the branch cost. `spent` counts against this job's limits; `unshown` is in no pull request's body yet, and nor is `care`. */
   carried: z.object({ spent: spentSchema, unshown: spentSchema, care: z.array(z.string()).optional() }),
   stage: stageSchema,
@@ -142,6 +145,14 @@ export type Job = z.infer<typeof jobSchema>;
 
 export function withBranch(job: Job, change: Partial<Branch>): Job {
   return { ...job, branch: { ...job.branch, ...change } };
+}
+
+export function blockedOf(job: Job): Blocked {
+  return job.blocked ?? NOTHING_BLOCKED;
+}
+
+export function withBlocked(job: Job, blocked: Blocked): Job {
+  return { ...job, blocked: addBlocked(blockedOf(job), blocked) };
 }
 
 export function withFeedback(job: Job, feedback: Feedback): Job {
@@ -189,9 +200,14 @@ export function reportOf(job: Job): Report | null {
   return lastSessionAs(job.spec.kind, job)?.report ?? null;
 }
 
-/** One for each missing rule, and for each denied command that has no rule to offer. */
+/** The files in the checkout that the agent was not allowed to write. */
+export function unwrittenFilesOf({ sessions }: Job): string[] {
+  return [...new Set(sessions.flatMap(({ denials }) => denials.flatMap(({ file }) => file ?? [])))];
+}
+
+/** The other denials: one for each missing rule, and for each denied command that has no rule to offer. */
 export function denialsOf({ sessions }: Job): ExplainedDenial[] {
-  const all = sessions.flatMap(({ denials }) => denials);
+  const all = sessions.flatMap(({ denials }) => denials).filter(({ file }) => !file);
   return [...new Map(all.map((denial) => [denial.rule ?? denial.command, denial])).values()];
 }
 

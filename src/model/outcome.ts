@@ -4,7 +4,7 @@ import { accountCauseSchema } from "../agent/api/session.ts";
 // biome-ignore format: what the agent did, how its session ended, and what git or `verify` found
 const stopCauseSchema = z.enum([
   "no-change", "blocked", "no-commits", "uncommitted", "no-report",
-  "timeout", "idle", "budget", "crash", "interruptions",
+  "timeout", "idle", "budget", "crash", "interruptions", "memory", "tasks",
   "conflict", "diverged", "verify", "rewritten", "removed-commits", "cannot-rebuild",
 ]);
 export type StopCause = z.infer<typeof stopCauseSchema>;

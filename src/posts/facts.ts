@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { testRunKindSchema } from "../evidence/test-runs.ts";
 import { spentSchema } from "../model/job.ts";
+import { blockedSchema } from "../sandbox/step-report.ts";
 import { parseJsonAs } from "../system/json-fields.ts";
 import { renderHidden } from "./post.ts";
 
@@ -33,6 +34,11 @@ const factsShape = z.object({
   unchecked: lines,
   denied: lines,
   revisions: lines,
+  /** The files that the agent was not allowed to write. */
+  unwritten: lines.optional(),
+  /** How many lines each of the four lists above has lost to its length limit. */
+  cut: z.partialRecord(z.enum(["unchecked", "denied", "revisions", "unwritten"]), z.number()).optional(),
+  blocked: blockedSchema.optional(),
   /** The agent's own warnings, the parts of the issue that it has not done, where it says to look, and its pictures. */
   care: lines.default([]),
   remaining: lines.default([]),

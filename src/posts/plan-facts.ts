@@ -1,7 +1,18 @@
 import type { Finding, Place } from "../agent/api/report.ts";
 import { verificationOf } from "../model/branch.ts";
 import { careOf, listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
-import { addSpent, denialsOf, type Job, lastSessionAs, type Picture, repoUrlOf, spentOf } from "../model/job.ts";
+import {
+  addSpent,
+  blockedOf,
+  denialsOf,
+  type Job,
+  lastSessionAs,
+  type Picture,
+  repoUrlOf,
+  spentOf,
+  unwrittenFilesOf,
+} from "../model/job.ts";
+import { addBlocked, NOTHING_BLOCKED } from "../sandbox/step-report.ts";
 import { inlineCode, literal, safeInline } from "../text/escape.ts";
 import { fileLink } from "../text/links.ts";
 import type { Facts, SecondLookFacts } from "./facts.ts";
@@ -17,7 +28,7 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
   const { head, target } = job.branch;
   const verification = verificationOf(job.branch);
   const reports = workReportsOf(job);
-  const unchecked = reports.flatMap((report) => report.unchecked ?? []).slice(0, MOST_LINES);
+  const unchecked = reports.flatMap((report) => report.unchecked ?? []);
   const warnings = careOf(job).map((why) => safeInline(why, 500));
   const places = reports.findLast(({ look_at }) => look_at?.length)?.look_at?.slice(0, MOST_PLACES);
   const pictures = picturesOf(job);
@@ -26,12 +37,13 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
     job: job.id,
     spent: addSpent(earlier.spent, addSpent(job.carried.unshown, spentOf(job))),
     models: merged(earlier.models, renderModels(job)),
-    unchecked: merged(
-      earlier.unchecked,
-      unchecked.map((line) => safeInline(line, 250)),
-    ),
-    denied: merged(earlier.denied, denialsOf(job).map(renderDenial)),
-    revisions: merged(earlier.revisions, revision ? [`${head.slice(0, 7)}: ${revision}`] : []),
+    ...planLists(earlier, {
+      unchecked: unchecked.map((line) => safeInline(line, 250)),
+      denied: denialsOf(job).map(renderDenial),
+      revisions: revision ? [`${head.slice(0, 7)}: ${revision}`] : [],
+      unwritten: unwrittenFilesOf(job).map((file) => inlineCode(file)),
+    }),
+    blocked: addBlocked(earlier.blocked ?? NOTHING_BLOCKED, blockedOf(job)),
     care: merged(earlier.care, warnings).slice(-MOST_WARNINGS),
     remaining: listPartsLeft(job),
     places: places?.map((place) => renderAt(place, safeInline(place.why, 200), job, head)) ?? earlier.places,
@@ -43,6 +55,21 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
     newTests: verification?.newTests?.kind,
     base: target,
   };
+}
+
+type ListName = keyof NonNullable<Facts["cut"]>;
+
+/** Each list with the job's lines added. The oldest lines give way, and are counted. */
+function planLists(earlier: Facts, added: Record<ListName, string[]>): Partial<Facts> {
+  const lists: Partial<Facts> = {};
+  for (const name of Object.keys(added) as ListName[]) {
+    const old = earlier[name] ?? [];
+    const kept = merged(old, [...new Set(added[name])].slice(0, MOST_LINES));
+    const cut = (earlier.cut?.[name] ?? 0) + new Set([...old, ...added[name]]).size - kept.length;
+    lists[name] = kept;
+    if (cut > 0) lists.cut = { ...lists.cut, [name]: cut };
+  }
+  return lists;
 }
 
 function merged(old: readonly string[], added: readonly string[]): string[] {

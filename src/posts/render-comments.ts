@@ -3,7 +3,16 @@ import { sameName } from "../config/repo-name.ts";
 import type { Login } from "../github/shapes.ts";
 import { hasPushed, hasUnpushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
 import { leavesParts, listPartsLeft } from "../model/claims.ts";
-import { denialsOf, type Job, lastSessionAs, ownSessions, reportOf, spentOf } from "../model/job.ts";
+import {
+  blockedOf,
+  denialsOf,
+  type Job,
+  lastSessionAs,
+  ownSessions,
+  reportOf,
+  spentOf,
+  unwrittenFilesOf,
+} from "../model/job.ts";
 import type { Parking } from "../model/labels.ts";
 import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
@@ -15,12 +24,14 @@ import type { PostKey } from "./post.ts";
 import { renderTestWarnings } from "./render-evidence.ts";
 import {
   NO_VERIFY,
+  renderBlocked,
   renderDenial,
   renderLeft,
   renderList,
   renderOwnChanges,
   renderReason,
   renderSpent,
+  renderUnwritten,
   renderVerdict,
   renderVerification,
 } from "./render-outcome.ts";
@@ -85,6 +96,8 @@ export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string
   }
   return paragraphs(
     outcome.kind === "asked" ? renderQuestion(job, outcome) : renderStop(job, outcome),
+    renderUnwritten(unwrittenFilesOf(job).map((file) => inlineCode(file))),
+    renderBlocked(blockedOf(job)),
     renderList("Denied commands", denialsOf(job).map(renderDenial)),
     // A revision that pushed has named them beside its push.
     !(job.spec.feedback && hasPushed(job.branch)) && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),

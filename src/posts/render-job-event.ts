@@ -1,10 +1,12 @@
 import { hasPushed, hasUnpushed, verificationOf } from "../model/branch.ts";
 import { listPartsLeft } from "../model/claims.ts";
 import type { NightEvent } from "../model/event.ts";
-import { denialsOf, type Job } from "../model/job.ts";
+import { blockedOf, denialsOf, type Job, unwrittenFilesOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
+import { renderBlockedCauses } from "../sandbox/render-blocked.ts";
 import { inlineCode, safeInline } from "../text/escape.ts";
-import { renderDenial, renderReason } from "./render-outcome.ts";
+import { renderSome } from "../text/plain-text.ts";
+import { renderBaseFails, renderDenial, renderReason } from "./render-outcome.ts";
 import { renderWhatWasDone } from "./render-revision.ts";
 
 /** `link` is the comment with which the job ended, if it has one. `mirror` is the folder that keeps its commits. */
@@ -16,6 +18,7 @@ export function renderJobEvent(
   const kept =
     hasUnpushed(job.branch) &&
     `The commits are kept as ${inlineCode(job.branch.head.slice(0, 12))} in ${inlineCode(where.mirror)}.`;
+  const unwritten = unwrittenFilesOf(job).map((file) => inlineCode(file, 60));
   return {
     repo: job.spec.repo,
     isPrivate: where.isPrivate,
@@ -24,6 +27,8 @@ export function renderJobEvent(
     ...headline(job, outcome, where.link),
     notes: [
       outcome.kind === "interrupted" ? kept && "The work is saved, and will be resumed." : kept,
+      unwritten.length > 0 && `Claude Code refused to write ${renderSome(unwritten)}.`,
+      ...renderBlockedCauses(blockedOf(job)).map((cause) => `During the job, ${cause}.`),
       ...denialsOf(job)
         .filter(({ rule }) => rule)
         .slice(0, 3)
@@ -65,7 +70,7 @@ function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
   const caveat = {
     passed: verification?.isFlaky ? "`verify` is flaky: it failed at first, and then passed." : "",
     failed: "Verification failed.",
-    "base-fails": "Not verified: the base fails too.",
+    "base-fails": renderBaseFails(verification ?? {}),
     none: "Not verified.",
   }[result ?? "none"];
   if (job.spec.feedback) {

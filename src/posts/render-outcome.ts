@@ -3,6 +3,8 @@ import type { ExplainedDenial } from "../agent/api/session.ts";
 import type { Branch, LeftFile, Verification } from "../model/branch.ts";
 import type { Spent } from "../model/job.ts";
 import type { Outcome, StopCause } from "../model/outcome.ts";
+import { renderBlockedFixes } from "../sandbox/render-blocked.ts";
+import type { Blocked } from "../sandbox/step-report.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../text/escape.ts";
 import { dollars, tail } from "../text/plain-text.ts";
 
@@ -15,6 +17,8 @@ const STOPS: Record<StopCause, string> = {
   idle: "The agent went silent, and was stopped.",
   budget: "The agent used up its budget (`agent.budget_usd`).",
   crash: "Claude Code crashed.",
+  memory: "The session was killed for using more than `sandbox.memory`.",
+  tasks: "The session died after it had started too many processes.",
   "no-report": "The agent ended without a report.",
   interruptions: "The job was interrupted three times, while other jobs succeeded.",
   conflict: "The conflict with the base was not resolved.",
@@ -71,7 +75,11 @@ export function renderVerdict(verification: Verification | null, reason: string)
     return `✅ **Verified, but flaky:** ralph ran ${command} on ${sha.slice(0, 7)}. It failed at first (${how}), and then passed.`;
   if (kind === "passed") return `✅ **Verified:** ralph ran ${command} on ${sha.slice(0, 7)}, and it passed.`;
   if (kind === "failed") return `❌ **Verification failed:** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
-  return `⚪ **Not verified: the base fails too.** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
+  return `⚪ **${renderBaseFails(verification)}** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
+}
+
+export function renderBaseFails({ mayBeSandbox }: Pick<Verification, "mayBeSandbox">): string {
+  return `Not verified: ${mayBeSandbox ? "it does not pass in ralph's sandbox, even without this change" : "the base fails too"}.`;
 }
 
 export const NO_VERIFY = "the repo has no `verify` command in ralph's config.";
@@ -104,14 +112,26 @@ export function renderDenial({ command, rule }: ExplainedDenial): string {
     : `${inlineCode(command, 100)}: not allowed, by design`;
 }
 
+/** Null if there are none. Each of `files` is Markdown. `cut` is how many more there were. */
+export function renderUnwritten(files: readonly string[], cut = 0): string | null {
+  return renderList("⚠️ Not written, because Claude Code refused the agent these files", files, cut);
+}
+
+export function renderBlocked(blocked: Blocked): string {
+  return paragraphs(...renderBlockedFixes(blocked).map((fix) => `🚧 ${fix}`));
+}
+
 export function renderLeft({ path, reason }: LeftFile): string {
   return `${inlineCode(path)}: ${literal(reason)}`;
 }
 
-/** Null for an empty list. */
-export function renderList(heading: string, items: readonly string[], most = 10): string | null {
-  const more = items.length > most ? [`and ${items.length - most} more`] : [];
-  return items.length > 0 ? `**${heading}**\n${bullets([...items.slice(0, most), ...more])}` : null;
+const MOST_ITEMS = 10;
+
+/** Null for an empty list. `cut` is the number of items that were dropped before. */
+export function renderList(heading: string, items: readonly string[], cut = 0): string | null {
+  const hidden = Math.max(0, items.length - MOST_ITEMS) + cut;
+  const more = hidden > 0 ? [`and ${hidden} more`] : [];
+  return items.length > 0 ? `**${heading}**\n${bullets([...items.slice(0, MOST_ITEMS), ...more])}` : null;
 }
 
 export function renderSpent({ ms, usd }: Spent): string {

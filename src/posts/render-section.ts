@@ -10,7 +10,16 @@ import { count } from "../text/plain-text.ts";
 import type { Facts } from "./facts.ts";
 import { renderRepair } from "./render-comments.ts";
 import { renderSecondLook, renderTestRuns } from "./render-evidence.ts";
-import { NO_VERIFY, renderCare, renderLeft, renderList, renderSpent, renderVerification } from "./render-outcome.ts";
+import {
+  NO_VERIFY,
+  renderBlocked,
+  renderCare,
+  renderLeft,
+  renderList,
+  renderSpent,
+  renderUnwritten,
+  renderVerification,
+} from "./render-outcome.ts";
 
 export function renderSection(facts: Facts, job: Job, outcome: Outcome): string {
   const verification = verificationOf(job.branch);
@@ -19,6 +28,7 @@ export function renderSection(facts: Facts, job: Job, outcome: Outcome): string 
     renderWarnings(facts, job),
     "---",
     renderVerification(verification, isUnfinished ? "the last push is unfinished work. See the issue." : NO_VERIFY),
+    facts.blocked && renderBlocked(facts.blocked),
     renderTestRuns(verification),
     renderSecondLook(facts.secondLook, job.branch.head),
     renderList("🚩 What CI will not tell you", renderStandingFlags(facts, job)),
@@ -28,13 +38,14 @@ export function renderSection(facts: Facts, job: Job, outcome: Outcome): string 
   );
 }
 
-/** The agent's own warnings, which follow its description. */
-function renderWarnings({ care, remaining }: Facts, { branch, spec }: Job): string {
+/** What is missing from the work, and the agent's own warnings. They follow its description. */
+function renderWarnings({ care, remaining, unwritten = [], cut }: Facts, { branch, spec }: Job): string {
   return paragraphs(
     renderList(`⚠️ Not done, so #${spec.issue} stays open`, remaining),
     remaining.length > 0 &&
       branch.closingCommit &&
       `The message of ${branch.closingCommit.slice(0, 7)} may close the issue when it is merged. If it does, reopen the issue.`,
+    renderUnwritten(unwritten, cut?.unwritten),
     ...care.map(renderCare),
   );
 }
@@ -47,23 +58,24 @@ function renderStandingFlags({ oldTests }: Facts, job: Job): string[] {
 /** Folded, behind a line that says whether it is worth opening. */
 function renderRest(facts: Facts, job: Job): string {
   const { salvaged, leftFiles } = job.branch;
+  const { unchecked = 0, denied = 0, revisions = 0 } = facts.cut ?? {};
   const gist = [
-    facts.unchecked.length > 0 && `${facts.unchecked.length} not checked`,
+    facts.unchecked.length > 0 && `${facts.unchecked.length + unchecked} not checked`,
     leftFiles.length > 0 && `${leftFiles.length} not committed`,
-    facts.denied.length > 0 && `${facts.denied.length} denied`,
-    facts.revisions.length > 0 && count(facts.revisions.length, "revision"),
+    facts.denied.length > 0 && `${facts.denied.length + denied} denied`,
+    facts.revisions.length > 0 && count(facts.revisions.length + revisions, "revision"),
     "model and cost",
   ];
   const rest = paragraphs(
-    renderList("The agent could not check", facts.unchecked),
+    renderList("The agent could not check", facts.unchecked, unchecked),
     renderList("Not committed", leftFiles.map(renderLeft)),
-    renderList("Denied commands", facts.denied),
+    renderList("Denied commands", facts.denied, denied),
     renderRepair(job),
     renderList(
       "Left uncommitted by the agent, and committed by ralph",
       salvaged.map((path) => inlineCode(path)),
     ),
-    renderList("Revisions", facts.revisions),
+    renderList("Revisions", facts.revisions, revisions),
     [...facts.models, renderSpent(facts.spent)].join(" · "),
   );
   return collapsed(`More: ${gist.filter(Boolean).join(", ")}`, rest);

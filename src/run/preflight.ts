@@ -1,10 +1,12 @@
-import { agentLoader } from "../agent/agent.ts";
+import { agentLoader, checkWorkplace } from "../agent/agent.ts";
 import type { Agent } from "../agent/api/driver.ts";
 import type { ProcessContext } from "../config/context.ts";
+import type { Paths } from "../config/paths.ts";
 import { checkGit } from "../git/installation.ts";
 import { checkAgentFiles } from "../job/briefing/prompts.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { probeSandbox } from "../sandbox/sandbox.ts";
+import { probeSandbox } from "../sandbox/confine.ts";
+import { strictestOf } from "../sandbox/policy.ts";
 import { UserError } from "../system/user-error.ts";
 import { markdownToText } from "../text/parse.ts";
 
@@ -17,13 +19,19 @@ export async function checkMachine(context: ProcessContext): Promise<void> {
       hint: "Run: ralph run owner/repo, or list your repos under `repos` in the config.",
     });
   }
+  checkStateFolder(context.paths);
   const agentFor = agentLoader(context);
   for (const agent of new Set(config.repos.map((repo) => agentFor(repo.agent)))) {
     for (const warning of checkAgentFiles(agent.config)) context.log.warn(warning);
   }
   await checkGit(env);
-  const confined = config.repos.find(({ sandbox }) => sandbox.mode === "required");
-  if (confined) await probeSandbox(confined.sandbox, env);
+  const strictest = strictestOf(config.repos.map(({ sandbox }) => sandbox));
+  if (strictest) await probeSandbox(strictest, env);
+}
+
+/** The workspaces are in it. */
+export function checkStateFolder({ state }: Paths): void {
+  checkWorkplace(state, "ralph's state folder", "Set XDG_STATE_HOME to a folder outside it.");
 }
 
 const checked = new WeakSet<Agent>();

@@ -83,7 +83,7 @@ export class Scheduler implements QueueSteps {
     const [question, remembered] = [gateQuestion(this.#run, task), this.peek(task)];
     if (!question || remembered.kind === "closed") return remembered;
     // Waits for what the session would have to wait for, so that it starts on a fresh reading.
-    await withPortLock("session", task.repo.id, async () => {});
+    await withPortLock("session", task.repo, async () => {});
     const read = usageReader(await this.#checkedAgent(task), this.#run.config.usage, this.#run);
     return this.#alertIfClosed(await checkGate({ ...question, read, signal: this.#run.signal }), task);
   }

@@ -1,7 +1,7 @@
 import { type Environment, findProgram, pickVariables } from "../system/program.ts";
 import { runProgram } from "../system/run-program.ts";
 import { UserError } from "../system/user-error.ts";
-import { probeSandbox } from "./sandbox.ts";
+import { probeSandbox } from "./confine.ts";
 
 export type SandboxKind = "bubblewrap" | "docker";
 
@@ -23,7 +23,7 @@ export async function findSandbox(wanted: SandboxKind | null, env: Environment):
 
 async function findBubblewrap(env: Environment): Promise<SandboxSearch> {
   try {
-    await probeSandbox({ mode: "required", read: [], write: [] }, env);
+    await probeSandbox({ mode: "required", network: "open" }, env);
     return { kind: "bubblewrap" };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

@@ -9,11 +9,20 @@ interface View {
   write: string[];
   /** Unseen even inside a visible folder, and even if `read` or `write` names them. */
   hide: string[];
-  caches: { source: string; at: string }[];
+  caches: CacheMount[];
+}
+
+/** A cache that appears `at` a path. Writes go to `source`. With `overlay`, the files of `lower` show through. */
+export interface CacheMount {
+  at: string;
+  source: string;
+  overlay?: { lower: string; work: string };
 }
 
 type Mount =
-  { kind: "scratch" | "read" | "write" | "hide"; at: string } | { kind: "cache" | "link"; at: string; source: string };
+  | { kind: "scratch" | "read" | "write" | "hide"; at: string }
+  | { kind: "link"; at: string; source: string }
+  | ({ kind: "cache" } & CacheMount);
 
 /** A path with its links resolved, and the links that were passed on the way. */
 interface Route {
@@ -29,7 +38,8 @@ export function mountArguments(view: View): string[] {
   for (const mount of listMounts(view)) {
     const around = placed.findLast(({ at }) => isWithin(mount.at, at));
     if (!isNeeded(mount, around)) continue;
-    if (around?.kind === "cache") removeLinksOnTheWay(around.source, relative(around.at, mount.at));
+    const cacheFolders = around?.kind === "cache" ? [around.source, around.overlay?.lower ?? []].flat() : [];
+    for (const folder of cacheFolders) removeLinksOnTheWay(folder, relative(around?.at ?? "", mount.at));
     placed.push(mount);
   }
   return placed.flatMap(argumentsFor);
@@ -107,7 +117,9 @@ function argumentsFor(mount: Mount): string[] {
     case "write":
       return [isWithin(mount.at, "/dev") ? "--dev-bind" : "--bind", mount.at, mount.at];
     case "cache":
-      return ["--bind", mount.source, mount.at];
+      return mount.overlay
+        ? ["--overlay-src", mount.overlay.lower, "--overlay", mount.source, mount.overlay.work, mount.at]
+        : ["--bind", mount.source, mount.at];
     case "link":
       return ["--symlink", mount.source, mount.at];
     case "hide":

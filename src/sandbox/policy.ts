@@ -1,13 +1,24 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { SandboxConfig } from "../config/config.ts";
+import type { Host } from "../config/hosts.ts";
 import type { Paths } from "../config/paths.ts";
 import { CERTIFICATE_VARIABLES } from "../git/environment.ts";
 import { type Environment, findProgram, PROXY_VARIABLES, pickVariables } from "../system/program.ts";
+import type { Secrets } from "../system/secrets.ts";
 import { isWithin, traceRoute } from "./mounts.ts";
-import { CACHES, listToolchains, pathEntries, TOOLCHAIN_VARIABLES } from "./toolchains.ts";
+import type { Blocked } from "./step-report.ts";
+import { CACHES, listNodeNeeds, listToolchains, pathEntries, TOOLCHAIN_VARIABLES } from "./toolchains.ts";
 
-/** What the commands in a sandbox get to see and change. */
+export interface NetworkPolicy {
+  hosts: Host[];
+  /** Holds the hosts that `setup` has reached on the base. Null where there is no `setup`, as in a loop. */
+  learnedFile: string | null;
+  /** A refused name is shown to the owner, and may be made of one of these. */
+  secrets: Secrets;
+}
+
+/** What the commands in a sandbox get to see, change and reach. */
 export interface SandboxPolicy {
   mode: SandboxConfig["mode"];
   /** Null if it is not installed. */
@@ -16,6 +27,14 @@ export interface SandboxPolicy {
   id: string | null;
   home: string;
   cacheDir: string;
+  /** The folder that takes the writes to the caches, unless the step is trusted. Null lets every step write to them. */
+  cacheLayer: string | null;
+  /** Null if the machine's network is shared. */
+  network: NetworkPolicy | null;
+  /** Null for none. `env` is how the systemd user manager is found. */
+  limits: { memory: string; env: Environment } | null;
+  /** Called as each step ends. */
+  onBlocked(blocked: Blocked): void;
   env: Record<string, string>;
   /** The system, toolchains and `sandbox.read`. Each is readable unless the way to it leads through a writable folder. */
   installed: string[];
@@ -43,21 +62,30 @@ export function sandboxPolicy(options: {
   paths: Paths;
   cacheDir: string;
   hide?: string[];
+  learnedFile?: string;
+  secrets: Secrets;
+  onBlocked?(blocked: Blocked): void;
 }): SandboxPolicy {
-  const { config, env, paths, cacheDir } = options;
+  const { config, env, paths, cacheDir, secrets, learnedFile = null, onBlocked = () => {} } = options;
   const home = realPath(paths.home);
   const ghConfig = env.GH_CONFIG_DIR || join(env.XDG_CONFIG_HOME || join(home, ".config"), "gh");
   const hide = [paths.state, dirname(paths.configFile), ghConfig, ...SYSTEM_SECRETS, ...(options.hide ?? [])]
     .map(realPath)
     .filter((path) => path !== home && !SCRATCH.includes(path) && !SYSTEM.includes(path));
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name]?.split(delimiter) ?? []);
-  const found = [...listToolchains(env, paths.home), ...certificates].filter((path) => isHarmless(path, home, hide));
+  const wanted = [...listToolchains(env, paths.home), ...certificates, ...(isClosed(config) ? listNodeNeeds() : [])];
+  const found = wanted.filter((path) => isHarmless(path, home, hide));
   return {
     mode: config.mode,
     bwrap: findProgram("bwrap", pathEntries(env).join(delimiter)),
     id: null,
     home: paths.home,
     cacheDir,
+    cacheLayer: null,
+    network: isClosed(config) ? { hosts: config.hosts, learnedFile, secrets } : null,
+    limits:
+      config.mode === "off" ? null : { memory: config.memory, env: pickVariables(env, ["PATH", "XDG_RUNTIME_DIR"]) },
+    onBlocked,
     env: {
       ...pickVariables(env, [...PERSONAL, ...PROXY_VARIABLES, ...CERTIFICATE_VARIABLES, ...TOOLCHAIN_VARIABLES]),
       ...(config.mode === "off" ? unconfinedVariables(env, paths.home, cacheDir) : {}),
@@ -71,6 +99,16 @@ export function sandboxPolicy(options: {
     write: config.write,
     hide,
   };
+}
+
+/** Whether only listed hosts can be reached. Without a sandbox, `network` has no effect. */
+export function isClosed({ mode, network }: SandboxConfig): boolean {
+  return mode === "required" && network === "listed";
+}
+
+/** The one that asks the most of bubblewrap. Undefined if none needs it. */
+export function strictestOf(configs: readonly SandboxConfig[]): SandboxConfig | undefined {
+  return configs.find(isClosed) ?? configs.find(({ mode }) => mode === "required");
 }
 
 /** Whether a path that ralph found by itself, such as a PATH entry, can be shown without showing too much. */

@@ -1,46 +1,57 @@
-import { mkdirSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { SandboxConfig } from "../config/config.ts";
+import { setMaxListeners } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { ProcessTree } from "../system/process-tree.ts";
-import { type Environment, findProgram, type Program } from "../system/program.ts";
-import { runProgram } from "../system/run-program.ts";
-import { UserError } from "../system/user-error.ts";
-import { oneLine } from "../text/plain-text.ts";
-import { isWithin, mountArguments, traceRoute } from "./mounts.ts";
-import { isHarmless, realPath, type SandboxPolicy, SCRATCH, SYSTEM } from "./policy.ts";
-import { CACHES, listCommandNeeds } from "./toolchains.ts";
+import type { Program } from "../system/program.ts";
+import { ensureCaches } from "./caches.ts";
+import { type Command, confine } from "./confine.ts";
+import { findLimiter, readLimitsHit, withLimits } from "./limits.ts";
+import { readLearnedHosts, saveLearnedHosts } from "./network/learned-hosts.ts";
+import { type Network, openNetwork } from "./network/network.ts";
+import type { NetworkPolicy, SandboxPolicy } from "./policy.ts";
+import {
+  hasStartEnded,
+  makeServiceFiles,
+  readLeftRunning,
+  readStartFailure,
+  renderStart,
+  renderWatchedCommand,
+} from "./services.ts";
+import { MOST_REFUSED_HOSTS, type StepReport } from "./step-report.ts";
 
+/** What sets one step apart from the others under the same policy. */
+export interface Step {
+  /**
+   * Only the owner's code runs in it, as in `setup` on the base. It may then reach any public host, which is remembered,
+   * and it writes to the repo's own caches.
+   */
+  isTrusted?: boolean;
+  /** A line of shell that brings up services before the command. */
+  start?: { command: string; timeoutMs: number } | null;
+  /** Whether to look for processes that the command leaves running. */
+  listsLeftRunning?: boolean;
+}
+
+/** The sandbox for one step, such as a session or a run of `verify`. A step has one command. */
 export interface Sandbox {
   /** The program that runs `command` inside. */
-  wrap(command: Command): Program;
-  /** Ends whatever still runs inside. */
-  close(): Promise<void>;
+  wrap(command: Command): Promise<Program>;
+  /** Aborts if `start` takes too long. Whoever runs the program must then stop it. */
+  signal: AbortSignal;
 }
 
-export interface Command {
-  command: string;
-  args: string[];
-  /** Where it starts. It may write there. */
-  cwd: string;
-  /** On top of the policy's. */
-  env?: Record<string, string>;
-  /** Paths that this command alone gets. One that does not exist is skipped. */
-  read?: string[];
-  write?: string[];
-}
-
-const ISOLATION = [
-  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"],
-  ...["--die-with-parent", "--new-session", "--dev", "/dev", "--proc", "/proc"],
-];
-const WAYS_OUT =
-  'Install bubblewrap (Debian and Ubuntu: `sudo apt-get install bubblewrap`), or run without a sandbox by setting `sandbox: { mode: "off" }` in the config.';
-const APPARMOR_FIX =
-  "If it is installed, user namespaces may be restricted. On Ubuntu 24.04 and later, give /usr/bin/bwrap an AppArmor profile with `userns,` as docs/sandbox.md shows.";
-
-/** The sandbox for one step, such as a session or a run of `verify`. With `mode: off` it only sets the environment. */
-export function openSandbox(policy: SandboxPolicy): Sandbox {
-  return { wrap: (command) => confine(policy, command), close: async () => killOrphans(policy) };
+/** Runs one step in a sandbox of its own. Nothing that the step started outlives it. */
+export async function inSandbox<T>(
+  policy: SandboxPolicy,
+  step: Step,
+  run: (sandbox: Sandbox) => Promise<T>,
+): Promise<{ result: T; report: StepReport }> {
+  const sandbox = new StepSandbox(policy, step);
+  const result = await run(sandbox).catch((error: unknown) => {
+    sandbox.close();
+    throw error;
+  });
+  return { result, report: sandbox.close() };
 }
 
 /** bubblewrap takes all that it holds down with it. Without it, what still runs is found by the policy's id. */
@@ -48,63 +59,86 @@ export function killOrphans({ mode, id }: SandboxPolicy): void {
   if (mode === "off" && id) new ProcessTree(`RALPH_WORKSPACE=${id}`).kill();
 }
 
-/** Throws unless bubblewrap really starts here, or is not wanted. */
-export async function probeSandbox(config: SandboxConfig, env: Environment): Promise<void> {
-  if (config.mode === "off") return;
-  const bwrap = findProgram("bwrap", env.PATH);
-  if (!bwrap) throw notInstalled();
-  const mounts = mountArguments({ scratch: SCRATCH, read: SYSTEM, write: [], hide: [], caches: [] });
-  const program = { command: bwrap, args: [...ISOLATION, ...mounts, "--", "/bin/sh", "-c", ":"], cwd: "/", env: {} };
-  const { code, stderr, description } = await runProgram(program, { timeoutMs: 30_000 });
-  if (code === 0) return;
-  const cause = oneLine(stderr) || `it ${description}`;
-  throw new UserError(`bubblewrap cannot start a sandbox here: ${cause}`, { hint: `${WAYS_OUT} ${APPARMOR_FIX}` });
-}
+class StepSandbox implements Sandbox {
+  readonly #policy: SandboxPolicy;
+  readonly #step: Step;
+  /** For sockets and reports. It is not in the state folder, since a socket's path may have only 107 bytes. */
+  readonly #folder = mkdtempSync("/tmp/ralph-step-");
+  readonly #serviceFiles = makeServiceFiles(this.#folder);
+  readonly #closing = new AbortController();
+  readonly #overdue = new AbortController();
+  readonly #reached = new Set<string>();
+  readonly #refused = new Set<string>();
+  #startTimer: NodeJS.Timeout | undefined;
+  readonly signal = this.#overdue.signal;
 
-function confine(policy: SandboxPolicy, request: Command): Program {
-  const { args, cwd, read = [], write = [] } = request;
-  const env: Program["env"] = { ...policy.env, ...request.env, ...(policy.id && { RALPH_WORKSPACE: policy.id }) };
-  const named = request.command.includes("/") ? resolve(cwd, request.command) : request.command;
-  const executable = findProgram(named, env.PATH);
-  if (policy.mode === "off") return { command: executable ?? named, args, cwd, env };
-  if (!policy.bwrap) throw notInstalled();
-  const home = realPath(policy.home);
-  const writable = [cwd, ...write, ...policy.write];
-  const planted = leadsThroughWritable([...writable, policy.cacheDir]);
-  const needs = executable && !planted(executable) ? listCommandNeeds(executable, env.PATH) : [];
-  const visible = [...policy.installed, executable ?? [], needs.filter((path) => isHarmless(path, home, []))].flat();
-  const mounts = mountArguments({
-    scratch: [...SCRATCH, policy.home].filter((path) => path !== "/"),
-    read: [...visible.filter((path) => !planted(path)), ...policy.read, ...read],
-    write: writable,
-    hide: policy.hide,
-    caches: home === "/" ? [] : ensureCaches(policy.cacheDir, home),
-  });
-  const start = ["--chdir", cwd, "--", executable ?? named, ...args];
-  // The variables go to bubblewrap itself and not in its arguments, which any user can list.
-  return { command: policy.bwrap, args: [...ISOLATION, ...mounts, ...start], cwd, env };
-}
+  constructor(policy: SandboxPolicy, step: Step) {
+    this.#policy = policy;
+    this.#step = step;
+    // Each connection to the outside listens to it.
+    setMaxListeners(0, this.#closing.signal);
+  }
 
-/** Whether a path leads through a folder that the agent writes, where a link could point at anything. */
-function leadsThroughWritable(writable: string[]): (path: string) => boolean {
-  const folders = writable.map(realPath);
-  return (path) => {
-    const route = traceRoute(path);
-    const stops = route ? [route.real, ...route.links.map(({ at }) => at)] : [];
-    return stops.some((stop) => folders.some((folder) => isWithin(stop, folder)));
-  };
-}
+  async wrap(command: Command): Promise<Program> {
+    const [policy, folder] = [this.#policy, this.#folder];
+    const { isTrusted, start } = this.#step;
+    const caches = await ensureCaches(policy, isTrusted ? null : policy.cacheLayer);
+    const network = policy.network && (await this.#openNetwork(policy.network, command));
+    const script = this.#renderScript(network);
+    const inside: Command = {
+      ...command,
+      env: { ...command.env, ...network?.env },
+      read: [...(command.read ?? []), ...(network ? [join(folder, "sockets")] : [])],
+      write: [...(command.write ?? []), ...(script ? this.#serviceFiles : [])],
+    };
+    const program = confine(policy, inside, { script, caches });
+    const limiter = policy.limits && (await findLimiter(policy.limits.memory, policy.limits.env));
+    if (start) this.#startTimer = setTimeout(() => hasStartEnded(folder) || this.#overdue.abort(), start.timeoutMs);
+    return limiter ? withLimits(program, limiter, join(folder, "limits")) : program;
+  }
 
-/** Each is mounted by itself, so that the agent cannot swap one for a link. */
-function ensureCaches(cacheDir: string, home: string): { source: string; at: string }[] {
-  return CACHES.map(({ name, inHome }) => {
-    mkdirSync(join(cacheDir, name), { recursive: true, mode: 0o700 });
-    return { source: join(cacheDir, name), at: join(home, inHome) };
-  });
-}
+  /** Ends whatever still runs inside. */
+  close(): StepReport {
+    const [policy, folder] = [this.#policy, this.#folder];
+    clearTimeout(this.#startTimer);
+    this.#closing.abort();
+    killOrphans(policy);
+    try {
+      if (this.#step.isTrusted && policy.network?.learnedFile)
+        saveLearnedHosts(policy.network.learnedFile, [...this.#reached]);
+      const blocked = { refusedHosts: [...this.#refused], limitsHit: readLimitsHit(join(folder, "limits")) };
+      policy.onBlocked(blocked);
+      const startFailure = this.#step.start ? readStartFailure(folder, this.signal.aborted) : null;
+      return { blocked, startFailure, leftRunning: readLeftRunning(folder) };
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
+  }
 
-function notInstalled(): UserError {
-  return new UserError("The sandbox needs bubblewrap, and `bwrap` is not on PATH.", {
-    hint: `${WAYS_OUT} ${APPARMOR_FIX}`,
-  });
+  #openNetwork({ hosts, learnedFile, secrets }: NetworkPolicy, command: Command): Promise<Network> {
+    const sockets = join(this.#folder, "sockets");
+    mkdirSync(sockets);
+    const learned = learnedFile ? readLearnedHosts(learnedFile) : [];
+    return openNetwork(sockets, {
+      access: { listed: [...hosts, ...(command.hosts ?? [])], learned: this.#step.isTrusted ? "any" : learned },
+      env: { ...this.#policy.env, ...command.env },
+      signal: this.#closing.signal,
+      onReached: ({ name }) => this.#reached.add(name),
+      onRefused: (entry) => {
+        // A name is in lower case by now.
+        const holdsSecret = secrets.list().some((secret) => entry.includes(secret.toLowerCase()));
+        if (!holdsSecret && this.#refused.size < MOST_REFUSED_HOSTS) this.#refused.add(entry);
+      },
+    });
+  }
+
+  /** Empty if the command can be started as it is. */
+  #renderScript(network: Network | null): string {
+    const { start, listsLeftRunning } = this.#step;
+    const before = [network?.script, start && renderStart(start.command, this.#folder)].filter(Boolean);
+    // Without a sandbox, /proc would show every process of the machine.
+    if (listsLeftRunning && this.#policy.mode !== "off")
+      return [...before, renderWatchedCommand(this.#folder)].join("\n");
+    return before.length > 0 ? [...before, 'exec "$@"'].join("\n") : "";
+  }
 }

@@ -81,6 +81,11 @@ export function listToolchains(env: Environment, home: string): string[] {
   ];
 }
 
+/** The Node that runs ralph, which need not be on PATH. The network's bridge runs on it inside the sandbox. */
+export function listNodeNeeds(): string[] {
+  return [process.execPath, join(dirname(process.execPath), "../lib")];
+}
+
 /** What an executable needs besides itself: its interpreter, and for a Node program its package and dependencies. */
 export function listCommandNeeds(executable: string, path: string | undefined): string[] {
   const real = realpathSync(executable);

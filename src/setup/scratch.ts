@@ -20,8 +20,8 @@ export async function withScratch<T>(paths: Paths, use: (scratch: Paths, store: 
   try {
     const inner = pathsFor({ HOME: paths.home, XDG_STATE_HOME: folder });
     store = openStore(inner, 0);
-    const real = { state: paths.state, configFile: paths.configFile, claudeLogin: paths.claudeLogin };
-    return await use({ ...inner, ...real }, store);
+    const { state, configFile, claudeLogin, learnedHosts } = paths;
+    return await use({ ...inner, state, configFile, claudeLogin, learnedHosts }, store);
   } finally {
     store?.close();
     await removeFolder(folder);

@@ -48,9 +48,13 @@ export function basicLogin({ username, password }: URL): string | null {
 export function parseProxy(url: URL, env: Environment): URL | null {
   const written = (env.https_proxy || env.HTTPS_PROXY)?.trim();
   if (!written || url.protocol !== "https:" || LOOPBACK.test(url.hostname)) return null;
+  return parseProxyAddress(written, "HTTPS_PROXY");
+}
+
+export function parseProxyAddress(written: string, variable: string): URL {
   const address = written.includes("://") ? written : `http://${written}`;
   // The value is not quoted, as it may hold a password.
   if (!/^https?:/i.test(address) || !URL.canParse(address))
-    throw new Error("HTTPS_PROXY must look like http://proxy.example:3128");
+    throw new Error(`${variable} must look like http://proxy.example:3128`);
   return new URL(address);
 }

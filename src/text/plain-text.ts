@@ -64,3 +64,8 @@ export function renderName(about: { repo: string; number: number | null; title: 
 export function escapeMarkup(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
+
+/** One word for a POSIX shell, whatever it holds. */
+export function quoteForShell(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}

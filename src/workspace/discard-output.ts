@@ -4,7 +4,7 @@ import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/env
 import { gitRunner, splitNul } from "../git/run-git.ts";
 import type { Environment } from "../system/program.ts";
 import { generatedFolder } from "./changes.ts";
-import { REGISTRATION } from "./repository.ts";
+import { CACHE_LAYER, REGISTRATION } from "./repository.ts";
 import { LARGEST_SALVAGED_BYTES } from "./salvage.ts";
 import { removeFolder, statInside } from "./untrusted-files.ts";
 
@@ -14,6 +14,7 @@ import { removeFolder, statInside } from "./untrusted-files.ts";
  */
 export async function discardOutput(dir: string, mirrorDir: string, env: Environment): Promise<void> {
   const [tree, index] = [join(dir, "tree"), `repo.git/${REGISTRATION}/index`];
+  await removeFolder(join(dir, CACHE_LAYER));
   // Without an index, tracked files would look new.
   if (!statInside(dir, "tree")?.isDirectory() || !statInside(dir, index)?.isFile()) return;
   // Opening a sandbox takes space. So git runs unconfined, and gets the mirror's config in place of the agent's.

@@ -1,3 +1,4 @@
+import { quoteForShell } from "../text/plain-text.ts";
 import { inTurn } from "./mirror.ts";
 import type { Workspace } from "./record.ts";
 import { confineGit } from "./repository.ts";
@@ -14,7 +15,7 @@ export async function fetchCommits(
   const variables = Object.entries({ ...env, GIT_PROTOCOL: "version=2" })
     .filter(([name]) => /^(PATH|HOME|GIT_\w+)$/.test(name))
     .map(([name, value]) => `${name}=${value}`);
-  const words = ["env", "-i", ...variables, command, ...args].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+  const words = ["env", "-i", ...variables, command, ...args].map(quoteForShell);
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", `--upload-pack=${words.join(" ")}`];
   await inTurn(mirror, () => mirror.git(["-c", "fetch.fsckObjects=true", "fetch", ...flags, repository, ...refspecs]));
 }

@@ -1,9 +1,10 @@
 import { basename, join } from "node:path";
 import { splitNul } from "../git/run-git.ts";
 import type { Workspace } from "./record.ts";
-import { type Checkout, prepareWorkspace, type RepoRuntime, runStep, type Trial } from "./repo-runtime.ts";
+import type { RepoRuntime } from "./repo-runtime.ts";
 import { workspaceGit } from "./repository.ts";
 import { listDifferences } from "./trees.ts";
+import { type Checkout, type Prepared, prepareWorkspace, type Trial, tryIn } from "./trials.ts";
 import { copyFiles, removeWorkspace } from "./workspace.ts";
 
 const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "vendor", ".bundle", ".yarn"];
@@ -15,7 +16,7 @@ const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "vendor", ".bundle"
 export class KeptWorkspace {
   readonly #repo: RepoRuntime;
   readonly #checkout: Checkout;
-  #kept: { workspace: Workspace; dependencies: string[] } | null = null;
+  #kept: { prepared: Prepared; dependencies: string[] } | null = null;
 
   constructor(repo: RepoRuntime, checkout: Checkout) {
     this.#repo = repo;
@@ -25,13 +26,12 @@ export class KeptWorkspace {
   /** Runs `setup` and then `command` on the first commit. */
   async tryFirst(command: string): Promise<Trial> {
     try {
-      const { workspace, failure: setupFailure } = await prepareWorkspace(this.#repo, this.#checkout);
-      if (setupFailure) return { kind: "not-run", failure: setupFailure };
-      const dependencies = await listDependencyFolders(workspace, Object.keys(this.#repo.config.copy));
-      const failure = await runStep(this.#repo, workspace, this.#checkout.name, command);
-      if (failure) return { kind: "failed", failure };
-      this.#kept = dependencies && { workspace, dependencies };
-      return { kind: "passed" };
+      const prepared = await prepareWorkspace(this.#repo, this.#checkout);
+      const copies = Object.keys(this.#repo.config.copy);
+      const dependencies = prepared.failure ? null : await listDependencyFolders(prepared.workspace, copies);
+      const trial = await tryIn(prepared, this.#repo, this.#checkout.name, command);
+      if (trial.kind === "passed") this.#kept = dependencies && { prepared, dependencies };
+      return trial;
     } finally {
       if (!this.#kept) await this.remove();
     }
@@ -40,7 +40,8 @@ export class KeptWorkspace {
   /** Runs `command` on another commit. Null if the workspace was not kept, or does not suit that commit. `name` names the log. */
   async tryAnother(commit: string, command: string, name: string): Promise<Trial | null> {
     if (!this.#kept) return null;
-    const { workspace, dependencies } = this.#kept;
+    const { prepared, dependencies } = this.#kept;
+    const { workspace } = prepared;
     const git = workspaceGit(workspace, workspace.signal);
     const excludes = dependencies.map((folder) => `--exclude=/${folder.replace(/[\\*?[ ]/g, "\\$&")}`);
     try {
@@ -53,8 +54,7 @@ export class KeptWorkspace {
       await this.remove();
       return null;
     }
-    const failure = await runStep(this.#repo, workspace, name, command);
-    return failure ? { kind: "failed", failure } : { kind: "passed" };
+    return tryIn(prepared, this.#repo, name, command);
   }
 
   remove(): Promise<void> {

@@ -3,14 +3,18 @@ import { join } from "node:path";
 import { configVariables, identityVariables, QUIET_SETTINGS } from "../git/environment.ts";
 import type { Identity } from "../git/installation.ts";
 import { type Git, gitRunner } from "../git/run-git.ts";
+import { confine } from "../sandbox/confine.ts";
+import { gitInSteps } from "../sandbox/git-in-steps.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
-import { openSandbox, type Sandbox } from "../sandbox/sandbox.ts";
 import type { Program } from "../system/program.ts";
 import type { Workspace, WorkspaceOptions, WorkspaceRecord } from "./record.ts";
 import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";
 
 /** Where the private repository keeps the worktree's HEAD and index. git names it after the worktree's folder. */
 export const REGISTRATION = "worktrees/tree";
+
+/** The folder in a workspace that takes its writes to the package caches. */
+export const CACHE_LAYER = "caches";
 
 const LONGEST_CONFIG_BYTES = 1024 * 1024;
 const SETTINGS = configVariables({
@@ -21,10 +25,11 @@ const SETTINGS = configVariables({
 });
 
 /** What all that runs in a workspace gets: setup, the agent, verify, and ralph's own git commands. */
-export function workspacePolicy({ id, policy, tree, repository, gitConfig, mirror }: Workspace): SandboxPolicy {
+export function workspacePolicy({ id, dir, policy, tree, repository, gitConfig, mirror }: Workspace): SandboxPolicy {
   return {
     ...policy,
     id,
+    cacheLayer: join(dir, CACHE_LAYER),
     env: {
       ...policy.env,
       ...pnpmVariables(policy, tree),
@@ -40,21 +45,25 @@ export function workspacePolicy({ id, policy, tree, repository, gitConfig, mirro
   };
 }
 
-/** Runs one step in a sandbox of its own. Nothing that the step started outlives it. */
-export async function inSandbox<T>(workspace: Workspace, step: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-  const sandbox = openSandbox(workspacePolicy(workspace));
-  return step(sandbox).finally(sandbox.close);
-}
-
-/** The program for a git command of ralph's own. Such a command leaves nothing running, so nothing is closed. */
+/** The program for a git command of ralph's own. Such a command leaves nothing running, so it needs no step of its own. */
 export function confineGit(workspace: Workspace, args: string[], env: Record<string, string> = {}): Program {
-  return openSandbox(workspacePolicy(workspace)).wrap({ command: "git", args, cwd: workspace.tree, env });
+  return confine(workspacePolicy(workspace), { command: "git", args, cwd: workspace.tree, env });
 }
 
 /** ralph's own git in the worktree: confined, with no hooks, and deaf to whatever `.git` there now points at. */
 export function workspaceGit(workspace: Workspace, signal?: AbortSignal): Git {
-  const folders = { GIT_DIR: join(workspace.repository, REGISTRATION), GIT_WORK_TREE: workspace.tree };
-  return confinedGit(workspace, folders, signal);
+  return confinedGit(workspace, worktreeFolders(workspace), signal);
+}
+
+/** The same for a command that fetches. `isTrusted` is as for any step. */
+export function fetchingGit(workspace: Workspace, isTrusted: boolean): Git {
+  const env = gitVariables(workspace, worktreeFolders(workspace));
+  return gitInSteps(
+    workspacePolicy(workspace),
+    { isTrusted },
+    { command: "git", cwd: workspace.tree, env },
+    workspace.signal,
+  );
 }
 
 /** The same in the submodule at `path`. */
@@ -68,8 +77,12 @@ export function submoduleGit(workspace: Workspace, path: string): Git {
 export function scratchGit({ dir, policy, signal }: WorkspaceOptions): Git {
   const settings = configVariables({ ...QUIET_SETTINGS, "url.https://github.com/.insteadOf": "git@github.com:" });
   const own = { LC_ALL: "C", ...settings, GIT_DIR: dir, GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };
-  const { wrap } = openSandbox(policy);
-  return gitRunner((args, env) => wrap({ command: "git", args, cwd: dir, env: { ...own, ...env } }), signal);
+  return gitInSteps(
+    { ...policy, cacheLayer: join(dir, CACHE_LAYER) },
+    {},
+    { command: "git", cwd: dir, env: own },
+    signal,
+  );
 }
 
 /** Makes the private repository, which borrows the mirror's objects and knows no remote, and checks out the start. */
@@ -120,8 +133,16 @@ export function renderGitConfig({ name, email }: Identity): string {
   ].join("\n");
 }
 
+function worktreeFolders({ repository, tree }: Workspace): Record<string, string> {
+  return { GIT_DIR: join(repository, REGISTRATION), GIT_WORK_TREE: tree };
+}
+
+function gitVariables({ identity }: Workspace, folders: Record<string, string>): Record<string, string> {
+  return { LC_ALL: "C", ...SETTINGS, ...identityVariables(identity), ...folders };
+}
+
 function confinedGit(workspace: Workspace, folders: Record<string, string>, signal?: AbortSignal): Git {
-  const own = { LC_ALL: "C", ...SETTINGS, ...identityVariables(workspace.identity), ...folders };
+  const own = gitVariables(workspace, folders);
   return gitRunner((args, env) => confineGit(workspace, args, { ...own, ...env }), signal);
 }
 

@@ -1,24 +1,34 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { inSandbox, type Step } from "../sandbox/sandbox.ts";
+import type { Blocked } from "../sandbox/step-report.ts";
 import { startProgram } from "../system/run-program.ts";
 import { type Secrets, withholdSecrets } from "../system/secrets.ts";
 import { tail, terminalText } from "../text/plain-text.ts";
 import type { Workspace } from "./record.ts";
-import { inSandbox } from "./repository.ts";
+import { workspacePolicy } from "./repository.ts";
 
-export interface CommandResult {
+export interface CommandEnding {
   kind: "passed" | "failed" | "timeout" | "aborted";
   exitCode: number | null;
   /** The end of stdout and stderr together, without secrets or terminal escapes. */
   output: string;
+  blocked: Blocked;
 }
 
-interface CommandOptions {
+export interface CommandResult extends CommandEnding {
+  /** The rest is then about the step's `start`, and the command did not run. */
+  hasStartFailed: boolean;
+  leftRunning: string[];
+}
+
+export interface CommandOptions {
   /** A line of shell, written by the owner. */
   command: string;
   env?: Record<string, string>;
   read?: string[];
+  step?: Step;
   timeoutMs: number;
   signal?: AbortSignal;
   /** The output is added to its end. */
@@ -30,10 +40,12 @@ const TAIL_CHARS = 16_000;
 const LONGEST_LOG_CHARS = 20_000_000;
 
 /** Runs setup or verify in the workspace. Nothing that it started is left running. */
-export function runCommand(workspace: Workspace, options: CommandOptions): Promise<CommandResult> {
-  const { command, env, read, timeoutMs, signal, logFile, secrets } = options;
-  return inSandbox(workspace, async ({ wrap }) => {
-    const program = wrap({
+export async function runCommand(workspace: Workspace, options: CommandOptions): Promise<CommandResult> {
+  const { command, env, read, step = {}, timeoutMs, signal, logFile, secrets } = options;
+  const [output, decoder] = [openOutput(logFile, secrets), new StringDecoder()];
+  const add = (chunk: Buffer): void => output.add(decoder.write(chunk));
+  const { result: exit, report } = await inSandbox(workspacePolicy(workspace), step, async (sandbox) => {
+    const program = await sandbox.wrap({
       command: workspace.policy.env.SHELL ?? "/bin/sh",
       // One pipe keeps the two streams in order. CI turns off watch modes and prompts.
       args: ["-c", `exec 2>&1; ${command}`],
@@ -41,13 +53,18 @@ export function runCommand(workspace: Workspace, options: CommandOptions): Promi
       env: { CI: "true", ...env },
       read,
     });
-    const [output, decoder] = [openOutput(logFile, secrets), new StringDecoder()];
-    const add = (chunk: Buffer): void => output.add(decoder.write(chunk));
     const exit = await startProgram(program, { timeoutMs, signal, onStdout: add, onStderr: add }).ended;
     if (exit.kind === "not-started") output.add(`${program.command} ${exit.description}`);
-    const kind = exit.kind === "timeout" || exit.kind === "aborted" ? exit.kind : exit.code === 0 ? "passed" : "failed";
-    return { kind, exitCode: exit.code, output: output.close() };
+    return exit;
+  }).catch((error: unknown) => {
+    output.close();
+    throw error;
   });
+  const { startFailure, blocked, leftRunning } = report;
+  output.add(startFailure?.output ?? "");
+  const kind = exit.kind === "timeout" || exit.kind === "aborted" ? exit.kind : exit.code === 0 ? "passed" : "failed";
+  const hasStartFailed = startFailure !== null;
+  return { kind, exitCode: exit.code, output: output.close(), blocked, hasStartFailed, leftRunning };
 }
 
 /** Redacts output on its way to the log, and keeps only its end in memory. */

@@ -5,6 +5,7 @@ import { UserError } from "../system/user-error.ts";
 import { type FileChange, readStatus } from "./changes.ts";
 import { mergeBase } from "./history.ts";
 import type { Workspace } from "./record.ts";
+import { fetchingGit } from "./repository.ts";
 import { listDifferences, POINTER_MODE } from "./trees.ts";
 import { ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
 
@@ -14,11 +15,16 @@ import { ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
 /** One that the branch itself made unfetchable stays empty, so that the agent can mend it. */
 export async function checkOutSubmodules(workspace: Workspace, git: Git): Promise<void> {
   const { mirror, tree, start, base } = workspace;
-  if (!statInside(tree, ".gitmodules") || !(await update(git))) return;
+  if (!statInside(tree, ".gitmodules")) return;
   const fork = (await mergeBase(mirror, start, base.sha)) ?? base.sha;
-  const changed = new Set((await listDifferences(mirror.git, fork, start)).map(({ to }) => to.path));
+  const differences = await listDifferences(mirror.git, fork, start);
+  const changed = new Set(differences.map(({ to }) => to.path));
+  const touchesSubmodules = differences.some(({ to }) => to.path === ".gitmodules" || to.mode === POINTER_MODE);
+  // Otherwise the agent has chosen what is fetched, or from where.
+  const fetching = fetchingGit(workspace, !touchesSubmodules);
+  if (!(await update(fetching))) return;
   for (const path of await listSubmodules(git)) {
-    const error = await update(git, path);
+    const error = await update(fetching, path);
     if (!error) continue;
     if (!changed.has(path) && !changed.has(".gitmodules")) throw cannotFetch(error);
     await empty(tree, path);
@@ -39,14 +45,15 @@ export async function removeDroppedSubmodules(
 }
 
 /** Call after a merge, with what it changed. git moves the pointers, and leaves the checkouts behind. */
-export async function followMerge({ tree }: Workspace, git: Git, changes: FileChange[]): Promise<void> {
+export async function followMerge(workspace: Workspace, git: Git, changes: FileChange[]): Promise<void> {
+  const { tree } = workspace;
   const moved = changes.filter(({ nested, conflict, deleted }) => nested && !conflict && !deleted);
   if (moved.length === 0) return;
   // git cannot read a .gitmodules that is in conflict.
   if (!changes.some(({ path, conflict }) => conflict && path === ".gitmodules")) {
     await git(["submodule", "--quiet", "sync", "--recursive"], { accept: [1, 128] });
     for (const { path } of moved) {
-      const error = await update(git, path);
+      const error = await update(fetchingGit(workspace, false), path);
       if (error) throw cannotFetch(error);
     }
   }

@@ -37,6 +37,7 @@ function makeBench(root: string, model: ScriptedModel) {
         model: agent.model,
         budgetUsd: agent.budget_usd,
         effort: null,
+        checkout: cwd,
         folders: { read: [], write: [] },
       });
       const [args, whole] = [[...command.args, ...extraArgs], { ...env, ...command.env, ...variables }];

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { explainDenials } from "../../src/agent/claude/denials.ts";
-import { confirmPermissions, loadPermissions } from "../../src/agent/claude/permissions.ts";
+import { confirmPermissions, loadPermissions, permissionsFor } from "../../src/agent/claude/permissions.ts";
+import { findProtectedFolder } from "../../src/agent/claude/protected-paths.ts";
 import { REAL_CLAUDE } from "../support/model/model.ts";
 import { bash, say } from "../support/model/turns.ts";
 import { defaults, test } from "./fixture.ts";
@@ -13,7 +14,7 @@ const load = (bench, text, extra = {}) =>
   loadPermissions({ ...defaults.agent, permissions: bench.file("rules.json", text), ...extra });
 const confirm = (bench, permissions) => confirmPermissions({ claude: REAL_CLAUDE, permissions, env: bench.env });
 const rulesFor = (input, permissions = shipped, tool = "Bash") =>
-  explainDenials([{ tool, input }], permissions).map(({ rule }) => rule);
+  explainDenials([{ tool, input }], permissions, "/work").map(({ rule }) => rule);
 
 test("the owner's file may have a BOM and CRLF, and the config's rules are added", ({ bench }) => {
   const text = '\ufeff{\r\n"permissions": {"deny": ["WebFetch"]}\r\n}';
@@ -95,8 +96,31 @@ test.for([
 
 test("one missing rule is named once, and files get none", () => {
   const denials = ["tool run a", "tool run b"].map((input) => ({ tool: "Bash", input }));
-  expect(explainDenials(denials, shipped)).toEqual([{ command: "tool run a", rule: "Bash(tool run:*)" }]);
+  expect(explainDenials(denials, shipped, "/work")).toEqual([{ command: "tool run a", rule: "Bash(tool run:*)" }]);
   expect(rulesFor("/etc/hosts", shipped, "Write")).toEqual([null]);
+});
+
+test.for([
+  ["Write", "/work/.husky/pre-commit", [".husky/pre-commit"]],
+  ["Edit", ".vscode/settings.json", [".vscode/settings.json"]],
+  ["Write", "/elsewhere/.npmrc", []],
+  ["Bash", "mkdir -p .husky && cat > '.husky/pre-push' <<E\necho > .idea/x\nE", [".husky/pre-push"]],
+  ["Bash", "sed -i s/a/b/ web/.npmrc; cp .cargo/config.toml copy.toml", ["web/.npmrc"]],
+  ["Bash", "echo > ~/.npmrc", []],
+  ["Bash", "git push > .claude/log", []],
+])("a denied %s of %j leaves %j unwritten", ([tool, input, files]) => {
+  const explained = explainDenials([{ tool, input }], permissionsFor(shipped, true), "/work");
+  expect(explained.flatMap(({ file }) => file ?? [])).toEqual(files);
+});
+
+test.for([
+  ["/home/a/.claude/state/ralph", "/home/a/.claude"],
+  ["/home/a/.Claude", "/home/a/.Claude"],
+  ["/home/a/.config/git/tools", "/home/a/.config/git"],
+  ["/home/a/app/.claude/worktrees/fix", null],
+  ["/home/a/.claudette/app.git/.config", null],
+])("the protected folder on %s is %s", ([path, folder]) => {
+  expect(findProtectedFolder(path)).toBe(folder);
 });
 
 test("whatever the command, a suggested rule is one that the config accepts", () => {

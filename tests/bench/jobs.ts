@@ -23,9 +23,10 @@ for n in $(seq ${ISSUES}); do
 done`;
 
 /** The whole run, with its start-up, review plan and digest, divided among its issues. */
-export const ownTime = () =>
+export const ownTime = (network, target) => () =>
   onStage(
     async ({ owner, ralph, github, dir }) => {
+      ralph.configure({ sandbox: { network } });
       const cwd = join(dir, "plain");
       mkdirSync(cwd);
       const names = Object.fromEntries(
@@ -50,7 +51,7 @@ export const ownTime = () =>
         await checkPulls(owner, [APP], ISSUES);
         theirs.push(await time(() => run("bash", ["-c", BASELINE], { cwd, env: { ...options.env, ROUND: round } })));
       }
-      return ratio(median(ours) / ISSUES, median(theirs) / ISSUES, 2);
+      return ratio(median(ours) / ISSUES, median(theirs) / ISSUES, target);
     },
     { files: FILES },
   );

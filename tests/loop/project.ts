@@ -55,7 +55,7 @@ function makeProject(root: string, model: ScriptedModel) {
 
   /** Runs a loop in this process, on a clock that jumps over every wait. `person` makes it attended. */
   async function loop({ prompt = "Do the work.", file = null, person = null, onWait = () => {}, ...rest } = {}) {
-    const { sandbox = null, agent = {}, ...changes } = rest;
+    const { sandbox = null, agent = {}, settings = {}, ...changes } = rest;
     const source = file ? { kind: "file", path: join(cwd, file) } : { kind: "text", text: prompt };
     const options = { ...DEFAULTS, source, ...changes };
     let skipped = 0;
@@ -66,7 +66,7 @@ function makeProject(root: string, model: ScriptedModel) {
         onWait();
       },
     };
-    const config = resolveConfig({ agent }, { file: null, timezone: "UTC", expand: (path) => path });
+    const config = resolveConfig({ agent, ...settings }, { file: null, timezone: "UTC", expand: (path) => path });
     const host = { cwd, env, config, clock, secrets: new Secrets() };
     const controls = new Controls(person !== null);
     const events = [];

@@ -1,7 +1,10 @@
-import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect } from "vitest";
+import { parseHost } from "../../src/config/hosts.ts";
 import { findSandbox } from "../../src/sandbox/find-sandbox.ts";
+import { findProgram } from "../../src/system/program.ts";
+import { mockHost } from "../support/mock-host.ts";
 import { bash, together, write } from "../support/model/turns.ts";
 import { done, test } from "./project.ts";
 
@@ -21,6 +24,33 @@ test("in bubblewrap the agent, verify and git's hooks see the checkout and not t
   expect(model.sessions[0].toolResults.at(-1).text).toMatch(/No such file[\s\S]*Read-only/);
   expect(project.git("log", "-1", "--format=%an %s")).toBe("owner Add a.txt");
   expect(existsSync(join(project.home, "from-hook"))).toBe(false);
+});
+
+test("in bubblewrap a loop has the whole shell, and follows sandbox.network", async ({ project, model }) => {
+  project.useRealClaude();
+  const [listed, other] = [await mockHost(), await mockHost("127.0.0.2")];
+  const curl = `${findProgram("curl", process.env.PATH)} -sS`;
+  model.queue(bash(`for url in ${listed.url} ${other.url}; do ${curl} $url; done`), done());
+
+  const settings = { sandbox: { network: "listed", hosts: [parseHost(listed.name)] } };
+  const verify = `! ${curl} -f ${other.url}`;
+  const { outcome, warnings } = await project.loop({ sandbox: { kind: "bubblewrap" }, settings, verify });
+
+  expect(model.sessions[0].toolResults[0].text).toMatch(/^mock-answerRefused by ralph's sandbox/);
+  expect([outcome.kind, other.connections]).toEqual(["completed", 0]);
+  expect(warnings).toEqual([expect.stringContaining(`hosts: [${other.name}]`)]);
+});
+
+test("a checkout below ~/.claude, where every write would be denied, is refused up front", async ({
+  project,
+  model,
+}) => {
+  const moved = join(project.home, ".claude/skills");
+  mkdirSync(dirname(moved));
+  renameSync(project.cwd, moved);
+  symlinkSync(moved, project.cwd);
+  const { code, stderr } = await project.ralph("Do the work");
+  expect([code, stderr, model.sessions]).toEqual([2, expect.stringMatching(/refuses every write.*--worktree/s), []]);
 });
 
 test("without bubblewrap, Docker's sbx runs the agent", async ({ project, model }) => {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { findLimiter, MOST_TASKS } from "../../src/sandbox/limits.ts";
 import { findProgram } from "../../src/system/program.ts";
 import { createWorld } from "../workspace/world.ts";
 
@@ -50,6 +51,31 @@ function rustProject(world) {
   return { setup: "cargo build --offline", verify: "cargo test --offline" };
 }
 
+// With an open network these share the machine's ports, so they keep off the usual ones.
+function redisProject(world) {
+  world.commit({ "README.md": "\n" });
+  return {
+    setup: "true",
+    start:
+      "redis-server --port 16379 --bind 127.0.0.1 --dir /tmp --daemonize yes && until redis-cli -p 16379 ping; do sleep 0.1; done",
+    verify: 'test "$(redis-cli -p 16379 incrby sum 42)" = 42 && redis-server --version',
+  };
+}
+
+function postgresProject(world) {
+  world.commit({ "README.md": "\n" });
+  return {
+    setup: "true",
+    start:
+      'cd "$(pg_config --bindir)" && ./initdb -D /tmp/db -A trust && ./pg_ctl -D /tmp/db -o "-k /tmp -p 15432" -w start',
+    verify: "psql -h 127.0.0.1 -p 15432 -Atc 'select version()' postgres",
+  };
+}
+
+const THREADS = `import threading, time
+threading.stack_size(65536)
+for _ in range(${MOST_TASKS + 100}): threading.Thread(target=time.sleep, args=[600], daemon=True).start()`;
+
 // The scratch HOME has no toolchains, so the sandbox is told where the real ones are.
 const variables = Object.fromEntries(
   Object.entries({ PYENV_ROOT: ".pyenv", RUSTUP_HOME: ".rustup" })
@@ -61,20 +87,60 @@ for (const [needs, create] of Object.entries({
   chromium: browserProject,
   python3: pythonProject,
   cargo: rustProject,
+  "redis-server": redisProject,
+  pg_config: postgresProject,
 })) {
   const program = findProgram(needs, process.env.PATH);
-  if (!program) {
-    console.log(`skipped  ${needs} is not on PATH`);
-    continue;
-  }
+  if (!program) console.log(`skipped  ${needs} is not on PATH`);
+  else if (create === postgresProject && process.getuid() === 0)
+    console.log("skipped  PostgreSQL does not run as root");
+  else for (const network of ["open", "listed"]) await checkProject(`${program}, network ${network}`, create, network);
+}
+await checkLimits();
+
+async function checkProject(name, create, network) {
   const world = await createWorld(null);
   try {
-    const { setup, verify } = create(world);
-    const workspace = await world.workspace({ variables });
+    const { setup, start, verify } = create(world);
+    const workspace = await world.workspace({ variables, network });
     const prepared = await world.run(workspace, setup);
-    const { kind, output } = prepared.kind === "passed" ? await world.run(workspace, verify) : prepared;
-    console.log(`${kind}   ${program}: ${kind === "passed" ? output.trim().split("\n").at(-1) : output}`);
+    const step = { start: start && { command: start, timeoutMs: 60_000 } };
+    const { kind, output } = prepared.kind === "passed" ? await world.run(workspace, verify, { step }) : prepared;
+    console.log(`${kind}   ${name}: ${kind === "passed" ? output.trim().split("\n").at(-1) : output}`);
     if (kind !== "passed") process.exitCode = 1;
+  } finally {
+    await world.remove();
+  }
+}
+
+async function checkLimits() {
+  const limiter = await findLimiter("200M", process.env);
+  if (limiter.kind === "unavailable") return console.log(`skipped  the limits: ${limiter.reason}`);
+  const world = await createWorld();
+  try {
+    const workspace = await world.workspace({
+      memory: "200M",
+      variables: { XDG_RUNTIME_DIR: process.env.XDG_RUNTIME_DIR },
+    });
+    const roomy = await world.workspace({
+      name: "2",
+      memory: "off",
+      variables: { XDG_RUNTIME_DIR: process.env.XDG_RUNTIME_DIR },
+    });
+    for (const [name, place, command, limits] of [
+      ["an ordinary command", workspace, 'word=set; test "$word" = set -a -z "$XDG_RUNTIME_DIR"', []],
+      ["a leak", workspace, "head -c 400M /dev/zero | tail", ["memory"]],
+      ["a full /tmp", workspace, "head -c 400M /dev/zero >/tmp/big", ["memory"]],
+      // Threads count as processes do, and cost far less. It ends by itself a little past the limit.
+      ["endless threads", roomy, `python3 -c '${THREADS}'`, ["tasks"]],
+    ]) {
+      const { kind, blocked } = await world.run(place, command, { timeoutMs: 600_000 });
+      const isRight = String(blocked.limitsHit) === String(limits) && (kind === "passed") === (limits.length === 0);
+      console.log(
+        `${isRight ? "passed" : "failed"}   limits, ${name}: it ${kind}, and hit ${blocked.limitsHit[0] ?? "none"}`,
+      );
+      if (!isRight) process.exitCode = 1;
+    }
   } finally {
     await world.remove();
   }

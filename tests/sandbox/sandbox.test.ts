@@ -4,7 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { openSandbox, probeSandbox } from "../../src/sandbox/sandbox.ts";
+import { confine, probeSandbox } from "../../src/sandbox/confine.ts";
+import { inSandbox } from "../../src/sandbox/sandbox.ts";
 import { workspacePolicy } from "../../src/workspace/repository.ts";
 import { testWorld } from "../workspace/fixture.ts";
 import { TOKEN, write } from "../workspace/world.ts";
@@ -34,8 +35,7 @@ test.for([
   expect(output.split("dummy-secret").length - 1).toBe(readable);
 });
 
-const confine = (workspace, command) =>
-  openSandbox(workspacePolicy(workspace)).wrap({ ...command, cwd: workspace.tree });
+const confineIn = (workspace, command) => confine(workspacePolicy(workspace), { ...command, cwd: workspace.tree });
 
 test("only the checkout and what the owner added can be written, and ralph's state stays hidden inside it", async () => {
   const world = await testWorld();
@@ -59,7 +59,7 @@ test("the command is visible through links and with its npm package, and a login
   world.shell(world.home, "mkdir links; ln -s tools current; ln -s ../current/node_modules/agent/cli.js links/agent");
   const workspace = await world.workspace();
   const login = join(world.home, ".claude/login");
-  const program = confine(workspace, { command: join(world.home, "links/agent"), args: [login], write: [login] });
+  const program = confineIn(workspace, { command: join(world.home, "links/agent"), args: [login], write: [login] });
   expect(start(program)).toMatchObject({ status: 0, stderr: "" });
   expect(readFileSync(login, "utf8")).toBe("new");
   await world.does(workspace, "test ! -e ~/.claude; test ! -e ~/tools");
@@ -69,8 +69,10 @@ test("a link left in the cache or the checkout makes nothing else visible", asyn
   const world = await testWorld();
   write(world.home, { "private/tool": "#!/bin/sh\necho dummy-secret\n" }, 0o755);
   const first = await world.workspace();
-  await world.does(first, "ln -s ~/private ~/.cache/ms-playwright; ln -s ~/private/tool tool");
-  expect(start(confine(first, { command: "./tool", args: [] }))).toMatchObject({ status: 1, stdout: "" });
+  await world.does(first, "ln -s ~/private ~/.cache/ms-playwright; ln -s ~/private/tool tool", {
+    step: { isTrusted: true },
+  });
+  expect(start(confineIn(first, { command: "./tool", args: [] }))).toMatchObject({ status: 1, stdout: "" });
   write(world.home, { ".cache/ms-playwright/chromium": "" });
   expect(await world.does(await world.workspace(), "ls ~/.cache/ms-playwright; ls ~")).toBe("chromium\ngo");
 });
@@ -79,8 +81,10 @@ test("an ordinary checkout can be confined, also with a HOME that is a link", as
   const world = await testWorld();
   world.shell(world.root, "mv home real-home; ln -s real-home home; touch home/private");
   const script = "git log --format=%s; touch ~/.cache/kept new; test ! -e ~/private";
-  const program = openSandbox(world.sandboxWith()).wrap({ cwd: world.origin, command: "sh", args: ["-ec", script] });
-  expect(start(program)).toMatchObject({ status: 0, stdout: "Start\n" });
+  const { result } = await inSandbox(world.sandboxWith(), {}, (sandbox) =>
+    sandbox.wrap({ cwd: world.origin, command: "sh", args: ["-ec", script] }).then(start),
+  );
+  expect(result).toMatchObject({ status: 0, stdout: "Start\n" });
   expect([join(world.origin, "new"), join(world.cacheDir, "xdg/kept")].map(existsSync)).toEqual([true, true]);
 });
 
@@ -146,7 +150,7 @@ test("npm installs from a private registry, whose token reaches setup alone and 
   const { server, setup } = await privateNpmProject(world);
   onTestFinished(() => void server.close());
   const workspace = await world.workspace();
-  await world.does(workspace, "npm ci", setup);
+  await world.does(workspace, "npm ci", { ...setup, step: { isTrusted: true } });
   expect(await world.does(workspace, 'test ! -e ~/.npmrc; test -z "$NPM_TOKEN"; npm test')).toMatch(/42$/);
   expect(world.shell(world.cacheDir, `ls npm; grep -rl ${REGISTRY_TOKEN} . || true`)).toMatch(/^content-v2\n[^/]*$/);
 });

@@ -19,7 +19,11 @@ test("a sound set-up passes, with nothing written and no model called", async ({
 
   const checks = await consultDoctor(ralph, 0, "--deep");
 
-  expect(Object.values(checks).filter(({ status }) => status !== "ok")).toMatchObject([{ name: "Units" }]);
+  expect(Object.values(checks).filter(({ status }) => status !== "ok")).toMatchObject([
+    { name: "Units" },
+    { name: "Network", fix: expect.stringContaining("network: listed") },
+    { name: "Limits", detail: expect.stringMatching(/no limit.*no systemd user manager/) },
+  ]);
   expect(checks).toMatchObject({
     "Claude login": saying("ok", "ralph's own"),
     Usage: saying("ok", "week 20%, 5 hours 10%"),

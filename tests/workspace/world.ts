@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { defaultConfig } from "../../src/config/config.ts";
+import { parseHost } from "../../src/config/hosts.ts";
 import { pathsFor } from "../../src/config/paths.ts";
 import { sandboxPolicy } from "../../src/sandbox/policy.ts";
 import { Secrets } from "../../src/system/secrets.ts";
@@ -51,11 +53,31 @@ export async function createWorld(files = { "a.txt": "one\n" }) {
   const remote = { url: origin, auth: { kind: "token", token: TOKEN } };
   const mirror = await openMirror({ dir: join(paths.mirrors, "app.git"), remote, env });
   const cacheDir = join(paths.packageCaches, "app");
-  const sandboxWith = ({ mode = "required", read = [], write = [], hide = [], variables = {} } = {}) =>
-    sandboxPolicy({ config: { mode, read, write }, env: { ...env, ...variables }, paths, cacheDir, hide });
+  const learnedFile = join(paths.learnedHosts, "app.txt");
+  /** `settings` are those under `sandbox` in a config, with each host as it is written there. */
+  const sandboxWith = ({ hide = [], variables = {}, hosts = [], ...settings } = {}) =>
+    sandboxPolicy({
+      config: { ...defaultConfig().sandbox, ...settings, hosts: hosts.map(parseHost) },
+      ...{ env: { ...env, ...variables }, paths, cacheDir, hide, secrets, learnedFile },
+    });
 
   return {
-    ...{ root, home, origin, env, paths, secrets, mirror, main, cacheDir, shell, owner, commit, sandboxWith },
+    ...{
+      root,
+      home,
+      origin,
+      env,
+      paths,
+      secrets,
+      mirror,
+      main,
+      cacheDir,
+      learnedFile,
+      shell,
+      owner,
+      commit,
+      sandboxWith,
+    },
     inMirror: (script) => shell(mirror.dir, script),
     filesAt: (sha) => shell(mirror.dir, `git -c core.quotePath=false ls-tree -r --name-only ${sha}`).split("\n"),
     /** Copies all of the owner's commits into the mirror, as work that the remote is not known to have. */

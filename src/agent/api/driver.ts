@@ -2,7 +2,7 @@ import type * as z from "zod";
 import type { AgentConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
-import type { Command } from "../../sandbox/sandbox.ts";
+import type { Command } from "../../sandbox/confine.ts";
 import type { Environment, Program } from "../../system/program.ts";
 import type { Denial, ExplainedDenial, SessionEvent, SessionResult } from "./session.ts";
 import type { UsageReader } from "./usage.ts";
@@ -22,6 +22,8 @@ export interface Driver {
   /** The result of a session that ended just before ralph was killed. Null if it did not get as far as a result. */
   readFinishedSession(transcript: string): Promise<SessionResult | null>;
   parseTranscriptLine(line: string): SessionEvent[];
+  /** The folder on this path below which the agent refuses to write, or null. */
+  findProtectedFolder(path: string): string | null;
 }
 
 /** The agent, as one set of `agent` settings has it. */
@@ -41,7 +43,7 @@ export interface Agent {
   runUnattended(request: UnattendedRequest): Promise<SessionResult>;
   /** A loop's session, with the person's own settings. */
   runForPerson(request: PersonalRequest): Promise<SessionResult>;
-  explainDenials(denials: Denial[]): ExplainedDenial[];
+  explainDenials(denials: Denial[], session: { checkout: string; isConfined: boolean }): ExplainedDenial[];
   readUsage: UsageReader;
   /** Whether paid extra usage is switched on. Null if the login cannot tell. */
   readExtraUsage(signal: AbortSignal): Promise<boolean | null>;
@@ -69,12 +71,18 @@ interface SessionRequest {
   /** The file that the session is written to, or null for none. */
   transcript: string | null;
   /** Turns the agent's command into the program to start, as a sandbox does. */
-  wrap(command: Omit<Command, "cwd">): Program;
+  wrap(command: Omit<Command, "cwd">): Promise<Program>;
+  /** `wrap` is ralph's sandbox. With the shipped permissions, the agent then gets the whole shell. */
+  isConfined: boolean;
+  /** Only listed hosts can be reached. */
+  isNetworkClosed: boolean;
   signal: AbortSignal;
   onEvent(event: SessionEvent): void;
 }
 
 export interface UnattendedRequest extends SessionRequest {
+  /** The folder in which `wrap` starts it. */
+  checkout: string;
   abilities: readonly Ability[];
   reportSchema: z.ZodType;
   effort: AgentConfig["effort"];
@@ -89,7 +97,5 @@ export interface PersonalRequest extends SessionRequest {
   budgetUsd: number | null;
   /** Only the deny list holds. */
   skipsPermissions: boolean;
-  /** `wrap` is ralph's sandbox, so the agent gets only what it needs of the person's environment and files. */
-  isConfined: boolean;
   allowExtraUsage: boolean;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LIMITS } from "../../sandbox/limits.ts";
 import type { Reading, UsageWindow } from "./usage.ts";
 
 export interface RateLimitEvent {
@@ -33,6 +34,8 @@ const endingSchema = z.discriminatedUnion("kind", [
     message: z.string(),
   }),
   z.object({ kind: z.enum(["not-started", "crashed"]), message: z.string() }),
+  // It died after its sandbox had reached a limit.
+  z.object({ kind: z.literal("limit"), limit: z.enum(LIMITS) }),
 ]);
 export type SessionEnding = z.infer<typeof endingSchema>;
 
@@ -54,8 +57,24 @@ export const sessionResultSchema = z.object({
 export type SessionResult = z.infer<typeof sessionResultSchema>;
 export type Denial = SessionResult["denials"][number];
 
+/** The result of a session in which the agent said nothing. */
+export function silentResult(ending: SessionEnding): SessionResult {
+  return {
+    ending,
+    costUsd: 0,
+    durationMs: 0,
+    replied: false,
+    model: null,
+    finalText: "",
+    structured: null,
+    denials: [],
+  };
+}
+
 export const explainedDenialSchema = z.object({
   command: z.string(),
+  /** Set for a refused write to a file in the checkout, to its path there. */
+  file: z.string().optional(),
   /** The rule to add to `agent.allow`, or null if none should be added, or none would help. */
   rule: z.string().nullable(),
 });

@@ -1,7 +1,10 @@
+import { relative, resolve } from "node:path";
+import { realPath } from "../../sandbox/policy.ts";
 import type { Denial, ExplainedDenial } from "../api/session.ts";
-import { isAssignment, parseCommands } from "./parse-commands.ts";
+import { isAssignment, parseCommands, parseWrittenFiles } from "./parse-commands.ts";
 import { coversCommand, parseRule, type Rule } from "./parse-rule.ts";
 import type { Permissions } from "./permissions.ts";
+import { isProtectedFile } from "./protected-paths.ts";
 
 /** What ralph does itself. The agent has no credential for it, whatever the deny list says. */
 const RALPHS_OWN = /^(\S*\/)?(gh( |$)|git( -[cC] \S+| --\S+)* (push|send-pack)( |$))/;
@@ -9,19 +12,41 @@ const RALPHS_OWN = /^(\S*\/)?(gh( |$)|git( -[cC] \S+| --\S+)* (push|send-pack)( 
 const RUNS_ANYTHING = /^(\S*\/)?(sudo|doas|su|source|\.|eval|exec|env|xargs|command|(ba|z|da)?sh)$/;
 const LONGEST_COMMAND = 20_000;
 
-/** One entry for each rule that is missing, and one for each denied command that has no rule to offer. */
-export function explainDenials(denials: Denial[], permissions: Pick<Permissions, "allow" | "deny">): ExplainedDenial[] {
+const WRITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
+
+/** One entry for each file that was not written, then for each rule that is missing, and for each denied command that has no rule to offer. */
+export function explainDenials(
+  denials: Denial[],
+  permissions: Pick<Permissions, "allow" | "deny">,
+  checkout: string,
+): ExplainedDenial[] {
   if (denials.length === 0) return [];
   const [allow, deny] = [parseRules(permissions.allow), parseRules(permissions.deny)];
   const explained = new Map<string, ExplainedDenial>();
+  const files = new Set<string>();
   for (const { tool, input } of denials) {
     const command = tool === "Bash" ? input : `${tool} ${input}`.trim();
     const rules = tool === "Bash" ? commandRules(input, allow, deny) : toolRules({ tool, input }, deny);
-    for (const rule of rules.length > 0 ? rules : [null]) {
+    const unwritten = rules.length > 0 ? [] : listUnwritten({ tool, input }, checkout, deny);
+    for (const file of unwritten) files.add(file);
+    for (const rule of rules.length + unwritten.length > 0 ? rules : [null]) {
       if (!explained.has(rule ?? command)) explained.set(rule ?? command, { command, rule });
     }
   }
-  return [...explained.values()];
+  return [...[...files].map((file) => ({ command: `Write ${file}`, rule: null, file })), ...explained.values()];
+}
+
+/** The files in the checkout that a denied call would have written. For a shell command, those that Claude Code protects. */
+function listUnwritten({ tool, input }: Denial, checkout: string, deny: Rule[]): string[] {
+  const inCheckout = (path: string): string[] =>
+    [checkout, realPath(checkout)]
+      .map((folder) => relative(folder, resolve(folder, path)))
+      .filter((inside) => inside && !/^(\.\.\/|~|\$)/.test(inside))
+      .slice(0, 1);
+  if (WRITING_TOOLS.includes(tool)) return inCheckout(input);
+  const line = input.slice(0, LONGEST_COMMAND);
+  if (tool !== "Bash" || parseCommands(line).some((words) => isForbidden(words, deny))) return [];
+  return parseWrittenFiles(line).flatMap(inCheckout).filter(isProtectedFile);
 }
 
 function commandRules(line: string, allow: Rule[], deny: Rule[]): string[] {
@@ -54,7 +79,7 @@ function stemOf([name = "", next = ""]: string[]): string | null {
 
 /** Files outside the checkout get no rule: the sandbox hides them anyway. */
 function toolRules({ tool, input }: Denial, deny: Rule[]): string[] {
-  if (["Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep"].includes(tool)) return [];
+  if (["Read", "Glob", "Grep", ...WRITING_TOOLS].includes(tool)) return [];
   const host = tool === "WebFetch" && URL.canParse(input) ? new URL(input).hostname : null;
   const rule = host ? `WebFetch(domain:${host})` : tool;
   const forbidden = deny.some(

@@ -7,12 +7,20 @@ import { explainDenials } from "./denials.ts";
 import { type ClaudeSetup, personalCommand, unattendedCommand } from "./invocation.ts";
 import { checkClaudeVersion, locateClaude, readClaudeVersion } from "./locate.ts";
 import { findLogin, findPersonsLogin, loginSecrets, signIn } from "./login.ts";
-import { confirmPermissions, loadPermissions } from "./permissions.ts";
+import { confirmPermissions, loadPermissions, permissionsFor } from "./permissions.ts";
+import { findProtectedFolder } from "./protected-paths.ts";
 import { runSession } from "./session.ts";
 import { parseTranscriptLine, readFinishedSession } from "./transcript.ts";
 import { readExtraUsage, readUsage } from "./usage.ts";
 
-export const claudeCode: Driver = { load, findLogin, signIn, readFinishedSession, parseTranscriptLine };
+export const claudeCode: Driver = {
+  load,
+  findLogin,
+  signIn,
+  readFinishedSession,
+  parseTranscriptLine,
+  findProtectedFolder,
+};
 
 function load(config: AgentConfig, { paths, env, secrets, now }: AgentContext, user: "ralph" | "person"): Agent {
   const claude = locateClaude(config.command, env);
@@ -34,18 +42,19 @@ function load(config: AgentConfig, { paths, env, secrets, now }: AgentContext, u
     },
     checkPermissions: (signal) => confirmPermissions({ ...setup, signal }),
     async runUnattended(request) {
-      const program = request.wrap(unattendedCommand(setup, request));
+      const program = await request.wrap(unattendedCommand(setup, request));
       // Claude Code may renew its tokens before the session, and during it.
       secrets.add(...listSecrets());
       const result = await runSession({ ...request, program, secrets, allowApiKey: config.billing === "api" });
       secrets.add(...listSecrets());
       return result;
     },
-    runForPerson(request) {
-      const program = request.wrap(personalCommand(setup, request, paths.home));
+    async runForPerson(request) {
+      const program = await request.wrap(personalCommand(setup, request, paths.home));
       return runSession({ ...request, program, secrets, allowApiKey: true });
     },
-    explainDenials: (denials) => explainDenials(denials, setup.permissions),
+    explainDenials: (denials, { checkout, isConfined }) =>
+      explainDenials(denials, permissionsFor(setup.permissions, isConfined), checkout),
     readUsage: (signal) => readUsage(setup, now, signal),
     readExtraUsage: (signal) => readExtraUsage(setup, signal),
   };

@@ -1,10 +1,17 @@
 import { join } from "node:path";
 import * as z from "zod";
 import type { AgentConfig } from "../../config/config.ts";
-import type { Command } from "../../sandbox/sandbox.ts";
+import { hostOfUrl } from "../../config/hosts.ts";
+import type { Command } from "../../sandbox/confine.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
 import type { Ability, AgentLogin, PersonalRequest, UnattendedRequest } from "../api/driver.ts";
-import { type Permissions, permissionArgs, skippingArgs } from "./permissions.ts";
+import {
+  type Permissions,
+  permissionArgs,
+  permissionsFor,
+  skippingArgs,
+  withoutOuterInstructions,
+} from "./permissions.ts";
 import { STREAM_ARGS } from "./protocol.ts";
 
 /** Claude Code, and all that it is started with under one set of `agent` settings. */
@@ -48,18 +55,23 @@ const PASSED_ON = [
   "DO_NOT_TRACK",
 ];
 
+/** The model, and the renewal of a login. */
+const OWN_URLS = ["https://api.anthropic.com", "https://platform.claude.com"];
+const BASE_URL = /^ANTHROPIC_(\w+_)?BASE_URL$/;
+
 /** Each of these beats the subscription login without a word. */
 const BILLED_ELSEWHERE = /^(ANTHROPIC_(\w+_)?(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))$/;
 
 export function unattendedCommand(
   { claude, config, login, permissions, env }: ClaudeSetup,
-  { abilities, reportSchema, model, effort, budgetUsd, folders }: Omit<UnattendedRequest, "wrap">,
+  request: Omit<UnattendedRequest, "wrap">,
 ): Omit<Command, "cwd"> {
+  const { abilities, reportSchema, model, effort, budgetUsd, folders, checkout, isConfined } = request;
   // An MCP server may change things, so a read-only session gets none.
   const mcpConfig = abilities.includes("edit") ? config.mcp_config : null;
   const args = [
     ...STREAM_ARGS,
-    ...permissionArgs(permissions),
+    ...permissionArgs(withoutOuterInstructions(permissionsFor(permissions, isConfined), checkout)),
     ...["--setting-sources", "project"],
     "--strict-mcp-config",
     // Sessions would pile up in ralph's own login folder, where the agents of other repos could read them.
@@ -78,7 +90,7 @@ export function unattendedCommand(
   return {
     command: claude,
     args,
-    env: agentEnvironment({ host: env, agent: config, login }),
+    ...withNetwork(agentEnvironment({ host: env, agent: config, login }), request.isNetworkClosed),
     read,
     write: [...login.write, ...folders.write],
   };
@@ -86,12 +98,12 @@ export function unattendedCommand(
 
 export function personalCommand(
   { claude, config, login, permissions, env }: ClaudeSetup,
-  { model, budgetUsd, note, skipsPermissions, isConfined }: PersonalRequest,
+  { model, budgetUsd, note, skipsPermissions, isConfined, isNetworkClosed }: PersonalRequest,
   home: string,
 ): Omit<Command, "cwd"> {
   const args = [
     ...STREAM_ARGS,
-    ...(skipsPermissions ? skippingArgs(permissions) : permissionArgs(permissions)),
+    ...(skipsPermissions ? skippingArgs(permissions) : permissionArgs(permissionsFor(permissions, isConfined))),
     ...(model ? ["--model", model] : []),
     ...(budgetUsd === null ? [] : ["--max-budget-usd", Math.max(0.01, budgetUsd).toFixed(2)]),
     ...(note ? ["--append-system-prompt", note] : []),
@@ -105,7 +117,17 @@ export function personalCommand(
   const variables = agentEnvironment({ host: env, agent: { ...config, billing: "api" }, login });
   const read = PERSONAL_FILES.map((name) => join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), name));
   // Claude Code lets root skip permissions only when it is told that it is confined.
-  return { command: claude, args, env: { ...variables, IS_SANDBOX: "1" }, read, write: login.write };
+  const network = withNetwork({ ...variables, IS_SANDBOX: "1" }, isNetworkClosed);
+  return { command: claude, args, ...network, read, write: login.write };
+}
+
+/** The hosts that Claude Code needs with these variables, and the variables for a closed network. */
+function withNetwork(env: Record<string, string>, isClosed: boolean): Pick<Command, "env" | "hosts"> {
+  if (!isClosed) return { env };
+  const baseUrls = Object.entries(env).flatMap(([name, value]) => (BASE_URL.test(name) ? value : []));
+  const hosts = [...OWN_URLS, ...baseUrls].flatMap((url) => (URL.canParse(url) && hostOfUrl(new URL(url))) || []);
+  // Its telemetry would be refused, and named to the owner as if the work had needed it.
+  return { env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", ...env }, hosts };
 }
 
 /** The variables that concern Claude Code. PATH, HOME, the locale and proxies are the caller's to add. */

@@ -6,8 +6,9 @@ import { type Job, outcomeOf, type Role, reportOf, type Spent } from "../../mode
 import { renderReason } from "../../posts/render-outcome.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { dollars, truncate } from "../../text/plain-text.ts";
-import type { Failure } from "../../workspace/repo-runtime.ts";
+import { describeFailure, type Failure } from "../../workspace/failure.ts";
 import type { Prompts } from "./prompts.ts";
+import { renderSandboxFacts } from "./render-sandbox.ts";
 import { isReadOnly, ROLES } from "./roles.ts";
 
 interface PromptParts {
@@ -16,8 +17,10 @@ interface PromptParts {
   config: RepoConfig;
   role: Role;
   budgetLeft: Spent;
-  /** Set when setup passes on the base, and fails on this branch. */
+  /** Set when `setup` or `start` passes on the base, and fails on this branch. */
   setupFailure: Failure | null;
+  /** The processes that `setup` left running. */
+  endedWithSetup: string[];
   /** What the role adds between the facts of the job and the briefing. */
   context: string | undefined;
   /** The folder in which the agent may save screenshots. */
@@ -40,7 +43,7 @@ export function renderPrompt(parts: PromptParts): string {
     setupFailure &&
       paragraphs(
         `## ${inlineCode(setupFailure.command)} fails on this branch, and not on the base`,
-        "Mend that first.",
+        `Mend that first (${describeFailure(setupFailure)}).`,
         fenced(setupFailure.output),
       ),
     context,
@@ -48,14 +51,17 @@ export function renderPrompt(parts: PromptParts): string {
   );
 }
 
-function renderWorkFacts({ job, config, setupFailure, pictures }: PromptParts): string[] {
-  const { setup, verify, review } = config;
+function renderWorkFacts({ job, config, setupFailure, endedWithSetup, pictures }: PromptParts): string[] {
+  const { setup, start, verify, review } = config;
   const { pull, pullRemaining } = job.branch;
   const howToUpdate = job.spec.feedback
     ? "Give `remaining` only if you change that, as the whole new list. An empty one says that all is done."
     : "List in `remaining` all that is still not done. Without it, the pull request closes the issue.";
   return [
-    setup && !setupFailure && `${inlineCode(setup, 1000)} has been run.`,
+    ...renderSandboxFacts(config),
+    setup && setupFailure?.key !== "setup" && `${inlineCode(setup, 1000)} has been run.`,
+    endedWithSetup.length > 0 && `What it left running was ended: ${inlineCode(endedWithSetup.join(", "))}.`,
+    start && !setupFailure && `${inlineCode(start, 1000)} has been run, and its services are up.`,
     verify && `Afterwards ralph runs ${inlineCode(verify, 1000)} on a fresh checkout of your last commit.`,
     pictures && `To show up to ${MOST_PICTURES} screenshots, save them in ${pictures} and name them in \`pictures\`.`,
     review.labels.length > 0 && `You may give the pull request these \`labels\`: ${JSON.stringify(review.labels)}.`,

@@ -1,6 +1,11 @@
 import { join } from "node:path";
 import { parseReport } from "../../agent/api/report.ts";
-import { type SessionEnding, type SessionResult, sessionResultSchema } from "../../agent/api/session.ts";
+import {
+  type ExplainedDenial,
+  type SessionEnding,
+  type SessionResult,
+  sessionResultSchema,
+} from "../../agent/api/session.ts";
 import type { Account } from "../../config/config.ts";
 import { keptRef } from "../../model/branch-names.ts";
 import type { Job, Role, Session, StageOf } from "../../model/job.ts";
@@ -40,12 +45,13 @@ export async function collect(
   const { reportSchema } = ROLES[stage.role.kind];
   const report = result.ending.kind === "completed" ? parseReport(result.structured, reportSchema) : null;
   const claimed = planOutcome(before.spec.kind, result, report);
+  const place = { checkout: join(repo.workspaces, id, "tree"), isConfined: repo.policy.mode === "required" };
   const job = withSessionEnd(saved ? await withSavedWork(before, saved, repo) : before, {
     report,
     outcome: claimed,
     model: result.model ?? undefined,
     pictures: workspace && report?.pictures ? savePictures(report.pictures, workspace, repo) : undefined,
-    denials: agent.explainDenials(result.denials),
+    denials: await withoutWritten(agent.explainDenials(result.denials, place), start, saved?.sha ?? start, repo),
     spent: result.replied ? { ms: result.durationMs, usd: result.costUsd } : NOTHING_SPENT,
   });
   updateGate(result.ending, agent.config.billing, run);
@@ -72,6 +78,18 @@ async function withSavedWork(job: Job, { sha, salvaged, left }: SavedWork, { mir
     salvaged: [...new Set([...job.branch.salvaged, ...salvaged])],
     leftFiles: [...leftFiles.filter(({ path }) => !settled.has(path)), ...left],
   });
+}
+
+/** A file that was refused to one tool may have been written by another. */
+async function withoutWritten(
+  denials: ExplainedDenial[],
+  start: string,
+  head: string,
+  { mirror }: RepoRuntime,
+): Promise<ExplainedDenial[]> {
+  if (!denials.some(({ file }) => file)) return denials;
+  const written = (await listDifferences(mirror.git, start, head)).map(({ to }) => to.path);
+  return denials.filter(({ file }) => !file || !written.includes(file));
 }
 
 function withSessionEnd(job: Job, end: Omit<Session, "id" | "role">): Job {

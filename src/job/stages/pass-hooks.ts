@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { type Job, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
+import { setupError } from "../../workspace/failure.ts";
 import type { Workspace } from "../../workspace/record.ts";
-import { prepareWorkspace, type RepoRuntime, setupError } from "../../workspace/repo-runtime.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { prepareWorkspace } from "../../workspace/trials.ts";
 import { vetSalvage } from "../../workspace/vet-salvage.ts";
 import { removeWorkspace } from "../../workspace/workspace.ts";
 import { ScopedError } from "../failures/failure-scope.ts";

@@ -29,6 +29,8 @@ export function planOutcome(
     case "timeout":
     case "idle":
       return stopped(ending.kind);
+    case "limit":
+      return stopped(ending.limit);
     case "crashed":
       return stopped("crash", ending.message);
     case "not-started":

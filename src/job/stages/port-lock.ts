@@ -1,4 +1,8 @@
-// Jobs that run side by side share the machine's ports, so one job's tests can make another's fail.
+// On an open network, jobs that run side by side share the machine's ports, so one job's tests can make another's fail.
+
+import { isLocal } from "../../config/hosts.ts";
+import type { RepoRef } from "../../model/snapshot.ts";
+import { isClosed } from "../../sandbox/policy.ts";
 
 /**
  * - `session`: the agent's. Any number run at once.
@@ -16,8 +20,10 @@ interface Step {
 const steps = new Map<Step, Promise<unknown>>();
 
 /** Runs a step once every earlier one that it could disturb, or be disturbed by, has ended. */
-export async function withPortLock<T>(kind: Kind, repoId: string, run: () => Promise<T>): Promise<T> {
-  const step = { kind, repoId };
+export async function withPortLock<T>(kind: Kind, { id, config }: RepoRef, run: () => Promise<T>): Promise<T> {
+  // With a network of its own, a step shares only the ports that are listed, such as a database's.
+  if (isClosed(config.sandbox) && !config.sandbox.hosts.some(isLocal)) return run();
+  const step = { kind, repoId: id };
   const ahead = [...steps].filter(([other]) => clash(step, other)).map(([, end]) => end);
   const result = Promise.allSettled(ahead).then(run);
   steps.set(step, result);

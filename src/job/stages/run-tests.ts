@@ -5,15 +5,11 @@ import type { Verification } from "../../model/branch.ts";
 import type { Job } from "../../model/job.ts";
 import { describeError } from "../../system/user-error.ts";
 import { safeInline } from "../../text/escape.ts";
+import { describeFailure } from "../../workspace/failure.ts";
 import { KeptWorkspace } from "../../workspace/kept-workspace.ts";
-import {
-  type Checkout,
-  describeFailure,
-  type RepoRuntime,
-  type Trial,
-  tryCommit,
-} from "../../workspace/repo-runtime.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { makeTestCommits, type TestCommit } from "../../workspace/test-commits.ts";
+import { type Checkout, type Trial, tryCommit } from "../../workspace/trials.ts";
 import { withPortLock } from "./port-lock.ts";
 
 /** What both runs share. */
@@ -62,13 +58,13 @@ async function runOldTests(commit: TestCommit, context: TestRunContext): Promise
 
 async function judgeOldTests(sha: string, commit: TestCommit, context: TestRunContext): Promise<TestRun> {
   const { repo, fork } = context;
-  const [reused, first] = await withPortLock("verify", repo.id, async () => {
+  const [reused, first] = await withPortLock("verify", repo, async () => {
     const inKept = await tryKept("old-tests", sha, commit, context);
     return [inKept !== null, inKept ?? (await tryFresh("old-tests", sha, context))] as const;
   });
   if (first.kind !== "failed") return first;
   // A failure is believed only if it repeats in a fresh workspace, with no other job on the ports, and the base passes.
-  return withPortLock("exclusive", repo.id, async () => {
+  return withPortLock("exclusive", repo, async () => {
     const second = await tryFresh("old-tests", sha, context);
     // A failure in the kept workspace may have come from what the first `verify` left there.
     if (second.kind === "passed" && !reused) return notRun("they failed once, and then passed", first.output);
@@ -84,7 +80,7 @@ async function runNewTests(commit: TestCommit, context: TestRunContext): Promise
   const { sha, doubt } = commit;
   if (doubt) return notRun(doubt);
   if (!sha) return undefined;
-  return withPortLock("verify", context.repo.id, async () => {
+  return withPortLock("verify", context.repo, async () => {
     const reused = await tryKept("new-tests", sha, commit, context);
     // A pass is believed only in a fresh workspace: `setup` may have installed the new source among the dependencies.
     return reused && reused.kind !== "passed" ? reused : tryFresh("new-tests", sha, context);
@@ -109,7 +105,7 @@ async function tryFresh(name: string, start: string, { job, repo, command }: Tes
 function resultOf(trial: Trial): TestRun {
   if (trial.kind === "passed") return { kind: "passed", detail: "", output: "" };
   const [detail, output] = [describeFailure(trial.failure), excerptOf(trial.failure.output)];
-  if (trial.kind === "not-run") return notRun(`\`setup\` failed (${detail})`, output);
+  if (trial.kind === "not-run") return notRun(`\`${trial.failure.key}\` failed (${detail})`, output);
   return trial.failure.kind === "timeout" ? notRun("`verify` timed out", output) : { kind: "failed", detail, output };
 }
 

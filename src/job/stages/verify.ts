@@ -2,17 +2,11 @@ import { hasUnpushed, mergeMessage, type Verification, verificationOf } from "..
 import { asAgentRound } from "../../model/feedback.ts";
 import { type Job, lastSessionAs, withBranch, withFeedback } from "../../model/job.ts";
 import type { WorkOutcome } from "../../model/outcome.ts";
+import { describeFailure, listSandboxCauses, missingProgramError, setupError } from "../../workspace/failure.ts";
 import { isAncestor, mergeBase } from "../../workspace/history.ts";
 import { mergeCommits } from "../../workspace/merge.ts";
-import {
-  type Checkout,
-  describeFailure,
-  missingProgramError,
-  type RepoRuntime,
-  setupError,
-  type Trial,
-  tryCommit,
-} from "../../workspace/repo-runtime.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { type Checkout, type Trial, tryCommit } from "../../workspace/trials.ts";
 import { ScopedError } from "../failures/failure-scope.ts";
 import { withKeptHead } from "./keep-head.ts";
 import { outOfBudgetOutcome } from "./plan-outcome.ts";
@@ -57,7 +51,7 @@ async function withMendedBase(job: Job, repo: RepoRuntime): Promise<Job | null> 
     identity,
   });
   if (merge.kind === "conflict") return null;
-  const isMended = await withPortLock("verify", repo.id, () => passes(job, diffBase, config.verify, repo));
+  const isMended = await withPortLock("verify", repo, () => passes(job, diffBase, config.verify, repo));
   return isMended ? withKeptHead(job, merge.sha, mirror) : null;
 }
 
@@ -81,7 +75,7 @@ async function verify(
   repo: RepoRuntime,
 ): Promise<Verification> {
   const about = { command, sha: job.branch.head };
-  const first = await withPortLock("verify", repo.id, () => tryHead(job, tryOnce, repo));
+  const first = await withPortLock("verify", repo, () => tryHead(job, tryOnce, repo));
   if (first.kind === "passed") {
     // A repair that committed nothing leaves the very commit that failed before.
     const earlier = verificationOf(job.branch);
@@ -90,12 +84,17 @@ async function verify(
   }
   const failed = { ...about, how: describeFailure(first.failure), output: first.failure.output };
   if (first.kind === "not-run")
-    return { kind: "failed", ...failed, command: first.failure.command, how: `setup failed, ${failed.how}` };
-  return withPortLock("exclusive", repo.id, async () => {
+    return {
+      kind: "failed",
+      ...failed,
+      command: first.failure.command,
+      how: `${first.failure.key} failed, ${failed.how}`,
+    };
+  return withPortLock("exclusive", repo, async () => {
     if (await passes(job, about.sha, command, repo)) return { kind: "passed", ...failed, isFlaky: true };
     if (!(await isFaultOfBase(job, command, repo))) return { kind: "failed", ...failed };
     if (first.failure.exitCode === NOT_FOUND) throw new ScopedError("repo", missingProgramError(first.failure));
-    return { kind: "base-fails", ...failed };
+    return { kind: "base-fails", ...failed, mayBeSandbox: listSandboxCauses(first.failure).length > 0 };
   });
 }
 

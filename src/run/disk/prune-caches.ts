@@ -1,6 +1,7 @@
 import { renameSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Paths } from "../../config/paths.ts";
+import { CACHES } from "../../sandbox/toolchains.ts";
 import { readDiskSpace } from "../../system/disk.ts";
 import { removeFolder } from "../../workspace/untrusted-files.ts";
 import { listFiles, listSubfolders } from "./list-files.ts";
@@ -33,6 +34,9 @@ export function listCaches(paths: Paths): Cache[] {
 
 /** Removes the caches that were last used before `oldest`, or that do not fit under the cap. No job may be running. */
 export async function pruneCaches(paths: Paths, oldest: number): Promise<void> {
+  // Until there was a folder for each `sandbox.network`, the caches lay beside them, and the agent could write there.
+  const earlier = listSubfolders(paths.packageCaches).flatMap(listSubfolders);
+  for (const dir of earlier) if (CACHES.some(({ name }) => name === basename(dir))) await removeFolder(dir);
   let room = Math.min(CACHES_BYTES, readDiskSpace(paths.state).totalBytes * SHARE_OF_DISK || Infinity);
   for (const { dir, bytes, usedAt } of listCaches(paths)) {
     if (bytes > room || usedAt < oldest || dir.endsWith(DISCARDED)) await removeCache(dir);

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import type { Config, NotifyConfig } from "../../config/config.ts";
+import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
 import { checkGit, readIdentity } from "../../git/installation.ts";
 import { channelsOf } from "../../notify/alert.ts";
 import { readOutbox } from "../../run/alerts/outbox.ts";
-import { probeSandbox } from "../../sandbox/sandbox.ts";
+import { checkStateFolder } from "../../run/preflight.ts";
 import { ensureStateFolder, openExistingStore } from "../../store/database.ts";
 import { readDiskSpace } from "../../system/disk.ts";
 import { packageVersion } from "../../system/package-files.ts";
@@ -13,15 +14,12 @@ import { openSqlite } from "../../system/sqlite.ts";
 import { count } from "../../text/plain-text.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 import { environmentFile } from "../units/unit-files.ts";
+import { checkSandbox } from "./check-sandbox.ts";
 
 const GB = 1e9;
 
-export async function* checkMachine(
-  config: Config,
-  paths: Paths,
-  env: Environment,
-  now: number,
-): AsyncGenerator<Check> {
+export async function* checkMachine(context: ProcessContext): AsyncGenerator<Check> {
+  const { config, paths, env, now } = context;
   yield await probe("Node", "Install ralph again.", () => {
     openSqlite(":memory:").close();
     return `${process.versions.node}, running ralph ${packageVersion()}`;
@@ -29,8 +27,8 @@ export async function* checkMachine(
   const git = await probe("git", "Install git 2.39 or later.", () => checkGit(env));
   yield git;
   if (git.status === "ok") yield await checkIdentity(env);
-  yield* checkSandbox(config, env);
-  yield checkDisk(paths, now);
+  yield* checkSandbox(context);
+  yield checkDisk(paths, now());
   yield* checkPrivacy(config, paths);
 }
 
@@ -46,24 +44,10 @@ async function checkIdentity(env: Environment): Promise<Check> {
   }
 }
 
-async function* checkSandbox({ repos, sandbox }: Config, env: Environment): AsyncGenerator<Check> {
-  const confined = (repos.length > 0 ? repos.map((repo) => repo.sandbox) : [sandbox]).find(
-    ({ mode }) => mode === "required",
-  );
-  if (confined) {
-    yield await probe("Sandbox", "Install bubblewrap.", () =>
-      probeSandbox(confined, env).then(() => "bubblewrap starts"),
-    );
-  }
-  const open = repos.filter((repo) => repo.sandbox.mode === "off").map(({ name }) => name);
-  if (open.length === 0) return;
-  const detail = `off for ${open.join(", ")}, where the agent can reach all that you can.`;
-  yield warn("Sandbox", detail, "On Linux, install bubblewrap and set sandbox.mode to required.");
-}
-
 function checkDisk(paths: Paths, now: number): Check {
   const fix = `Free some space. ${paths.packageCaches} is safe to empty.`;
   try {
+    checkStateFolder(paths);
     ensureStateFolder(paths);
     openExistingStore(paths, now)?.close();
     const { freeBytes, level } = readDiskSpace(paths.state);

@@ -1,22 +1,28 @@
 import type { ProcessContext } from "../../config/context.ts";
+import { renderHost } from "../../config/hosts.ts";
 import { callRemote } from "../../git/remote.ts";
 import { connect } from "../../github/connections.ts";
 import type { RepoTrouble } from "../../model/snapshot.ts";
 import { runContext } from "../../observe/context.ts";
 import { pollAllRepos, type RepoListing } from "../../observe/poll-repos.ts";
+import { readLearnedHosts } from "../../sandbox/network/learned-hosts.ts";
+import { renderBlockedFixes } from "../../sandbox/render-blocked.ts";
 import type { Store } from "../../store/records.ts";
 import type { Log } from "../../system/log.ts";
 import { UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { tail } from "../../text/plain-text.ts";
+import { describeEnded, describeFailure, type Failure } from "../../workspace/failure.ts";
 import { hasCommit } from "../../workspace/history.ts";
 import { hasLfsRule } from "../../workspace/lfs.ts";
 import { fetchMirror, listRemote, type Mirror } from "../../workspace/mirror.ts";
-import { describeFailure, openRepo, type RepoRuntime, tryCommit } from "../../workspace/repo-runtime.ts";
+import { openRepo, type RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { prepareWorkspace, tryIn } from "../../workspace/trials.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
 import { tryQueries } from "./try-queries.ts";
 
 const NETWORK = "Check the network and github.api_url.";
+const MOVE_TO_START = "If the tests need what `setup` starts, move that command to the repo's `start`.";
 const GIT_TIMEOUT = { timeoutMs: 120_000 };
 
 /** `paths` must be scratch ones: mirrors are opened without the run's lock. */
@@ -62,7 +68,7 @@ async function* checkRepo(listing: RepoListing, context: ProcessContext, deep: b
     yield warn(`${name} verify`, detail, "Give the repo a `verify` command in the config.");
   }
   if (!deep || !repo || !sha) return;
-  yield await tryCommands(repo, context.log);
+  yield* tryCommands(repo, context.log);
   if ((await hasCommit(repo.mirror, sha)) && (await hasLfsRule(repo.mirror, [sha])))
     yield ok(`${name} LFS`, "its files stay pointers in a workspace, and work that changes one is not pushed");
 }
@@ -84,24 +90,45 @@ async function askToPush(mirror: Mirror): Promise<void> {
   await callRemote(mirror.remote, mirror.signal, () => mirror.online(args, GIT_TIMEOUT));
 }
 
-async function tryCommands(repo: RepoRuntime, log: Log): Promise<Check> {
+/** The caches are scratch ones, so `setup` has to download everything, and ralph learns each host that it needs. */
+async function* tryCommands(repo: RepoRuntime, log: Log): AsyncGenerator<Check> {
   const name = `${repo.name} workspace`;
-  const { setup, verify, base } = repo.config;
-  const commands = [setup, verify].filter((command) => command !== null);
+  const { setup, start, verify, base } = repo.config;
+  const commands = [setup, start, verify].filter((command) => command !== null);
   log.info(`${repo.name}: ${["fetching", ...commands].join(", then ")}`);
   try {
-    const fetched = await fetchMirror(repo.mirror, { base });
-    const start = fetched.baseSha;
-    const checkout = { name: "doctor", branch: "ralph/0", start, base: { name: fetched.base, sha: start } };
-    const trial = await tryCommit(repo, checkout, verify);
-    if (trial.kind === "passed")
-      return ok(name, [`${fetched.base} checks out`, ...commands.map((it) => `\`${it}\` passes`)].join(", "));
-    return fail(
-      name,
-      `\`${trial.failure.command}\` fails on ${fetched.base} (${describeFailure(trial.failure)}).\n${tail(trial.failure.output, 1500)}`.trim(),
-      "If it passes in your own checkout, the sandbox lacks something: see sandbox.read, setup_read, setup_env and copy.",
-    );
+    const { base: branch, baseSha: sha } = await fetchMirror(repo.mirror, { base });
+    const checkout = { name: "doctor", branch: "ralph/0", start: sha, base: { name: branch, sha } };
+    const prepared = await prepareWorkspace(repo, checkout);
+    const trial = await tryIn(prepared, repo, checkout.name, verify);
+    yield trial.kind === "passed"
+      ? ok(name, [`${branch} checks out`, ...commands.map((it) => `\`${it}\` passes`)].join(", "))
+      : explainFailure(name, branch, trial.failure);
+    yield* describeHosts(repo);
+    if (trial.kind !== "passed") return;
+    const fixes = renderBlockedFixes(repo.blocked.take());
+    if (fixes.length > 0) yield warn(name, "it passes, though the sandbox stopped something.", fixes.join(" "));
+    if (prepared.endedWithSetup.length > 0)
+      yield warn(name, `${describeEnded(prepared.endedWithSetup)}.`, MOVE_TO_START);
   } catch (error) {
-    return failure(name, error, NETWORK);
+    yield failure(name, error, NETWORK);
   }
+}
+
+function explainFailure(name: string, branch: string, failed: Failure): Check {
+  const fixes = [...renderBlockedFixes(failed.blocked), ...(failed.endedWithSetup?.length ? [MOVE_TO_START] : [])];
+  return fail(
+    name,
+    `\`${failed.command}\` fails on ${branch} (${describeFailure(failed)}).\n${tail(failed.output, 1500)}`.trim(),
+    fixes.join(" ") ||
+      "If it passes in your own checkout, the sandbox lacks something: see sandbox.read, setup_read, setup_env and copy.",
+  );
+}
+
+function describeHosts({ name, policy }: RepoRuntime): Check[] {
+  if (!policy.network?.learnedFile) return [];
+  const [learned, listed] = [readLearnedHosts(policy.network.learnedFile), policy.network.hosts].map(
+    (hosts) => hosts.map(renderHost).join(", ") || "none",
+  );
+  return [ok(`${name} hosts`, `learned from setup: ${learned}; from sandbox.hosts: ${listed}`)];
 }

@@ -36,8 +36,8 @@ export async function runDoctor(
     : { checks: [], env: source.env };
   await reportAll(checks);
   const paths = pathsFor(env);
-  await reportAll(checkMachine(config, paths, env, now()));
   const context = { ...base, config, paths, env };
+  await reportAll(checkMachine(context));
   await reportAll(checkClaude(context));
   if (!hasRepos) return;
   await reportAll(checkAlerts(config.notify, paths, now()));

@@ -14,10 +14,14 @@ const COMMENTS: Record<string, string> = {
   github: " How ralph reaches GitHub. A token in a file also works after a reboot, while a keyring is locked.",
   notify: " Phone alerts. Anyone who knows the topic can read them.",
   review: " A second look costs one short session for each pull request, and one more if it finds something to fix.",
-  sandbox: " With the sandbox off, the agent can reach all that you can.",
+  sandbox:
+    " With `network: listed`, the agent reaches only Claude, the hosts that `setup` uses, and `hosts`.\n With the sandbox off, it can reach all that you can.",
 };
 /** These are off by default, so that an upgrade changes nothing unasked. A new config gets them. */
-const PROPOSED: Additions["settings"] = [["review", "second_look", true]];
+const PROPOSED: Additions["settings"] = [
+  ["sandbox", "network", "listed"],
+  ["review", "second_look", true],
+];
 const LAYOUT = { lineWidth: 0 };
 
 /** A new config: what was chosen, and the example's other settings as comments. */
@@ -31,7 +35,7 @@ export function renderNewConfig(additions: Additions, example: string, schemaFil
       sections.find((block) => block.startsWith(`${key}:`)) ?? "",
       Object.keys(value as object),
     );
-    return `#${COMMENTS[key]}\n${new Document({ [key]: value }).toString(LAYOUT)}${rest}`;
+    return `${COMMENTS[key]?.replace(/^/gm, "#")}\n${new Document({ [key]: value }).toString(LAYOUT)}${rest}`;
   });
   const others = sections
     .filter((block) => !block.startsWith("#") && !chosen.some(([key]) => block.startsWith(`${key}:`)))

@@ -1,5 +1,5 @@
 import { agentDriver } from "../../agent/agent.ts";
-import type { Config } from "../../config/config.ts";
+import { type Config, listCalledPrograms } from "../../config/config.ts";
 import { pathsFor } from "../../config/paths.ts";
 import { findToken } from "../../github/token.ts";
 import { type Environment, findProgram, PROXY_VARIABLES } from "../../system/program.ts";
@@ -54,13 +54,9 @@ function* checkVariables({ repos, github }: Config, { shell, service }: Environm
   }
 }
 
-/** The programs that ralph, setup or verify call by name, which the shell finds and the service does not. */
+/** The programs that ralph or a repo's commands call by name, which the shell finds and the service does not. */
 export function listLostPrograms({ repos }: Config, { shell, service }: Environments): string[] {
-  const commands = repos.flatMap(({ setup, verify }) => `${setup ?? ""};${verify ?? ""}`.split(/[;&|\n]+/));
-  const names = [
-    ...["git", "bwrap", ...repos.map(({ agent }) => agent.command)],
-    ...commands.map((command) => command.trim().split(/\s/)[0] ?? ""),
-  ];
+  const names = ["git", "bwrap", ...repos.map(({ agent }) => agent.command), ...repos.flatMap(listCalledPrograms)];
   return [...new Set(names)].filter(
     (name) => /^[\w.+-]+$/.test(name) && findProgram(name, shell.PATH) && !findProgram(name, service.PATH),
   );

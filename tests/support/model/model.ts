@@ -44,6 +44,8 @@ export class ScriptedModel {
   /** The agent sessions so far. A sub-agent counts as one; usage probes do not. */
   readonly sessions: RecordedSession[] = [];
   readonly counts = { probes: 0, usageReads: 0, refreshes: 0 };
+  /** The `host:port` of each tunnel that was asked of it as a proxy. */
+  readonly tunnels: string[] = [];
   /** False makes the service refuse every token, and its renewal. */
   loggedIn = true;
 
@@ -106,7 +108,8 @@ export class ScriptedModel {
     this.#server.on("connection", (socket) => {
       this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
     });
-    this.#server.on("connect", (_request, socket: Socket) => {
+    this.#server.on("connect", (request, socket: Socket) => {
+      this.tunnels.push(request.url);
       socket.on("error", () => {}).write("HTTP/1.1 200 Connection Established\r\n\r\n");
       this.#server.emit("connection", new TLSSocket(socket, { isServer: true, ...certificate }));
     });
@@ -130,6 +133,8 @@ export class ScriptedModel {
       if (path === "/v1/messages") await this.#serveMessage(JSON.parse(body), request, response);
       else if (path === "/api/oauth/usage") this.#serveUsage(response);
       else if (path === "/v1/oauth/token") this.#serveRefresh(response);
+      // WebFetch asks this before each new host.
+      else if (path === "/api/web/domain_info") sendJson(response, 200, { can_fetch: true });
       else sendFailure(response, apiError(404, "not_found_error", "Not found"));
     } catch (error) {
       this.#mistakes.push(String(error.stack ?? error));

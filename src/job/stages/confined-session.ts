@@ -1,0 +1,71 @@
+import type { Agent, UnattendedRequest } from "../../agent/api/driver.ts";
+import { type SessionResult, silentResult } from "../../agent/api/session.ts";
+import type { Job } from "../../model/job.ts";
+import { inSandbox, type Step } from "../../sandbox/sandbox.ts";
+import { withholdSecrets } from "../../system/secrets.ts";
+import { describeError } from "../../system/user-error.ts";
+import { terminalText } from "../../text/plain-text.ts";
+import { type Failure, setupError } from "../../workspace/failure.ts";
+import type { Workspace } from "../../workspace/record.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { workspacePolicy } from "../../workspace/repository.ts";
+import { type Prepared, startOf } from "../../workspace/trials.ts";
+import { removeWorkspace } from "../../workspace/workspace.ts";
+import { requireSoundBase } from "./prepare-session.ts";
+
+export interface ConfinedSession {
+  agent: Agent;
+  request: Omit<UnattendedRequest, "prompt" | "wrap" | "checkout" | "isConfined" | "isNetworkClosed">;
+  /** `failure` is that of `setup` or `start`, if the branch has broken one. */
+  renderPrompt(failure: Failure | null): string;
+}
+
+/** Runs the agent in the sandbox, after the repo's `start`. If the branch has broken `start`, the agent runs without it. */
+export async function runConfined(
+  session: ConfinedSession,
+  { workspace, failure }: Prepared,
+  job: Job,
+  repo: RepoRuntime,
+): Promise<SessionResult> {
+  const start = !failure && session.request.abilities.includes("shell") ? startOf(repo) : null;
+  const first = await runOnce(session, workspace, { start, failure }, repo);
+  if (!first.startFailure) return first.result;
+  try {
+    await requireSoundBase(job, repo, setupError(first.startFailure));
+  } catch (error) {
+    await removeWorkspace(workspace.dir);
+    return silentResult(
+      repo.signal.aborted ? { kind: "interrupted" } : { kind: "not-started", message: describeError(error) },
+    );
+  }
+  return (await runOnce(session, workspace, { start: null, failure: first.startFailure }, repo)).result;
+}
+
+async function runOnce(
+  { agent, request, renderPrompt }: ConfinedSession,
+  workspace: Workspace,
+  { start, failure }: { start: Step["start"]; failure: Failure | null },
+  { secrets }: RepoRuntime,
+): Promise<{ result: SessionResult; startFailure: Failure | null }> {
+  const policy = workspacePolicy(workspace);
+  const { result, report } = await inSandbox(policy, { start }, (sandbox) =>
+    agent.runUnattended({
+      ...request,
+      prompt: renderPrompt(failure),
+      checkout: workspace.tree,
+      isConfined: policy.mode === "required",
+      isNetworkClosed: policy.network !== null,
+      signal: AbortSignal.any([request.signal, sandbox.signal]),
+      wrap: (command) => sandbox.wrap({ ...command, cwd: workspace.tree }),
+    }),
+  );
+  const { startFailure, blocked } = report;
+  // The agent can write the report on `start`, so that counts only if the agent never ran.
+  if (start && startFailure && !result.replied) {
+    const output = withholdSecrets(terminalText(startFailure.output), secrets);
+    return { result, startFailure: { ...startFailure, key: "start", command: start.command, output, blocked } };
+  }
+  const [limit] = blocked.limitsHit;
+  const hasDied = ["crashed", "not-started", "idle"].includes(result.ending.kind);
+  return { result: limit && hasDied ? { ...result, ending: { kind: "limit", limit } } : result, startFailure: null };
+}
