@@ -1,5 +1,5 @@
 import type { AgentConfig } from "../config/config.ts";
-import { realPath } from "../sandbox/policy.ts";
+import { realPath } from "../system/paths.ts";
 import { UserError } from "../system/user-error.ts";
 import type { Agent, AgentContext, Driver } from "./api/driver.ts";
 import { claudeCode } from "./claude/driver.ts";
@@ -8,7 +8,7 @@ import { claudeCode } from "./claude/driver.ts";
 export const agentDriver: Driver = claudeCode;
 
 /** Throws if the agent would be refused every write below `folder`. `what` names that folder, and `hint` is the fix. */
-export function checkWorkplace(folder: string, what: string, hint: string): void {
+export function requireUnprotectedFolder(folder: string, what: string, hint: string): void {
   const guarded = agentDriver.findProtectedFolder(folder) ?? agentDriver.findProtectedFolder(realPath(folder));
   if (guarded) throw new UserError(`Claude Code refuses every write below ${guarded}, and ${what} is there.`, { hint });
 }

@@ -251,12 +251,6 @@ function apiUrl(written: string): string {
   return url.hostname.endsWith(".ghe.com") ? `${url.protocol}//api.${url.host}` : `${url.origin}/api/v3`;
 }
 
-/** The first word of each part of the repo's commands, where that is a plain name. */
-export function listCalledPrograms({ setup, start, verify }: RepoConfig): string[] {
-  const parts = [setup, start, verify].flatMap((command) => command?.split(/[;&|\n]+/) ?? []);
-  return parts.flatMap((part) => /^\s*(?:\w+=\S*\s+)*([\w.+-]+)(?:\s|$)/.exec(part)?.[1] ?? []);
-}
-
 type Lists<T> = { [Key in keyof T]: readonly { repo: string }[] };
 
 /** A run on some of the repos says nothing new about the others, so each list keeps what it last had of those. */

@@ -38,6 +38,11 @@ export function isLocal({ name }: Host): boolean {
   return LOCAL_NAMES.includes(name);
 }
 
+/** A port of this machine is opened again inside the sandbox, where only a privileged process could open a low one. */
+export function canBeListed(host: Host): boolean {
+  return !isLocal(host) || (host.port ?? 0) >= 1024;
+}
+
 export function coversHost(entry: Host, { name, port }: Host): boolean {
   const isNamed = entry.name.startsWith("*.") ? name.endsWith(entry.name.slice(1)) : name === entry.name;
   return isNamed && (entry.port === null || entry.port === port);

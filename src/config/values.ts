@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { BAD_BYTE } from "../text/encoding.ts";
 import { parseDuration } from "./duration.ts";
-import { type Host, isLocal, parseHost } from "./hosts.ts";
+import { canBeListed, type Host, parseHost } from "./hosts.ts";
 import { parseRepoName } from "./repo-name.ts";
 import type { Hours } from "./wall-clock.ts";
 
@@ -98,8 +98,7 @@ export function url(example: string): Value<string> {
 export const host: Value<Host> = value(
   (input) => {
     const parsed = parseHost(input);
-    // A port of this machine is opened again inside the sandbox, where only a privileged process could open a low one.
-    return parsed && isLocal(parsed) && (parsed.port ?? 0) < 1024 ? null : parsed;
+    return parsed && canBeListed(parsed) ? parsed : null;
   },
   'a host such as docs.example.com or "*.example.org", or 127.0.0.1 with a port from 1024',
   '[docs.example.com, "*.example.org", 127.0.0.1:5432]',

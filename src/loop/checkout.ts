@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { type Git, GitError, gitRunner } from "../git/run-git.ts";
-import { isWithin } from "../sandbox/mounts.ts";
+import { isWithin } from "../system/paths.ts";
 import { type Environment, findProgram, pickVariables } from "../system/program.ts";
 import { UserError } from "../system/user-error.ts";
 import type { Checkout, TaskSource } from "./core/task.ts";

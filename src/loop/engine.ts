@@ -242,7 +242,6 @@ function describeFailure(ending: SessionEnding): string | null {
     case "interrupted":
       return "It was stopped.";
     case "limit":
-      return "It reached a limit of the sandbox.";
     case "account":
     case "not-started":
     case "crashed":

@@ -16,7 +16,7 @@ import type { Checkout } from "./core/task.ts";
 export interface Launcher {
   /** Whether that is ralph's own sandbox. Docker's confines the agent by itself. */
   isConfined: boolean;
-  isNetworkClosed: boolean;
+  isNetworkListed: boolean;
   /** Runs one step, which starts one program. */
   step<T>(run: (programs: Programs) => Promise<T>): Promise<T>;
   /** The checkout, with a `git` that is as confined as a step. */
@@ -51,7 +51,7 @@ export async function openLauncher(
       env: { ...pickVariables(host.env), ...host.config.agent.env },
     }),
   };
-  return { checkout, isConfined: false, isNetworkClosed: false, step: (run) => run(programs) };
+  return { checkout, isConfined: false, isNetworkListed: false, step: (run) => run(programs) };
 }
 
 /** Confines the agent, `--verify` and ralph's own git, which would otherwise run what the agent left in the checkout. */
@@ -80,7 +80,7 @@ async function openConfined(
   });
   return {
     isConfined: true,
-    isNetworkClosed: policy.network !== null,
+    isNetworkListed: policy.network !== null,
     step: async (run) => (await inSandbox(policy, {}, (sandbox) => run(programsIn(sandbox)))).result,
     // A commit runs the person's hooks, which may need the caches and the network.
     checkout: { cwd, tree, git: git && gitInSteps(policy, {}, { command: findGit(env), cwd: tree }, signal) },

@@ -1,6 +1,6 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { agentDriver, checkWorkplace } from "../agent/agent.ts";
+import { agentDriver, requireUnprotectedFolder } from "../agent/agent.ts";
 import type { Agent } from "../agent/api/driver.ts";
 import { pathsFor } from "../config/paths.ts";
 import { fingerprint } from "../system/fingerprint.ts";
@@ -34,7 +34,7 @@ export async function preflight(options: LoopOptions, host: Host, signal: AbortS
   const checkout = await findCheckout(host.cwd, env, signal);
   if (options.worktree) await checkWorktreeBase(checkout);
   else if (!options.skipPermissions)
-    checkWorkplace(checkout.cwd, "this checkout", "Add --worktree, or work in a clone outside that folder.");
+    requireUnprotectedFolder(checkout.cwd, "this checkout", "Add --worktree, or work in a clone outside that folder.");
   const lock = options.worktree ? null : lockCheckout(checkout.tree, env);
   return { agent, checkout, task, lock };
 }

@@ -31,13 +31,13 @@ export function sessionRunner(setup: {
   const { options, launcher, agent, logs, emit } = setup;
   return async ({ number, ...request }) => {
     const transcript = logs && join(logs, `${number}.jsonl`);
-    const { isConfined, isNetworkClosed } = launcher;
+    const { isConfined, isNetworkListed } = launcher;
     const result = await launcher.step((programs) =>
       agent.runForPerson({
         ...request,
         transcript,
         isConfined,
-        isNetworkClosed,
+        isNetworkListed,
         model: options.model,
         timeoutMs: options.timeoutMs,
         skipsPermissions: options.skipPermissions,

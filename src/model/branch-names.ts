@@ -15,6 +15,11 @@ export function issueOfOwnPull(
   return !pull.isCrossRepository && isOwnLogin(pull.author, viewer) ? issueOfBranch(pull.branch) : null;
 }
 
+/** A pull request can be aimed at another of ralph's branches, which holds code that nobody has accepted. */
+export function isOwnersBranch(name: string): boolean {
+  return !name.startsWith("ralph/");
+}
+
 /** Where the mirror keeps a job's commits. */
 export function keptRef(issue: number, name: string): string {
   return `refs/attempts/${issue}/${name}`;

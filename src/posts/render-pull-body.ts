@@ -1,7 +1,9 @@
+import type { Host } from "../config/hosts.ts";
 import { hasPushed, hasUnpushed, verificationOf } from "../model/branch.ts";
 import { hasNewClaims, listPartsLeft } from "../model/claims.ts";
 import { type Job, NOTHING_SPENT } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
+import { withoutListed } from "../sandbox/step-report.ts";
 import { paragraphs } from "../text/escape.ts";
 import { type Facts, parseFacts, renderMarked, SECTION } from "./facts.ts";
 import { planFacts } from "./plan-facts.ts";
@@ -56,14 +58,14 @@ export function hasNewFacts(job: Job): boolean {
 
 /**
  * The body after `job`. What the owner wrote stays, and if it was inside ralph's section, it moves below it.
- * `title` is set if ralph gives the pull request that title with this body.
+ * `title` is set if ralph gives the pull request that title with this body. `listed` are the hosts that the config allows by now.
  */
 export function renderUpdatedBody(
   body: string,
   job: Job,
   outcome: Outcome,
   revision: string,
-  title: string | null = null,
+  { title = null, listed = [] }: { title?: string | null; listed?: readonly Host[] } = {},
 ): string {
   const match = SECTION.exec(body);
   const earlier = parseFacts(body) ?? NOTHING_YET;
@@ -75,6 +77,7 @@ export function renderUpdatedBody(
   const facts = {
     ...earlier,
     job: job.id,
+    blocked: earlier.blocked && withoutListed(earlier.blocked, listed),
     drafted: earlier.drafted && verificationOf(job.branch)?.kind !== "passed",
     ...(title !== null && { title: fingerprintOf(title) }),
     ...(isReworded && { description: marksOfDescription(job) }),

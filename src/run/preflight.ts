@@ -1,4 +1,4 @@
-import { agentLoader, checkWorkplace } from "../agent/agent.ts";
+import { agentLoader, requireUnprotectedFolder } from "../agent/agent.ts";
 import type { Agent } from "../agent/api/driver.ts";
 import type { ProcessContext } from "../config/context.ts";
 import type { Paths } from "../config/paths.ts";
@@ -31,7 +31,7 @@ export async function checkMachine(context: ProcessContext): Promise<void> {
 
 /** The workspaces are in it. */
 export function checkStateFolder({ state }: Paths): void {
-  checkWorkplace(state, "ralph's state folder", "Set XDG_STATE_HOME to a folder outside it.");
+  requireUnprotectedFolder(state, "ralph's state folder", "Set XDG_STATE_HOME to a folder outside it.");
 }
 
 const checked = new WeakSet<Agent>();

@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import type { SandboxConfig } from "../config/config.ts";
 import type { Host } from "../config/hosts.ts";
+import { isWithin, realPath, traceRoute } from "../system/paths.ts";
 import { type Environment, findProgram, type Program } from "../system/program.ts";
 import { runProgram } from "../system/run-program.ts";
 import { UserError } from "../system/user-error.ts";
 import { oneLine } from "../text/plain-text.ts";
-import { type CacheMount, isWithin, mountArguments, traceRoute } from "./mounts.ts";
-import { isHarmless, realPath, type SandboxPolicy, SCRATCH, SYSTEM } from "./policy.ts";
+import { type CacheMount, mountArguments } from "./mounts.ts";
+import { isHarmless, type SandboxPolicy, SCRATCH, SYSTEM } from "./policy.ts";
 import { listCommandNeeds } from "./toolchains.ts";
 
 export interface Command {
@@ -82,8 +83,8 @@ export async function probeSandbox(config: Pick<SandboxConfig, "mode" | "network
   throw new UserError(`bubblewrap cannot start a sandbox here: ${cause}`, { hint: `${WAYS_OUT} ${APPARMOR_FIX}` });
 }
 
-function isolationFor(hasOwnNetwork: boolean): string[] {
-  return hasOwnNetwork ? [...ISOLATION, "--unshare-net"] : ISOLATION;
+function isolationFor(isNetworkListed: boolean): string[] {
+  return isNetworkListed ? [...ISOLATION, "--unshare-net"] : ISOLATION;
 }
 
 /** Whether a path leads through a folder that the agent writes, where a link could point at anything. */

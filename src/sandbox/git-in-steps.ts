@@ -1,12 +1,17 @@
 import { type Git, gitRunner } from "../git/run-git.ts";
 import type { Command } from "./confine.ts";
 import type { SandboxPolicy } from "./policy.ts";
-import { inSandbox, type Step } from "./sandbox.ts";
+import { inSandbox, type StepOptions } from "./sandbox.ts";
 
 /** A git whose every command is a step of its own, for the commands that need the network or the caches. */
-export function gitInSteps(policy: SandboxPolicy, step: Step, base: Omit<Command, "args">, signal?: AbortSignal): Git {
+export function gitInSteps(
+  policy: SandboxPolicy,
+  step: StepOptions,
+  base: Omit<Command, "args">,
+  signal?: AbortSignal,
+): Git {
   return async (args, options) => {
-    const { result } = await inSandbox(policy, step, (sandbox) => {
+    const { result } = await inSandbox(policy, { ...step, signal }, (sandbox) => {
       const git = gitRunner((_, env) => sandbox.wrap({ ...base, args, env: { ...base.env, ...env } }), signal);
       return git(args, options);
     });

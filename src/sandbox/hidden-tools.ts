@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { isWithin, realPath, traceRoute } from "../system/paths.ts";
 import { findProgram } from "../system/program.ts";
-import { isWithin, traceRoute } from "./mounts.ts";
-import { isHarmless, realPath, type SandboxPolicy } from "./policy.ts";
+import { isHarmless, type SandboxPolicy } from "./policy.ts";
 import { listCommandNeeds, pathEntries } from "./toolchains.ts";
 
 /** `folders` are what `sandbox.read` lacks. A snap needs its daemon, so no folder would help. */

@@ -59,13 +59,13 @@ export function readLimitsHit(reportFile: string): Limit[] {
   return LIMITS.filter((limit) => counters[limit].test(report));
 }
 
-async function probe(memory: string, host: Environment): Promise<Limiter> {
-  const [systemdRun, setpriv] = ["systemd-run", "setpriv"].map((name) => findProgram(name, host.PATH));
-  if (!systemdRun || !host.XDG_RUNTIME_DIR) return { kind: "unavailable", reason: "there is no systemd user manager" };
+async function probe(memory: string, own: Environment): Promise<Limiter> {
+  const [systemdRun, setpriv] = ["systemd-run", "setpriv"].map((name) => findProgram(name, own.PATH));
+  if (!systemdRun || !own.XDG_RUNTIME_DIR) return { kind: "unavailable", reason: "there is no systemd user manager" };
   if (!setpriv) return { kind: "unavailable", reason: "`setpriv`, a part of util-linux, is not on PATH" };
-  const env = pickVariables(host, ["XDG_RUNTIME_DIR"]);
+  const env = pickVariables(own, ["XDG_RUNTIME_DIR"]);
   const run = (command: string, args: string[]): ReturnType<typeof runProgram> =>
-    runProgram({ command, args, cwd: "/", env: { ...env, PATH: host.PATH ?? "" } }, { timeoutMs: 30_000 });
+    runProgram({ command, args, cwd: "/", env: { ...env, PATH: own.PATH ?? "" } }, { timeoutMs: 30_000 });
   // From version 254, systemd-run would replace each $NAME in the command. Older ones lack the flag.
   const literal = (await run(systemdRun, ["--help"])).stdout.includes("--expand-environment");
   const args = [

@@ -1,5 +1,6 @@
-import { lstatSync, readlinkSync, rmSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { lstatSync, rmSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { isWithin, traceRoute } from "../system/paths.ts";
 
 /** What a confined process sees. Where paths nest, the deeper one decides. */
 interface View {
@@ -24,14 +25,6 @@ type Mount =
   | { kind: "link"; at: string; source: string }
   | ({ kind: "cache" } & CacheMount);
 
-/** A path with its links resolved, and the links that were passed on the way. */
-interface Route {
-  real: string;
-  links: { at: string; source: string }[];
-}
-
-const MOST_LINKS = 40;
-
 /** bubblewrap's arguments for a view. Everything is mounted at its real path, and the links to it are made again. */
 export function mountArguments(view: View): string[] {
   const placed: Mount[] = [];
@@ -43,33 +36,6 @@ export function mountArguments(view: View): string[] {
     placed.push(mount);
   }
   return placed.flatMap(argumentsFor);
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
-}
-
-/** Null if nothing is there. */
-export function traceRoute(path: string): Route | null {
-  const links: Route["links"] = [];
-  const ahead = path.split("/");
-  let real = "/";
-  try {
-    for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
-      const next = join(real, name);
-      if (!name || !lstatSync(next).isSymbolicLink()) {
-        real = next;
-        continue;
-      }
-      const source = readlinkSync(next);
-      if (links.push({ at: next, source }) > MOST_LINKS) return null;
-      if (isAbsolute(source)) real = "/";
-      ahead.unshift(...source.split("/"));
-    }
-  } catch {
-    return null;
-  }
-  return { real, links };
 }
 
 /** Outermost first. At one path, the later kind wins. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { SandboxConfig } from "../config/config.ts";
 import type { Host } from "../config/hosts.ts";
 import type { Paths } from "../config/paths.ts";
 import { CERTIFICATE_VARIABLES } from "../git/environment.ts";
+import { isWithin, realPath, traceRoute } from "../system/paths.ts";
 import { type Environment, findProgram, PROXY_VARIABLES, pickVariables } from "../system/program.ts";
 import type { Secrets } from "../system/secrets.ts";
-import { isWithin, traceRoute } from "./mounts.ts";
 import type { Blocked } from "./step-report.ts";
 import { CACHES, listNodeNeeds, listToolchains, pathEntries, TOOLCHAIN_VARIABLES } from "./toolchains.ts";
 
@@ -73,7 +73,11 @@ export function sandboxPolicy(options: {
     .map(realPath)
     .filter((path) => path !== home && !SCRATCH.includes(path) && !SYSTEM.includes(path));
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name]?.split(delimiter) ?? []);
-  const wanted = [...listToolchains(env, paths.home), ...certificates, ...(isClosed(config) ? listNodeNeeds() : [])];
+  const wanted = [
+    ...listToolchains(env, paths.home),
+    ...certificates,
+    ...(isNetworkListed(config) ? listNodeNeeds() : []),
+  ];
   const found = wanted.filter((path) => isHarmless(path, home, hide));
   return {
     mode: config.mode,
@@ -82,7 +86,7 @@ export function sandboxPolicy(options: {
     home: paths.home,
     cacheDir,
     cacheLayer: null,
-    network: isClosed(config) ? { hosts: config.hosts, learnedFile, secrets } : null,
+    network: isNetworkListed(config) ? { hosts: config.hosts, learnedFile, secrets } : null,
     limits:
       config.mode === "off" ? null : { memory: config.memory, env: pickVariables(env, ["PATH", "XDG_RUNTIME_DIR"]) },
     onBlocked,
@@ -102,13 +106,13 @@ export function sandboxPolicy(options: {
 }
 
 /** Whether only listed hosts can be reached. Without a sandbox, `network` has no effect. */
-export function isClosed({ mode, network }: SandboxConfig): boolean {
+export function isNetworkListed({ mode, network }: SandboxConfig): boolean {
   return mode === "required" && network === "listed";
 }
 
 /** The one that asks the most of bubblewrap. Undefined if none needs it. */
 export function strictestOf(configs: readonly SandboxConfig[]): SandboxConfig | undefined {
-  return configs.find(isClosed) ?? configs.find(({ mode }) => mode === "required");
+  return configs.find(isNetworkListed) ?? configs.find(({ mode }) => mode === "required");
 }
 
 /** Whether a path that ralph found by itself, such as a PATH entry, can be shown without showing too much. */
@@ -132,8 +136,4 @@ function unconfinedVariables(env: Environment, home: string, cacheDir: string): 
     GIT_SSH_COMMAND: "false",
     GH_CONFIG_DIR: join(cacheDir, "no-gh-login"),
   };
-}
-
-export function realPath(path: string): string {
-  return traceRoute(resolve(path))?.real ?? resolve(path);
 }

@@ -1,33 +1,32 @@
 import { setMaxListeners } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ProcessTree } from "../system/process-tree.ts";
 import type { Program } from "../system/program.ts";
-import { ensureCaches } from "./caches.ts";
+import { openCaches } from "./caches.ts";
 import { type Command, confine } from "./confine.ts";
+import { readLeftRunning, renderWatchedCommand } from "./left-running.ts";
 import { findLimiter, readLimitsHit, withLimits } from "./limits.ts";
 import { readLearnedHosts, saveLearnedHosts } from "./network/learned-hosts.ts";
 import { type Network, openNetwork } from "./network/network.ts";
 import type { NetworkPolicy, SandboxPolicy } from "./policy.ts";
-import {
-  hasStartEnded,
-  makeServiceFiles,
-  readLeftRunning,
-  readStartFailure,
-  renderStart,
-  renderWatchedCommand,
-} from "./services.ts";
+import { hasStartEnded, readStartFailure, renderStart } from "./start-command.ts";
+import { makeStepFiles } from "./step-files.ts";
 import { MOST_REFUSED_HOSTS, type StepReport } from "./step-report.ts";
 
 /** What sets one step apart from the others under the same policy. */
-export interface Step {
+export interface StepOptions {
   /**
-   * Only the owner's code runs in it, as in `setup` on the base. It may then reach any public host, which is remembered,
+   * Only the owner's code runs in it, as in `setup` on the base. It may then reach any public host, which is learned,
    * and it writes to the repo's own caches.
    */
   isTrusted?: boolean;
-  /** A line of shell that brings up services before the command. */
-  start?: { command: string; timeoutMs: number } | null;
+  /** The repo's `start`: a line of shell that brings up services before the command. */
+  services?: { command: string; timeoutMs: number } | null;
+  /** True by default. */
+  needsCaches?: boolean;
+  /** Aborts when ralph is stopped. */
+  signal?: AbortSignal;
   /** Whether to look for processes that the command leaves running. */
   listsLeftRunning?: boolean;
 }
@@ -36,14 +35,14 @@ export interface Step {
 export interface Sandbox {
   /** The program that runs `command` inside. */
   wrap(command: Command): Promise<Program>;
-  /** Aborts if `start` takes too long. Whoever runs the program must then stop it. */
+  /** Aborts with the step's own `signal`, and if `start` takes too long. Whoever runs the program must then stop it. */
   signal: AbortSignal;
 }
 
 /** Runs one step in a sandbox of its own. Nothing that the step started outlives it. */
 export async function inSandbox<T>(
   policy: SandboxPolicy,
-  step: Step,
+  step: StepOptions,
   run: (sandbox: Sandbox) => Promise<T>,
 ): Promise<{ result: T; report: StepReport }> {
   const sandbox = new StepSandbox(policy, step);
@@ -61,69 +60,68 @@ export function killOrphans({ mode, id }: SandboxPolicy): void {
 
 class StepSandbox implements Sandbox {
   readonly #policy: SandboxPolicy;
-  readonly #step: Step;
-  /** For sockets and reports. It is not in the state folder, since a socket's path may have only 107 bytes. */
-  readonly #folder = mkdtempSync("/tmp/ralph-step-");
-  readonly #serviceFiles = makeServiceFiles(this.#folder);
+  readonly #step: StepOptions;
+  readonly #files = makeStepFiles();
+  readonly #limitsReport = join(this.#files.folder, "limits");
   readonly #closing = new AbortController();
   readonly #overdue = new AbortController();
   readonly #reached = new Set<string>();
   readonly #refused = new Set<string>();
   #startTimer: NodeJS.Timeout | undefined;
-  readonly signal = this.#overdue.signal;
+  readonly signal: AbortSignal;
 
-  constructor(policy: SandboxPolicy, step: Step) {
+  constructor(policy: SandboxPolicy, step: StepOptions) {
     this.#policy = policy;
     this.#step = step;
+    this.signal = AbortSignal.any([this.#overdue.signal, ...(step.signal ? [step.signal] : [])]);
     // Each connection to the outside listens to it.
     setMaxListeners(0, this.#closing.signal);
   }
 
   async wrap(command: Command): Promise<Program> {
-    const [policy, folder] = [this.#policy, this.#folder];
-    const { isTrusted, start } = this.#step;
-    const caches = await ensureCaches(policy, isTrusted ? null : policy.cacheLayer);
+    const [policy, files, closing] = [this.#policy, this.#files, this.#closing.signal];
+    const { isTrusted = false, needsCaches = true, services, signal } = this.#step;
+    const caches = needsCaches ? await openCaches(policy, { isTrusted, closing, signal }) : [];
     const network = policy.network && (await this.#openNetwork(policy.network, command));
     const script = this.#renderScript(network);
     const inside: Command = {
       ...command,
       env: { ...command.env, ...network?.env },
-      read: [...(command.read ?? []), ...(network ? [join(folder, "sockets")] : [])],
-      write: [...(command.write ?? []), ...(script ? this.#serviceFiles : [])],
+      read: [...(command.read ?? []), ...(network ? [network.folder] : [])],
+      write: [...(command.write ?? []), ...(script ? Object.values(files.reports) : [])],
     };
     const program = confine(policy, inside, { script, caches });
     const limiter = policy.limits && (await findLimiter(policy.limits.memory, policy.limits.env));
-    if (start) this.#startTimer = setTimeout(() => hasStartEnded(folder) || this.#overdue.abort(), start.timeoutMs);
-    return limiter ? withLimits(program, limiter, join(folder, "limits")) : program;
+    if (services)
+      this.#startTimer = setTimeout(() => hasStartEnded(files) || this.#overdue.abort(), services.timeoutMs);
+    return limiter ? withLimits(program, limiter, this.#limitsReport) : program;
   }
 
   /** Ends whatever still runs inside. */
   close(): StepReport {
-    const [policy, folder] = [this.#policy, this.#folder];
+    const [policy, files] = [this.#policy, this.#files];
     clearTimeout(this.#startTimer);
     this.#closing.abort();
     killOrphans(policy);
     try {
       if (this.#step.isTrusted && policy.network?.learnedFile)
         saveLearnedHosts(policy.network.learnedFile, [...this.#reached]);
-      const blocked = { refusedHosts: [...this.#refused], limitsHit: readLimitsHit(join(folder, "limits")) };
+      const blocked = { refusedHosts: [...this.#refused], limitsHit: readLimitsHit(this.#limitsReport) };
       policy.onBlocked(blocked);
-      const startFailure = this.#step.start ? readStartFailure(folder, this.signal.aborted) : null;
-      return { blocked, startFailure, leftRunning: readLeftRunning(folder) };
+      const startFailure = this.#step.services ? readStartFailure(files, this.#overdue.signal.aborted) : null;
+      return { blocked, startFailure, leftRunning: readLeftRunning(files) };
     } finally {
-      rmSync(folder, { recursive: true, force: true });
+      rmSync(files.folder, { recursive: true, force: true });
     }
   }
 
   #openNetwork({ hosts, learnedFile, secrets }: NetworkPolicy, command: Command): Promise<Network> {
-    const sockets = join(this.#folder, "sockets");
-    mkdirSync(sockets);
     const learned = learnedFile ? readLearnedHosts(learnedFile) : [];
-    return openNetwork(sockets, {
+    return openNetwork(join(this.#files.folder, "sockets"), {
       access: { listed: [...hosts, ...(command.hosts ?? [])], learned: this.#step.isTrusted ? "any" : learned },
       env: { ...this.#policy.env, ...command.env },
       signal: this.#closing.signal,
-      onReached: ({ name }) => this.#reached.add(name),
+      onReached: (entry) => this.#reached.add(entry),
       onRefused: (entry) => {
         // A name is in lower case by now.
         const holdsSecret = secrets.list().some((secret) => entry.includes(secret.toLowerCase()));
@@ -134,11 +132,11 @@ class StepSandbox implements Sandbox {
 
   /** Empty if the command can be started as it is. */
   #renderScript(network: Network | null): string {
-    const { start, listsLeftRunning } = this.#step;
-    const before = [network?.script, start && renderStart(start.command, this.#folder)].filter(Boolean);
+    const { services, listsLeftRunning } = this.#step;
+    const before = [network?.script, services && renderStart(services.command, this.#files)].filter(Boolean);
     // Without a sandbox, /proc would show every process of the machine.
     if (listsLeftRunning && this.#policy.mode !== "off")
-      return [...before, renderWatchedCommand(this.#folder)].join("\n");
+      return [...before, renderWatchedCommand(this.#files)].join("\n");
     return before.length > 0 ? [...before, 'exec "$@"'].join("\n") : "";
   }
 }

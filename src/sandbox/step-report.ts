@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { coversHost, type Host, parseHost } from "../config/hosts.ts";
 import { LIMITS } from "./limits.ts";
-import type { StartFailure } from "./services.ts";
+import type { StartFailure } from "./start-command.ts";
 
 /** What the sandbox saw of a step. */
 export interface StepReport {
@@ -23,6 +24,11 @@ export function addBlocked(a: Blocked, b: Blocked): Blocked {
     refusedHosts: [...new Set([...a.refusedHosts, ...b.refusedHosts])].slice(0, MOST_REFUSED_HOSTS),
     limitsHit: [...new Set([...a.limitsHit, ...b.limitsHit])],
   };
+}
+
+export function withoutListed(blocked: Blocked, listed: readonly Host[]): Blocked {
+  const isListed = (host: Host | null): boolean => host !== null && listed.some((entry) => coversHost(entry, host));
+  return { ...blocked, refusedHosts: blocked.refusedHosts.filter((host) => !isListed(parseHost(host))) };
 }
 
 /** Collects what is stopped in the steps of one job, until the job takes it. */

@@ -13,7 +13,7 @@ export interface Failure extends CommandEnding {
   /** The names under `setup_env` that ralph's environment lacks, which may be why setup failed. */
   unset?: string[];
   /** The processes that `setup` left running, which a later command may have needed. */
-  endedWithSetup?: string[];
+  leftRunning?: string[];
 }
 
 /** For `setup` or `start`. */
@@ -42,8 +42,8 @@ export function describeFailure(failure: Failure): string {
 }
 
 /** What the sandbox did that may have made the command fail, whatever the code. */
-export function listSandboxCauses({ blocked, endedWithSetup = [] }: Failure): string[] {
-  return [...renderBlockedCauses(blocked), ...(endedWithSetup.length > 0 ? [describeEnded(endedWithSetup)] : [])];
+export function listSandboxCauses({ blocked, leftRunning = [] }: Failure): string[] {
+  return [...renderBlockedCauses(blocked), ...(leftRunning.length > 0 ? [describeEnded(leftRunning)] : [])];
 }
 
 export function describeEnded(names: readonly string[]): string {

@@ -17,8 +17,10 @@ export interface RepoRuntime extends RepoRef {
   github: GitHub;
   mirror: Mirror;
   policy: SandboxPolicy;
-  /** What the sandbox has stopped in the steps that ran under `policy`. */
+  /** What the sandbox has stopped since the repo was opened. Each job opens its own. */
   blocked: BlockedLog;
+  /** The commits of the base on which `setup` has run since then. */
+  setUpBases: Set<string>;
   identity: Identity;
   /** The folders for this repo's workspaces and logs. */
   workspaces: string;
@@ -59,6 +61,7 @@ export async function openRepo(
     github,
     mirror: await openMirror({ dir: join(paths.mirrors, `${folder}.git`), remote, env, signal }),
     blocked,
+    setUpBases: new Set(),
     policy: sandboxPolicy({
       ...{ config: own.sandbox, env, paths, hide, secrets },
       // A cache that was filled over an open network would hide from ralph which hosts `setup` needs.

@@ -55,18 +55,18 @@ export function workspaceGit(workspace: Workspace, signal?: AbortSignal): Git {
   return confinedGit(workspace, worktreeFolders(workspace), signal);
 }
 
-/** The same for a command that fetches. `isTrusted` is as for any step. */
+/** `workspaceGit` with the network, for a command that fetches. If it `isTrusted`, it may reach any public host. */
 export function fetchingGit(workspace: Workspace, isTrusted: boolean): Git {
   const env = gitVariables(workspace, worktreeFolders(workspace));
   return gitInSteps(
     workspacePolicy(workspace),
-    { isTrusted },
+    { isTrusted, needsCaches: false },
     { command: "git", cwd: workspace.tree, env },
     workspace.signal,
   );
 }
 
-/** The same in the submodule at `path`. */
+/** `workspaceGit` in the submodule at `path`. */
 export function submoduleGit(workspace: Workspace, path: string): Git {
   const folder = join(workspace.tree, path);
   const git = confinedGit(workspace, { GIT_DIR: join(folder, ".git"), GIT_WORK_TREE: folder });
@@ -77,12 +77,7 @@ export function submoduleGit(workspace: Workspace, path: string): Git {
 export function scratchGit({ dir, policy, signal }: WorkspaceOptions): Git {
   const settings = configVariables({ ...QUIET_SETTINGS, "url.https://github.com/.insteadOf": "git@github.com:" });
   const own = { LC_ALL: "C", ...settings, GIT_DIR: dir, GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };
-  return gitInSteps(
-    { ...policy, cacheLayer: join(dir, CACHE_LAYER) },
-    {},
-    { command: "git", cwd: dir, env: own },
-    signal,
-  );
+  return gitInSteps(policy, { needsCaches: false }, { command: "git", cwd: dir, env: own }, signal);
 }
 
 /** Makes the private repository, which borrows the mirror's objects and knows no remote, and checks out the start. */

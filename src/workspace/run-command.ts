@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { StringDecoder } from "node:string_decoder";
-import { inSandbox, type Step } from "../sandbox/sandbox.ts";
+import { inSandbox, type StepOptions } from "../sandbox/sandbox.ts";
 import type { Blocked } from "../sandbox/step-report.ts";
 import { startProgram } from "../system/run-program.ts";
 import { type Secrets, withholdSecrets } from "../system/secrets.ts";
@@ -18,7 +18,7 @@ export interface CommandEnding {
 }
 
 export interface CommandResult extends CommandEnding {
-  /** The rest is then about the step's `start`, and the command did not run. */
+  /** `start` failed, so `exitCode` and `output` are its own, and the command did not run. */
   hasStartFailed: boolean;
   leftRunning: string[];
 }
@@ -28,7 +28,7 @@ export interface CommandOptions {
   command: string;
   env?: Record<string, string>;
   read?: string[];
-  step?: Step;
+  step?: StepOptions;
   timeoutMs: number;
   signal?: AbortSignal;
   /** The output is added to its end. */
@@ -44,7 +44,7 @@ export async function runCommand(workspace: Workspace, options: CommandOptions):
   const { command, env, read, step = {}, timeoutMs, signal, logFile, secrets } = options;
   const [output, decoder] = [openOutput(logFile, secrets), new StringDecoder()];
   const add = (chunk: Buffer): void => output.add(decoder.write(chunk));
-  const { result: exit, report } = await inSandbox(workspacePolicy(workspace), step, async (sandbox) => {
+  const { result: exit, report } = await inSandbox(workspacePolicy(workspace), { ...step, signal }, async (sandbox) => {
     const program = await sandbox.wrap({
       command: workspace.policy.env.SHELL ?? "/bin/sh",
       // One pipe keeps the two streams in order. CI turns off watch modes and prompts.
@@ -53,7 +53,7 @@ export async function runCommand(workspace: Workspace, options: CommandOptions):
       env: { CI: "true", ...env },
       read,
     });
-    const exit = await startProgram(program, { timeoutMs, signal, onStdout: add, onStderr: add }).ended;
+    const exit = await startProgram(program, { timeoutMs, signal: sandbox.signal, onStdout: add, onStderr: add }).ended;
     if (exit.kind === "not-started") output.add(`${program.command} ${exit.description}`);
     return exit;
   }).catch((error: unknown) => {
@@ -64,7 +64,14 @@ export async function runCommand(workspace: Workspace, options: CommandOptions):
   output.add(startFailure?.output ?? "");
   const kind = exit.kind === "timeout" || exit.kind === "aborted" ? exit.kind : exit.code === 0 ? "passed" : "failed";
   const hasStartFailed = startFailure !== null;
-  return { kind, exitCode: exit.code, output: output.close(), blocked, hasStartFailed, leftRunning };
+  return {
+    kind: startFailure?.kind ?? kind,
+    exitCode: exit.code,
+    output: output.close(),
+    blocked,
+    hasStartFailed,
+    leftRunning,
+  };
 }
 
 /** Redacts output on its way to the log, and keeps only its end in memory. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isTransient } from "../git/remote.ts";
 import { type Git, GitError, splitNul } from "../git/run-git.ts";
+import { isOwnersBranch } from "../model/branch-names.ts";
 import { UserError } from "../system/user-error.ts";
 import { type FileChange, readStatus } from "./changes.ts";
 import { mergeBase } from "./history.ts";
@@ -14,14 +15,10 @@ import { ensureFolder, removeFolder, statInside } from "./untrusted-files.ts";
 
 /** One that the branch itself made unfetchable stays empty, so that the agent can mend it. */
 export async function checkOutSubmodules(workspace: Workspace, git: Git): Promise<void> {
-  const { mirror, tree, start, base } = workspace;
+  const { tree } = workspace;
   if (!statInside(tree, ".gitmodules")) return;
-  const fork = (await mergeBase(mirror, start, base.sha)) ?? base.sha;
-  const differences = await listDifferences(mirror.git, fork, start);
-  const changed = new Set(differences.map(({ to }) => to.path));
-  const touchesSubmodules = differences.some(({ to }) => to.path === ".gitmodules" || to.mode === POINTER_MODE);
-  // Otherwise the agent has chosen what is fetched, or from where.
-  const fetching = fetchingGit(workspace, !touchesSubmodules);
+  const changed = await listChangedSubmodules(workspace);
+  const fetching = submoduleFetcher(workspace, changed);
   if (!(await update(fetching))) return;
   for (const path of await listSubmodules(git)) {
     const error = await update(fetching, path);
@@ -29,6 +26,20 @@ export async function checkOutSubmodules(workspace: Workspace, git: Git): Promis
     if (!changed.has(path) && !changed.has(".gitmodules")) throw cannotFetch(error);
     await empty(tree, path);
   }
+}
+
+/** The pointers that the branch has changed, and `.gitmodules` if it has changed that. */
+async function listChangedSubmodules({ mirror, start, base }: Workspace): Promise<Set<string>> {
+  const fork = (await mergeBase(mirror, start, base.sha)) ?? base.sha;
+  const changed = (await listDifferences(mirror.git, fork, start)).map(({ to }) => to);
+  return new Set(
+    changed.filter(({ path, mode }) => path === ".gitmodules" || mode === POINTER_MODE).map(({ path }) => path),
+  );
+}
+
+/** It is trusted only if the branch has changed no submodule. Otherwise the agent chose what is fetched, or from where. */
+function submoduleFetcher(workspace: Workspace, changed: Set<string>): Git {
+  return fetchingGit(workspace, changed.size === 0 && isOwnersBranch(workspace.base.name));
 }
 
 /** Call before merging `sha`. git would leave the checkout of a submodule that `sha` removed, or refuse to write over it. */
@@ -52,8 +63,10 @@ export async function followMerge(workspace: Workspace, git: Git, changes: FileC
   // git cannot read a .gitmodules that is in conflict.
   if (!changes.some(({ path, conflict }) => conflict && path === ".gitmodules")) {
     await git(["submodule", "--quiet", "sync", "--recursive"], { accept: [1, 128] });
+    // The branch's own `setup` has run here, and may have left commands in git's config.
+    const fetching = fetchingGit(workspace, false);
     for (const { path } of moved) {
-      const error = await update(fetchingGit(workspace, false), path);
+      const error = await update(fetching, path);
       if (error) throw cannotFetch(error);
     }
   }

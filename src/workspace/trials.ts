@@ -1,9 +1,10 @@
 // The owner's `setup`, `start` and `verify`, run on a commit.
 
-import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { renderHost } from "../config/hosts.ts";
+import { isOwnersBranch } from "../model/branch-names.ts";
 import { readLearnedHosts } from "../sandbox/network/learned-hosts.ts";
-import type { Step } from "../sandbox/sandbox.ts";
+import type { StepOptions } from "../sandbox/sandbox.ts";
 import type { Failure } from "./failure.ts";
 import { isAncestor } from "./history.ts";
 import type { StartingPoint, Workspace } from "./record.ts";
@@ -22,33 +23,34 @@ export interface Prepared {
   /** Set if `setup` did not pass. */
   failure: Failure | null;
   /** The processes that `setup` left running, if the repo has no `start`. They were ended. */
-  endedWithSetup: string[];
+  leftRunning: string[];
 }
 
 /** What came of running a command on a commit. After a failed `setup` or `start` it is `not-run`, which says nothing about the command. */
 export type Trial = { kind: "passed" } | { kind: "failed" | "not-run"; failure: Failure };
 
-/** A branch may reach only the hosts that `setup` has reached on the base. So the base goes first where those may be unknown. */
+/** A branch may reach only the hosts that `setup` has reached on the base. If one is refused, the base may need it too. */
 export async function prepareWorkspace(repo: RepoRuntime, checkout: Checkout): Promise<Prepared> {
   const { start, base } = checkout;
-  const isBase = start === base.sha || (await isAncestor(repo.mirror, start, base.sha));
-  const learnedFile = repo.policy.network?.learnedFile;
-  if (isBase || !learnedFile || !repo.config.setup) return setUp(repo, checkout, isBase);
-  if (!existsSync(learnedFile)) await learnHosts(repo, checkout);
-  const first = await setUp(repo, checkout, false);
-  if (first.refusedHosts.length === 0) return first;
-  await learnHosts(repo, checkout);
-  const learned = readLearnedHosts(learnedFile).map(({ name }) => name);
+  const isTrusted = isOwnersBranch(base.name) && (await isAncestor(repo.mirror, start, base.sha));
+  const first = await setUp(repo, checkout, isTrusted);
+  if (isTrusted || first.refusedHosts.length === 0) return first;
+  const learned = await learnHosts(repo, checkout);
   if (!first.refusedHosts.some((host) => learned.includes(host))) return first;
   repo.blocked.forget(first.refusedHosts);
   return setUp(repo, checkout, false);
 }
 
-async function learnHosts(repo: RepoRuntime, checkout: Checkout): Promise<void> {
+/** Runs `setup` on the base, unless this job has done so. Returns all the hosts that are known by then. */
+export async function learnHosts(repo: RepoRuntime, checkout: Checkout): Promise<string[]> {
+  const { base } = checkout;
   const name = `${checkout.name}-hosts`;
-  await setUp(repo, { ...checkout, name, start: checkout.base.sha }, true).finally(() =>
-    removeWorkspace(join(repo.workspaces, name)),
-  );
+  if (isOwnersBranch(base.name) && !repo.setUpBases.has(base.sha)) {
+    const learning = setUp(repo, { ...checkout, name, start: base.sha }, true);
+    await learning.finally(() => removeWorkspace(join(repo.workspaces, name)));
+  }
+  const file = repo.policy.network?.learnedFile;
+  return file ? readLearnedHosts(file).map(renderHost) : [];
 }
 
 async function setUp(
@@ -56,11 +58,12 @@ async function setUp(
   checkout: Checkout,
   isTrusted: boolean,
 ): Promise<Prepared & { refusedHosts: string[] }> {
-  const { setup: command, setup_read, setup_env, start, copy } = repo.config;
+  const { setup: command, setup_read, setup_env, copy } = repo.config;
   const workspace = await createWorkspace({ ...repo, ...checkout, dir: join(repo.workspaces, checkout.name) });
   await copyFiles(workspace, copy);
-  if (!command) return { workspace, failure: null, endedWithSetup: [], refusedHosts: [] };
-  const step = { isTrusted, listsLeftRunning: !start };
+  if (!command) return { workspace, failure: null, leftRunning: [], refusedHosts: [] };
+  if (isTrusted) repo.setUpBases.add(checkout.start);
+  const step = { isTrusted, listsLeftRunning: !repo.config.start };
   const result = await run(repo, workspace, checkout.name, {
     command,
     env: repo.setupVariables,
@@ -69,7 +72,7 @@ async function setUp(
   });
   const unset = setup_env.filter((name) => !repo.setupVariables[name]);
   const failure: Failure | null = result.kind === "passed" ? null : { ...result, key: "setup", command, unset };
-  return { workspace, failure, endedWithSetup: result.leftRunning, refusedHosts: result.blocked.refusedHosts };
+  return { workspace, failure, leftRunning: result.leftRunning, refusedHosts: result.blocked.refusedHosts };
 }
 
 /** Runs `setup`, `start` and `command` in a workspace that is thrown away. */
@@ -83,23 +86,23 @@ export async function tryCommit(repo: RepoRuntime, checkout: Checkout, command: 
 
 /** Runs `start` and `command` as one step, unless `setup` has failed. `name` names the log. */
 export async function tryIn(
-  { workspace, failure, endedWithSetup }: Prepared,
+  { workspace, failure, leftRunning }: Prepared,
   repo: RepoRuntime,
   name: string,
   verify: string | null,
 ): Promise<Trial> {
   if (failure) return { kind: "not-run", failure };
-  const start = startOf(repo);
-  if (!verify && !start) return { kind: "passed" };
+  const services = servicesOf(repo);
+  if (!verify && !services) return { kind: "passed" };
   const command = verify ?? ":";
-  const result = await run(repo, workspace, name, { command, step: { start } });
+  const result = await run(repo, workspace, name, { command, step: { services } });
   if (result.kind === "passed") return { kind: "passed" };
-  if (start && result.hasStartFailed)
-    return { kind: "not-run", failure: { ...result, key: "start", command: start.command } };
-  return { kind: "failed", failure: { ...result, key: "verify", command, endedWithSetup } };
+  if (services && result.hasStartFailed)
+    return { kind: "not-run", failure: { ...result, key: "start", command: services.command } };
+  return { kind: "failed", failure: { ...result, key: "verify", command, leftRunning } };
 }
 
-export function startOf({ config }: RepoRuntime): Step["start"] {
+export function servicesOf({ config }: RepoRuntime): StepOptions["services"] {
   return config.start ? { command: config.start, timeoutMs: config.command_timeout } : null;
 }
 

@@ -104,7 +104,7 @@ async function checkProject(name, create, network) {
     const { setup, start, verify } = create(world);
     const workspace = await world.workspace({ variables, network });
     const prepared = await world.run(workspace, setup);
-    const step = { start: start && { command: start, timeoutMs: 60_000 } };
+    const step = { services: start && { command: start, timeoutMs: 60_000 } };
     const { kind, output } = prepared.kind === "passed" ? await world.run(workspace, verify, { step }) : prepared;
     console.log(`${kind}   ${name}: ${kind === "passed" ? output.trim().split("\n").at(-1) : output}`);
     if (kind !== "passed") process.exitCode = 1;

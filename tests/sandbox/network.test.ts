@@ -84,7 +84,7 @@ test("setup on the base teaches its hosts, through the owner's proxy, whose pass
     "CONNECT 203.0.113.6:80 HTTP/1.1",
   ]);
   expect(proxy.received).toContain(`Basic ${btoa("me:pass word")}`);
-  expect(readFileSync(world.learnedFile, "utf8")).toBe("203.0.113.5\n203.0.113.6\n");
+  expect(readFileSync(world.learnedFile, "utf8")).toBe("203.0.113.5:80\n203.0.113.6:80\n");
 
   await world.does(workspace, `${first}; ${second}; ! ${CURL} -f http://203.0.113.7`);
   expect(proxy.received).not.toMatch(/203\.0\.113\.7|10\.0\.0\.1/);

@@ -126,7 +126,7 @@ quickTest(
   async ({ scene, owner, agent, ralph, model }) => {
     await withRegistry(scene);
     const checks = await consultDoctor(ralph, 0, "--deep");
-    expect(checks[`${APP} hosts`].detail).toBe("learned from setup: 203.0.113.1; from sandbox.hosts: none");
+    expect(checks[`${APP} hosts`].detail).toBe("learned from setup: 203.0.113.1:80; from sandbox.hosts: none");
     expect(checks.Network.status).toBe("ok");
 
     ralph.configureRepo(APP, { setup: "true" });

@@ -75,7 +75,7 @@ interface SessionRequest {
   /** `wrap` is ralph's sandbox. With the shipped permissions, the agent then gets the whole shell. */
   isConfined: boolean;
   /** Only listed hosts can be reached. */
-  isNetworkClosed: boolean;
+  isNetworkListed: boolean;
   signal: AbortSignal;
   onEvent(event: SessionEvent): void;
 }

@@ -35,7 +35,7 @@ const endingSchema = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.enum(["not-started", "crashed"]), message: z.string() }),
   // It died after its sandbox had reached a limit.
-  z.object({ kind: z.literal("limit"), limit: z.enum(LIMITS) }),
+  z.object({ kind: z.literal("limit"), limit: z.enum(LIMITS), message: z.string() }),
 ]);
 export type SessionEnding = z.infer<typeof endingSchema>;
 

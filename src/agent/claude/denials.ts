@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { realPath } from "../../sandbox/policy.ts";
+import { realPath } from "../../system/paths.ts";
 import type { Denial, ExplainedDenial } from "../api/session.ts";
 import { isAssignment, parseCommands, parseWrittenFiles } from "./parse-commands.ts";
 import { coversCommand, parseRule, type Rule } from "./parse-rule.ts";
@@ -27,9 +27,10 @@ export function explainDenials(
   for (const { tool, input } of denials) {
     const command = tool === "Bash" ? input : `${tool} ${input}`.trim();
     const rules = tool === "Bash" ? commandRules(input, allow, deny) : toolRules({ tool, input }, deny);
-    const unwritten = rules.length > 0 ? [] : listUnwritten({ tool, input }, checkout, deny);
+    const unwritten = rules.length === 0 ? listUnwritten({ tool, input }, checkout, deny) : [];
     for (const file of unwritten) files.add(file);
-    for (const rule of rules.length + unwritten.length > 0 ? rules : [null]) {
+    if (unwritten.length > 0) continue;
+    for (const rule of rules.length > 0 ? rules : [null]) {
       if (!explained.has(rule ?? command)) explained.set(rule ?? command, { command, rule });
     }
   }

@@ -1,17 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod";
 import type { AgentConfig } from "../../config/config.ts";
-import { hostOfUrl } from "../../config/hosts.ts";
+import { canBeListed, hostOfUrl } from "../../config/hosts.ts";
 import type { Command } from "../../sandbox/confine.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
+import { UserError } from "../../system/user-error.ts";
 import type { Ability, AgentLogin, PersonalRequest, UnattendedRequest } from "../api/driver.ts";
-import {
-  type Permissions,
-  permissionArgs,
-  permissionsFor,
-  skippingArgs,
-  withoutOuterInstructions,
-} from "./permissions.ts";
+import { type Permissions, permissionArgs, permissionsFor, skippingArgs } from "./permissions.ts";
 import { STREAM_ARGS } from "./protocol.ts";
 
 /** Claude Code, and all that it is started with under one set of `agent` settings. */
@@ -90,7 +85,7 @@ export function unattendedCommand(
   return {
     command: claude,
     args,
-    ...withNetwork(agentEnvironment({ host: env, agent: config, login }), request.isNetworkClosed),
+    ...withNetwork(agentEnvironment({ host: env, agent: config, login }), request.isNetworkListed),
     read,
     write: [...login.write, ...folders.write],
   };
@@ -98,7 +93,7 @@ export function unattendedCommand(
 
 export function personalCommand(
   { claude, config, login, permissions, env }: ClaudeSetup,
-  { model, budgetUsd, note, skipsPermissions, isConfined, isNetworkClosed }: PersonalRequest,
+  { model, budgetUsd, note, skipsPermissions, isConfined, isNetworkListed }: PersonalRequest,
   home: string,
 ): Omit<Command, "cwd"> {
   const args = [
@@ -117,15 +112,23 @@ export function personalCommand(
   const variables = agentEnvironment({ host: env, agent: { ...config, billing: "api" }, login });
   const read = PERSONAL_FILES.map((name) => join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), name));
   // Claude Code lets root skip permissions only when it is told that it is confined.
-  const network = withNetwork({ ...variables, IS_SANDBOX: "1" }, isNetworkClosed);
+  const network = withNetwork({ ...variables, IS_SANDBOX: "1" }, isNetworkListed);
   return { command: claude, args, ...network, read, write: login.write };
 }
 
 /** The hosts that Claude Code needs with these variables, and the variables for a closed network. */
-function withNetwork(env: Record<string, string>, isClosed: boolean): Pick<Command, "env" | "hosts"> {
-  if (!isClosed) return { env };
+function withNetwork(env: Record<string, string>, isNetworkListed: boolean): Pick<Command, "env" | "hosts"> {
+  if (!isNetworkListed) return { env };
   const baseUrls = Object.entries(env).flatMap(([name, value]) => (BASE_URL.test(name) ? value : []));
   const hosts = [...OWN_URLS, ...baseUrls].flatMap((url) => (URL.canParse(url) && hostOfUrl(new URL(url))) || []);
+  if (hosts.some((host) => !canBeListed(host))) {
+    throw new UserError(
+      "Claude's base URL is on a port of this machine below 1024, which the sandbox cannot forward.",
+      {
+        hint: "Move it to a higher port, or set sandbox.network to open.",
+      },
+    );
+  }
   // Its telemetry would be refused, and named to the owner as if the work had needed it.
   return { env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", ...env }, hosts };
 }

@@ -1,6 +1,4 @@
-import { dirname, join } from "node:path";
 import type { AgentConfig } from "../../config/config.ts";
-import { realPath } from "../../sandbox/policy.ts";
 import { readTextFile } from "../../system/files.ts";
 import { type Fields, fieldsOf, listOf } from "../../system/json-fields.ts";
 import { packageFile } from "../../system/package-files.ts";
@@ -22,7 +20,6 @@ export interface Permissions {
 
 /** The settings travel as one argument, and Linux takes 128 KB in one. */
 const LARGEST_FILE = 100_000;
-const INSTRUCTION_FILES = ["{CLAUDE,CLAUDE.local,AGENTS}.md", ".claude/**"];
 
 export function loadPermissions(agent: Pick<AgentConfig, "permissions" | "allow" | "deny">): Permissions {
   const file = agent.permissions ?? packageFile("settings/permissions.json");
@@ -42,24 +39,6 @@ export function permissionsFor(permissions: Permissions, isConfined: boolean): P
   const allow = [...permissions.allow, "Bash"];
   const section = { ...fieldsOf(permissions.settings.permissions), allow, additionalDirectories: ["/tmp"] };
   return { ...permissions, allow, settings: { ...permissions.settings, permissions: section } };
-}
-
-/**
- * Claude Code takes a CLAUDE.md in any folder above the checkout for the repo's own. One of those folders is the
- * owner's home, with their personal instructions.
- */
-export function withoutOuterInstructions(permissions: Permissions, checkout: string): Permissions {
-  const patterns = [checkout, realPath(checkout)].flatMap(listFoldersAbove).flatMap((folder) => {
-    // These are globs, in which Claude Code takes no escapes. So a character with a meaning becomes a wildcard.
-    const pattern = folder.replace(/[\\*[\]{}()!+@|"]/g, "?");
-    return INSTRUCTION_FILES.map((name) => join(pattern, name));
-  });
-  const claudeMdExcludes = [...new Set([...listOf(permissions.settings.claudeMdExcludes), ...patterns])];
-  return { ...permissions, settings: { ...permissions.settings, claudeMdExcludes } };
-}
-
-function listFoldersAbove(path: string): string[] {
-  return dirname(path) === path ? [] : [dirname(path), ...listFoldersAbove(dirname(path))];
 }
 
 interface Preflight {

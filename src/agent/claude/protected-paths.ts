@@ -11,5 +11,7 @@ export function findProtectedFolder(path: string): string | null {
 }
 
 export function isProtectedFile(path: string): boolean {
-  return FILE.test(path) || (findProtectedFolder(path) ?? path).length < path.replace(/\/$/, "").length;
+  const folder = findProtectedFolder(path);
+  const isInsideFolder = folder !== null && folder !== path.replace(/\/$/, "");
+  return isInsideFolder || FILE.test(path);
 }

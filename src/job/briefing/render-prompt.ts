@@ -20,7 +20,7 @@ interface PromptParts {
   /** Set when `setup` or `start` passes on the base, and fails on this branch. */
   setupFailure: Failure | null;
   /** The processes that `setup` left running. */
-  endedWithSetup: string[];
+  leftRunning: string[];
   /** What the role adds between the facts of the job and the briefing. */
   context: string | undefined;
   /** The folder in which the agent may save screenshots. */
@@ -51,7 +51,7 @@ export function renderPrompt(parts: PromptParts): string {
   );
 }
 
-function renderWorkFacts({ job, config, setupFailure, endedWithSetup, pictures }: PromptParts): string[] {
+function renderWorkFacts({ job, config, setupFailure, leftRunning, pictures }: PromptParts): string[] {
   const { setup, start, verify, review } = config;
   const { pull, pullRemaining } = job.branch;
   const howToUpdate = job.spec.feedback
@@ -60,7 +60,7 @@ function renderWorkFacts({ job, config, setupFailure, endedWithSetup, pictures }
   return [
     ...renderSandboxFacts(config),
     setup && setupFailure?.key !== "setup" && `${inlineCode(setup, 1000)} has been run.`,
-    endedWithSetup.length > 0 && `What it left running was ended: ${inlineCode(endedWithSetup.join(", "))}.`,
+    leftRunning.length > 0 && `What it left running was ended: ${inlineCode(leftRunning.join(", "))}.`,
     start && !setupFailure && `${inlineCode(start, 1000)} has been run, and its services are up.`,
     verify && `Afterwards ralph runs ${inlineCode(verify, 1000)} on a fresh checkout of your last commit.`,
     pictures && `To show up to ${MOST_PICTURES} screenshots, save them in ${pictures} and name them in \`pictures\`.`,

@@ -1,6 +1,6 @@
 import type { RepoConfig } from "../../config/config.ts";
 import { renderHost } from "../../config/hosts.ts";
-import { isClosed } from "../../sandbox/policy.ts";
+import { isNetworkListed } from "../../sandbox/policy.ts";
 import { inlineCode } from "../../text/escape.ts";
 import { renderSome } from "../../text/plain-text.ts";
 
@@ -18,7 +18,7 @@ const FREE_SHELL = [
 /** What the agent must know of its shell and its network. */
 export function renderSandboxFacts({ sandbox, agent }: RepoConfig): string[] {
   const shell = sandbox.mode === "required" && !agent.permissions ? FREE_SHELL : PLAIN_SHELL;
-  if (!isClosed(sandbox)) return shell;
+  if (!isNetworkListed(sandbox)) return shell;
   const hosts = renderSome(
     sandbox.hosts.map((host) => inlineCode(renderHost(host))),
     30,

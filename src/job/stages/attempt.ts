@@ -75,10 +75,10 @@ async function runSession(
   const { abilities, reportSchema, buildContext } = ROLES[role.kind];
   const context = await buildContext?.(job, repo);
   const prepared = await prepareSession(job, role, repo);
-  const { workspace, endedWithSetup } = prepared;
+  const { workspace, leftRunning } = prepared;
   const { folders, note } = await fetchScreenshots(job.briefing.screenshots, workspace.dir, repo);
   const pictures = isReadOnly(role) ? null : makePictureFolder(workspace);
-  const parts = { job, prompts, config: repo.config, role, budgetLeft, endedWithSetup, context, pictures };
+  const parts = { job, prompts, config: repo.config, role, budgetLeft, leftRunning, context, pictures };
   store.transaction(() => {
     saveJob(store, job);
     saveSessionStart(store, { id, jobId: job.id, at: now(), transcript });

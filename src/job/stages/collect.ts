@@ -121,7 +121,7 @@ export function afterInterruption(
 }
 
 function updateGate(ending: SessionEnding, account: Account, { store, now }: RunContext): void {
-  if (ending.kind === "interrupted" || ending.kind === "not-started") return;
+  if (ending.kind === "interrupted" || ending.kind === "not-started" || ending.kind === "limit") return;
   if (ending.kind === "account") closeGate(store, account, { cause: ending.cause, until: ending.resetsAt }, now());
   else if (noteCrash(store, account, ending.kind === "crashed" ? ending.message : null))
     closeGate(store, account, { cause: "crashes", until: null }, now());

@@ -1,7 +1,7 @@
 import type { Agent, UnattendedRequest } from "../../agent/api/driver.ts";
 import { type SessionResult, silentResult } from "../../agent/api/session.ts";
 import type { Job } from "../../model/job.ts";
-import { inSandbox, type Step } from "../../sandbox/sandbox.ts";
+import { inSandbox, type StepOptions } from "../../sandbox/sandbox.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import { terminalText } from "../../text/plain-text.ts";
@@ -9,13 +9,13 @@ import { type Failure, setupError } from "../../workspace/failure.ts";
 import type { Workspace } from "../../workspace/record.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { workspacePolicy } from "../../workspace/repository.ts";
-import { type Prepared, startOf } from "../../workspace/trials.ts";
+import { type Prepared, servicesOf } from "../../workspace/trials.ts";
 import { removeWorkspace } from "../../workspace/workspace.ts";
 import { requireSoundBase } from "./prepare-session.ts";
 
 export interface ConfinedSession {
   agent: Agent;
-  request: Omit<UnattendedRequest, "prompt" | "wrap" | "checkout" | "isConfined" | "isNetworkClosed">;
+  request: Omit<UnattendedRequest, "prompt" | "wrap" | "checkout" | "isConfined" | "isNetworkListed">;
   /** `failure` is that of `setup` or `start`, if the branch has broken one. */
   renderPrompt(failure: Failure | null): string;
 }
@@ -27,8 +27,10 @@ export async function runConfined(
   job: Job,
   repo: RepoRuntime,
 ): Promise<SessionResult> {
-  const start = !failure && session.request.abilities.includes("shell") ? startOf(repo) : null;
-  const first = await runOnce(session, workspace, { start, failure }, repo);
+  const services = !failure && session.request.abilities.includes("shell") ? servicesOf(repo) : null;
+  // A `start` that hangs must fail as itself, before the session's own time runs out.
+  const limited = services && { ...services, timeoutMs: Math.min(services.timeoutMs, session.request.timeoutMs) };
+  const first = await runOnce(session, workspace, { services: limited, failure }, repo);
   if (!first.startFailure) return first.result;
   try {
     await requireSoundBase(job, repo, setupError(first.startFailure));
@@ -38,34 +40,36 @@ export async function runConfined(
       repo.signal.aborted ? { kind: "interrupted" } : { kind: "not-started", message: describeError(error) },
     );
   }
-  return (await runOnce(session, workspace, { start: null, failure: first.startFailure }, repo)).result;
+  return (await runOnce(session, workspace, { services: null, failure: first.startFailure }, repo)).result;
 }
 
 async function runOnce(
   { agent, request, renderPrompt }: ConfinedSession,
   workspace: Workspace,
-  { start, failure }: { start: Step["start"]; failure: Failure | null },
+  { services, failure }: { services: StepOptions["services"]; failure: Failure | null },
   { secrets }: RepoRuntime,
 ): Promise<{ result: SessionResult; startFailure: Failure | null }> {
   const policy = workspacePolicy(workspace);
-  const { result, report } = await inSandbox(policy, { start }, (sandbox) =>
+  const step = { services, signal: request.signal, needsCaches: request.abilities.includes("shell") };
+  const { result, report } = await inSandbox(policy, step, (sandbox) =>
     agent.runUnattended({
       ...request,
       prompt: renderPrompt(failure),
       checkout: workspace.tree,
       isConfined: policy.mode === "required",
-      isNetworkClosed: policy.network !== null,
-      signal: AbortSignal.any([request.signal, sandbox.signal]),
+      isNetworkListed: policy.network !== null,
+      signal: sandbox.signal,
       wrap: (command) => sandbox.wrap({ ...command, cwd: workspace.tree }),
     }),
   );
   const { startFailure, blocked } = report;
   // The agent can write the report on `start`, so that counts only if the agent never ran.
-  if (start && startFailure && !result.replied) {
+  if (services && startFailure && !result.replied) {
     const output = withholdSecrets(terminalText(startFailure.output), secrets);
-    return { result, startFailure: { ...startFailure, key: "start", command: start.command, output, blocked } };
+    return { result, startFailure: { ...startFailure, key: "start", command: services.command, output, blocked } };
   }
   const [limit] = blocked.limitsHit;
-  const hasDied = ["crashed", "not-started", "idle"].includes(result.ending.kind);
-  return { result: limit && hasDied ? { ...result, ending: { kind: "limit", limit } } : result, startFailure: null };
+  const { ending } = result;
+  if (!limit || (ending.kind !== "crashed" && ending.kind !== "not-started")) return { result, startFailure: null };
+  return { result: { ...result, ending: { kind: "limit", limit, message: ending.message } }, startFailure: null };
 }

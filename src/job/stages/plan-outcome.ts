@@ -30,7 +30,7 @@ export function planOutcome(
     case "idle":
       return stopped(ending.kind);
     case "limit":
-      return stopped(ending.limit);
+      return stopped(ending.limit, ending.message);
     case "crashed":
       return stopped("crash", ending.message);
     case "not-started":

@@ -61,7 +61,7 @@ export class Poster {
 
   /** Brings an open pull request's title, body and draft state up to date. Returns what the owner must know was not done. */
   async ensureCurrent(pull: Pull, outcome: Outcome, revision: string): Promise<string[]> {
-    const { github, name, secrets } = this.#repo;
+    const { github, name, secrets, config } = this.#repo;
     const job = this.#job;
     const caveats = renderCaveats(job, outcome);
     if (!hasNewFacts(job) && !replacesDescription(job, outcome)) return caveats;
@@ -69,7 +69,7 @@ export class Poster {
     if (pull.isDraft && this.mendsDraft(pull)) await markReadyForReview(github, pull.id);
     const wanted = replacesDescription(job, outcome) ? withholdSecrets(renderTitle(job), secrets) : pull.title;
     const title = wanted !== pull.title && (await this.#hasOwnTitle(pull)) ? wanted : null;
-    const body = renderUpdatedBody(pull.body, job, outcome, revision, title);
+    const body = renderUpdatedBody(pull.body, job, outcome, revision, { title, listed: config.sandbox.hosts });
     if (body !== pull.body || title)
       await updatePull(github, name, pull.number, { body: secrets.redact(body), ...(title && { title }) });
     return wanted === (title ?? pull.title) ? caveats : [...caveats, renderKeptTitle(wanted)];

@@ -4,7 +4,7 @@ import { type Job, latestSessionId, type Role } from "../../model/job.ts";
 import { setupError } from "../../workspace/failure.ts";
 import { isAncestor } from "../../workspace/history.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { type Prepared, prepareWorkspace, tryCommit } from "../../workspace/trials.ts";
+import { learnHosts, type Prepared, prepareWorkspace, tryCommit } from "../../workspace/trials.ts";
 import { beginMerge, createWorkspace, markReady, removeWorkspace } from "../../workspace/workspace.ts";
 import { isReadOnly } from "../briefing/roles.ts";
 import { inRepoScope, ScopedError } from "../failures/failure-scope.ts";
@@ -35,7 +35,7 @@ export async function requireSoundBase({ id, branch }: Job, repo: RepoRuntime, e
 async function prepareForReading(job: Job, repo: RepoRuntime): Promise<Prepared> {
   const { name: branch, head: start, target: base } = job.branch;
   const dir = join(repo.workspaces, latestSessionId(job));
-  return { workspace: await createWorkspace({ ...repo, dir, branch, start, base }), failure: null, endedWithSetup: [] };
+  return { workspace: await createWorkspace({ ...repo, dir, branch, start, base }), failure: null, leftRunning: [] };
 }
 
 async function prepareForWork(job: Job, repo: RepoRuntime): Promise<Prepared> {
@@ -46,8 +46,11 @@ async function prepareForWork(job: Job, repo: RepoRuntime): Promise<Prepared> {
     throw error;
   });
   if (prepared.failure) await requireSoundBase(job, repo, setupError(prepared.failure));
-  if (conflicts.length > 0 && !(await isAncestor(repo.mirror, target.sha, head)))
+  if (conflicts.length > 0 && !(await isAncestor(repo.mirror, target.sha, head))) {
+    // The base may bring a submodule or a dependency from a new host.
+    if (repo.policy.network) await learnHosts(repo, checkout);
     await beginMerge(prepared.workspace, { sha: target.sha, message: mergeMessage(job.branch) });
+  }
   await markReady(prepared.workspace);
   repo.signal.throwIfAborted();
   return prepared;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Git } from "../../git/run-git.ts";
-import { isWithin } from "../../sandbox/mounts.ts";
+import { isWithin } from "../../system/paths.ts";
 import { fenced } from "../../text/escape.ts";
 import { tail, terminalText } from "../../text/plain-text.ts";
 import { promptTask } from "../core/prompt-task.ts";

@@ -34,14 +34,18 @@ export function listCaches(paths: Paths): Cache[] {
 
 /** Removes the caches that were last used before `oldest`, or that do not fit under the cap. No job may be running. */
 export async function pruneCaches(paths: Paths, oldest: number): Promise<void> {
-  // Until there was a folder for each `sandbox.network`, the caches lay beside them, and the agent could write there.
-  const earlier = listSubfolders(paths.packageCaches).flatMap(listSubfolders);
-  for (const dir of earlier) if (CACHES.some(({ name }) => name === basename(dir))) await removeFolder(dir);
+  await removeLegacyCaches(paths);
   let room = Math.min(CACHES_BYTES, readDiskSpace(paths.state).totalBytes * SHARE_OF_DISK || Infinity);
   for (const { dir, bytes, usedAt } of listCaches(paths)) {
     if (bytes > room || usedAt < oldest || dir.endsWith(DISCARDED)) await removeCache(dir);
     else room -= bytes;
   }
+}
+
+/** A repo's caches are in a folder for each `sandbox.network`. Any beside those are an older release's, which let the agent write to them. */
+async function removeLegacyCaches(paths: Paths): Promise<void> {
+  const folders = listSubfolders(paths.packageCaches).flatMap(listSubfolders);
+  for (const dir of folders) if (CACHES.some(({ name }) => name === basename(dir))) await removeFolder(dir);
 }
 
 /** It is moved aside first, because a package manager trusts the half of a cache that a kill would leave. */

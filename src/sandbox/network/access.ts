@@ -28,7 +28,7 @@ export function isListed({ listed }: Access, host: Host): boolean {
   return listed.some((entry) => coversHost(entry, host));
 }
 
-/** A name that is not allowed is never looked up, since the lookup itself would carry it out. */
+/** A name that is not allowed is never looked up, since a DNS query could leak data in the name. */
 export async function checkAccess(access: Access, host: Host): Promise<Verdict> {
   if (isListed(access, host)) return { kind: "allowed", addresses: null };
   const entry = entryFor(host);

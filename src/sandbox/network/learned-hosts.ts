@@ -10,10 +10,11 @@ export function readLearnedHosts(file: string): Host[] {
   return [...new Set(lines)].flatMap((line) => parseHost(line.trim()) ?? []);
 }
 
-/** Makes the file even if there is nothing to add. That it exists shows that the base has been tried. */
-export function saveLearnedHosts(file: string, names: readonly string[]): void {
-  const known = readLearnedHosts(file).map(({ name }) => name);
-  const lines = names.filter((name) => !known.includes(name)).map((name) => `${renderHost({ name, port: null })}\n`);
+/** Each of `entries` is written as in `sandbox.hosts`. */
+export function saveLearnedHosts(file: string, entries: readonly string[]): void {
+  const known = readLearnedHosts(file).map(renderHost);
+  const lines = entries.filter((entry) => !known.includes(entry)).map((entry) => `${entry}\n`);
+  if (lines.length === 0) return;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   appendFileSync(file, lines.join(""), { mode: 0o600 });
 }

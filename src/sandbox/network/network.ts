@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import { type Host, isLocal } from "../../config/hosts.ts";
@@ -9,6 +9,8 @@ import { createProxy, joinSockets, type ProxyOptions } from "./proxy.ts";
 
 /** The only way out of a sandbox that has a network namespace of its own. */
 export interface Network {
+  /** Holds the sockets. The sandbox must show it. */
+  folder: string;
   /** Lines of shell that open the ports inside. They must run before the command. */
   script: string;
   /** These send programs to the proxy. */
@@ -21,13 +23,14 @@ const MOST_CONNECTIONS = 1000;
 
 /** Listens in `folder` for the proxy and for each listed port of this machine, until `options.signal` aborts. */
 export async function openNetwork(folder: string, options: ProxyOptions): Promise<Network> {
+  mkdirSync(folder);
   const servers = new Map<number | null, Server>([[PROXY_PORT, createProxy(options)]]);
   for (const host of options.access.listed.filter(isLocal))
     if (!servers.has(host.port)) servers.set(host.port, createForwarder(host));
   const sockets = await Promise.all(
     [...servers].map(([port, server]) => listen(server, join(folder, `${port}.sock`), options.signal)),
   );
-  return { script: renderBridge(sockets), env: proxyVariables(options.env) };
+  return { folder, script: renderBridge(sockets), env: proxyVariables(options.env) };
 }
 
 function createForwarder({ name, port }: Host): Server {

@@ -4,7 +4,7 @@ import { type Host, hostOfUrl, parseHost, renderHost } from "../../config/hosts.
 import type { Environment } from "../../system/program.ts";
 import { describeError, errorCode } from "../../system/user-error.ts";
 import { type Access, checkAccess, entryFor, isListed } from "./access.ts";
-import { findOwnersProxy, openTunnel, type Route, sendOn } from "./upstream.ts";
+import { findOwnersProxy, openTunnel, sendOn, type Upstream } from "./upstream.ts";
 
 export interface ProxyOptions {
   access: Access;
@@ -12,9 +12,8 @@ export interface ProxyOptions {
   env: Environment;
   /** Ends the connections to the outside. */
   signal: AbortSignal;
-  /** Called for a host that was reached and is not listed. */
-  onReached(host: Host): void;
-  /** `entry` is what `sandbox.hosts` lacks. */
+  /** These are called for a host that is not listed, with the entry for `sandbox.hosts` that would list it. */
+  onReached(entry: string): void;
   onRefused(entry: string): void;
 }
 
@@ -48,9 +47,9 @@ export function joinSockets(a: Duplex, b: Duplex): void {
 }
 
 async function tunnel(request: IncomingMessage, client: Duplex, options: ProxyOptions): Promise<void> {
-  const route = await findRoute(parseHost(request.url ?? ""), "https", options);
-  const outside = await openTunnel(route);
-  noteReached(route, options);
+  const upstream = await findUpstream(parseHost(request.url ?? ""), "https", options);
+  const outside = await openTunnel(upstream);
+  noteReached(upstream, options);
   client.write("HTTP/1.1 200 Connection Established\r\n\r\n");
   joinSockets(client, outside);
 }
@@ -58,21 +57,21 @@ async function tunnel(request: IncomingMessage, client: Duplex, options: ProxyOp
 async function forward(request: IncomingMessage, response: ServerResponse, options: ProxyOptions): Promise<void> {
   if (!/^https?:\/\//i.test(request.url ?? "")) throw new Error("the request names no host");
   const url = new URL(request.url ?? "");
-  const route = await findRoute(hostOfUrl(url), url.protocol === "https:" ? "https" : "http", options);
+  const upstream = await findUpstream(hostOfUrl(url), url.protocol === "https:" ? "https" : "http", options);
   // With a Host header of its own, a request could reach another site on the same server.
   const headers = { ...withoutHopHeaders(request), host: url.host };
   const answer = await new Promise<IncomingMessage>((resolve, reject) => {
-    const sending = sendOn(route, url, { method: request.method, headers });
+    const sending = sendOn(upstream, url, { method: request.method, headers });
     request.pipe(sending.on("response", resolve).on("error", reject));
     response.on("close", () => sending.destroy());
   });
-  noteReached(route, options);
+  noteReached(upstream, options);
   response.writeHead(answer.statusCode ?? 502, withoutHopHeaders(answer));
   pipeline(answer, response, () => {});
 }
 
 /** Throws unless the host is allowed. */
-async function findRoute(host: Host | null, scheme: "http" | "https", options: ProxyOptions): Promise<Route> {
+async function findUpstream(host: Host | null, scheme: "http" | "https", options: ProxyOptions): Promise<Upstream> {
   const { access, env, signal } = options;
   if (!host?.port || host.name.startsWith("*")) throw new Error("the request names no host and port");
   const verdict = await checkAccess(access, host);
@@ -86,8 +85,8 @@ async function findRoute(host: Host | null, scheme: "http" | "https", options: P
   return { host, proxy, addresses: verdict.addresses, signal };
 }
 
-function noteReached({ host }: Route, { access, onReached }: ProxyOptions): void {
-  if (!isListed(access, host)) onReached(host);
+function noteReached({ host }: Upstream, { access, onReached }: ProxyOptions): void {
+  if (!isListed(access, host)) onReached(entryFor(host));
 }
 
 function withoutHopHeaders({ headers }: IncomingMessage): IncomingMessage["headers"] {

@@ -11,7 +11,7 @@ import { basicLogin, parseProxyAddress } from "../../system/http.ts";
 import type { Environment } from "../../system/program.ts";
 
 /** An allowed connection. */
-export interface Route {
+export interface Upstream {
   host: Host;
   /** The owner's proxy, or null to connect directly. */
   proxy: URL | null;
@@ -34,7 +34,7 @@ export function findOwnersProxy(host: Host, scheme: "http" | "https", env: Envir
   return parseProxyAddress(written, `${scheme.toUpperCase()}_PROXY`);
 }
 
-export async function openTunnel({ host, proxy, addresses, signal }: Route): Promise<Socket> {
+export async function openTunnel({ host, proxy, addresses, signal }: Upstream): Promise<Socket> {
   if (!proxy) {
     const socket = connect({ host: host.name, port: host.port ?? 0, allowHalfOpen: true, ...pinned(addresses) });
     await once(socket, "connect", { signal }).catch((error: unknown) => {
@@ -55,7 +55,7 @@ export async function openTunnel({ host, proxy, addresses, signal }: Route): Pro
 }
 
 /** Starts a request that did not come through a tunnel. The caller writes its body. */
-export function sendOn({ proxy, addresses, signal }: Route, url: URL, options: RequestOptions): ClientRequest {
+export function sendOn({ proxy, addresses, signal }: Upstream, url: URL, options: RequestOptions): ClientRequest {
   if (proxy) return askProxy(proxy, { ...options, signal, path: url.href });
   return requestTo(url, { ...options, signal, ...pinned(addresses) });
 }

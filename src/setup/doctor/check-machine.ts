@@ -28,6 +28,11 @@ export async function* checkMachine(context: ProcessContext): AsyncGenerator<Che
   yield git;
   if (git.status === "ok") yield await checkIdentity(env);
   yield* checkSandbox(context);
+  try {
+    checkStateFolder(paths);
+  } catch (error) {
+    yield failure("State folder", error, "Move it.");
+  }
   yield checkDisk(paths, now());
   yield* checkPrivacy(config, paths);
 }
@@ -47,7 +52,6 @@ async function checkIdentity(env: Environment): Promise<Check> {
 function checkDisk(paths: Paths, now: number): Check {
   const fix = `Free some space. ${paths.packageCaches} is safe to empty.`;
   try {
-    checkStateFolder(paths);
     ensureStateFolder(paths);
     openExistingStore(paths, now)?.close();
     const { freeBytes, level } = readDiskSpace(paths.state);

@@ -108,15 +108,14 @@ async function* tryCommands(repo: RepoRuntime, log: Log): AsyncGenerator<Check> 
     if (trial.kind !== "passed") return;
     const fixes = renderBlockedFixes(repo.blocked.take());
     if (fixes.length > 0) yield warn(name, "it passes, though the sandbox stopped something.", fixes.join(" "));
-    if (prepared.endedWithSetup.length > 0)
-      yield warn(name, `${describeEnded(prepared.endedWithSetup)}.`, MOVE_TO_START);
+    if (prepared.leftRunning.length > 0) yield warn(name, `${describeEnded(prepared.leftRunning)}.`, MOVE_TO_START);
   } catch (error) {
     yield failure(name, error, NETWORK);
   }
 }
 
 function explainFailure(name: string, branch: string, failed: Failure): Check {
-  const fixes = [...renderBlockedFixes(failed.blocked), ...(failed.endedWithSetup?.length ? [MOVE_TO_START] : [])];
+  const fixes = [...renderBlockedFixes(failed.blocked), ...(failed.leftRunning?.length ? [MOVE_TO_START] : [])];
   return fail(
     name,
     `\`${failed.command}\` fails on ${branch} (${describeFailure(failed)}).\n${tail(failed.output, 1500)}`.trim(),

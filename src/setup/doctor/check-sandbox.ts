@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { listCalledPrograms, type RepoConfig } from "../../config/config.ts";
+import type { RepoConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import { probeSandbox } from "../../sandbox/confine.ts";
 import { type HiddenTool, listHiddenTools } from "../../sandbox/hidden-tools.ts";
@@ -7,6 +7,7 @@ import { findLimiter, MOST_TASKS } from "../../sandbox/limits.ts";
 import { sandboxPolicy, strictestOf } from "../../sandbox/policy.ts";
 import type { Environment } from "../../system/program.ts";
 import { renderSome } from "../../text/plain-text.ts";
+import { listCalledPrograms } from "../called-programs.ts";
 import { type Check, fail, ok, probe, warn } from "../check.ts";
 
 const GB = 1024 ** 3;

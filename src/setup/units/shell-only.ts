@@ -1,10 +1,11 @@
 import { agentDriver } from "../../agent/agent.ts";
-import { type Config, listCalledPrograms } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
 import { pathsFor } from "../../config/paths.ts";
 import { findToken } from "../../github/token.ts";
 import { type Environment, findProgram, PROXY_VARIABLES } from "../../system/program.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
+import { listCalledPrograms } from "../called-programs.ts";
 import { type Check, fail, warn } from "../check.ts";
 import { environmentFile } from "./unit-files.ts";
 
