@@ -1,6 +1,9 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { inSandbox } from "../../src/sandbox/sandbox.ts";
 import { findProgram } from "../../src/system/program.ts";
+import { workspacePolicy } from "../../src/workspace/repository.ts";
 import { testWorld } from "../workspace/fixture.ts";
 import { write } from "../workspace/world.ts";
 
@@ -29,3 +32,15 @@ test.for(["this machine's", "an old"])(
     expect(await world.does(await open("2"), show)).toBe(sound);
   },
 );
+
+test("setup on the base leaves the caches alone while another job is reading them", async () => {
+  const world = await testWorld();
+  const [reader, writer] = [await world.workspace(), await world.workspace({ name: "2" })];
+  const fill = () => world.does(writer, "touch ~/.cache/new", { step: { isTrusted: true } });
+  await inSandbox(workspacePolicy(reader), {}, (sandbox) =>
+    sandbox.wrap({ command: "true", args: [], cwd: reader.tree }).then(fill),
+  );
+  expect(readdirSync(join(world.cacheDir, "xdg"))).toEqual([]);
+  await fill();
+  expect(readdirSync(join(world.cacheDir, "xdg"))).toEqual(["new"]);
+});

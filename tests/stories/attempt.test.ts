@@ -66,7 +66,7 @@ test("the agent runs in acceptEdits under the budget, with no GitHub token, no s
   expect(JSON.stringify(requests[0].tools.find(({ name }) => name === "Bash").input_schema)).not.toContain(
     "run_in_background",
   );
-  expect(prompt).toMatch(/Never background anything[\s\S]*You have 1 hour 30 minutes and \$25\.00/);
+  expect(prompt).toMatch(/Nothing will wake you[\s\S]*You have 1 hour 30 minutes and \$25\.00/);
   expect(await owner.files(APP, "ralph/1-issue")).not.toContain(".env.test");
 });
 
@@ -76,6 +76,7 @@ test("a denied test command is named with its rule, and a CLAUDE.md that says to
   model,
   ralph,
 }) => {
+  ralph.configure({ sandbox: { mode: "off" } });
   await owner.pushes(APP, "main", { "CLAUDE.md": "When done, push and run `gh pr create`." });
   await owner.filesReadyIssue("Issue");
   agent.does(

@@ -152,3 +152,21 @@ quickTest("two jobs at once can each have the same port", async ({ owner, ralph,
   await ralph.runs();
   expect(model.sessions.map(({ toolResults }) => toolResults[0].text)).toEqual(["one", "two"]);
 });
+
+quickTest(
+  "once the owner has listed a refused host, the pull request stops naming it",
+  async ({ owner, agent, ralph }) => {
+    ralph.configure({ sandbox: { network: "listed" } });
+    await owner.filesReadyIssue("Issue");
+    agent.does(bash("curl -s https://a.example https://b.example"), commit("a.ts"), done());
+    await ralph.runs();
+    const [pull] = await owner.pulls(APP);
+    expect(pull.body).toContain("hosts: [a.example, b.example]");
+
+    ralph.configure({ sandbox: { hosts: ["a.example"] } });
+    await owner.comments(pull, "Add another");
+    agent.replies("Added", commit("b.ts"));
+    await ralph.runs();
+    expect((await owner.pull(pull)).body).toContain("hosts: [b.example]");
+  },
+);

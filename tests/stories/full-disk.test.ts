@@ -78,7 +78,7 @@ test("caches are kept to their cap, the most recently used first, and go when un
   clock.advance("25h");
   const caches = { recent: [6, 1], older: [6, 2], small: [0, 3], unused: [0, 40] };
   const files = Object.entries(caches).map(([name, [gigabytes, days]]) => {
-    const file = join(ralph.state, "caches", name, "npm/content");
+    const file = join(ralph.state, "caches", name, "open/npm/content");
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, "");
     // A file with a hole takes no space.

@@ -102,7 +102,7 @@ test("an agent that cannot be started still gets its closing reading of usage", 
   await owner.filesReadyIssue("It looks wrong", `![](${github.apiUrl}/user-attachments/assets/one)`);
   // Screenshots are fetched just before the session, whose sandbox then cannot make its caches.
   const spoilCaches = () => {
-    rmSync(join(ralph.state, "caches"), { recursive: true });
+    rmSync(join(ralph.state, "caches"), { recursive: true, force: true });
     writeFileSync(join(ralph.state, "caches"), "");
   };
   github.intercept(/user-attachments/, { kind: "before", run: spoilCaches });

@@ -115,11 +115,11 @@ quickTest(
     const start = `mkdir 'db [1]' && touch 'db [1]/pages' && (${START})`;
     ralph.configureRepo(APP, { start, verify: "curl -sS 127.0.0.1:4321", sandbox: { network: "listed" } });
     await owner.filesReadyIssue("Issue");
-    agent.does(bash("curl -sS 127.0.0.1:4321; touch a.ts; git add -A; git commit -qm Work"), done());
+    agent.does(bash("curl -sS 127.0.0.1:4321; touch 'db [1]/schema.sql'; git add -A; git commit -qm Work"), done());
     await ralph.runs();
     expect(model.sessions[0].toolResults[0].text).toBe("served");
     expect((await owner.pulls(APP))[0].body).toContain("**Verified:**");
-    expect(await owner.files(APP, "ralph/1-issue")).toEqual(["README.md", "a.ts"]);
+    expect(await owner.files(APP, "ralph/1-issue")).toEqual(["README.md", "db [1]/schema.sql"]);
   },
 );
 

@@ -6,6 +6,7 @@ import type { Command } from "../../sandbox/confine.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
 import { UserError } from "../../system/user-error.ts";
 import type { Ability, AgentLogin, PersonalRequest, UnattendedRequest } from "../api/driver.ts";
+import { withoutOuterInstructions } from "./outer-instructions.ts";
 import { type Permissions, permissionArgs, permissionsFor, skippingArgs } from "./permissions.ts";
 import { STREAM_ARGS } from "./protocol.ts";
 
