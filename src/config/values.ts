@@ -97,7 +97,8 @@ export function url(example: string): Value<string> {
 
 export const host: Value<Host> = value(
   (input) => {
-    const parsed = parseHost(input);
+    // A port alone would be read as an address.
+    const parsed = /^\d+$/.test(input) ? null : parseHost(input);
     return parsed && canBeListed(parsed) ? parsed : null;
   },
   'a host such as docs.example.com or "*.example.org", or 127.0.0.1 with a port from 1024',

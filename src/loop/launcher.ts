@@ -6,6 +6,7 @@ import type { FoundSandbox } from "../sandbox/find-sandbox.ts";
 import { gitInSteps } from "../sandbox/git-in-steps.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { renderBlockedFixes } from "../sandbox/render-blocked.ts";
+import { renderSandboxRules } from "../sandbox/render-rules.ts";
 import { inSandbox, type Sandbox } from "../sandbox/sandbox.ts";
 import { type Program, pickVariables } from "../system/program.ts";
 import type { Emit } from "./core/events.ts";
@@ -17,6 +18,8 @@ export interface Launcher {
   /** Whether that is ralph's own sandbox. Docker's confines the agent by itself. */
   isConfined: boolean;
   isNetworkListed: boolean;
+  /** What the agent must know of the sandbox. */
+  rules: string[];
   /** Runs one step, which starts one program. */
   step<T>(run: (programs: Programs) => Promise<T>): Promise<T>;
   /** The checkout, with a `git` that is as confined as a step. */
@@ -51,7 +54,7 @@ export async function openLauncher(
       env: { ...pickVariables(host.env), ...host.config.agent.env },
     }),
   };
-  return { checkout, isConfined: false, isNetworkListed: false, step: (run) => run(programs) };
+  return { checkout, isConfined: false, isNetworkListed: false, rules: [], step: (run) => run(programs) };
 }
 
 /** Confines the agent, `--verify` and ralph's own git, which would otherwise run what the agent left in the checkout. */
@@ -62,10 +65,11 @@ async function openConfined(
   emit: Emit,
 ): Promise<Launcher> {
   const folders = loopFolders(env);
+  const settings = { ...config.sandbox, mode: "required" as const };
   const base = sandboxPolicy({
     env,
     secrets,
-    config: { ...config.sandbox, mode: "required" },
+    config: settings,
     paths: pathsFor(env),
     cacheDir: folders.caches,
     hide: [folders.history, folders.logs, config.file ?? [], config.github.token_file ?? []].flat(),
@@ -81,6 +85,7 @@ async function openConfined(
   return {
     isConfined: true,
     isNetworkListed: policy.network !== null,
+    rules: renderSandboxRules({ sandbox: settings, agent: config.agent, setup: null }),
     step: async (run) => (await inSandbox(policy, {}, (sandbox) => run(programsIn(sandbox)))).result,
     // A commit runs the person's hooks, which may need the caches and the network.
     checkout: { cwd, tree, git: git && gitInSteps(policy, {}, { command: findGit(env), cwd: tree }, signal) },

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Agent } from "../agent/api/driver.ts";
 import type { SessionEvent, SessionResult } from "../agent/api/session.ts";
+import { bullets, paragraphs } from "../text/escape.ts";
 import { oneLine, truncate } from "../text/plain-text.ts";
 import type { Emit } from "./core/events.ts";
 import type { LoopOptions } from "./core/options.ts";
@@ -35,6 +36,7 @@ export function sessionRunner(setup: {
     const result = await launcher.step((programs) =>
       agent.runForPerson({
         ...request,
+        note: paragraphs(request.note, bullets(launcher.rules)),
         transcript,
         isConfined,
         isNetworkListed,

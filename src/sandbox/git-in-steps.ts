@@ -1,6 +1,7 @@
-import { type Git, gitRunner } from "../git/run-git.ts";
+import { type Git, GitError, gitRunner } from "../git/run-git.ts";
 import type { Command } from "./confine.ts";
 import type { SandboxPolicy } from "./policy.ts";
+import { renderBlockedFixes } from "./render-blocked.ts";
 import { inSandbox, type StepOptions } from "./sandbox.ts";
 
 /** A git whose every command is a step of its own, for the commands that need the network or the caches. */
@@ -11,10 +12,14 @@ export function gitInSteps(
   signal?: AbortSignal,
 ): Git {
   return async (args, options) => {
-    const { result } = await inSandbox(policy, { ...step, signal }, (sandbox) => {
+    const { result, report } = await inSandbox(policy, { ...step, signal }, (sandbox) => {
       const git = gitRunner((_, env) => sandbox.wrap({ ...base, args, env: { ...base.env, ...env } }), signal);
-      return git(args, options);
+      return git(args, options).catch((error: Error) => error);
     });
-    return result;
+    if (!(result instanceof Error)) return result;
+    const fixes = renderBlockedFixes(report.blocked);
+    // Of a refusal, git shows only the 403.
+    if (result instanceof GitError && fixes.length > 0) result.message = `${fixes.join(" ")} ${result.message}`;
+    throw result;
   };
 }

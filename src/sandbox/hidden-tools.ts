@@ -16,8 +16,7 @@ const SYSTEM_FOLDERS = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
 /** Looks at the `named` programs, and at all in the owner's own folders on PATH. */
 export function listHiddenTools(policy: SandboxPolicy, named: readonly string[]): HiddenTool[] {
   const own = pathEntries(policy.env).filter((entry) => !SYSTEM_FOLDERS.includes(entry) && existsSync(`${entry}/.`));
-  const shown = [...policy.installed, ...policy.read, ...policy.write].map(realPath);
-  const isHidden = (path: string): boolean => !shown.some((folder) => isWithin(realPath(path), folder));
+  const isHidden = hiddenBy(policy);
   return [...new Set([...named, ...own.flatMap(listNames)])].flatMap((name): HiddenTool[] => {
     const program = findProgram(name, policy.env.PATH);
     if (!program) return [];
@@ -34,6 +33,20 @@ export function listHiddenTools(policy: SandboxPolicy, named: readonly string[])
     );
     return outermost.length > 0 ? [{ kind: "hidden", name, folders: outermost }] : [];
   });
+}
+
+/** The folders of the programs that a failed command's output names and the sandbox hides, as after a wrapper script. */
+export function listHiddenFolders(policy: SandboxPolicy, output: string): string[] {
+  const programs = (output.match(/(?<![\w.:/])\/[\w.@+/-]+/g) ?? []).filter((path) => findProgram(path, undefined));
+  const hidden = programs
+    .filter(hiddenBy(policy))
+    .filter((path) => isHarmless(path, realPath(policy.home), policy.hide));
+  return hidden.map((path) => folderFor(path, policy));
+}
+
+function hiddenBy({ installed, read, write }: SandboxPolicy): (path: string) => boolean {
+  const shown = [...installed, ...read, ...write].map(realPath);
+  return (path) => !shown.some((folder) => isWithin(realPath(path), folder));
 }
 
 function listNames(folder: string): string[] {

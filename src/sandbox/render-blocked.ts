@@ -30,8 +30,8 @@ export function renderBlockedFixes({ refusedHosts, limitsHit }: Blocked): string
 function renderHostsFix(hosts: readonly string[]): string {
   // To YAML, the bracket of an IPv6 address would start a list.
   const entries = hosts.slice(0, MOST_SHOWN).map((host) => (host.startsWith("[") ? `"${host}"` : host));
-  const line = inlineCode(`sandbox: { hosts: [${entries.join(", ")}] }`, 3000);
+  const line = inlineCode(`hosts: [${entries.join(", ")}]`, 3000);
   const atLeast = hosts.length >= MOST_REFUSED_HOSTS ? "at least " : "";
   const more = hosts.length > MOST_SHOWN ? ` It also refused ${atLeast}${hosts.length - MOST_SHOWN} more.` : "";
-  return `The sandbox refused connections. To allow the hosts that you trust, add them to ralph's config: ${line}.${more}`;
+  return `The sandbox refused connections. To allow the hosts that you trust, add them under \`sandbox\` in ralph's config: ${line}.${more}`;
 }

@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ProcessTree } from "../system/process-tree.ts";
 import type { Program } from "../system/program.ts";
+import { describeError } from "../system/user-error.ts";
 import { openCaches } from "./caches.ts";
 import { type Command, confine } from "./confine.ts";
 import { readLeftRunning, renderWatchedCommand } from "./left-running.ts";
@@ -10,7 +11,7 @@ import { findLimiter, readLimitsHit, withLimits } from "./limits.ts";
 import { readLearnedHosts, saveLearnedHosts } from "./network/learned-hosts.ts";
 import { type Network, openNetwork } from "./network/network.ts";
 import type { NetworkPolicy, SandboxPolicy } from "./policy.ts";
-import { hasStartEnded, readStartFailure, renderStart } from "./start-command.ts";
+import { renderStart, type Services, type StartFailure, superviseStart } from "./start-command.ts";
 import { makeStepFiles } from "./step-files.ts";
 import { MOST_REFUSED_HOSTS, type StepReport } from "./step-report.ts";
 
@@ -21,8 +22,8 @@ export interface StepOptions {
    * and it writes to the repo's own caches.
    */
   isTrusted?: boolean;
-  /** The repo's `start`: a line of shell that brings up services before the command. */
-  services?: { command: string; timeoutMs: number } | null;
+  /** The repo's `start`, which runs before the command. */
+  services?: Services | null;
   /** True by default. */
   needsCaches?: boolean;
   /** Aborts when ralph is stopped. */
@@ -64,16 +65,16 @@ class StepSandbox implements Sandbox {
   readonly #files = makeStepFiles();
   readonly #limitsReport = join(this.#files.folder, "limits");
   readonly #closing = new AbortController();
-  readonly #overdue = new AbortController();
+  readonly #givingUp = new AbortController();
   readonly #reached = new Set<string>();
   readonly #refused = new Set<string>();
-  #startTimer: NodeJS.Timeout | undefined;
+  #startFailure: StartFailure | null = null;
   readonly signal: AbortSignal;
 
   constructor(policy: SandboxPolicy, step: StepOptions) {
     this.#policy = policy;
     this.#step = step;
-    this.signal = AbortSignal.any([this.#overdue.signal, ...(step.signal ? [step.signal] : [])]);
+    this.signal = AbortSignal.any([this.#givingUp.signal, ...(step.signal ? [step.signal] : [])]);
     // Each connection to the outside listens to it.
     setMaxListeners(0, this.#closing.signal);
   }
@@ -92,15 +93,13 @@ class StepSandbox implements Sandbox {
     };
     const program = confine(policy, inside, { script, caches });
     const limiter = policy.limits && (await findLimiter(policy.limits.memory, policy.limits.env));
-    if (services)
-      this.#startTimer = setTimeout(() => hasStartEnded(files) || this.#overdue.abort(), services.timeoutMs);
+    if (services) void this.#supervise(services);
     return limiter ? withLimits(program, limiter, this.#limitsReport) : program;
   }
 
   /** Ends whatever still runs inside. */
   close(): StepReport {
     const [policy, files] = [this.#policy, this.#files];
-    clearTimeout(this.#startTimer);
     this.#closing.abort();
     killOrphans(policy);
     try {
@@ -108,10 +107,21 @@ class StepSandbox implements Sandbox {
         saveLearnedHosts(policy.network.learnedFile, [...this.#reached]);
       const blocked = { refusedHosts: [...this.#refused], limitsHit: readLimitsHit(this.#limitsReport) };
       policy.onBlocked(blocked);
-      const startFailure = this.#step.services ? readStartFailure(files, this.#overdue.signal.aborted) : null;
-      return { blocked, startFailure, leftRunning: readLeftRunning(files) };
+      return { blocked, startFailure: this.#startFailure, leftRunning: readLeftRunning(files) };
     } finally {
       rmSync(files.folder, { recursive: true, force: true });
+    }
+  }
+
+  async #supervise(services: Services): Promise<void> {
+    try {
+      this.#startFailure = await superviseStart(services, this.#files, this.#closing.signal);
+      if (this.#startFailure?.kind === "timeout") this.#givingUp.abort();
+    } catch (error) {
+      if (this.#closing.signal.aborted || this.signal.aborted) return;
+      // The script inside would wait for ever.
+      this.#startFailure = { kind: "failed", exitCode: null, output: describeError(error) };
+      this.#givingUp.abort();
     }
   }
 

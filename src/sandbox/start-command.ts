@@ -1,7 +1,17 @@
 // A repo's `start` command, which brings up services inside a step's sandbox before the step's own command.
 
+import { writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { quoteForShell } from "../text/plain-text.ts";
 import { readReport, type StepFiles } from "./step-files.ts";
+
+export interface Services {
+  /** A line of shell. */
+  command: string;
+  timeoutMs: number;
+  /** Called once `command` has ended, well or not. The step's own command waits for it. */
+  onStarted?(): void | Promise<void>;
+}
 
 export interface StartFailure {
   kind: "failed" | "timeout";
@@ -9,38 +19,31 @@ export interface StartFailure {
   output: string;
 }
 
-const LIST_UNTRACKED = "git -c core.quotePath=false ls-files --others --exclude-standard 2>/dev/null";
+const POLL_MS = 50;
 
-/**
- * Tells git to ignore what has appeared in the checkout since `$before` was listed. A new folder with many files, as a
- * database has, is ignored whole. In a small one only the files are, since the agent may add its own there.
- */
-const IGNORE_NEW_FILES = String.raw`exclude=$(git rev-parse --git-path info/exclude 2>/dev/null) && mkdir -p "$(dirname "$exclude")" && {
-  echo
-  ${LIST_UNTRACKED} --directory | grep -vxF -e "$before" | while IFS= read -r path; do
-    if [ "$(find "./$path" | head -21 | wc -l)" -gt 20 ]; then printf '%s\n' "$path"
-    else ${LIST_UNTRACKED} -- ":(literal)$path"; fi
-  done | sed 's|[][\\*? ]|\\&|g; s|^|/|'
-} >>"$exclude"`;
-
-/** Lines of shell that run `command`, and exit if it fails. */
+/** Lines of shell that run `command`, wait for `superviseStart`, and exit if the command failed. */
 export function renderStart(command: string, { reports }: StepFiles): string {
-  return `before=$(${LIST_UNTRACKED} --directory)
-CI=true "$SHELL" -c ${quoteForShell(command)} </dev/null >>${quoteForShell(reports.startOutput)} 2>&1
+  return `CI=true "$SHELL" -c ${quoteForShell(command)} </dev/null >>${quoteForShell(reports.startOutput)} 2>&1
 code=$?
 echo $code >${quoteForShell(reports.startCode)}
-${IGNORE_NEW_FILES}
+until [ -s ${quoteForShell(reports.goOn)} ]; do sleep ${POLL_MS / 1000}; done
 [ $code = 0 ] || exit $code`;
 }
 
-export function hasStartEnded({ reports }: StepFiles): boolean {
-  return readReport(reports.startCode) !== "";
-}
-
-/** Null if `start` passed, or if the step was ended for another reason before `start` was done. */
-export function readStartFailure({ reports }: StepFiles, isOverdue: boolean): StartFailure | null {
-  const exitCode = Number(readReport(reports.startCode));
-  const output = readReport(reports.startOutput);
-  if (isOverdue) return { kind: "timeout", exitCode: null, output };
-  return exitCode ? { kind: "failed", exitCode, output } : null;
+/** Waits for `start` to end, and then lets the step go on. Resolves with how `start` failed, or with null. */
+export async function superviseStart(
+  { timeoutMs, onStarted }: Services,
+  { reports }: StepFiles,
+  closing: AbortSignal,
+): Promise<StartFailure | null> {
+  const deadline = performance.now() + timeoutMs;
+  while (readReport(reports.startCode) === "") {
+    if (performance.now() > deadline)
+      return { kind: "timeout", exitCode: null, output: readReport(reports.startOutput) };
+    await sleep(POLL_MS, undefined, { signal: closing });
+  }
+  const [exitCode, output] = [Number(readReport(reports.startCode)), readReport(reports.startOutput)];
+  await onStarted?.();
+  writeFileSync(reports.goOn, "go");
+  return exitCode === 0 ? null : { kind: "failed", exitCode, output };
 }

@@ -10,7 +10,7 @@ const TAIL_BYTES = 16_000;
 export interface StepFiles {
   folder: string;
   /** The sandbox mounts these one by one, so that none can be swapped for a link or a pipe. */
-  reports: { startCode: string; startOutput: string; leftRunning: string };
+  reports: { startCode: string; startOutput: string; goOn: string; leftRunning: string };
 }
 
 let hasSwept = false;
@@ -26,6 +26,7 @@ export function makeStepFiles(): StepFiles {
   const reports = {
     startCode: make("start-code"),
     startOutput: make("start-output"),
+    goOn: make("go-on"),
     leftRunning: make("left-running"),
   };
   return { folder, reports };

@@ -14,6 +14,8 @@ export interface Failure extends CommandEnding {
   unset?: string[];
   /** The processes that `setup` left running, which a later command may have needed. */
   leftRunning?: string[];
+  /** It seems to have found no server, with `network: listed`. A connection that bypasses the proxy is in no list of refusals. */
+  hasNoConnection?: boolean;
 }
 
 /** For `setup` or `start`. */
@@ -42,8 +44,10 @@ export function describeFailure(failure: Failure): string {
 }
 
 /** What the sandbox did that may have made the command fail, whatever the code. */
-export function listSandboxCauses({ blocked, leftRunning = [] }: Failure): string[] {
-  return [...renderBlockedCauses(blocked), ...(leftRunning.length > 0 ? [describeEnded(leftRunning)] : [])];
+export function listSandboxCauses({ blocked, leftRunning = [], hasNoConnection }: Failure): string[] {
+  const causes = [...renderBlockedCauses(blocked), ...(leftRunning.length > 0 ? [describeEnded(leftRunning)] : [])];
+  const advice = "a connection failed, and a service must be in `start` or have its port in `sandbox.hosts`";
+  return causes.length === 0 && hasNoConnection ? [advice] : causes;
 }
 
 export function describeEnded(names: readonly string[]): string {

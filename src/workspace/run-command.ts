@@ -44,7 +44,14 @@ export async function runCommand(workspace: Workspace, options: CommandOptions):
   const { command, env, read, step = {}, timeoutMs, signal, logFile, secrets } = options;
   const [output, decoder] = [openOutput(logFile, secrets), new StringDecoder()];
   const add = (chunk: Buffer): void => output.add(decoder.write(chunk));
-  const { result: exit, report } = await inSandbox(workspacePolicy(workspace), { ...step, signal }, async (sandbox) => {
+  const outOfTime = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const startClock = (): void => {
+    timer = setTimeout(() => outOfTime.abort(), timeoutMs);
+  };
+  // `start` has a time limit of its own.
+  const services = step.services && { ...step.services, onStarted: startClock };
+  const running = inSandbox(workspacePolicy(workspace), { ...step, services, signal }, async (sandbox) => {
     const program = await sandbox.wrap({
       command: workspace.policy.env.SHELL ?? "/bin/sh",
       // One pipe keeps the two streams in order. CI turns off watch modes and prompts.
@@ -53,23 +60,26 @@ export async function runCommand(workspace: Workspace, options: CommandOptions):
       env: { CI: "true", ...env },
       read,
     });
-    const exit = await startProgram(program, { timeoutMs, signal: sandbox.signal, onStdout: add, onStderr: add }).ended;
+    if (!services) startClock();
+    const until = AbortSignal.any([sandbox.signal, outOfTime.signal]);
+    const exit = await startProgram(program, { signal: until, onStdout: add, onStderr: add }).ended;
     if (exit.kind === "not-started") output.add(`${program.command} ${exit.description}`);
     return exit;
-  }).catch((error: unknown) => {
+  }).finally(() => clearTimeout(timer));
+  const { result: exit, report } = await running.catch((error: unknown) => {
     output.close();
     throw error;
   });
   const { startFailure, blocked, leftRunning } = report;
   output.add(startFailure?.output ?? "");
-  const kind = exit.kind === "timeout" || exit.kind === "aborted" ? exit.kind : exit.code === 0 ? "passed" : "failed";
-  const hasStartFailed = startFailure !== null;
+  const stopped = outOfTime.signal.aborted ? "timeout" : "aborted";
+  const kind = startFailure?.kind ?? (exit.kind === "aborted" ? stopped : exit.code === 0 ? "passed" : "failed");
   return {
-    kind: startFailure?.kind ?? kind,
+    kind,
     exitCode: exit.code,
     output: output.close(),
     blocked,
-    hasStartFailed,
+    hasStartFailed: startFailure !== null,
     leftRunning,
   };
 }

@@ -12,6 +12,9 @@ import type { RepoRuntime } from "./repo-runtime.ts";
 import { type CommandOptions, type CommandResult, runCommand } from "./run-command.ts";
 import { copyFiles, createWorkspace, removeWorkspace } from "./workspace.ts";
 
+/** How common programs say that they found no server. It only adds advice to a failure. */
+const NO_CONNECTION = /ECONNREFUSED|ENETUNREACH|EAI_AGAIN|connection refused|couldn't connect|network is unreachable/i;
+
 export interface Checkout extends StartingPoint {
   /** Names the workspace's folder and its log. */
   name: string;
@@ -22,7 +25,7 @@ export interface Prepared {
   workspace: Workspace;
   /** Set if `setup` did not pass. */
   failure: Failure | null;
-  /** The processes that `setup` left running, if the repo has no `start`. They were ended. */
+  /** The processes that `setup` left running. They were ended. */
   leftRunning: string[];
 }
 
@@ -63,7 +66,7 @@ async function setUp(
   await copyFiles(workspace, copy);
   if (!command) return { workspace, failure: null, leftRunning: [], refusedHosts: [] };
   if (isTrusted) repo.setUpBases.add(checkout.start);
-  const step = { isTrusted, listsLeftRunning: !repo.config.start };
+  const step = { isTrusted, listsLeftRunning: true };
   const result = await run(repo, workspace, checkout.name, {
     command,
     env: repo.setupVariables,
@@ -99,7 +102,8 @@ export async function tryIn(
   if (result.kind === "passed") return { kind: "passed" };
   if (services && result.hasStartFailed)
     return { kind: "not-run", failure: { ...result, key: "start", command: services.command } };
-  return { kind: "failed", failure: { ...result, key: "verify", command, leftRunning } };
+  const hasNoConnection = repo.policy.network !== null && NO_CONNECTION.test(result.output);
+  return { kind: "failed", failure: { ...result, key: "verify", command, leftRunning, hasNoConnection } };
 }
 
 export function servicesOf({ config }: RepoRuntime): StepOptions["services"] {

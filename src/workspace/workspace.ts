@@ -114,13 +114,18 @@ export async function copyFiles(workspace: Workspace, copy: Record<string, strin
   if (files.length === 0) return;
   const copies = [...new Set([...requireRecord(dir).copies, ...files.map(({ path }) => path)])];
   updateRecord(dir, { copies });
-  replaceFile(repository, "info/exclude", copies.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`).join(""));
+  replaceFile(repository, "info/exclude", copies.map(renderIgnoreRule).join(""));
   for (const { path, bytes, mode } of files) replaceFile(tree, path, bytes, mode);
 
   // An exclude rule does nothing for a file that the repository tracks.
   const git = workspaceGit(workspace, workspace.signal);
   const tracked = splitNul((await git(["ls-files", "-z", "--", ...copies.map((path) => `:(literal)${path}`)])).stdout);
   if (tracked.length > 0) await git(["update-index", "--skip-worktree", "--", ...tracked]);
+}
+
+/** A line for an ignore file that matches exactly this path. */
+export function renderIgnoreRule(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`;
 }
 
 function checkTarget(tree: string, target: string): string {

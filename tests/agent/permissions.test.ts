@@ -106,6 +106,8 @@ test.for([
   ["Write", "/elsewhere/.npmrc", []],
   ["Bash", "mkdir -p .husky && cat > '.husky/pre-push' <<E\necho > .idea/x\nE", [".husky/pre-push"]],
   ["Bash", "sed -i s/a/b/ web/.npmrc; cp .cargo/config.toml copy.toml", ["web/.npmrc"]],
+  ["Bash", "true && echo a > lefthook.yml", ["lefthook.yml"]],
+  ["Bash", "npm start > server.log &", []],
   ["Bash", "echo > ~/.npmrc", []],
   ["Bash", "git push > .claude/log", []],
 ])("a denied %s of %j leaves %j unwritten", ([tool, input, files]) => {

@@ -15,7 +15,10 @@ test.for([
   ...["*", "*.", "a.*.org", "a b", "a.org, b.org", "a.org/path", "me@a.org", "https://me:pw@a.org", "10.0.0.0/8"].map(
     (it) => [it, null],
   ),
-  ...["a.org:0", "a.org:65536", "127.0.0.1", "localhost:80", "", `${"a.".repeat(130)}org`].map((it) => [it, null]),
+  ...["a.org:0", "a.org:65536", "127.0.0.1", "localhost:80", "5432", "", `${"a.".repeat(130)}org`].map((it) => [
+    it,
+    null,
+  ]),
 ])("the host %j is read as %j", ([written, read]) => {
   const { data } = host.safeParse(written);
   expect(data ? renderHost(data) : null).toBe(read);

@@ -47,7 +47,7 @@ test("with network: listed, an unlisted host gets no byte, and the pull request 
   expect([reached, unlisted.connections]).toEqual([[], 0]);
   expect(toolResults[1].text).toContain(`${unlisted.name} is not in sandbox.hosts`);
   expect(scene.agent.lastPrompt()).toContain("The network is closed");
-  expect(body).toContain(`\`sandbox: { hosts: [${unlisted.name}, unlisted.example] }\``);
+  expect(body).toContain(`\`hosts: [${unlisted.name}, unlisted.example]\``);
   expect(body.split("unlisted.example")).toHaveLength(2);
 });
 
@@ -81,7 +81,7 @@ quickTest(
     expect(proxy.received).not.toContain("203.0.113.66");
     const [{ body }] = await owner.pulls(APP);
     expect(body).toMatch(/Verification failed.*setup failed, exit code 22; the sandbox refused `203\.0\.113\.66:80`/);
-    expect(body).toContain("sandbox: { hosts: [203.0.113.66:80] }");
+    expect(body).toContain("hosts: [203.0.113.66:80]");
   },
 );
 

@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { consultDoctor } from "../setup/machine.ts";
+import { mockHost } from "../support/mock-host.ts";
 import { bash, commit, together, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest, test } from "../support/world.ts";
@@ -112,14 +113,18 @@ quickTest(
 quickTest(
   "start brings up a service for the agent and for verify, and its files are not committed",
   async ({ owner, agent, model, ralph }) => {
-    const start = `mkdir 'db [1]' && touch 'db [1]/pages' && (${START})`;
+    const start = `mkdir -p 'db [1]/data' && echo generated >>README.md && (${START})`;
     ralph.configureRepo(APP, { start, verify: "curl -sS 127.0.0.1:4321", sandbox: { network: "listed" } });
     await owner.filesReadyIssue("Issue");
-    agent.does(bash("curl -sS 127.0.0.1:4321; touch 'db [1]/schema.sql'; git add -A; git commit -qm Work"), done());
+    agent.does(
+      bash("curl -sS 127.0.0.1:4321; cd 'db [1]' && touch schema.sql data/pages && git add .; git commit -qm Work"),
+      done(),
+    );
     await ralph.runs();
     expect(model.sessions[0].toolResults[0].text).toBe("served");
     expect((await owner.pulls(APP))[0].body).toContain("**Verified:**");
     expect(await owner.files(APP, "ralph/1-issue")).toEqual(["README.md", "db [1]/schema.sql"]);
+    expect(await owner.commits(APP, "ralph/1-issue")).toHaveLength((await owner.commits(APP, "main")).length + 1);
   },
 );
 
@@ -213,5 +218,17 @@ quickTest(
     const { stderr } = await ralph.exitsWith(2, "run");
     expect(stderr).toMatch(/refuses every write below .*\.claude, and ralph's state folder is there.*XDG_STATE_HOME/s);
     expect(github.writes()).toEqual([]);
+  },
+);
+
+quickTest(
+  "a verify that finds no database on a listed network is told where a service belongs",
+  async ({ owner, agent, ralph }) => {
+    const database = await mockHost();
+    ralph.configureRepo(APP, { verify: `curl -sS ${database.url}`, sandbox: { network: "listed" } });
+    await owner.filesReadyIssue("Issue");
+    agent.commits("a.ts");
+    await ralph.runs();
+    expect((await owner.pulls(APP))[0].body).toMatch(/even without this change.*its port in `sandbox\.hosts`/);
   },
 );

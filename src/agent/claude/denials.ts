@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
 import { realPath } from "../../system/paths.ts";
 import type { Denial, ExplainedDenial } from "../api/session.ts";
-import { isAssignment, parseCommands, parseWrittenFiles } from "./parse-commands.ts";
+import { isAssignment, parseCommands, parseWrittenFiles, runsInBackground } from "./parse-commands.ts";
 import { coversCommand, parseRule, type Rule } from "./parse-rule.ts";
 import type { Permissions } from "./permissions.ts";
 import { isProtectedFile } from "./protected-paths.ts";
@@ -27,7 +27,7 @@ export function explainDenials(
   for (const { tool, input } of denials) {
     const command = tool === "Bash" ? input : `${tool} ${input}`.trim();
     const rules = tool === "Bash" ? commandRules(input, allow, deny) : toolRules({ tool, input }, deny);
-    const unwritten = rules.length === 0 ? listUnwritten({ tool, input }, checkout, deny) : [];
+    const unwritten = rules.length === 0 ? listUnwritten({ tool, input }, checkout, { allow, deny }) : [];
     for (const file of unwritten) files.add(file);
     if (unwritten.length > 0) continue;
     for (const rule of rules.length > 0 ? rules : [null]) {
@@ -37,8 +37,12 @@ export function explainDenials(
   return [...[...files].map((file) => ({ command: `Write ${file}`, rule: null, file })), ...explained.values()];
 }
 
-/** The files in the checkout that a denied call would have written. For a shell command, those that Claude Code protects. */
-function listUnwritten({ tool, input }: Denial, checkout: string, deny: Rule[]): string[] {
+/** The files in the checkout that a denied call would have written. */
+function listUnwritten(
+  { tool, input }: Denial,
+  checkout: string,
+  { allow, deny }: Record<"allow" | "deny", Rule[]>,
+): string[] {
   const inCheckout = (path: string): string[] =>
     [checkout, realPath(checkout)]
       .map((folder) => relative(folder, resolve(folder, path)))
@@ -47,7 +51,11 @@ function listUnwritten({ tool, input }: Denial, checkout: string, deny: Rule[]):
   if (WRITING_TOOLS.includes(tool)) return inCheckout(input);
   const line = input.slice(0, LONGEST_COMMAND);
   if (tool !== "Bash" || parseCommands(line).some((words) => isForbidden(words, deny))) return [];
-  return parseWrittenFiles(line).flatMap(inCheckout).filter(isProtectedFile);
+  const written = parseWrittenFiles(line).flatMap(inCheckout);
+  if (written.some(isProtectedFile)) return written.filter(isProtectedFile);
+  // Claude Code protects more files than ralph knows of. With the whole shell allowed, the only other cause is a `&`.
+  const hasWholeShell = allow.some((rule) => rule.tool === "Bash" && rule.pattern === null);
+  return hasWholeShell && !runsInBackground(line) ? written : [];
 }
 
 function commandRules(line: string, allow: Rule[], deny: Rule[]): string[] {

@@ -25,6 +25,12 @@ export function parseWrittenFiles(line: string): string[] {
   return [...redirected, ...named].map((word) => word.replace(/['"]/g, ""));
 }
 
+export function runsInBackground(line: string): boolean {
+  return parseTokens(line).some(
+    (token, index, all) => token === "&" && all[index - 1] !== "&" && all[index + 1] !== "&",
+  );
+}
+
 function parseTokens(line: string): string[] {
   return line.replace(HEREDOC, "$3").replace(/\\\n/g, " ").match(TOKEN) ?? [];
 }

@@ -4,11 +4,11 @@ import { type Branch, hasUnpushed } from "../../model/branch.ts";
 import { MOST_PICTURES } from "../../model/claims.ts";
 import { type Job, outcomeOf, type Role, reportOf, type Spent } from "../../model/job.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
+import { renderSandboxRules } from "../../sandbox/render-rules.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { dollars, truncate } from "../../text/plain-text.ts";
 import { describeFailure, type Failure } from "../../workspace/failure.ts";
 import type { Prompts } from "./prompts.ts";
-import { renderSandboxFacts } from "./render-sandbox.ts";
 import { isReadOnly, ROLES } from "./roles.ts";
 
 interface PromptParts {
@@ -58,10 +58,12 @@ function renderWorkFacts({ job, config, setupFailure, leftRunning, pictures }: P
     ? "Give `remaining` only if you change that, as the whole new list. An empty one says that all is done."
     : "List in `remaining` all that is still not done. Without it, the pull request closes the issue.";
   return [
-    ...renderSandboxFacts(config),
+    ...renderSandboxRules(config),
     setup && setupFailure?.key !== "setup" && `${inlineCode(setup, 1000)} has been run.`,
     leftRunning.length > 0 && `What it left running was ended: ${inlineCode(leftRunning.join(", "))}.`,
-    start && !setupFailure && `${inlineCode(start, 1000)} has been run, and its services are up.`,
+    start &&
+      !setupFailure &&
+      `${inlineCode(start, 1000)} has been run, and its services are up. git ignores the files that it created.`,
     verify && `Afterwards ralph runs ${inlineCode(verify, 1000)} on a fresh checkout of your last commit.`,
     pictures && `To show up to ${MOST_PICTURES} screenshots, save them in ${pictures} and name them in \`pictures\`.`,
     review.labels.length > 0 && `You may give the pull request these \`labels\`: ${JSON.stringify(review.labels)}.`,

@@ -116,6 +116,8 @@ async function runSession(
 /** Left at `running`, the job would be taken for one that a kill interrupted, and be started again without end. */
 function crashedBy(error: unknown, { paths, signal }: RunContext): SessionResult {
   if (signal.aborted || scopeOf(error, paths) === "run") throw error;
+  // Its sandbox could not be opened.
+  if (scopeOf(error, paths) === "repo") return silentResult({ kind: "not-started", message: describeError(error) });
   return { ...KILLED, ending: { kind: "crashed", message: describeError(error) } };
 }
 

@@ -9,8 +9,10 @@ import { type Failure, setupError } from "../../workspace/failure.ts";
 import type { Workspace } from "../../workspace/record.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { workspacePolicy } from "../../workspace/repository.ts";
+import { watchStartOutput } from "../../workspace/start-output.ts";
 import { type Prepared, servicesOf } from "../../workspace/trials.ts";
 import { removeWorkspace } from "../../workspace/workspace.ts";
+import { inRepoScope } from "../failures/failure-scope.ts";
 import { requireSoundBase } from "./prepare-session.ts";
 
 export interface ConfinedSession {
@@ -27,10 +29,14 @@ export async function runConfined(
   job: Job,
   repo: RepoRuntime,
 ): Promise<SessionResult> {
-  const services = !failure && session.request.abilities.includes("shell") ? servicesOf(repo) : null;
-  // A `start` that hangs must fail as itself, before the session's own time runs out.
-  const limited = services && { ...services, timeoutMs: Math.min(services.timeoutMs, session.request.timeoutMs) };
-  const first = await runOnce(session, workspace, { services: limited, failure }, repo);
+  const own = !failure && session.request.abilities.includes("shell") ? servicesOf(repo) : null;
+  const services = own && {
+    ...own,
+    // A `start` that hangs must fail as itself, before the session's own time runs out.
+    timeoutMs: Math.min(own.timeoutMs, session.request.timeoutMs * 0.9),
+    onStarted: await watchStartOutput(workspace),
+  };
+  const first = await runOnce(session, workspace, { services, failure }, repo);
   if (!first.startFailure) return first.result;
   try {
     await requireSoundBase(job, repo, setupError(first.startFailure));
@@ -59,12 +65,11 @@ async function runOnce(
       isConfined: policy.mode === "required",
       isNetworkListed: policy.network !== null,
       signal: sandbox.signal,
-      wrap: (command) => sandbox.wrap({ ...command, cwd: workspace.tree }),
+      wrap: (command) => inRepoScope(() => sandbox.wrap({ ...command, cwd: workspace.tree })),
     }),
   );
   const { startFailure, blocked } = report;
-  // The agent can write the report on `start`, so that counts only if the agent never ran.
-  if (services && startFailure && !result.replied) {
+  if (services && startFailure) {
     const output = withholdSecrets(terminalText(startFailure.output), secrets);
     return { result, startFailure: { ...startFailure, key: "start", command: services.command, output, blocked } };
   }

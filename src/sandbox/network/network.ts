@@ -78,5 +78,7 @@ function proxyVariables(env: ProxyOptions["env"]): Record<string, string> {
     ...["MAVEN_OPTS", "GRADLE_OPTS", "SBT_OPTS"].map((name) => [name, `${env[name] ?? ""} ${java}`.trim()]),
     ...["YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"].map((name) => [name, proxy]),
     ["NODE_USE_ENV_PROXY", "1"],
+    // npm's check for a newer npm would be refused, and named to the owner as if the work had needed it.
+    ["npm_config_update_notifier", "false"],
   ]);
 }

@@ -5,6 +5,7 @@ import { connect } from "../../github/connections.ts";
 import type { RepoTrouble } from "../../model/snapshot.ts";
 import { runContext } from "../../observe/context.ts";
 import { pollAllRepos, type RepoListing } from "../../observe/poll-repos.ts";
+import { listHiddenFolders } from "../../sandbox/hidden-tools.ts";
 import { readLearnedHosts } from "../../sandbox/network/learned-hosts.ts";
 import { renderBlockedFixes } from "../../sandbox/render-blocked.ts";
 import type { Store } from "../../store/records.ts";
@@ -19,6 +20,7 @@ import { fetchMirror, listRemote, type Mirror } from "../../workspace/mirror.ts"
 import { openRepo, type RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { prepareWorkspace, tryIn } from "../../workspace/trials.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
+import { renderReadFix } from "./check-sandbox.ts";
 import { tryQueries } from "./try-queries.ts";
 
 const NETWORK = "Check the network and github.api_url.";
@@ -103,7 +105,7 @@ async function* tryCommands(repo: RepoRuntime, log: Log): AsyncGenerator<Check> 
     const trial = await tryIn(prepared, repo, checkout.name, verify);
     yield trial.kind === "passed"
       ? ok(name, [`${branch} checks out`, ...commands.map((it) => `\`${it}\` passes`)].join(", "))
-      : explainFailure(name, branch, trial.failure);
+      : explainFailure(name, branch, trial.failure, repo);
     yield* describeHosts(repo);
     if (trial.kind !== "passed") return;
     const fixes = renderBlockedFixes(repo.blocked.take());
@@ -114,13 +116,18 @@ async function* tryCommands(repo: RepoRuntime, log: Log): AsyncGenerator<Check> 
   }
 }
 
-function explainFailure(name: string, branch: string, failed: Failure): Check {
-  const fixes = [...renderBlockedFixes(failed.blocked), ...(failed.leftRunning?.length ? [MOVE_TO_START] : [])];
+function explainFailure(name: string, branch: string, failed: Failure, { policy }: RepoRuntime): Check {
+  const hidden = listHiddenFolders(policy, failed.output);
+  const fixes = [
+    ...renderBlockedFixes(failed.blocked),
+    ...(hidden.length > 0 ? [`The sandbox hides a file that it names. ${renderReadFix(hidden)}`] : []),
+    ...(failed.leftRunning?.length ? [MOVE_TO_START] : []),
+  ];
   return fail(
     name,
     `\`${failed.command}\` fails on ${branch} (${describeFailure(failed)}).\n${tail(failed.output, 1500)}`.trim(),
     fixes.join(" ") ||
-      "If it passes in your own checkout, the sandbox lacks something: see sandbox.read, setup_read, setup_env and copy.",
+      "If it passes in your own checkout, the sandbox lacks something: see sandbox.read, sandbox.hosts, start, setup_read, setup_env and copy.",
   );
 }
 

@@ -39,7 +39,7 @@ function checkNetwork(repos: RepoConfig[]): Check {
   return warn(
     "Network",
     `open for ${namesOf(open)}, so a script that the agent runs can send the code, and Claude's login, to any host.`,
-    "Set `sandbox: { network: listed }` in the config, then run: ralph doctor --deep",
+    "Write `network: listed` under `sandbox` in the config, then run: ralph doctor --deep",
   );
 }
 
@@ -77,14 +77,17 @@ function* describeTools(tools: HiddenTool[], report: typeof warn): Generator<Che
   const linked = tools.filter((tool) => tool.kind === "hidden");
   const snaps = tools.filter((tool) => tool.kind === "snap");
   if (linked.length > 0) {
-    const folders = [...new Set(linked.flatMap((tool) => tool.folders))].map((folder) => JSON.stringify(folder));
     const detail = `on PATH, but installed in a folder that the sandbox hides: ${namesOf(linked)}.`;
-    yield report("Tools", detail, `If jobs need that, add to the config: sandbox: { read: [${folders.join(", ")}] }`);
+    yield report("Tools", detail, renderReadFix(linked.flatMap((tool) => tool.folders)));
   }
   if (snaps.length > 0) {
     const detail = `a snap cannot run in the sandbox, which shows neither /snap nor snapd: ${namesOf(snaps)}.`;
     yield report("Tools", detail, "If jobs need one, install it another way, ahead of /snap/bin on PATH.");
   }
+}
+
+export function renderReadFix(folders: readonly string[]): string {
+  return `If jobs need that, add this under \`sandbox\` in the config: read: ${JSON.stringify([...new Set(folders)])}`;
 }
 
 function namesOf(things: readonly { name: string }[]): string {
