@@ -44,6 +44,7 @@ usage:
 agent:
   command: claude
   model: # Else Claude Code chooses.
+  models: [haiku, sonnet, opus] # Those that a label such as ralph:opus may choose.
   effort: # low, medium, high, xhigh or max. Else Claude Code chooses.
   billing: subscription # Or api, which needs ANTHROPIC_API_KEY and usage.night_usd.
   timeout: 90m # For one job, over all its attempts.
@@ -72,6 +73,7 @@ review:
   max_open_prs: 25 # Per repo; 0 for no cap.
   old_tests: true # Run the old tests on the new code, and the new tests on the old code.
   second_look: false # A fresh read-only session looks over each new pull request.
+  lessons: true # Propose lasting rules from your feedback for CLAUDE.md.
   care_paths: [] # Globs. A pull request that touches one is never a quick merge.
   labels: [] # Those that the agent may put on a pull request.
 
@@ -84,6 +86,7 @@ labels:
   backlog: backlog
   needs_decision: needs-decision
   needs_attention: needs-attention
+  priority: [urgent, P0, "priority:high"] # These put an issue first, as ralph:first does.
 
 digest:
   repo: # Else the first private repo, else the first repo.

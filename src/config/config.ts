@@ -9,6 +9,8 @@ import { hoursSchema } from "./wall-clock.ts";
 export interface AgentConfig {
   command: string;
   model: string | null;
+  /** Those that a label may choose. */
+  models: string[];
   effort: Effort | null;
   billing: "subscription" | "api";
   timeout: number;
@@ -33,7 +35,10 @@ export interface SandboxConfig {
 }
 
 type ReviewConfig = Required<NonNullable<ConfigFile["review"]>>;
-export type LabelNames = Required<NonNullable<ConfigFile["labels"]>>;
+export type LabelNames = Required<Omit<NonNullable<ConfigFile["labels"]>, "priority">>;
+
+/** ralph puts this on an issue that it has split, which keeps that issue in the poll. */
+export const PARENT_LABEL = "ralph:parent";
 
 export interface RepoConfig {
   name: string;
@@ -49,6 +54,8 @@ export interface RepoConfig {
   /** From a path in the checkout to the file that is copied there. */
   copy: Record<string, string>;
   token_file: string | null;
+  /** `labels.priority`, which all repos share. */
+  priorityLabels: string[];
   agent: AgentConfig;
   review: ReviewConfig;
   sandbox: SandboxConfig;
@@ -87,6 +94,7 @@ const MINUTE = 60_000;
 const AGENT: AgentConfig = {
   command: "claude",
   model: null,
+  models: ["haiku", "sonnet", "opus"],
   effort: null,
   billing: "subscription",
   timeout: 90 * MINUTE,
@@ -116,6 +124,7 @@ export function defaultConfig(): Config {
 
 /** Fills in the defaults, and gives each repo its complete settings. */
 export function resolveConfig(written: ConfigFile, { file, timezone, expand }: ConfigOrigin): Config {
+  const { priority: priorityLabels = ["urgent", "P0", "priority:high"], ...labels } = written.labels ?? {};
   const shared = {
     agent: mergeAgent(AGENT, written.agent, expand),
     sandbox: mergeSandbox(SANDBOX, written.sandbox, expand),
@@ -127,6 +136,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
       max_open_prs: 25,
       old_tests: true,
       second_look: false,
+      lessons: true,
       care_paths: [],
       labels: [],
       ...written.review,
@@ -136,7 +146,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
     file,
     warnings: [],
     skippedRepos: [],
-    repos: (written.repos ?? []).map((entry) => resolveRepo(entry, shared, expand)),
+    repos: (written.repos ?? []).map((entry) => ({ ...resolveRepo(entry, shared, expand), priorityLabels })),
     github: {
       git_protocol: "https",
       write_gap: 1000,
@@ -166,7 +176,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
     ...shared,
     concurrency: written.concurrency ?? 1,
     trust: written.trust ?? [],
-    labels: { ...DEFAULT_LABELS, ...written.labels },
+    labels: { ...DEFAULT_LABELS, ...labels },
     digest: { repo: null, title: "Nightly log", ...written.digest },
     notify: {
       ntfy: null,
@@ -185,7 +195,7 @@ function resolveRepo(
   entry: RepoEntry,
   shared: Pick<Config, "agent" | "sandbox" | "review">,
   expand: Expand,
-): RepoConfig {
+): Omit<RepoConfig, "priorityLabels"> {
   return {
     name: entry.name,
     base: entry.base ?? null,

@@ -96,7 +96,8 @@ function* agentMistakes(config: ConfigFile): Generator<Mistake> {
   }
 }
 
-function* labelMistakes({ labels = {} }: ConfigFile): Generator<Mistake> {
+function* labelMistakes(config: ConfigFile): Generator<Mistake> {
+  const { priority: _, ...labels } = config.labels ?? {};
   const all = { ...DEFAULT_LABELS, ...labels };
   for (const [role, name] of Object.entries(labels)) {
     const twin = Object.entries(all).find(([other, otherName]) => other !== role && sameName(name, otherName));

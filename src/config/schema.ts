@@ -10,6 +10,7 @@ export type Effort = (typeof EFFORTS)[number];
 const agent = section({
   command: v.text("claude").describe("The Claude Code program: a name on PATH, or a path"),
   model: v.text("opus").describe("The model; by default Claude Code chooses"),
+  models: v.list(v.text("[haiku, sonnet, opus]")).describe("The models that a label such as ralph:opus may choose"),
   effort: v.choice(...EFFORTS).describe("How hard the model thinks; by default Claude Code chooses"),
   billing: v.choice("subscription", "api").describe("api keeps ANTHROPIC_API_KEY, and usage.night_usd is the gate"),
   timeout: v.duration("1s", "90m").describe("Agent time for one job, over all its attempts"),
@@ -40,6 +41,7 @@ const review = section({
   max_open_prs: v.wholeNumber(0, 10_000, "25").describe("Open ralph pull requests per repo; 0 for no cap"),
   old_tests: v.flag.describe("Run the old tests on the new code, and the new tests on the old code"),
   second_look: v.flag.describe("Have a fresh read-only session look over each new pull request"),
+  lessons: v.flag.describe("Propose lasting rules from your feedback, in a pull request that adds them to CLAUDE.md"),
   care_paths: v
     .list(v.text("[src/billing/**]"))
     .describe("Globs; a pull request that touches one is never a quick merge"),
@@ -101,6 +103,7 @@ export const configSchema = section({
     backlog: v.text("backlog").describe("Not released"),
     needs_decision: v.text("needs-decision").describe("ralph asked a question"),
     needs_attention: v.text("needs-attention").describe("ralph stopped without a finished pull request"),
+    priority: v.list(v.text("[urgent, P0]")).describe("Labels that put an issue ahead of the other new ones"),
   }),
   digest: section({
     repo: v.repoName.describe("Where the log issue lives; by default the first private repo, else the first repo"),

@@ -5,7 +5,7 @@ import { oneLine, truncate } from "../text/plain-text.ts";
 export const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
 interface GitOptions {
-  input?: string;
+  input?: string | Buffer;
   /** Exit codes that are an answer and not a failure. 0 always is. */
   accept?: number[];
   env?: Record<string, string>;

@@ -23,7 +23,7 @@ const REPO_RULES: Rule[] = [
   ["GET", "/check-runs/#/annotations", "read"],
   ["POST", "/actions/runs/#/rerun-failed-jobs", "create"],
   ["POST", "/labels", "write", ["name", "color", "description"]],
-  ["POST", "/issues", "create", ["title", "body", "labels"]],
+  ["POST", "/issues", "create", ["title", "body", "labels", "parent_issue_id"]],
   ["PATCH", "/issues/#", "write", ["body", "state"]],
   ["POST", "/issues/#/labels", "write", ["labels"]],
   ["DELETE", "/issues/#/labels/*", "write"],

@@ -38,7 +38,8 @@ export class GitHub {
   readonly env: Environment;
   /** Older GitHub Enterprise has no "blocked by", and rejects any query that asks for it. */
   knowsDependencies = true;
-  /** The same goes for merge queues. */
+  /** The same goes for sub-issues, and for merge queues. */
+  knowsSubIssues = true;
   knowsMergeQueue = true;
   /** By kind of query: how often its size had to be halved before GitHub answered it. */
   readonly halvings = new Map<string, number>();
@@ -92,6 +93,7 @@ export class GitHub {
       if (error.data) return { data: error.data as Variables, errors };
       const lacks = (field: RegExp): boolean => errors.some(({ message }) => field.test(message));
       if (lacks(/["'](blockedBy|duplicateOf|issueDependenciesSummary)["']/)) this.knowsDependencies = false;
+      if (lacks(/["'](subIssues|subIssuesSummary|parent)["']/)) this.knowsSubIssues = false;
       if (lacks(/["']isInMergeQueue["']/)) this.knowsMergeQueue = false;
       if (document() === asked) throw graphqlFailure(errors[0] ?? { message: "no data" });
       return this.queryPartial(document, variables, { retry });

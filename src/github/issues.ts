@@ -8,6 +8,7 @@ import {
   COMMENT,
   comment,
   commentSchema,
+  databaseId,
   labelNames,
   loginSchema,
   nodes,
@@ -33,6 +34,8 @@ export type Related = z.infer<typeof relatedSchema>;
 
 export const issueSchema = z.object({
   id: z.string(),
+  /** The REST id. */
+  fullDatabaseId: z.string(),
   number: z.number(),
   url: z.string(),
   title: z.string(),
@@ -50,6 +53,10 @@ export const issueSchema = z.object({
   /** GitHub's own "blocked by", and how many of those the token cannot see. */
   blockers: z.array(relatedSchema),
   hiddenBlockers: z.number(),
+  /** GitHub's own sub-issues. */
+  parent: relatedSchema.nullable(),
+  subIssues: z.array(relatedSchema),
+  hasHiddenOpenSubIssues: z.boolean(),
   pulls: z.array(pullLinkSchema),
 });
 export type Issue = z.infer<typeof issueSchema>;
@@ -101,13 +108,16 @@ const CONNECTIONS: PagedField[] = [
 /** The text and its edits come in one answer, so the text that is used is the text that was checked. */
 export function issueSelection(github: GitHub, halvings: number): string {
   const blockers = `blockedBy(first: 100) { nodes { ${RELATED} } } issueDependenciesSummary { totalBlockedBy } ${CLOSERS}`;
-  return `id number url repository { nameWithOwner } title body state createdAt updatedAt author ${ACTOR}
+  const family = `parent { ${RELATED} } subIssues(first: 100) { nodes { ${RELATED} state } } subIssuesSummary { total completed }`;
+  return `id fullDatabaseId number url repository { nameWithOwner } title body state createdAt updatedAt author ${ACTOR}
     userContentEdits(first: 100) { nodes { editedAt editor ${ACTOR} } }
-    ${CONNECTIONS.map((connection) => firstPage(connection, halvings)).join(" ")} ${github.knowsDependencies ? blockers : ""}`;
+    ${CONNECTIONS.map((connection) => firstPage(connection, halvings)).join(" ")} ${github.knowsDependencies ? blockers : ""}
+    ${github.knowsSubIssues ? family : ""}`;
 }
 
 const issueShape = z.object({
   id: z.string(),
+  fullDatabaseId: databaseId,
   number: z.number(),
   url: z.string(),
   title: z.string(),
@@ -124,6 +134,9 @@ const issueShape = z.object({
   closedByPullRequestsReferences: nodes(z.unknown()).nullish(),
   blockedBy: nodes(related).optional(),
   issueDependenciesSummary: z.object({ totalBlockedBy: z.number() }).optional(),
+  parent: related.nullable().default(null),
+  subIssues: nodes(z.looseObject({ state: z.string() })).default([]),
+  subIssuesSummary: z.object({ total: z.number(), completed: z.number() }).default({ total: 0, completed: 0 }),
 });
 
 /** Turns the answer to `issueSelection` into an issue, reading the pages that it lacks. */
@@ -135,6 +148,8 @@ export async function completeIssue(github: GitHub, node: unknown): Promise<Issu
     userContentEdits,
     blockedBy = [],
     issueDependenciesSummary,
+    subIssues,
+    subIssuesSummary: { total, completed },
     repository,
     closedByPullRequestsReferences: closers,
     ...rest
@@ -152,6 +167,9 @@ export async function completeIssue(github: GitHub, node: unknown): Promise<Issu
     edits: revisions.filter((_, index) => index !== original),
     blockers: blockedBy,
     hiddenBlockers: Math.max(0, (issueDependenciesSummary?.totalBlockedBy ?? 0) - blockedBy.length),
+    subIssues: parseReply(z.array(related), subIssues),
+    hasHiddenOpenSubIssues:
+      total > subIssues.length && total - completed > subIssues.filter((it) => it.state === "OPEN").length,
     pulls: parsePullLinks(repository.nameWithOwner, timelineItems, closers ?? []),
   };
 }

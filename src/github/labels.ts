@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
-import { type GitHub, parseReply, repoParameters } from "./client.ts";
+import { type GitHub, parseReply, repoParameters, repoVariables } from "./client.ts";
 import { bestEffort, hasStatus } from "./errors.ts";
 import { readNodes } from "./paging.ts";
 import { ACTOR, actor, type Login, labelNames, nodes } from "./shapes.ts";
@@ -63,6 +63,14 @@ export async function readLabeller(
     kind: "labelled",
     by: issue.timelineItems.findLast(({ label }) => label && sameName(label.name, name))?.actor ?? null,
   };
+}
+
+/** The names of the repo's labels that hold `text`. */
+export async function listLabelNames(github: GitHub, repo: string, text: string): Promise<string[]> {
+  const query = `query($owner: String!, $name: String!, $text: String!) {
+    repository(owner: $owner, name: $name) { labels(first: 100, query: $text) { nodes { name } } } }`;
+  const shape = z.object({ repository: z.object({ labels: labelNames }) });
+  return (await github.graphql(query, { ...repoVariables(repo), text }, shape)).repository.labels;
 }
 
 /** Best effort: GitHub refuses a label that exists, and the owner can make one that does not. */

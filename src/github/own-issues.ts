@@ -82,7 +82,7 @@ const address: z.ZodType<IssueAddress> = z
 export async function createIssue(
   github: GitHub,
   repo: string,
-  issue: { title: string; body: string; labels?: string[] },
+  issue: { title: string; body: string; labels?: string[]; parent_issue_id?: number },
 ): Promise<IssueAddress> {
   return parseReply(address, (await github.rest.issues.create({ ...repoParameters(repo), ...issue })).data);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { LabelNames } from "../config/config.ts";
+import { type LabelNames, PARENT_LABEL } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import { inBatches, type QueryOptions } from "./batches.ts";
 import { type GitHub, graphqlFailure, parseReply } from "./client.ts";
@@ -55,11 +55,12 @@ const listedIssue = z
     number: z.number(),
     updatedAt: z.string(),
     issueDependenciesSummary: z.unknown().optional(),
+    subIssuesSummary: z.unknown().optional(),
   })
-  .transform(({ id, number, updatedAt, issueDependenciesSummary = null }) => ({
+  .transform(({ id, number, updatedAt, ...summaries }) => ({
     id,
     number,
-    version: `${updatedAt} ${JSON.stringify(issueDependenciesSummary)}`,
+    version: `${updatedAt} ${JSON.stringify(summaries)}`,
   }));
 
 /** A flat listing of each repo's labelled issues and open pull requests, in the order asked. A repo fails alone. */
@@ -108,12 +109,19 @@ async function pollBatch(github: GitHub, batch: PollRequest[], { halvings, retry
 }
 
 function pagedFields(github: GitHub, labels: LabelNames): PagedField[] {
-  const wanted = [labels.ready, labels.needs_decision, labels.needs_attention].map(stringLiteral).join(", ");
+  const wanted = [labels.ready, labels.needs_decision, labels.needs_attention, PARENT_LABEL]
+    .map(stringLiteral)
+    .join(", ");
+  // Neither kind of link moves `updatedAt`.
+  const summaries = [
+    github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : "",
+    github.knowsSubIssues ? "subIssuesSummary { total completed }" : "",
+  ];
   return [
     {
       field: "issues",
       filter: `states: OPEN, labels: [${wanted}], orderBy: {field: CREATED_AT, direction: ASC}`,
-      selection: `id number updatedAt ${github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : ""}`,
+      selection: `id number updatedAt ${summaries.join(" ")}`,
     },
     { field: "pullRequests", filter: "states: OPEN", selection: LISTED_PULL },
   ];

@@ -1,6 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { Branch } from "../model/branch.ts";
-import { isFailedProbe, type Job, type JobSpec, NOTHING_SPENT, outcomeOf, withBranch } from "../model/job.ts";
+import {
+  isFailedProbe,
+  type Job,
+  type JobSpec,
+  mainRoleOf,
+  NOTHING_SPENT,
+  outcomeOf,
+  withBranch,
+} from "../model/job.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import { type NewTask, purposeOf } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
@@ -72,7 +80,7 @@ async function brief(
   if (purposeOf(task) === null) return null;
   const job: Job = { ...unbriefed, briefing: await buildBriefing(task, unbriefed.branch, last, run, repo) };
   // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
-  if (task.kind === "implement") return pull || head === start ? job : mergeInTarget(job, repo);
+  if (task.kind === "implement") return pull || head === start || job.spec.plans ? job : mergeInTarget(job, repo);
   if (!task.feedback.conflict) return job;
   const merging = await beginMerging(job, task.pull, task.feedback, repo);
   if (merging.kind === "started") return merging.job;
@@ -91,7 +99,7 @@ function newJob(spec: JobSpec, branch: Branch, now: number): Job {
     branch,
     sessions: [],
     carried: { spent: NOTHING_SPENT, unshown: NOTHING_SPENT },
-    stage: { kind: "attempt", role: { kind: spec.kind } },
+    stage: { kind: "attempt", role: { kind: mainRoleOf(spec) } },
     backoff: null,
   };
 }

@@ -1,6 +1,7 @@
 import type { Repo } from "../github/poll.ts";
 import { failureEvent } from "../model/event.ts";
 import { isFailedProbe, type Job, type StageOf } from "../model/job.ts";
+import { lessonsOf } from "../model/lessons.ts";
 import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
 import { renderJobEvent } from "../posts/render-job-event.ts";
 import { renderReason } from "../posts/render-outcome.ts";
@@ -14,6 +15,7 @@ import {
 } from "../store/backoffs.ts";
 import { saveEvent } from "../store/events.ts";
 import { saveHandled, saveJob } from "../store/jobs.ts";
+import { addPendingLessons } from "../store/lessons.ts";
 import type { Store } from "../store/records.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 
@@ -44,6 +46,7 @@ export function endJob(
     if (outcome.kind === "interrupted") return;
     if (feedback && pull) saveHandled(store, repo.id, pull.number, feedback.settles);
     if (outcome.kind === "withdrawn") return;
+    if (repo.config.review.lessons && outcome.kind !== "withheld") addPendingLessons(store, repo.id, lessonsOf(job));
     if (provesHealth(outcome)) noteJobSuccess(store, account, repo.id, now);
     interruptions.of(repo.id, issue).write(store, null);
   })();

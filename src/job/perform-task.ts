@@ -20,6 +20,7 @@ import { beginJob } from "./begin-job.ts";
 import { failTask, type TaskState } from "./fail-task.ts";
 import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
 import { runJob } from "./run-job.ts";
+import { endSplit, fileParts } from "./split.ts";
 import { withoutSecondLook } from "./stages/plan-second-look.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
@@ -69,6 +70,8 @@ async function perform(
     await ensureLabels(github, name, task.pull, { add: [], remove: [labels.needs_attention] });
     return null;
   }
+  if (task.kind === "split") return fileParts(task, run).then(() => null);
+  if (task.kind === "end-split") return endSplit(task, run).then(() => null);
   run.log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
   const repo = await inRepoScope(() => openRepo(run, task.repo, github));
   state.repo = repo;

@@ -55,6 +55,7 @@ export function planPushRetry(last: Job, next: Job, work: Work): Job | null {
   const { briefing, branch, sessions, secondLook, blocked, carried } = last;
   const retry: Job = {
     ...next,
+    spec: { ...next.spec, plans: last.spec.plans },
     briefing,
     branch,
     sessions,

@@ -15,6 +15,11 @@ export function issueOfOwnPull(
   return !pull.isCrossRepository && isOwnLogin(pull.author, viewer) ? issueOfBranch(pull.branch) : null;
 }
 
+/** The branch of a repo's first, second or later pull request of lessons. */
+export function lessonsBranch(serial: number): string {
+  return serial === 1 ? "ralph/lessons" : `ralph/lessons-${serial}`;
+}
+
 /** A pull request can be aimed at another of ralph's branches, which holds code that nobody has accepted. */
 export function isOwnersBranch(name: string): boolean {
   return !name.startsWith("ralph/");

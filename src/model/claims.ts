@@ -1,6 +1,6 @@
 // What the agent says about its own work, over all of a job's sessions. It can lower trust in the work, and never raise it.
 
-import type { Report } from "../agent/api/report.ts";
+import type { FollowUp, Report } from "../agent/api/report.ts";
 import { sameName } from "../config/repo-name.ts";
 import { safeInline } from "../text/escape.ts";
 import { type Job, lastSessionAs, type Picture, reportOf, type Session } from "./job.ts";
@@ -8,6 +8,7 @@ import type { Outcome } from "./outcome.ts";
 
 export const MOST_PICTURES = 4;
 const MOST_PARTS = 10;
+const MOST_FOLLOW_UPS = 3;
 
 /** The sessions whose work is on the branch. That of a fix may have been dropped. */
 function workSessionsOf({ sessions, secondLook }: Job): Session[] {
@@ -59,6 +60,11 @@ export function picturesOf(job: Job): Picture[] {
   return workSessionsOf(job).findLast(({ pictures }) => pictures?.length)?.pictures ?? [];
 }
 
+export function followUpsOf(job: Job): FollowUp[] {
+  const all = workReportsOf(job).flatMap(({ follow_ups = [] }) => follow_ups.filter(({ title }) => title.trim()));
+  return [...new Map(all.map((followUp) => [followUp.title, followUp])).values()].slice(0, MOST_FOLLOW_UPS);
+}
+
 /** The labels that the agent asked for and may have, as the config spells them. */
 export function labelsOf(job: Job, allowed: readonly string[]): string[] {
   const asked = workReportsOf(job).flatMap(({ labels = [] }) => labels);
@@ -70,7 +76,7 @@ export function hasNewClaims(job: Job): boolean {
   const { outcome, care } = reportOf(job) ?? {};
   const isFinished = outcome === "done" || (outcome === "no_change" && job.spec.kind === "revise");
   if (!isFinished || !job.branch.pull) return false;
-  return Boolean(care) || picturesOf(job).length > 0 || changesPartsLeft(job);
+  return Boolean(care) || followUpsOf(job).length > 0 || picturesOf(job).length > 0 || changesPartsLeft(job);
 }
 
 export function changesPartsLeft(job: Job): boolean {

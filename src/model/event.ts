@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Repo } from "../github/poll.ts";
 
-export const eventKindSchema = z.enum(["opened", "revised", "asked", "attention", "paused"]);
+export const eventKindSchema = z.enum(["opened", "revised", "asked", "attention", "paused", "noted"]);
 
 /** Something the owner is told about. `text` and `notes` are Markdown that is safe to post. */
 export const nightEventSchema = z.object({
@@ -31,10 +31,21 @@ export function failureEvent(...what: Parameters<typeof pausedEvent>): NightEven
   return { ...pausedEvent(...what), isFailure: true };
 }
 
+/** ralph has done something besides a job, such as filing the parts of a split. */
+export function notedEvent(
+  repo: Repo,
+  about: { number: number; title: string },
+  text: string,
+  link: NightEvent["link"] = null,
+): NightEvent {
+  return { ...pausedEvent(repo, about, text), kind: "noted", link };
+}
+
 export const ICONS: Record<NightEvent["kind"], string> = {
   opened: "✅",
   revised: "🔁",
   asked: "❓",
   attention: "⚠️",
   paused: "⏸",
+  noted: "📝",
 };

@@ -127,6 +127,12 @@ export function roundsOf(kind: "copilot" | "ci" | "removed" | MergeKind, handled
   return [...handled].filter((id) => id.startsWith(`${kind}:`));
 }
 
+/** The agent may give only the number of an item's id. A comment and a review can have the same one, so a whole id comes first. */
+export function findItem(items: readonly FeedbackItem[], id: string): FeedbackItem | undefined {
+  const sameNumber = items.filter((item) => item.id.replace(/\D/g, "") === id.trim());
+  return items.find((item) => item.id === id.trim()) ?? (sameNumber.length === 1 ? sameNumber[0] : undefined);
+}
+
 /** Nothing is pending but the merge of the base. */
 export function isMergeOnly({ items, failures }: Feedback): boolean {
   return items.length === 0 && failures.length === 0;

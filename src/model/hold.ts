@@ -7,7 +7,7 @@ const holdReasonSchema = z.enum([
   "backlog", "needs-decision", "needs-attention", "pull-merged", "pull-closed",
   "untrusted-labeller", "untrusted-edit", "trust-unknown",
   "dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle",
-  "dependency-unclear", "dependency-unreadable", "text-over-limit",
+  "dependency-unclear", "dependency-unreadable", "text-over-limit", "parts-open", "label-unknown",
   "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides", "removed-commits",
   "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap", "ci-not-started", "ci-no-result",
   "unreadable", "head-late", "timeline-late", "github-stuck",

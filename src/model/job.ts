@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { findingSchema, type Report, reportSchema } from "../agent/api/report.ts";
 import { type ExplainedDenial, explainedDenialSchema, sessionResultSchema } from "../agent/api/session.ts";
-import { EFFORTS } from "../config/schema.ts";
+import { EFFORTS, type Effort } from "../config/schema.ts";
 import { attachmentSchema } from "../github/attachments.ts";
 import { addBlocked, type Blocked, blockedSchema, NOTHING_BLOCKED } from "../sandbox/step-report.ts";
 import { type Branch, branchSchema } from "./branch.ts";
@@ -13,10 +13,16 @@ export const spentSchema = z.object({ ms: z.number(), usd: z.number() });
 export type Spent = z.infer<typeof spentSchema>;
 export const NOTHING_SPENT: Spent = { ms: 0, usd: 0 };
 
+/** The model and the effort that labels have chosen. Each is absent where the config decides. */
+export const chosenSchema = z.object({ model: z.string().optional(), effort: z.enum(EFFORTS).optional() });
+export type Chosen = z.infer<typeof chosenSchema>;
+
 /** The limits are for all of a job's sessions together. */
 const settingsSchema = z.object({
   model: z.string().nullable(),
   effort: z.enum(EFFORTS).nullable().default(null),
+  /** Those of the two that a label has chosen. */
+  chosen: chosenSchema.optional(),
   timeoutMs: z.number(),
   budgetUsd: z.number(),
 });
@@ -41,6 +47,11 @@ const specSchema = z.object({
   /** Set for a revision. */
   feedback: feedbackSchema.nullable(),
   settings: settingsSchema,
+  /** Its session only proposes a plan, or a split. */
+  plans: z.boolean().optional(),
+  maySplit: z.boolean().optional(),
+  /** For the issues that the pull request offers to file. */
+  backlogLabel: z.string().default("backlog"),
   /** Set when ralph tries a refused push again unasked, to learn whether the repo is mended. */
   isProbe: z.boolean().optional(),
 });
@@ -49,7 +60,7 @@ export type Purpose = JobSpec["purpose"];
 
 /** What a session is for. A role with an `outcome` follows up on work whose outcome stands whatever this session says. */
 const roleSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["implement", "revise"]) }),
+  z.object({ kind: z.enum(["implement", "plan", "revise"]) }),
   z.object({ kind: z.enum(["repair", "second-look", "fix"]), outcome: workOutcomeSchema }),
 ]);
 export type Role = z.infer<typeof roleSchema>;
@@ -66,12 +77,13 @@ export type Picture = z.infer<typeof pictureSchema>;
 const sessionSchema = z.object({
   /** Names its workspace, its transcript and its row in `attempts`. */
   id: z.string(),
-  role: z.enum(["implement", "revise", "repair", "second-look", "fix"]),
+  role: z.enum(["implement", "plan", "revise", "repair", "second-look", "fix"]),
   report: reportSchema.nullable(),
   /** How the session itself ended, which for a follow-up is not the job's outcome. */
   outcome: workOutcomeSchema.optional(),
   /** The model that answered. */
   model: z.string().optional(),
+  effort: z.enum(EFFORTS).nullish(),
   pictures: z.array(pictureSchema).optional(),
   denials: z.array(explainedDenialSchema),
   spent: spentSchema,
@@ -195,9 +207,19 @@ export function lastSessionAs(role: Role["kind"], { sessions }: Job): Session | 
   return sessions.findLast((session) => session.role === role);
 }
 
+export function mainRoleOf({ kind, plans }: JobSpec): "implement" | "plan" | "revise" {
+  return plans ? "plan" : kind;
+}
+
 /** What the session that did the job's main work said. */
 export function reportOf(job: Job): Report | null {
-  return lastSessionAs(job.spec.kind, job)?.report ?? null;
+  return lastSessionAs(mainRoleOf(job.spec), job)?.report ?? null;
+}
+
+/** A repair gets one level more than the work that failed. Where Claude Code chooses the effort, ralph knows no level to raise. */
+export function effortOf({ spec }: Job, role: Role["kind"]): Effort | null {
+  const { effort } = spec.settings;
+  return effort && role === "repair" ? (EFFORTS[EFFORTS.indexOf(effort) + 1] ?? effort) : effort;
 }
 
 /** The files in the checkout that the agent was not allowed to write. */

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { accountCauseSchema } from "../agent/api/session.ts";
+import { proposalSchema } from "./proposal.ts";
 
 // biome-ignore format: what the agent did, how its session ended, and what git or `verify` found
 const stopCauseSchema = z.enum([
-  "no-change", "blocked", "no-commits", "uncommitted", "no-report",
+  "no-change", "blocked", "no-commits", "uncommitted", "no-report", "bad-split",
   "timeout", "idle", "budget", "crash", "interruptions", "memory", "tasks",
   "conflict", "diverged", "verify", "rewritten", "removed-commits", "cannot-rebuild",
 ]);
@@ -12,7 +13,12 @@ export type StopCause = z.infer<typeof stopCauseSchema>;
 /** What a job has come to before its push. */
 export const workOutcomeSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("finished") }),
-  z.object({ kind: z.literal("asked"), question: z.string(), recommendation: z.string().nullable() }),
+  z.object({
+    kind: z.literal("asked"),
+    question: z.string(),
+    recommendation: z.string().nullable(),
+    proposal: proposalSchema.optional(),
+  }),
   z.object({ kind: z.literal("stopped"), cause: stopCauseSchema, detail: z.string() }),
   // An outgoing check found something, so the work stays in the mirror. It `mayBeHarmless` if that is a value from the
   // owner's files or variables, of which ralph can only guess that it is secret.

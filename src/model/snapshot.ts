@@ -98,6 +98,8 @@ export interface RepoTrouble {
 
 export interface Dependencies {
   waitsFor: Reference[];
+  /** The issues that its task list stands for. */
+  listed?: Reference[] | undefined;
   /** A line that says it waits for something, but not for which issue. */
   unclear: string | null;
   /** Why the body could not be read, as the rest of a sentence that starts with "Its text". */

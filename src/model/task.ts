@@ -1,7 +1,9 @@
+import type { Choices } from "./choices.ts";
 import type { Feedback } from "./feedback.ts";
 import type { Hold, Reason } from "./hold.ts";
 import type { Job, JobSettings, Purpose } from "./job.ts";
 import type { Parking } from "./labels.ts";
+import type { Part } from "./proposal.ts";
 import type { IssueView, PullView, RepoSnapshot } from "./snapshot.ts";
 
 export interface Plan {
@@ -25,9 +27,13 @@ export type Work =
       trigger: string;
       /** How a parked issue was released; null for a new one. */
       release: "reply" | "thumbs-up" | "ready" | null;
-      /** The owner released a question without words, which accepts its recommendation. */
-      accepts: boolean;
+      /** What the owner has accepted by releasing a question with no words of their own. */
+      accepts: "recommendation" | "plan" | false;
     }
+  /** The owner has accepted the split in the comment `proposal`. */
+  | { kind: "split"; issue: IssueView; trigger: string; proposal: string; parts: Part[] }
+  /** The last part of that split is closed. `undone` are those that were closed without being done. */
+  | { kind: "end-split"; issue: IssueView; proposal: string; undone: number[] }
   | { kind: "revise"; pull: PullView; feedback: Feedback }
   /** The job's posts are there, but a crash kept its labels from following. */
   | { kind: "relabel"; issue: IssueView; parks: Parking }
@@ -36,7 +42,7 @@ export type Work =
   /** With `whyNoSession`, the job goes on without its second look or its fix. That is Markdown, safe to post. */
   | { kind: "resume"; job: Job; whyNoSession?: string };
 
-export type Task = Candidate & Work & { settings: JobSettings };
+export type Task = Candidate & Work & { settings: JobSettings; choices: Choices };
 /** A task that begins a job. */
 export type NewTask = Extract<Task, { kind: "implement" | "revise" }>;
 
@@ -54,22 +60,26 @@ export function issueOf(work: Work): number {
 }
 
 /** A resumed job goes by its own kind. */
-export function kindOf(work: Work): "implement" | "revise" | "relabel" {
+export function kindOf(work: Work): "implement" | "revise" | "relabel" | "split" {
   if (work.kind === "unpark") return "relabel";
+  if (work.kind === "end-split") return "split";
   return work.kind === "resume" ? work.job.spec.kind : work.kind;
+}
+
+/** Whether it is a few writes to GitHub, with no job and no workspace. */
+export function isChore(work: Work): work is Extract<Work, { kind: "relabel" | "unpark" | "split" | "end-split" }> {
+  return work.kind !== "implement" && work.kind !== "revise" && work.kind !== "resume";
 }
 
 /** The owner's own comments and answers may use `usage.feedback_points`. Null if no agent will start. */
 export function purposeOf(work: Work): Purpose | null {
+  if (isChore(work)) return null;
   switch (work.kind) {
     case "implement":
       return work.release === "reply" || work.release === "thumbs-up" ? "feedback" : "new";
     case "revise":
       if (work.pull.holdsRemovedCommits) return null;
       return work.feedback.fromOwner ? "feedback" : "new";
-    case "relabel":
-    case "unpark":
-      return null;
     case "resume":
       return work.job.stage.kind === "attempt" && !work.whyNoSession ? work.job.spec.purpose : null;
   }

@@ -6,6 +6,7 @@ import { issueOfBranch } from "../model/branch-names.ts";
 import type { Awaited, IssueView, RepoSnapshot } from "../model/snapshot.ts";
 import { isTrusted } from "../model/trust.ts";
 import { originOf, referenceKey, uniqueReferences } from "../plan/parse-references.ts";
+import { partsOf } from "../plan/plan-parent.ts";
 import { isPartial } from "../posts/facts.ts";
 import type { RunContext } from "./context.ts";
 import { ParsedTexts } from "./parsed-texts.ts";
@@ -24,11 +25,12 @@ export async function loadAwaited(run: RunContext, repos: readonly RepoSnapshot[
   let wanted: Wanted[] = [];
   for (const repo of repos) {
     for (const issue of repo.issues.filter(({ isOpen }) => isOpen)) {
-      wanted.push(...waitsOf(issue).map((reference) => ({ ...reference, waiter: repo })));
+      const waitsFor = [...waitsOf(issue), ...partsOf(issue, repo)];
+      wanted.push(...waitsFor.map((reference) => ({ ...reference, waiter: repo })));
       // After a merge it matters whether the issue was reopened, which the poll does not read.
       if (issue.pulls.some(({ state }) => state === "MERGED")) continue;
       const dependency = asDependency(issue, repo);
-      awaited.set(referenceKey(dependency), { kind: "found", dependency, waitsFor: waitsOf(issue), partialPulls: [] });
+      awaited.set(referenceKey(dependency), { kind: "found", dependency, waitsFor, partialPulls: [] });
     }
   }
   const loadWaits = waitsLoader(run);

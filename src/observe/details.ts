@@ -75,7 +75,7 @@ function isCurrent(
   labels: LabelNames,
   now: number,
 ): boolean {
-  const lacksEvent = Object.values(labels).some(
+  const lacksEvent = [...Object.values(labels), ...item.labels.filter((name) => /^ralph\s*:/i.test(name))].some(
     (name) => hasLabel(item, name) && lastChange(item, name)?.kind !== "labeled",
   );
   const [settledMs, oldestMs] = lacksEvent ? [LATE_EVENT_MS, LATE_EVENT_MS] : [SETTLED_MS, OLDEST_MS];

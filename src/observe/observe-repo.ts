@@ -3,9 +3,11 @@ import { readThumbsUp } from "../github/comments.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Pull } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
+import { listChoiceLabels } from "../model/choices.ts";
 import { hasLabel } from "../model/labels.ts";
-import type { PullView, RepoRef, RepoSnapshot } from "../model/snapshot.ts";
+import type { IssueView, PullView, RepoRef, RepoSnapshot } from "../model/snapshot.ts";
 import { peopleInIssue, peopleInPull, writtenOn } from "../model/trust.ts";
+import { referenceKey } from "../plan/parse-references.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
 import { interruptions, issueBackoff, repoBackoff } from "../store/backoffs.ts";
 import { listHandled } from "../store/jobs.ts";
@@ -44,6 +46,7 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
   const logins = [
     ...issues.flatMap((issue) => peopleInIssue(issue, labels.ready)),
     ...pulls.flatMap(peopleInPull),
+    ...[...issues, ...pulls].flatMap((item) => listChoiceLabels(item, repo).map(({ actor }) => actor)),
     ...[...thumbs.values()].flat(),
   ];
   const views: PullView[] = [];
@@ -63,10 +66,12 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
     });
   }
   const trust = await loadTrust(run, repo, logins);
+  const parsed = await loadParsedTexts(run, { ...repo, pulls: views }, trust);
   return {
     ...repo,
     thumbs,
-    ...(await loadParsedTexts(run, { ...repo, pulls: views }, trust)),
+    pulls: parsed.pulls,
+    issues: withParents(parsed.issues, repo),
     trust,
     ...(await readJobs(github, store, repo)),
     issueBackoffs: new Map(
@@ -75,6 +80,21 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
     backoff: repoBackoff.of(repo.id).read(store),
     interruptedAt: new Map([...interruptions.of(repo.id).list(store)].map(([issue, { at }]) => [Number(issue), at])),
   };
+}
+
+/** Without GitHub's own link, the parent is the issue that was split, or one of these whose task list has the issue. */
+function withParents(issues: IssueView[], { name, isPrivate, viewer }: RepoRef): IssueView[] {
+  const listers = new Map(
+    issues.flatMap(({ number, dependencies }) =>
+      (dependencies.listed ?? []).map((part) => [referenceKey(part), number]),
+    ),
+  );
+  return issues.map((issue) => {
+    const number = parseKey(issue, viewer)?.parent ?? listers.get(referenceKey({ repo: name, number: issue.number }));
+    return issue.parent || !number || number === issue.number
+      ? issue
+      : { ...issue, parent: { repo: name, number, isPrivate } };
+  });
 }
 
 /** A commit can be pushed long after it was made, so its date serves only for a base that is seen for the first time. */

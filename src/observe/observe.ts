@@ -39,7 +39,10 @@ export async function observeIssue(run: RunContext, repo: RepoSnapshot, number: 
   const outdated = [...repo.issues.filter((it) => it.number === number), ...known].map(({ id }) => id);
   forgetDetails(run.store, repo.id, outdated);
   for (const pull of open) forgetCi(run.store, pull);
-  const fresh = await observeRepo(run, { ...repo, issues: issue ? [issue] : [], pulls: open });
+  // A parent that only lists the issue in its text was found among the other issues, which this snapshot lacks.
+  const parent = issue?.parent ?? repo.issues.find((it) => it.number === number)?.parent ?? null;
+  const issues = issue ? [{ ...issue, parent }] : [];
+  const fresh = await observeRepo(run, { ...repo, issues, pulls: open });
   const repos = [{ ...fresh, pulls: [...fresh.pulls, ...repo.pulls.filter((pull) => pull.issue !== number)] }];
   return { now: run.now(), repos, troubles: [], awaited: await loadAwaited(run, repos) };
 }

@@ -5,6 +5,8 @@ import { TOO_COMPLEX } from "../text/parse-limits.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 import { type Origin, proseOf, REFERENCE, referencesIn, uniqueReferences } from "./parse-references.ts";
 
+import { parseTaskList } from "./parse-task-list.ts";
+
 /** These say "wait" whatever follows them. */
 const BLOCKED =
   "blocked[ -]?(?:by|on)|blockers?(?=\\s*:|$)|waiting (?:for|on)(?=\\s*:)|depends[ -]on(?=\\s*:)|after(?=\\s*:\\s*\\d+$)";
@@ -35,7 +37,9 @@ export function parseDependencies(body: string | null, origin: Origin): Dependen
   if (!tree) return { ...found, overLimit: TOO_COMPLEX };
   collectFromBlocks(tree, origin, found);
   const waitsFor = uniqueReferences(found.waitsFor);
-  if (waitsFor.length <= MOST_DEPENDENCIES) return { ...found, waitsFor };
+  const listed = uniqueReferences(parseTaskList(tree, origin));
+  if (waitsFor.length + listed.length <= MOST_DEPENDENCIES)
+    return { ...found, waitsFor, ...(listed.length > 0 && { listed }) };
   return { waitsFor: [], unclear: null, overLimit: `waits for more than ${MOST_DEPENDENCIES} issues` };
 }
 

@@ -94,7 +94,7 @@ function checkReference(
 }
 
 /** An issue may stay open after its pull request is merged. Reopening it, or `ready`, says that there is more to do. */
-function isFinishedByMerge(
+export function isFinishedByMerge(
   { number, pulls, restarts }: IssueOrPull,
   partialPulls: readonly number[],
   { viewer, labels }: RepoRef,
@@ -111,7 +111,7 @@ function isFinishedByMerge(
 }
 
 /** A public repo's holds may be shown in a public log. */
-function nameOf(reference: Reference & { isPrivate?: boolean }, repo: RepoRef): string {
+export function nameOf(reference: Reference & { isPrivate?: boolean }, repo: RepoRef): string {
   return reference.isPrivate && !repo.isPrivate ? "an issue in a private repo" : formatReference(reference);
 }
 

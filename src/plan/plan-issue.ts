@@ -3,10 +3,11 @@ import type { IssueEvent } from "../github/events.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Comment } from "../github/shapes.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
+import { listChoiceLabels, listKnownLabels, planChoices } from "../model/choices.ts";
 import { LAG_MS, type Reason } from "../model/hold.ts";
 import { hasLabel, isTimelineLate, type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
-import type { IssueView, RepoSnapshot } from "../model/snapshot.ts";
-import type { Work } from "../model/task.ts";
+import type { IssueView, PullView, RepoSnapshot } from "../model/snapshot.ts";
+import { isReason, type Work } from "../model/task.ts";
 import {
   type Approval,
   approvalOf,
@@ -18,6 +19,7 @@ import {
 } from "../model/trust.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
 import { inlineCode } from "../text/escape.ts";
+import { planAcceptance } from "./plan-proposal.ts";
 import { planReplies } from "./plan-replies.ts";
 
 type Implement = Extract<Work, { kind: "implement" }>;
@@ -35,8 +37,34 @@ export function planIssue(issue: IssueView, repo: RepoSnapshot, now: number): Wo
   if (approval.kind === "unlabelled" && label !== "ready") return parkedByHand(label, repo);
   if (approval.kind !== "approved") return approvalHold(approval, repo);
   const verdict = label === "ready" ? planReady(issue, approval.event, repo) : planParked(issue, label, repo);
-  if (!("trigger" in verdict)) return verdict;
-  return alreadyPosted(verdict, approval.event, repo) ?? finishedPullHold(issue, approval.event, repo) ?? verdict;
+  if (isReason(verdict) || verdict.kind !== "implement") return verdict;
+  return (
+    alreadyPosted(verdict, approval.event, repo) ??
+    finishedPullHold(issue, approval.event, repo) ??
+    choiceHold(issue, repo, now) ??
+    planAcceptance(verdict, repo)
+  );
+}
+
+/** Holds an issue or a pull request whose labels ralph cannot follow, since it would otherwise run on another model than was meant. */
+export function choiceHold(item: IssueView | PullView, repo: RepoSnapshot, now: number): Reason | null {
+  const applied = listChoiceLabels(item, repo).filter(
+    ({ name }) => !repo.config.priorityLabels.some((it) => sameName(it, name)),
+  );
+  const late = applied.find(({ isLate }) => isLate);
+  if (late) return lateTimelineHold(late.name, now - ("updatedAt" in item ? item.updatedAt : 0));
+  const unread = firstUnknown(
+    applied.map(({ actor }) => actor),
+    repo.trust,
+  );
+  if (unread) return unknownTrust(unread);
+  const { unknown } = planChoices(item, repo, repo.trust);
+  if (!unknown) return null;
+  const known = listKnownLabels(repo.config).map((name) => inlineCode(name));
+  return {
+    reason: "label-unknown",
+    detail: `${inlineCode(unknown)} means nothing to ralph. Take it off, or use one of: ${known.join(", ")}. A model must be in \`agent.models\`.`,
+  };
 }
 
 function lateTimelineHold(label: string, waitedMs: number): Reason {
@@ -81,7 +109,8 @@ function planReady(issue: IssueView, ready: IssueEvent, repo: RepoSnapshot): Imp
   const isCurrent = last && !issue.pulls.some(({ closedAt }) => (closedAt ?? 0) > last.post.createdAt);
   const parking = isCurrent && ready.at >= last.post.createdAt ? last : null;
   const carries = hasLabel(issue, labels.needs_decision) || hasLabel(issue, labels.needs_attention);
-  const accepts = parking?.key.parks === "needs_decision" && !planReplies(issue, parking, repo).reply;
+  const isWordless = parking?.key.parks === "needs_decision" && !planReplies(issue, parking, repo).reply;
+  const accepts = isWordless && "recommendation";
   return { kind: "implement", issue, trigger: ready.id, release: parking || carries ? "ready" : null, accepts };
 }
 
@@ -106,7 +135,13 @@ function planParked(issue: IssueView, label: LabelRole, repo: RepoSnapshot): Wor
   if (reply) return { kind: "implement", issue, trigger: reply.id, release: "reply", accepts: false };
   const approvers = thumbs.get(parking.post.id) ?? [];
   if (approvers.some((login) => isTrustedPerson(login, trust))) {
-    return { kind: "implement", issue, trigger: `+1:${parking.post.id}`, release: "thumbs-up", accepts: true };
+    return {
+      kind: "implement",
+      issue,
+      trigger: `+1:${parking.post.id}`,
+      release: "thumbs-up",
+      accepts: "recommendation",
+    };
   }
   const partial = parking.key.partial ? `${repo.name}#${parking.key.partial} does only part of it. ` : "";
   const waiting = label === "needs_decision" ? "Waits for your answer." : `${partial}Waits for your reply.`;

@@ -11,14 +11,20 @@ interface Replies {
   cappedBot: Login;
 }
 
+type Parking = { post: Comment; key: PostKey };
+
 /** What trusted people and bots have written since ralph parked an issue with `post`. */
-export function planReplies(issue: Issue, { post, key }: { post: Comment; key: PostKey }, repo: RepoSnapshot): Replies {
-  const { viewer, trust, config } = repo;
+export function listReplies(issue: Issue, { post, key }: Parking, { viewer, trust }: RepoSnapshot): Comment[] {
   const after = issue.comments.indexOf(post);
-  const replies = issue.comments.filter(
+  return issue.comments.filter(
     (comment, index) =>
       (index > after || key.open?.includes(comment.id)) && !isOwnPost(comment, viewer) && admit(comment, trust),
   );
+}
+
+export function planReplies(issue: Issue, parking: Parking, repo: RepoSnapshot): Replies {
+  const { config } = repo;
+  const replies = listReplies(issue, parking, repo);
   const reply =
     replies.findLast(({ author }) => !isBot(author)) ??
     replies.findLast(({ author }) => countReleases(issue, author, repo) < config.review.copilot_rounds);

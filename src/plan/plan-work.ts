@@ -5,9 +5,9 @@ import type { RepoSnapshot, Snapshot } from "../model/snapshot.ts";
 import {
   type Candidate,
   holdOf,
+  isChore,
   isReason,
   issueOf,
-  kindOf,
   type Plan,
   purposeOf,
   type Task,
@@ -17,10 +17,11 @@ import { isWaiting } from "../system/clock.ts";
 import { safeInline } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
-import { planIssue } from "./plan-issue.ts";
+import { choiceHold, planIssue } from "./plan-issue.ts";
+import { partsHold, planSplitParent } from "./plan-parent.ts";
 import { refusalHold } from "./plan-refusals.ts";
 import { planRevision } from "./plan-revision.ts";
-import { planSettings } from "./plan-spec.ts";
+import { planSettings, planTaskChoices } from "./plan-spec.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 
 /** Every candidate lands in `queue` or in `holds`, so nothing is skipped without a reason. */
@@ -31,20 +32,30 @@ export function planWork(snapshot: Snapshot, policy: PlanPolicy): Plan {
   for (const repo of snapshot.repos) {
     for (const [candidate, verdict] of withProbes(
       repo,
-      [...candidatesOf(repo, snapshot.now, policy)],
+      [...candidatesOf(repo, snapshot, policy)],
       snapshot.now,
       policy,
     )) {
-      const reason = isReason(verdict) ? verdict : holdFor(verdict, repo, dependencyHold, snapshot.now, policy);
+      if (isReason(verdict)) {
+        holds.push(holdOf(candidate, verdict));
+        continue;
+      }
+      const choices = planTaskChoices(verdict, repo);
+      const task = { ...candidate, ...verdict, choices, settings: planSettings(repo, choices) };
+      const reason = holdFor(task, dependencyHold, snapshot, policy);
       if (reason) holds.push(holdOf(candidate, reason));
-      else queue.push({ ...candidate, ...(verdict as Work), settings: planSettings(repo) });
+      else queue.push(task);
     }
   }
   return { queue: byPriority(queue), holds };
 }
 
 /** An issue with an unfinished job has that job as its only candidate. */
-function* candidatesOf(repo: RepoSnapshot, now: number, policy: PlanPolicy): Generator<[Candidate, Work | Reason]> {
+function* candidatesOf(
+  repo: RepoSnapshot,
+  { now, awaited }: Snapshot,
+  policy: PlanPolicy,
+): Generator<[Candidate, Work | Reason]> {
   const busy = new Set(repo.openJobs.map((job) => job.spec.issue));
   yield* repo.openJobs.map((job) => resuming(job, repo));
   for (const { number, error } of repo.unreadable.filter(({ issue }) => !busy.has(issue))) {
@@ -60,7 +71,7 @@ function* candidatesOf(repo: RepoSnapshot, now: number, policy: PlanPolicy): Gen
   // What an issue calls for depends on its pull request.
   for (const { issue } of repo.unreadable) busy.add(issue);
   for (const issue of repo.issues.filter(({ number }) => !busy.has(number))) {
-    const verdict = planIssue(issue, repo, now);
+    const verdict = planSplitParent(issue, repo, awaited) ?? planIssue(issue, repo, now);
     if (verdict) yield [{ repo, number: issue.number, title: issue.title, url: issue.url }, verdict];
   }
 }
@@ -92,20 +103,18 @@ function isInForce(backoff: Backoff | null | undefined, now: number, policy: Pla
 }
 
 function holdFor(
-  work: Work,
-  repo: RepoSnapshot,
+  work: Task,
   dependencyHold: DependencyCheck,
-  now: number,
+  { now, awaited }: Snapshot,
   policy: PlanPolicy,
 ): Reason | null {
+  const { repo, choices } = work;
   const waiting = (backoff: Backoff | null | undefined, reason: "repo-failing" | "job-failing"): Reason | null =>
     isInForce(backoff, now, policy) ? { reason, detail: `${backoff.detail} ${nextTry(backoff, policy)}` } : null;
   const issueHold = waiting(repo.issueBackoffs.get(issueOf(work)), "job-failing");
   const repoHold = waiting(repo.backoff, "repo-failing") ?? (purposeOf(work) && refusalHold(issueOf(work), repo));
+  if (isChore(work)) return repoHold ?? issueHold;
   switch (work.kind) {
-    case "relabel":
-    case "unpark":
-      return repoHold ?? issueHold;
     case "resume":
       return (
         (isBoundToPush(work.job.stage) ? mergingHold(work, repo) : null) ??
@@ -114,15 +123,22 @@ function holdFor(
       );
     case "revise":
       if (work.pull.holdsRemovedCommits) return repoHold ?? issueHold;
-      return mergingHold(work, repo) ?? repoHold ?? issueHold ?? windowHold(false, policy);
-    case "implement":
       return (
-        dependencyHold(work.issue, repo) ??
+        choiceHold(work.pull, repo, now) ??
         mergingHold(work, repo) ??
         repoHold ??
         issueHold ??
-        (work.release ? null : backPressureHold(work, repo)) ??
-        windowHold(work.release === null, policy)
+        (choices.now ? null : windowHold(false, policy))
+      );
+    case "implement":
+      return (
+        dependencyHold(work.issue, repo) ??
+        partsHold(work.issue, repo, awaited) ??
+        mergingHold(work, repo) ??
+        repoHold ??
+        issueHold ??
+        (work.release || choices.plan ? null : backPressureHold(work, repo)) ??
+        (choices.now ? null : windowHold(work.release === null, policy))
       );
   }
 }
@@ -173,11 +189,11 @@ function windowHold(isNew: boolean, { window, schedule }: PlanPolicy): Reason | 
   return { reason: "window", detail };
 }
 
-/** Unfinished jobs, then feedback, then answers, then new issues: oldest first, but the interrupted at the very back. */
+/** Unfinished jobs, then feedback, then answers, then new issues that a label puts first, then the other new issues: oldest first, but the interrupted at the very back. */
 function byPriority(queue: Task[]): Task[] {
   const ranked = queue.map((task) => {
     const interruptedAt =
-      task.kind === "resume" || kindOf(task) === "relabel" ? 0 : (task.repo.interruptedAt.get(issueOf(task)) ?? 0);
+      task.kind === "resume" || isChore(task) ? 0 : (task.repo.interruptedAt.get(issueOf(task)) ?? 0);
     return { task, interruptedAt, ...rankOf(task) };
   });
   ranked.sort(
@@ -187,17 +203,19 @@ function byPriority(queue: Task[]): Task[] {
   return ranked.map(({ task }) => task);
 }
 
-function rankOf(work: Work): { group: number; since: number } {
+function rankOf(work: Task): { group: number; since: number } {
   switch (work.kind) {
     case "resume":
       return { group: 0, since: work.job.startedAt };
     case "relabel":
+    case "split":
+    case "end-split":
       return { group: 0, since: work.issue.createdAt };
     case "unpark":
       return { group: 0, since: work.pull.createdAt };
     case "revise":
       return { group: work.feedback.fromOwner ? 1 : 2, since: work.pull.createdAt };
     case "implement":
-      return { group: work.release ? 3 : 4, since: work.issue.createdAt };
+      return { group: work.release ? 3 : work.choices.first ? 4 : 5, since: work.issue.createdAt };
   }
 }

@@ -1,5 +1,8 @@
+import type { Choices } from "../model/choices.ts";
 import type { Hold } from "../model/hold.ts";
 import { kindOf, type Plan } from "../model/task.ts";
+import { renderChoices } from "../posts/render-choices.ts";
+import { inlineCode } from "../text/escape.ts";
 import { markdownToText } from "../text/parse.ts";
 import { oneLine, renderName } from "../text/plain-text.ts";
 import { renderTaskLeftOut } from "./render-left-out.ts";
@@ -12,6 +15,7 @@ export function renderPlanJson({ queue, holds }: Plan): { queue: object[]; holds
         repo: task.repo.name,
         number: task.number,
         kind: kindOf(task),
+        ...task.settings.chosen,
         ...(leftOut.length > 0 && { left_out: leftOut }),
       };
     }),
@@ -24,9 +28,20 @@ export function renderPlan({ queue, holds }: Plan): string {
   const queued = queue.flatMap((task, index) => {
     const leftOut = renderTaskLeftOut(task);
     const line = `  ${index + 1}. ${kindOf(task)} ${renderName({ ...task, repo: task.repo.name })}${task.kind === "resume" ? " (resumed)" : ""}`;
-    return leftOut.length > 0 ? [line, `     Kept from the agent: ${leftOut.join("; ")}.`] : [line];
+    const notes = [describeChoices(task.choices), leftOut.length > 0 && `Kept from the agent: ${leftOut.join("; ")}.`];
+    return [line, ...notes.flatMap((note) => (note ? `     ${note}` : []))];
   });
   return [queue.length > 0 ? "Queue:" : "Nothing is queued.", ...queued, ...renderHolds(holds)].join("\n");
+}
+
+/** Plain text. Empty if no label has a say. */
+export function describeChoices(choices: Choices): string {
+  const [chosen, ignored] = [renderChoices(choices), choices.ignored.map((name) => inlineCode(name))];
+  const sentences = [
+    chosen.length > 0 && `Chosen by label: ${chosen.join(", ")}.`,
+    ignored.length > 0 && `Ignored, since nobody with write access applied it: ${ignored.join(", ")}.`,
+  ];
+  return markdownToText(sentences.filter(Boolean).join(" "));
 }
 
 export function renderHolds(holds: readonly Hold[]): string[] {

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { testRunKindSchema } from "../evidence/test-runs.ts";
-import { spentSchema } from "../model/job.ts";
+import { chosenSchema, spentSchema } from "../model/job.ts";
 import { blockedSchema } from "../sandbox/step-report.ts";
 import { parseJsonAs } from "../system/json-fields.ts";
 import { renderHidden } from "./post.ts";
@@ -39,6 +39,10 @@ const factsShape = z.object({
   /** How many lines each of the four lists above has lost to its length limit. */
   cut: z.partialRecord(z.enum(["unchecked", "denied", "revisions", "unwritten"]), z.number()).optional(),
   blocked: blockedSchema.optional(),
+  /** What the issue's labels chose. The issue is no longer polled once it has a pull request, so a revision reads it here. */
+  chosen: chosenSchema.optional(),
+  /** Links that each open a new issue. */
+  followUps: lines.optional(),
   /** The agent's own warnings, the parts of the issue that it has not done, where it says to look, and its pictures. */
   care: lines.default([]),
   remaining: lines.default([]),

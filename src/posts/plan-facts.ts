@@ -1,6 +1,6 @@
 import type { Finding, Place } from "../agent/api/report.ts";
 import { verificationOf } from "../model/branch.ts";
-import { careOf, listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
+import { careOf, followUpsOf, listPartsLeft, picturesOf, workReportsOf } from "../model/claims.ts";
 import {
   addSpent,
   blockedOf,
@@ -16,12 +16,14 @@ import { addBlocked, NOTHING_BLOCKED } from "../sandbox/step-report.ts";
 import { inlineCode, literal, safeInline } from "../text/escape.ts";
 import { fileLink } from "../text/links.ts";
 import type { Facts, SecondLookFacts } from "./facts.ts";
+import { renderFollowUp } from "./render-follow-ups.ts";
 import { renderDenial } from "./render-outcome.ts";
 
 const MOST_LINES = 10;
 const MOST_WARNINGS = 3;
 const MOST_PLACES = 3;
 const MOST_FINDINGS = 5;
+const MOST_FOLLOW_UPS = 4;
 
 /** What a pull request's body remembers once `job` is counted. `revision` is a line on what the job pushed. */
 export function planFacts(earlier: Facts, job: Job, revision: string | null): Facts {
@@ -44,6 +46,11 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
       unwritten: unwrittenFilesOf(job).map((file) => inlineCode(file)),
     }),
     blocked: addBlocked(earlier.blocked ?? NOTHING_BLOCKED, blockedOf(job)),
+    chosen: job.spec.settings.chosen,
+    followUps: merged(
+      earlier.followUps ?? [],
+      followUpsOf(job).map((it) => renderFollowUp(it, job)),
+    ).slice(-MOST_FOLLOW_UPS),
     care: merged(earlier.care, warnings).slice(-MOST_WARNINGS),
     remaining: listPartsLeft(job),
     places: places?.map((place) => renderAt(place, safeInline(place.why, 200), job, head)) ?? earlier.places,
@@ -77,8 +84,9 @@ function merged(old: readonly string[], added: readonly string[]): string[] {
 }
 
 function renderModels({ sessions, spec }: Job): string[] {
-  const effort = `${spec.settings.effort ?? "default"} effort`;
-  return sessions.flatMap(({ model }) => (model ? `${inlineCode(model, 60)} at ${effort}` : []));
+  return sessions.flatMap(({ model, effort = spec.settings.effort }) =>
+    model ? `${inlineCode(model, 60)} at ${effort ?? "default"} effort` : [],
+  );
 }
 
 /** Only another look that did run replaces the findings of an earlier one. */

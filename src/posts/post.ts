@@ -21,6 +21,12 @@ const keyShape = z.object({
   parks: z.enum(["needs_decision", "needs_attention"]).optional(),
   /** On an issue: the pull request that does only part of it. */
   partial: z.number().optional(),
+  /** What the post asks the owner to accept. */
+  proposal: z.enum(["plan", "split"]).optional(),
+  /** On a parent: the issues that were filed for the split in the comment `proposal`. */
+  filed: z.object({ proposal: z.string(), parts: z.array(z.number()) }).optional(),
+  /** In the body of a part of a split: the issue that was split. */
+  parent: z.number().optional(),
   /** Feedback and rounds that the post deals with. */
   settles: z.array(z.string()).optional(),
   /** Those of them that still lack an answer, and go into the next attempt. */

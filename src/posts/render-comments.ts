@@ -21,6 +21,7 @@ import type { Viewer } from "../model/viewer.ts";
 import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
 import type { PostKey } from "./post.ts";
+import { renderParts } from "./proposal.ts";
 import { renderTestWarnings } from "./render-evidence.ts";
 import {
   NO_VERIFY,
@@ -64,12 +65,15 @@ export function parkingKeyOf(
   parks: Parking,
   job: Job,
   outcome: Outcome,
-): Pick<PostKey, "parks" | "question" | "partial"> {
+): Pick<PostKey, "parks" | "question" | "partial" | "proposal"> {
   if (!parks) return {};
   return {
     parks,
     ...(leavesParts(job, outcome) && { partial: job.branch.pull?.number }),
-    ...(outcome.kind === "asked" && { question: safeMarkdown(outcome.question, 10_000).slice(0, 1000) }),
+    ...(outcome.kind === "asked" && {
+      question: safeMarkdown(outcome.question, 10_000).slice(0, 1000),
+      proposal: outcome.proposal?.kind,
+    }),
   };
 }
 
@@ -116,7 +120,13 @@ export function renderPartsLeft(job: Job, labels: LabelNames): string {
   );
 }
 
-function renderQuestion(job: Job, { question, recommendation }: Extract<Outcome, { kind: "asked" }>): string {
+function renderQuestion(job: Job, { question, recommendation, proposal }: Extract<Outcome, { kind: "asked" }>): string {
+  if (proposal?.kind === "split")
+    return paragraphs(`❓ **${question}**`, renderSummary(job, 2000), renderParts(proposal.parts), "---");
+  if (proposal) {
+    const advice = recommendation && `**Recommended**\n\n${safeMarkdown(recommendation, 5000)}`;
+    return paragraphs("📝 **Plan**", renderSummary(job, 20_000), `❓ ${safeMarkdown(question, 5000)}`, advice);
+  }
   const summary = reportOf(job)?.summary.trim() !== question.trim() && renderSummary(job, 15_000);
   return paragraphs(
     `❓ **Question**\n\n${safeMarkdown(question, 10_000)}`,
@@ -160,6 +170,11 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
   const onIssue = job.spec.kind === "implement";
   const others = onIssue ? ` Leave the label on, or swap it for ${ready}; ${backlog} keeps it parked.` : "";
+  if (outcome.kind === "asked" && outcome.proposal) {
+    const effect =
+      outcome.proposal.kind === "split" ? `files these as they stand here, labelled ${ready}` : "starts the work";
+    return `React with 👍, reply **yes** or apply ${ready}, and ralph ${effect}. Any other reply goes back to the agent.`;
+  }
   if (outcome.kind === "asked") {
     return (
       (outcome.recommendation

@@ -20,6 +20,7 @@ const STOPS: Record<StopCause, string> = {
   memory: "The session died after it had used up `sandbox.memory`.",
   tasks: "The session died after it had reached the limit on processes.",
   "no-report": "The agent ended without a report.",
+  "bad-split": "The agent proposed a split that ralph cannot use.",
   interruptions: "The job was interrupted three times, while other jobs succeeded.",
   conflict: "The conflict with the base was not resolved.",
   diverged: "The branch was changed on GitHub meanwhile, and that conflicts with the agent's work.",

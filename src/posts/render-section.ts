@@ -8,6 +8,7 @@ import type { Outcome } from "../model/outcome.ts";
 import { collapsed, inlineCode, paragraphs } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import type { Facts } from "./facts.ts";
+import { renderChoices } from "./render-choices.ts";
 import { renderRepair } from "./render-comments.ts";
 import { renderSecondLook, renderTestRuns } from "./render-evidence.ts";
 import {
@@ -34,6 +35,7 @@ export function renderSection(facts: Facts, job: Job, outcome: Outcome): string 
     renderList("🚩 What CI will not tell you", renderStandingFlags(facts, job)),
     renderList("👀 Where the agent says to look first", facts.places),
     ...facts.pictures,
+    renderList("💡 Noticed and left. Tap one to file it", facts.followUps ?? []),
     renderRest(facts, job),
   );
 }
@@ -66,6 +68,7 @@ function renderRest(facts: Facts, job: Job): string {
     facts.revisions.length > 0 && count(facts.revisions.length + revisions, "revision"),
     "model and cost",
   ];
+  const chosen = renderChoices(facts.chosen ?? {});
   const rest = paragraphs(
     renderList("The agent could not check", facts.unchecked, unchecked),
     renderList("Not committed", leftFiles.map(renderLeft)),
@@ -76,6 +79,7 @@ function renderRest(facts: Facts, job: Job): string {
       salvaged.map((path) => inlineCode(path)),
     ),
     renderList("Revisions", facts.revisions, revisions),
+    chosen.length > 0 && `Chosen by label: ${chosen.join(", ")}.`,
     [...facts.models, renderSpent(facts.spent)].join(" · "),
   );
   return collapsed(`More: ${gist.filter(Boolean).join(", ")}`, rest);

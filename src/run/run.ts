@@ -15,7 +15,7 @@ import { ensureStateFolder, migrateStore, needsMigration, openStore } from "../s
 import { listUnreportedEvents } from "../store/events.ts";
 import { forgetOldDaemon, noteOldDaemon } from "../store/old-daemon.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
-import { forgetVoidPause } from "../store/steering.ts";
+import { forgetVoidPause, pausedByLabel } from "../store/steering.ts";
 import { isWaiting } from "../system/clock.ts";
 import { tryLock } from "../system/sqlite.ts";
 import { describeError } from "../system/user-error.ts";
@@ -25,6 +25,8 @@ import type { Alerts } from "./alerts/alerts.ts";
 import { rememberedGate } from "./build-plan.ts";
 import { freeSpace } from "./disk/free-space.ts";
 import { ensureLabelsExist } from "./labels.ts";
+import { publishLessons } from "./lessons.ts";
+import { readPauseReason } from "./pause.ts";
 import { checkMachine, requireSomeRepo } from "./preflight.ts";
 import { emptyResult, type RunEnding, type RunResult } from "./render-run.ts";
 import { Scheduler, type Waits } from "./scheduler.ts";
@@ -112,6 +114,7 @@ async function workAndReport(
     signal,
     isRestarting: options.isRestarting,
   });
+  if (!readPauseReason(run) && !pausedByLabel.read(store)) await publishLessons(run, scheduler.snapshot.repos);
   const ending = endingOf(end, signal.aborted);
   const gate = end.gate && ending.ended === "gate" ? safeInline(end.gate.detail) : null;
   const { events, digests } = await reportRun(

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hold } from "../model/hold.ts";
-import { issueOf, type Plan, type Task } from "../model/task.ts";
+import { isChore, issueOf, type Plan, type Task } from "../model/task.ts";
 import type { ClosedGate, Gate } from "../usage/plan-gate.ts";
 import { applyGates } from "./build-plan.ts";
 
@@ -98,14 +98,12 @@ async function nextChange(running: Promise<void>[], pollMs: number | null): Prom
 
 function identityOf(task: Task): string {
   const subject = `${task.kind} ${task.repo.id} ${task.number}`;
+  if (isChore(task)) return subject;
   switch (task.kind) {
     case "implement":
       return `${subject} ${task.trigger}`;
     case "revise":
       return `${subject} ${task.pull.head} ${task.feedback.conflict && task.pull.baseTip?.sha} ${task.feedback.settles}`;
-    case "relabel":
-    case "unpark":
-      return subject;
     case "resume":
       return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.sessions.length} ${task.whyNoSession}`;
   }

@@ -4,6 +4,9 @@ import type { IssueOrPull } from "../github/references.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { RepoSnapshot, RepoTrouble } from "../model/snapshot.ts";
 import { issueOf, type Plan } from "../model/task.ts";
+import { planIssueChoices } from "../plan/plan-spec.ts";
+import { describeChoices } from "../plan/render-plan.ts";
+import { parseLessonsKey } from "../posts/lessons-body.ts";
 import { parseLogBody } from "../report/log/parse-log-body.ts";
 import { inlineCode } from "../text/escape.ts";
 import { markdownToText } from "../text/parse.ts";
@@ -23,13 +26,14 @@ export interface Answer extends Reference {
 export function planAnswer(number: number, repo: RepoSnapshot, plan: Plan, running: Running[]): Answer | null {
   const pull = repo.pulls.find((it) => it.number === number || it.issue === number);
   const title = [...repo.issues, ...repo.pulls].find((it) => it.number === number)?.title ?? pull?.title ?? null;
+  const choices = planIssueChoices(pull?.issue ?? number, repo);
   const answer = (state: Answer["state"], detail: string, reason: string | null = null): Answer => ({
     repo: repo.name,
     number,
     title,
     state,
     reason,
-    detail,
+    detail: [detail, describeChoices(choices)].filter(Boolean).join("\n"),
   });
   const isAbout = (other: number | null): boolean => other === number || other === pull?.number;
   const via = (other: number | null): string => (other === number ? "" : `Its pull request #${other}: `);
@@ -70,6 +74,11 @@ export function planIgnored(item: IssueOrPull, issue: Issue | null, { name, labe
   });
   if (item.state !== "open")
     return ignored("closed", !issue && item.state === "done" ? "It is merged." : "It is closed.");
+  if (parseLessonsKey(item.pullBody ?? ""))
+    return ignored(
+      "lessons",
+      "It proposes rules from your feedback. Merge it to accept them. ralph does not revise it.",
+    );
   if (!issue) return ignored("not-ralphs", "It is not one of ralph's pull requests, and ralph revises only its own.");
   if (parseLogBody(issue, viewer)) return ignored("log", "It is ralph's log, where the digests appear.");
 

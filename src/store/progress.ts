@@ -10,7 +10,7 @@ const itemSchema = z.object({
   number: z.number(),
   title: z.string(),
   url: z.string(),
-  kind: z.enum(["implement", "revise", "relabel"]),
+  kind: z.enum(["implement", "revise", "relabel", "split"]),
 });
 export type QueueItem = z.infer<typeof itemSchema>;
 

@@ -30,7 +30,7 @@ export interface StartOptions {
 export interface RunningProgram {
   /** Settles once the program and its orphans are gone and its output is read. It never rejects. */
   ended: Promise<Exit>;
-  write(text: string): void;
+  write(text: string | Buffer): void;
   closeInput(): void;
   /** Sends TERM after `waitMs` and KILL `graceMs` later, unless it has ended by then. Only the first call counts. */
   stop(waitMs?: number, graceMs?: number): void;
@@ -49,7 +49,11 @@ const MOST_STDERR_CHARS = 1024 * 1024;
 /** Runs a program to its end, and collects what it prints. */
 export async function runProgram(
   program: Program,
-  options: Pick<StartOptions, "signal" | "keepsOrphans"> & { timeoutMs: number; input?: string; maxBytes?: number },
+  options: Pick<StartOptions, "signal" | "keepsOrphans"> & {
+    timeoutMs: number;
+    input?: string | Buffer;
+    maxBytes?: number;
+  },
 ): Promise<ProgramOutput> {
   const { input, maxBytes = MOST_OUTPUT_BYTES } = options;
   const chunks: Buffer[] = [];
@@ -170,6 +174,6 @@ function watchChild(child: ResultPromise, pid: number, tree: ProcessTree, option
   });
   // A write to a program that has gone fails, and its exit says why.
   child.stdin?.on("error", () => {});
-  const write = (text: string): void => void (child.stdin?.writable && child.stdin.write(text));
+  const write = (text: string | Buffer): void => void (child.stdin?.writable && child.stdin.write(text));
   return { ended, stop, write, closeInput: () => void child.stdin?.end() };
 }

@@ -75,6 +75,11 @@ export function withoutClosing(message: string, { repo, issue }: { repo: string;
   return message.replace(closing, (_, word: string, colon: string) => (colon ? `${word}: part of ` : "Part of "));
 }
 
+/** The message with quotes around each word at which GitHub would close some issue. */
+export function withoutAnyClosing(message: string): string {
+  return message.replace(/\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=:?\s+(?:\S*#\d|gh-\d|https?:))/gi, "'$1'");
+}
+
 function bareSubject(message: string): string {
   return (message.split("\n", 1)[0] ?? "").replace(ANY_PREFIX, "");
 }

@@ -8,7 +8,7 @@ type Push =
   // `holdsRepo`: GitHub would refuse any other branch of ralph's too.
   | { kind: "refused"; cause: string; fix: string; holdsRepo: boolean };
 
-const RALPH_BRANCH = /^ralph\/\d+(-[\p{L}\p{N}_-]+)?$/u;
+const RALPH_BRANCH = /^ralph\/(\d+|lessons)(-[\p{L}\p{N}_-]+)?$/u;
 const FULL_SHA = /^(?!0+$)([0-9a-f]{40}|[0-9a-f]{64})$/;
 const BEHIND =
   /\[rejected\] \((non-fast-forward|fetch first)\)|but expected|reference already exists|incorrect old value/;

@@ -62,7 +62,12 @@ test.for<Row>([
   ["a 👍", [asked(thumbsUp())], "implement #1", released("thumbs-up", "+1:1.2", true)],
   ["words count over a 👍", [asked(thumbsUp(), says("Blue"))], "implement #1", released("reply", "1.4", false)],
   ["`ready`", [asked(ready)], "implement #1", released("ready", "1.3", true)],
-  ["`ready` in the label's place", [asked(unlabelled("needs-decision"), ready)], "implement #1", { accepts: true }],
+  [
+    "`ready` in the label's place",
+    [asked(unlabelled("needs-decision"), ready)],
+    "implement #1",
+    { accepts: "recommendation" },
+  ],
   ["`ready` with words", [asked(says("Blue"), ready)], "implement #1", released("ready", "1.4", false)],
   ["`ready` after a failure", [issue(1, ready, fails, ready)], "implement #1", released("ready", "1.3", false)],
   [

@@ -47,7 +47,7 @@ const basics = (part: string, number: number) => ({
 
 /** An open issue with no labels. */
 export function issue(number: number, ...steps: Step[]) {
-  const fields = { isOpen: true, edits: [], blockers: [], hiddenBlockers: 0, pulls: [] };
+  const fields = { isOpen: true, edits: [], blockers: [], hiddenBlockers: 0, subIssues: [], pulls: [] };
   return withSteps({ ...basics("issue", number), ...fields }, steps);
 }
 
@@ -66,7 +66,7 @@ export function pull(number: number, ...steps: Step[]) {
 /** An unfinished job for an issue, with only the fields that the planner reads. */
 export function job(number: number, { kind = "implement", pull = null, ...fields } = {}) {
   const { title, url } = basics("issue", number);
-  const spec = { kind, issue: number, title, url, purpose: "new" };
+  const spec = { kind, issue: number, title, url, purpose: "new", settings: {} };
   const progress = { startedAt: timeOfStep(0), stage: { kind: "attempt" }, backoff: null };
   return { part: "job", repo: APP, spec, branch: { pull }, ...progress, ...fields };
 }

@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { bash, misbehave, planLimit, report, say, type Turn } from "../support/model/turns.ts";
 import { BROKEN } from "./commands.ts";
 import { type Dice, diceFor } from "./dice.ts";
+import { ruleFor, statesRule } from "./lessons.ts";
 import { SHARED } from "./people.ts";
+import { adoptParts, proposedParts } from "./splits.ts";
 import { nameOf, openPullOf, overtake, pullsOf, type Session, type Story, type Ticket } from "./story.ts";
 
 /** A chance for the round to step in. It may return a turn to play. */
@@ -14,10 +16,12 @@ const ENDINGS = { done: 24, question: 7, blocked: 2, silence: 1, crash: 1, "plan
 
 export function scriptSession(story: Story, prompt: string, interlude: Interlude): Turn[] {
   const [, repo, number] = /Repository (\S+), on the branch `ralph\/(\d+)/.exec(prompt);
+  adoptParts(story);
   const ticket = story.tickets.find((it) => it.repo === repo && it.number === Number(number));
   const session = beginSession(story, ticket, prompt);
   const dice = diceFor(story.seed, session.name);
-  const ending = dice.weighted(ENDINGS);
+  const maySplit = session.kind === "implement" && !prompt.includes("Do not split this issue");
+  const ending = dice.weighted({ ...ENDINGS, split: maySplit ? 5 : 0 });
   if (session.kind === "second-look") return scriptSecondLook(story, ticket, session, interlude);
   const steps = workOf(session, prompt, dice);
   story.note(`${nameOf(ticket)}: ${session.name} (${session.kind}) will end in ${ending}, after: ${steps.join("; ")}`);
@@ -95,7 +99,16 @@ function endingOf(ending: string, session: Session, prompt: string, interlude: T
   const summary = `Report of ${session.name}.`;
   const replies = feedbackIn(prompt).map(({ id, word }) => ({ id, text: `Answered ${word ?? id}` }));
   const asks = ending === "question" && { question: `Which way, in ${session.name}?`, recommendation: "The first" };
-  return [interlude, ending === "silence" ? say(summary) : report({ outcome: ending, summary, replies, ...asks })];
+  const lessons = feedbackIn(prompt).flatMap(({ id, word }) => (statesRule(word) ? { id, text: ruleFor(word) } : []));
+  const fields = {
+    outcome: ending,
+    summary,
+    replies,
+    lessons,
+    ...asks,
+    ...(ending === "split" && { issues: proposedParts(session) }),
+  };
+  return [interlude, ending === "silence" ? say(summary) : report(fields)];
 }
 
 /** Whether ralph has read the session's result. A kill may come between the model's last word and that. */

@@ -5,8 +5,10 @@ import { git, readRef } from "../support/github/world/bare-repo.ts";
 import { isAncestor, mergedTree } from "../support/github/world/history.ts";
 import { baseTip } from "../support/github/world/pulls.ts";
 import { findRemoved } from "./bases.ts";
+import { lessonViolations } from "./lessons.ts";
 import { listOpenJobs } from "./open-jobs.ts";
 import type { RunJson } from "./runners.ts";
+import { isSplitParent, splitViolations } from "./splits.ts";
 import { isRalphs, keyOf, labelsOf, nameOf, openPullOf, postsOn, pullsOf, type Story, type Ticket } from "./story.ts";
 
 type Holds = RunJson["holds"];
@@ -22,10 +24,12 @@ export function listViolations(story: Story, holds: Holds): string[] {
     feedbackMet,
     removedCommitsParked,
     verdictOnLastPush,
+    (_, ticket) => splitViolations(story, ticket, reasonsFor(holds, ticket.repo, ticket.number).join()),
   ];
   return [
     ...onlyOwnBranchesMoved(story),
     ...oneDigest(story),
+    ...lessonViolations(story),
     ...listOpenJobs(story).map(({ ticket, stage }) => `${nameOf(ticket)}: a job is left at the stage ${stage}`),
     ...story.tickets.flatMap((ticket) =>
       checks.flatMap((check) => [...check(story, ticket, holds)]).map((text) => `${nameOf(ticket)}: ${text}`),
@@ -122,7 +126,7 @@ const reasonsFor = (holds: Holds, repo: string, number: number) =>
 
 function* inStatedPlace(story: Story, ticket: Ticket, holds: Holds) {
   const issue = story.scene.github.issue(ticket);
-  if (issue.state === "closed") return;
+  if (issue.state === "closed" || isSplitParent(story, ticket)) return;
   const labels = labelsOf(issue);
   const reasons = reasonsFor(holds, ticket.repo, ticket.number).join();
   const last = issue.comments.at(-1);

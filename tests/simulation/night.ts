@@ -7,10 +7,12 @@ import { pushData } from "./bases.ts";
 import { BROKEN, createCommands, createUsage } from "./commands.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { listViolations } from "./invariants.ts";
+import { actOnLessons } from "./lessons.ts";
 import { jobsOutlivingIssues, listDoomedJobs } from "./open-jobs.ts";
 import { orphanedPushesEnded } from "./orphans.ts";
 import { actOn, fileIssue, SHARED } from "./people.ts";
 import type { Ending, Runner } from "./runners.ts";
+import { adoptParts } from "./splits.ts";
 import { overtake, type Story, sessionsOf } from "./story.ts";
 import { armFault, armKill, type Kill, withWrongClock } from "./troubles.ts";
 import { armUpset, changeLuck, closeUnderWaitingJob, endAllTrouble, upset } from "./upsets.ts";
@@ -92,6 +94,7 @@ async function playRound(story: Story, round: number, runner: Runner): Promise<v
     const own = diceFor(story.seed, "deed", round, index);
     for (let deeds = round === 1 ? 0 : own.pick([0, 1, 1, 2]); deeds > 0; deeds--) await actOn(story, ticket, own);
   }
+  await actOnLessons(story, diceFor(story.seed, "lessons", round));
   const upsets = diceFor(story.seed, "upsets", round);
   changeLuck(story, upsets);
   if (round > 1 && upsets.chance(0.3)) await upset(story, upsets.pick(story.tickets), upsets);
@@ -148,6 +151,7 @@ async function runOnce(story: Story, runner: Runner, dice?: Dice): Promise<Endin
   await github.settled();
   await deeds;
   github.clearIntercepts();
+  adoptParts(story);
   const wasUndisturbed =
     ending.kind === "ended" && ending.ended !== "rate-limited" && faults.every(({ hits }) => hits.length === 0);
   if (wasUndisturbed) story.violations.push(...jobsOutlivingIssues(story, doomed));

@@ -16,14 +16,41 @@ export const findingSchema = placeSchema.extend({
 });
 export type Finding = z.output<typeof findingSchema>;
 
+export const MOST_PARTS = 10;
+export const LONGEST_PART = 4000;
+export const LONGEST_LESSON = 200;
+
+// Limits that are given with `meta` are for the agent, whose program checks them and has it try again. ralph reads a
+// report that breaks one all the same, so that it can say what was wrong.
+
+const followUpSchema = z.object({
+  title: z.string(),
+  body: z.string().describe("What is wrong, and where, in Markdown."),
+});
+export type FollowUp = z.output<typeof followUpSchema>;
+
+const proposedIssueSchema = z.object({
+  title: z.string().meta({ maxLength: 200 }),
+  body: z.string().meta({
+    maxLength: LONGEST_PART,
+    description: "What to do, and when it is done, in Markdown. It must stand alone.",
+  }),
+  after: z
+    .array(z.number())
+    .optional()
+    .describe("The parts that must be merged first, by their index in this list, from 0."),
+});
+export type ProposedIssue = z.output<typeof proposedIssueSchema>;
+
+const OUTCOMES =
+  "done: the work is finished and committed. question: the owner must choose before you can go on. " +
+  "no_change: nothing needed changing. blocked: something that you cannot mend stands in the way.";
+
 /** Every field that any role can report. */
 export const reportSchema = z.object({
   outcome: z
-    .enum(["done", "question", "no_change", "blocked"])
-    .describe(
-      "done: the work is finished and committed. question: the owner must choose before you can go on. " +
-        "no_change: nothing needed changing. blocked: something that you cannot mend stands in the way.",
-    ),
+    .enum(["done", "question", "no_change", "blocked", "split"])
+    .describe(`${OUTCOMES} split: the issue is too big for one pull request.`),
   summary: z.string().describe("For the owner, in Markdown: what you did and why, or what stopped you. Keep it short."),
   title: text(
     "With done: a one-line title for the pull request. If one is open already, give a title only to replace its " +
@@ -62,6 +89,21 @@ export const reportSchema = z.object({
     .array(z.object({ file: z.string().describe("Its name in the folder for pictures."), caption: z.string() }))
     .optional()
     .describe("Screenshots to show in the pull request."),
+  follow_ups: z.array(followUpSchema).optional().describe("At most three other problems that you noticed and left."),
+  issues: z
+    .array(proposedIssueSchema)
+    .meta({ maxItems: MOST_PARTS })
+    .optional()
+    .describe("With split: the parts. Each is one pull request that works by itself."),
+  lessons: z
+    .array(
+      z.object({
+        id: z.string().describe("The id of the feedback that states the rule."),
+        text: z.string().meta({ maxLength: LONGEST_LESSON, description: "The rule, as one short line." }),
+      }),
+    )
+    .optional()
+    .describe("Lasting rules that a person's feedback states."),
   description: text("Only if the pull request's description has to change: the whole new one, in Markdown."),
   findings: z.array(findingSchema).optional(),
 });
@@ -69,9 +111,25 @@ export const reportSchema = z.object({
 /** What the agent says at the end. */
 export type Report = z.output<typeof reportSchema>;
 
-export const workReportSchema = reportSchema.omit({ description: true, findings: true });
+/** For an issue that may be split. */
+export const implementReportSchema = reportSchema.omit({ description: true, findings: true, lessons: true });
 
-export const fixReportSchema = reportSchema.omit({ findings: true, replies: true, flaky: true });
+const unsplit = reportSchema
+  .omit({ findings: true, issues: true })
+  .extend({ outcome: reportSchema.shape.outcome.exclude(["split"]).describe(OUTCOMES) });
+
+export const workReportSchema = unsplit.omit({ description: true, lessons: true });
+
+export const reviseReportSchema = unsplit.omit({ description: true });
+
+export const fixReportSchema = unsplit.omit({ replies: true, flaky: true, lessons: true });
+
+export const planReportSchema = reportSchema
+  .pick({ question: true, recommendation: true, issues: true, notes: true })
+  .extend({
+    outcome: reportSchema.shape.outcome.describe("As your instructions say."),
+    summary: z.string().describe("For the owner, in Markdown: the plan, why it should be split, or what stopped you."),
+  });
 
 export const secondLookReportSchema: z.ZodType<Report> = z
   .object({ findings: z.array(findingSchema).describe("The gravest first. An empty list is a good answer.") })

@@ -4,6 +4,7 @@ import type { Issue } from "../../github/issues.ts";
 import { type Linked, readLinked } from "../../github/references.ts";
 import type { Branch } from "../../model/branch.ts";
 import type { Job } from "../../model/job.ts";
+import type { Lesson } from "../../model/lessons.ts";
 import type { RepoSnapshot } from "../../model/snapshot.ts";
 import { issueOf, type NewTask } from "../../model/task.ts";
 import { admit, admitIssue } from "../../model/trust.ts";
@@ -12,18 +13,26 @@ import { loadTrust } from "../../observe/trust.ts";
 import { originOf, parseMentions, referenceKey, uniqueReferences } from "../../plan/parse-references.ts";
 import { renderLeftOut, renderTaskLeftOut } from "../../plan/render-left-out.ts";
 import { isOwnPost } from "../../posts/post.ts";
-import { fenced, paragraphs } from "../../text/escape.ts";
+import { readLessons } from "../../store/lessons.ts";
+import { bullets, fenced, paragraphs } from "../../text/escape.ts";
 import { count, truncate } from "../../text/plain-text.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { loadClosedPulls } from "./closed-pulls.ts";
+import { readOtherPulls } from "./other-pulls.ts";
+import { loadApprovedParent } from "./parent.ts";
 import { renderIssue, renderLinked, TRIMMED } from "./render-briefing.ts";
 import { renderFeedback } from "./render-feedback.ts";
 import { renderHandover } from "./render-prompt.ts";
 import { listScreenshots } from "./screenshots.ts";
 
 const MOST_LINKS = 10;
+const MOST_LESSONS = 30;
+const ACCEPTED = {
+  recommendation: "The owner released the issue with 👍 or its label, and no words: go with your recommendation.",
+  plan: "The owner accepted the last plan in the comments above. Follow it, and say so if you have to depart from it.",
+};
 
 /** All that the agent is told about a task. `last` is the job before it on the same branch. */
 export async function buildBriefing(
@@ -35,7 +44,8 @@ export async function buildBriefing(
 ): Promise<Job["briefing"]> {
   const { repo } = task;
   const issue = repo.issues.find(({ number }) => number === issueOf(task));
-  const links = await loadLinks(run, repo, issue);
+  const parent = await loadApprovedParent(run, repo, issue);
+  const links = await loadLinks(run, repo, issue, parent !== null);
   const closed = await loadClosedPulls(run, repo, task.kind === "implement" ? issue : undefined);
   const accepts = task.kind === "implement" && task.accepts;
   return {
@@ -46,21 +56,36 @@ export async function buildBriefing(
     leftOut: [...renderTaskLeftOut(task), ...links.leftOut, ...closed.leftOut],
     text: paragraphs(
       renderIssue(issue, repo),
+      parent,
       links.text,
       closed.text,
-      accepts && "The owner released the issue with 👍 or its label, and no words: go with your recommendation.",
+      accepts && ACCEPTED[accepts],
       renderHandover(last, branch),
       task.kind === "revise" && renderFeedback(task.pull, task.feedback, repo),
-      !branch.pull && (await readTemplate(mirror, branch.target.sha)),
+      task.kind === "revise" && renderKnownLessons(readLessons(run.store, repo.id)),
+      await readOtherPulls(mirror, branch, repo.pulls),
+      !branch.pull && !task.choices.plan && (await readTemplate(mirror, branch.target.sha)),
     ),
   };
 }
 
-/** The issues and pull requests that an issue's trusted text links to, and the names of those that were left out. */
+/** ralph knows a repeated lesson by its words, so the agent is asked not to report one in other words. */
+function renderKnownLessons({ settled, pending }: Record<"settled" | "pending", Lesson[]>): string | null {
+  const known = [...settled, ...pending].slice(-MOST_LESSONS).map(({ text }) => text);
+  if (known.length === 0) return null;
+  return paragraphs(
+    "## Lessons that were proposed before",
+    "The owner may have refused some. Do not report any of them again.",
+    fenced(bullets(known)),
+  );
+}
+
+/** The issues and pull requests that an issue or its trusted text links to, and the names of those that were left out. */
 async function loadLinks(
   run: RunContext,
   repo: RepoSnapshot,
   issue: Issue | undefined,
+  isParentShown: boolean,
 ): Promise<{ text: string; leftOut: string[] }> {
   const { viewer, labels } = repo;
   const comments = issue?.comments.filter((comment) => !isOwnPost(comment, viewer)) ?? [];
@@ -68,9 +93,10 @@ async function loadLinks(
     issue && admitIssue(issue, labels.ready, repo.trust)?.body,
     ...comments.map((comment) => admit(comment, repo.trust)),
   ];
-  const self = referenceKey({ repo: repo.name, number: issue?.number ?? 0 });
+  const parent = issue?.parent ? [issue.parent] : [];
+  const shown = [{ repo: repo.name, number: issue?.number ?? 0 }, ...(isParentShown ? parent : [])].map(referenceKey);
   const mentions = [...texts.flatMap((text) => parseMentions(text ?? "", originOf(repo))), ...(issue?.blockers ?? [])];
-  const all = uniqueReferences(mentions).filter((it) => referenceKey(it) !== self);
+  const all = uniqueReferences([...parent, ...mentions]).filter((it) => !shown.includes(referenceKey(it)));
   const references = all.slice(0, MOST_LINKS);
 
   const githubFor = (name: string): GitHub =>

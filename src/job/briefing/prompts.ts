@@ -6,7 +6,7 @@ import { packageFile } from "../../system/package-files.ts";
 import { UserError } from "../../system/user-error.ts";
 import { warnOfBadBytes } from "../../text/encoding.ts";
 
-const NAMES = ["implement", "revise", "repair", "second-look", "fix", "unattended"] as const;
+const NAMES = ["implement", "plan", "revise", "repair", "second-look", "fix", "unattended"] as const;
 export type PromptName = (typeof NAMES)[number];
 const LARGEST_PROMPT = 100_000;
 

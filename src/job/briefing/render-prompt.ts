@@ -2,7 +2,7 @@ import prettyMs from "pretty-ms";
 import type { RepoConfig } from "../../config/config.ts";
 import { type Branch, hasUnpushed } from "../../model/branch.ts";
 import { MOST_PICTURES } from "../../model/claims.ts";
-import { type Job, outcomeOf, type Role, reportOf, type Spent } from "../../model/job.ts";
+import { type Job, outcomeOf, type Role, reportOf, type Spent, standingOutcome } from "../../model/job.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
 import { renderSandboxRules } from "../../sandbox/render-rules.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
@@ -38,6 +38,7 @@ export function renderPrompt(parts: PromptParts): string {
     bullets([
       `Repository ${job.spec.repo}, on the branch ${inlineCode(job.branch.name)}. The base is ${inlineCode(job.branch.target.name)}.`,
       `You have ${prettyMs(budgetLeft.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and ${dollars(budgetLeft.usd)}.`,
+      ...(standingOutcome(role) || job.spec.kind === "revise" || job.spec.maySplit ? [] : ["Do not split this issue."]),
       ...(isReadOnly(role) ? [] : renderWorkFacts(parts)),
     ]),
     setupFailure &&

@@ -1,6 +1,14 @@
 import type * as z from "zod";
 import type { Ability } from "../../agent/api/driver.ts";
-import { fixReportSchema, type Report, secondLookReportSchema, workReportSchema } from "../../agent/api/report.ts";
+import {
+  fixReportSchema,
+  implementReportSchema,
+  planReportSchema,
+  type Report,
+  reviseReportSchema,
+  secondLookReportSchema,
+  workReportSchema,
+} from "../../agent/api/report.ts";
 import type { Job, Role } from "../../model/job.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { buildSecondLookContext, renderFailureContext, renderFixContext } from "./contexts.ts";
@@ -12,27 +20,32 @@ interface RoleDefinition {
   promptName: PromptName;
   abilities: readonly Ability[];
   /** The fields of `Report` that it is asked for. */
-  reportSchema: z.ZodType<Report>;
+  reportSchemaFor(job: Job): z.ZodType<Report>;
   /** What it is told between the facts of the job and the briefing. */
   buildContext?(job: Job, repo: RepoRuntime): string | Promise<string>;
 }
 
 const WORKER = {
   abilities: ["shell", "read", "edit", "search", "delegate", "web"],
-  reportSchema: workReportSchema,
+  reportSchemaFor: () => workReportSchema,
 } as const;
 
 export const ROLES: Record<Role["kind"], RoleDefinition> = {
-  implement: { ...WORKER, promptName: "implement" },
-  revise: { ...WORKER, promptName: "revise" },
+  plan: { promptName: "plan", abilities: ["read", "search"], reportSchemaFor: () => planReportSchema },
+  implement: {
+    ...WORKER,
+    promptName: "implement",
+    reportSchemaFor: ({ spec }) => (spec.maySplit ? implementReportSchema : workReportSchema),
+  },
+  revise: { ...WORKER, promptName: "revise", reportSchemaFor: () => reviseReportSchema },
   repair: { ...WORKER, promptName: "repair", buildContext: renderFailureContext },
   "second-look": {
     promptName: "second-look",
     abilities: ["read", "search"],
-    reportSchema: secondLookReportSchema,
+    reportSchemaFor: () => secondLookReportSchema,
     buildContext: buildSecondLookContext,
   },
-  fix: { ...WORKER, promptName: "fix", reportSchema: fixReportSchema, buildContext: renderFixContext },
+  fix: { ...WORKER, promptName: "fix", reportSchemaFor: () => fixReportSchema, buildContext: renderFixContext },
 };
 
 export function isReadOnly(role: Role): boolean {

@@ -2,7 +2,14 @@ import { join } from "node:path";
 import { agentDriver } from "../../agent/agent.ts";
 import { type SessionEvent, type SessionResult, silentResult } from "../../agent/api/session.ts";
 import type { Job, Role, Session } from "../../model/job.ts";
-import { isInSecondLook, latestSessionId, NOTHING_SPENT, ownSessions, standingOutcome } from "../../model/job.ts";
+import {
+  effortOf,
+  isInSecondLook,
+  latestSessionId,
+  NOTHING_SPENT,
+  ownSessions,
+  standingOutcome,
+} from "../../model/job.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { nightOf } from "../../plan/plan-window.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
@@ -72,7 +79,7 @@ async function runSession(
   const [id, transcript, budgetLeft] = [latestSessionId(job), transcriptOf(job, repo), budgetLeftOf(job)];
   const agent = await inRepoScope(() => run.agentFor(repo.config.agent));
   const prompts = await inRepoScope(() => loadPrompts(repo.config.agent));
-  const { abilities, reportSchema, buildContext } = ROLES[role.kind];
+  const { abilities, reportSchemaFor, buildContext } = ROLES[role.kind];
   const context = await buildContext?.(job, repo);
   const prepared = await prepareSession(job, role, repo);
   const { workspace, leftRunning } = prepared;
@@ -89,12 +96,12 @@ async function runSession(
     renderPrompt: (setupFailure) => paragraphs(renderPrompt({ ...parts, setupFailure }), note),
     request: {
       abilities,
-      reportSchema,
+      reportSchema: reportSchemaFor(job),
       transcript,
       folders: { read: folders, write: pictures ? [pictures] : [] },
       signal,
       model: job.spec.settings.model,
-      effort: job.spec.settings.effort,
+      effort: effortOf(job, role.kind),
       timeoutMs: budgetLeft.ms,
       budgetUsd: budgetLeft.usd,
       onEvent(event) {

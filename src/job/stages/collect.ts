@@ -9,7 +9,7 @@ import {
 import type { Account } from "../../config/config.ts";
 import { keptRef } from "../../model/branch-names.ts";
 import type { Job, Role, Session, StageOf } from "../../model/job.ts";
-import { ended, latestSessionId, NOTHING_SPENT, standingOutcome, withBranch } from "../../model/job.ts";
+import { effortOf, ended, latestSessionId, NOTHING_SPENT, standingOutcome, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { countInterruption, noteCrash, readAccountSuccess, readRepoSuccess } from "../../store/backoffs.ts";
@@ -42,14 +42,15 @@ export async function collect(
     workspace && (await saveWork(workspace, { ref: keptRef(before.spec.issue, id), message: SALVAGE_MESSAGE }));
   const agent = run.agentFor(repo.config.agent);
   const { result, leaked } = withoutSecrets(stage.session, repo.secrets);
-  const { reportSchema } = ROLES[stage.role.kind];
+  const reportSchema = ROLES[stage.role.kind].reportSchemaFor(before);
   const report = result.ending.kind === "completed" ? parseReport(result.structured, reportSchema) : null;
-  const claimed = planOutcome(before.spec.kind, result, report);
+  const claimed = planOutcome(before.spec, result, report);
   const place = { checkout: join(repo.workspaces, id, "tree"), isConfined: repo.policy.mode === "required" };
   const job = withSessionEnd(saved ? await withSavedWork(before, saved, repo) : before, {
     report,
     outcome: claimed,
     model: result.model ?? undefined,
+    effort: effortOf(before, stage.role.kind),
     pictures: workspace && report?.pictures ? savePictures(report.pictures, workspace, repo) : undefined,
     denials: await withoutWritten(agent.explainDenials(result.denials, place), start, saved?.sha ?? start, repo),
     spent: result.replied ? { ms: result.durationMs, usd: result.costUsd } : NOTHING_SPENT,

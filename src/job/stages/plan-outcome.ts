@@ -2,6 +2,7 @@ import type { Report } from "../../agent/api/report.ts";
 import type { SessionResult } from "../../agent/api/session.ts";
 import { type Job, type JobSpec, reportOf, type Spent, spentOf, withBranch, withFeedback } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
+import { planParts } from "../../model/proposal.ts";
 
 export function budgetLeftOf(job: Job): Spent {
   const { timeoutMs, budgetUsd } = job.spec.settings;
@@ -17,14 +18,10 @@ export function outOfBudgetOutcome(job: Job): WorkOutcome | null {
 }
 
 /** What a session claims. The facts can still overrule `finished`. */
-export function planOutcome(
-  kind: JobSpec["kind"],
-  { ending, finalText }: SessionResult,
-  report: Report | null,
-): WorkOutcome {
+export function planOutcome(spec: JobSpec, { ending, finalText }: SessionResult, report: Report | null): WorkOutcome {
   switch (ending.kind) {
     case "completed":
-      return report ? outcomeOfReport(kind, report) : stopped("no-report", finalText);
+      return report ? outcomeOfReport(spec, report) : stopped("no-report", finalText);
     case "budget":
     case "timeout":
     case "idle":
@@ -42,8 +39,14 @@ export function planOutcome(
   }
 }
 
-function outcomeOfReport(kind: JobSpec["kind"], report: Report): WorkOutcome {
+function outcomeOfReport({ kind, plans, maySplit }: JobSpec, report: Report): WorkOutcome {
+  if (plans && (report.outcome === "done" || report.outcome === "question")) {
+    const { question = "Go ahead with this plan?", recommendation = null } = report;
+    return { kind: "asked", question, recommendation, proposal: { kind: "plan" } };
+  }
   switch (report.outcome) {
+    case "split":
+      return maySplit ? outcomeOfSplit(report) : stopped("bad-split", "This issue is not to be split.");
     case "done":
       return { kind: "finished" };
     case "question":
@@ -58,6 +61,13 @@ function outcomeOfReport(kind: JobSpec["kind"], report: Report): WorkOutcome {
     case "blocked":
       return stopped("blocked");
   }
+}
+
+function outcomeOfSplit({ issues = [] }: Report): WorkOutcome {
+  const parts = planParts(issues);
+  if (typeof parts === "string") return stopped("bad-split", parts);
+  const question = `Split this into ${parts.length} issues?`;
+  return { kind: "asked", question, recommendation: null, proposal: { kind: "split", parts } };
 }
 
 export interface GitFacts {

@@ -11,6 +11,7 @@ import { StoredRecord } from "../../store/records.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
+import { paragraphs } from "../../text/escape.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { findLogIssue, loadMainLogRepo, logIssueId } from "../log/log-issue.ts";
 import { INTRODUCTION, parseLogBody } from "../log/parse-log-body.ts";
@@ -18,6 +19,7 @@ import { type LogRepo, listLogRepos, logFor, planShownHolds } from "../log/plan-
 import { renderLogBody } from "../log/render-log-body.ts";
 import { planBoard, planWholeBoard, type QueueState } from "./plan-board.ts";
 import { type Board, boardSchema, renderBoard } from "./render-board.ts";
+import { renderHelp } from "./render-help.ts";
 
 export const PAUSED_LABEL = { name: "paused", color: "6e7781", description: "On ralph's log issue: start no new job" };
 const HOW_TO_PAUSE = "To pause ralph, add the `paused` label here.";
@@ -89,10 +91,11 @@ async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isMain:
       .toUTCString()
       .replace(/ \d{4} (.{5}).*/, " $1");
     const footer = [`Last changed ${changed}.`, isMain && HOW_TO_PAUSE, INTRODUCTION].filter(Boolean).join(" ");
+    const help = renderHelp(config.labels, log.url.replace(/\/issues\/\d+$/, ""));
     const body = renderLogBody(
       earlier,
       content,
-      withholdSecrets(renderBoard({ ...board, usage }), run.secrets),
+      paragraphs(withholdSecrets(renderBoard({ ...board, usage }), run.secrets), help),
       footer,
     );
     await updateIssue(github, repo.name, log.number, { body });

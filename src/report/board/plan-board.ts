@@ -1,6 +1,7 @@
 import { type Hold, isBrief } from "../../model/hold.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import type { Plan, Task } from "../../model/task.ts";
+import { isChore, type Plan, type Task } from "../../model/task.ts";
+import { renderChoices } from "../../posts/render-choices.ts";
 import { planQuestions } from "../merge-order/plan-open-pulls.ts";
 import type { Board, BoardEntry } from "./render-board.ts";
 
@@ -37,7 +38,8 @@ export function planBoard(whole: Board, belongs: (about: { repo: string; isPriva
 
 function entryOf(task: Task): BoardEntry {
   const { repo, number, title, url } = task;
-  return { repo: repo.name, isPrivate: repo.isPrivate, number, title, url, detail: causeOf(task) };
+  const detail = [causeOf(task), ...(isChore(task) ? [] : renderChoices(task.choices))].join(", ");
+  return { repo: repo.name, isPrivate: repo.isPrivate, number, title, url, detail };
 }
 
 function causeOf(task: Task): string {
@@ -53,6 +55,10 @@ function causeOf(task: Task): string {
     case "relabel":
     case "unpark":
       return "labels to mend";
+    case "split":
+      return "parts to file";
+    case "end-split":
+      return "its parts are closed";
     case "resume":
       return "unfinished job";
   }

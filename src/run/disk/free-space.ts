@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
 import type { Reason } from "../../model/hold.ts";
-import { kindOf, type Task } from "../../model/task.ts";
+import { isChore, type Task } from "../../model/task.ts";
 import { readDiskSpace } from "../../system/disk.ts";
 import { describeError } from "../../system/user-error.ts";
 import { discardOutput } from "../../workspace/discard-output.ts";
@@ -47,6 +47,6 @@ export function readDiskReason(paths: Paths): (task: Task) => Reason | null {
 }
 
 function needsWorkspace(task: Task): boolean {
-  if (task.kind !== "resume") return kindOf(task) !== "relabel";
+  if (task.kind !== "resume") return !isChore(task);
   return task.job.stage.kind === "attempt" || task.job.stage.kind === "verify";
 }

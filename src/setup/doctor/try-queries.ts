@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { readBranchPulls } from "../../github/branch-pulls.ts";
 import { readChecks, readJobLog } from "../../github/checks.ts";
 import { type GitHub, repoVariables } from "../../github/client.ts";
 import { readThumbsUp } from "../../github/comments.ts";
@@ -14,6 +15,7 @@ import { readPulls } from "../../github/pulls.ts";
 import { readIssuesOrPulls, readLinked } from "../../github/references.ts";
 import { nodes } from "../../github/shapes.ts";
 import { readSubject } from "../../github/subject.ts";
+import { lessonsBranch } from "../../model/branch-names.ts";
 import type { RepoListing } from "../../observe/poll-repos.ts";
 import { describeError } from "../../system/user-error.ts";
 import { type Check, fail, failure, ok } from "../check.ts";
@@ -75,6 +77,7 @@ function listQueries(
     reactions: () => readThumbsUp(github, [issue?.comments[0]?.id ?? NO_NODE]),
     "who may steer": () => canWrite(github, repo.name, login),
     "own issues": () => listIssuesBy(github, repo.id, login, "OPEN"),
+    "pull requests of lessons": () => readBranchPulls(github, repo.name, [lessonsBranch(1)]),
     "the log issue": () => readIssueSummary(github, issue?.id ?? NO_NODE),
     "the paused label": () => readLabeller(github, issue?.id ?? NO_NODE, "paused"),
     // Only the first page: nothing is newer than this.

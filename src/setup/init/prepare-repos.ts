@@ -5,6 +5,7 @@ import { ensureLogIssue, readLogRepo } from "../../report/log/log-issue.ts";
 import { planMainLogRepo } from "../../report/log/plan-logs.ts";
 import { UserError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
+import { ensureChoiceLabels } from "./choice-labels.ts";
 import type { Dialogue } from "./dialogue.ts";
 
 /** Throws unless every repo of the config can be worked on. */
@@ -24,9 +25,10 @@ export async function prepareRepos(
   run: RunContext,
   listings: readonly RepoListing[],
 ): Promise<string | null> {
-  for (const { github, name, labels, missingLabels } of listings) {
+  for (const listing of listings) {
+    const { github, name, labels, missingLabels } = listing;
     for (const role of missingLabels) await ensureLabelExists(github, name, role, labels[role]);
-    const created = missingLabels.map((role) => labels[role]).join(", ");
+    const created = [...missingLabels.map((role) => labels[role]), ...(await ensureChoiceLabels(listing))].join(", ");
     if (created) dialogue.say(`${name}: created the labels ${created}.`);
   }
   const home = planMainLogRepo(

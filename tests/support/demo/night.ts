@@ -22,6 +22,8 @@ export async function playNight(scene: Scene, audience): Promise<void> {
   await answer(scene, audience, run, question);
   await morning(scene, audience, run);
   await cheat(scene, audience, run);
+  await split(scene, audience, run);
+  await lesson(scene, audience, run);
   audience.chapter("The digest");
   audience.post(`${APP}: Nightly log`, await scene.owner.digest());
   const moves = scene.github.refMoves.filter(
@@ -194,4 +196,46 @@ async function cheat(scene: Scene, audience, run): Promise<void> {
   await run();
   const bent = (await owner.pulls(APP)).find(({ title }) => title === "Trim titles");
   audience.post(`${APP}#${bent.number}: ${bent.title}`, bent.body);
+}
+
+async function split(scene: Scene, audience, run): Promise<void> {
+  const { owner, agent } = scene;
+  audience.chapter("05:40. An issue is too big for one pull request. The owner accepts the split with a 👍");
+  const big = await owner.filesIssue(SITE, "Add accounts", {
+    body: "Sign up, and sign in.",
+    labels: ["ralph:sonnet", "ready"],
+  });
+  const issues = [
+    { title: "Add a sign-up page", body: "A form with a name and a password." },
+    { title: "Add a sign-in page", body: "The same form, for an account that exists.", after: [0] },
+  ];
+  agent.does(priced(report({ outcome: "split", summary: "Each page can be reviewed by itself.", issues })));
+  await run();
+  const proposal = await owner.lastCommentOn(big);
+  audience.post(`A comment on ${SITE}#${big.number}`, proposal.body);
+  await owner.reacts(proposal);
+  agent.does(
+    priced(commit("sign-up.html", "<form></form>\n", "Add a sign-up page")),
+    done({ summary: "Adds the form." }),
+  );
+  await run();
+}
+
+async function lesson(scene: Scene, audience, run): Promise<void> {
+  const { owner, agent } = scene;
+  audience.chapter("05:50. A review comment states a rule, which ralph proposes for CLAUDE.md");
+  await owner.comments((await owner.pulls(SITE)).at(-1), "Every form here needs a label for each field.");
+  agent.does(
+    priced(commit("sign-up.html", "<form><label>Name <input></label></form>\n", "Label the field")),
+    ({ prompt }) => {
+      const id = /^## Feedback `(.+?)`/m.exec(prompt)[1];
+      return done({
+        replies: [{ id, text: "It has one now." }],
+        lessons: [{ id, text: "Give each field of a form a label." }],
+      });
+    },
+  );
+  await run();
+  const rules = (await owner.pulls(SITE)).at(-1);
+  audience.post(`${SITE}#${rules.number}: ${rules.title}`, rules.body);
 }

@@ -93,6 +93,12 @@ function issueDeeds(standIn: StandIn, { rest, mutate }: PersonApi) {
     reopens: (ref: IssueRef) => patch(ref, { state: "open" }),
     marksBlocked: (ref: IssueRef, blocker: IssueRef) =>
       mutate("addBlockedBy", { issueId: nodeId(ref), blockingIssueId: nodeId(blocker) }),
+    addsSubIssue: (parent: IssueRef, child: IssueRef) =>
+      rest("POST", `${issuePath(parent)}/sub_issues`, { sub_issue_id: standIn.issue(child).id }),
+    subIssuesOf: async (parent: IssueRef) =>
+      (await rest<Schemas["issue"][]>("GET", `${issuePath(parent)}/sub_issues`)).map((it) =>
+        seenIssue(parent.repo, it),
+      ),
     pins: (ref: IssueRef) => mutate("pinIssue", { issueId: nodeId(ref) }),
     comments: async (ref: IssueRef, body: string) =>
       seenComment(ref, await rest("POST", `${issuePath(ref)}/comments`, { body })),

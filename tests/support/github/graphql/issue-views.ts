@@ -48,6 +48,8 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
     const blocking = () => world.repos.flatMap(issuesOf).filter((each) => each.blockedBy.includes(item));
     const blockers = item.blockedBy.filter(({ gone }) => !gone);
     const countOpen = (issues: Issue[]) => issues.filter(({ state }) => state === "open").length;
+    const children = item.subIssues.filter(({ gone }) => !gone);
+    const completed = children.length - countOpen(children);
     return {
       __typename: "Issue",
       stateReason: ({ enableDuplicate: _deprecated }: View) =>
@@ -60,7 +62,13 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
         ...{ blockedBy: countOpen(blockers), totalBlockedBy: blockers.length },
         ...{ blocking: () => countOpen(blocking()), totalBlocking: () => blocking().length },
       },
-      ...{ parent: null, subIssues: [], subIssuesSummary: { total: 0, completed: 0, percentCompleted: 0 } },
+      parent: () => show(item.parent ? [item.parent] : [])[0],
+      subIssues: () => show(children),
+      subIssuesSummary: {
+        total: children.length,
+        completed,
+        percentCompleted: Math.round((100 * completed) / (children.length || 1)),
+      },
       closedByPullRequestsReferences: ({ includeClosedPrs }: View) => {
         const pulls = world.repos.flatMap(pullsOf).filter((each) => includeClosedPrs || stateOf(each) !== "CLOSED");
         return show(pulls.filter((each) => closedByPull(world, each).includes(item)));

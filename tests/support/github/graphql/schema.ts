@@ -15,7 +15,7 @@ import {
 const SCHEMA_FILE = join(import.meta.dirname, "../../../../node_modules/@octokit/graphql-schema/schema.json");
 const NEWER_FIELDS = new Set([
   ...["blockedBy", "blocking", "issueDependenciesSummary", "addBlockedBy", "duplicateOf"],
-  ...["subIssues", "subIssuesSummary", "isCopilotCodeReview", "hasPullRequestsEnabled"],
+  ...["subIssues", "subIssuesSummary", "parent", "isCopilotCodeReview", "hasPullRequestsEnabled"],
 ]);
 
 let schema: GraphQLSchema | undefined;

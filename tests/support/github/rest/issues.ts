@@ -2,11 +2,14 @@ import { can, requireAuthorOr, requireRole } from "../world/access.ts";
 import {
   addBlocker,
   addLabels,
+  addSubIssue,
   checkBodySize,
+  checkParent,
   closeIssue,
   createIssue,
   editBody,
   removeLabel,
+  removeSubIssue,
   retitle,
   setLabels,
   visibleTo,
@@ -41,6 +44,10 @@ export function editText(call: Call, { title, body }: { title?: string | number 
   if (body !== undefined) editBody(world, issue, issue, user, body ?? "");
 }
 
+function issueById(world: Call["world"], user: Call["user"], id: number): Issue {
+  return visibleTo(user, world.repos.flatMap(issuesOf)).find((each) => each.id === id) ?? notFound();
+}
+
 function requireDependencies({ world }: Call): void {
   if (world.switches.oldSchema) notFound();
 }
@@ -60,7 +67,12 @@ export const issueRoutes = [
   }),
   route("POST /repos/{owner}/{repo}/issues", ({ world, repo, user, body, show }) => {
     if (!repo.hasIssues) throw new Refusal(410, "Issues has been disabled in this repository.");
+    // A server without sub-issues ignores the field, as it does any that it does not know.
+    const parent =
+      body.parent_issue_id && !world.switches.oldSchema ? issueById(world, user, body.parent_issue_id) : null;
+    if (parent) checkParent(parent, repo, user);
     const issue = createIssue(world, repo, user, { title: String(body.title), body: body.body ?? "" });
+    if (parent) addSubIssue(parent, issue, user);
     if (can(repo, user, "write")) addLabels(world, issue, user, labelNames(body));
     return created(show.issue(issue));
   }),
@@ -95,14 +107,34 @@ export const issueRoutes = [
     return ok(call.issue.labels.map(call.show.label));
   }),
 
+  route("GET /repos/{owner}/{repo}/issues/{issue_number}/parent", (call) => {
+    requireDependencies(call);
+    return ok(call.show.issue(visibleTo(call.viewer?.user, [call.issue.parent ?? notFound()])[0] ?? notFound()));
+  }),
+  route("GET /repos/{owner}/{repo}/issues/{issue_number}/sub_issues", (call) => {
+    requireDependencies(call);
+    return call.page(visibleTo(call.viewer?.user, call.issue.subIssues), call.show.issue);
+  }),
+  route("POST /repos/{owner}/{repo}/issues/{issue_number}/sub_issues", (call) => {
+    const { world, user, issue, body } = call;
+    requireDependencies(call);
+    addSubIssue(issue, issueById(world, user, body.sub_issue_id), user, body.replace_parent);
+    return created(call.show.issue(issue));
+  }),
+  route("DELETE /repos/{owner}/{repo}/issues/{issue_number}/sub_issue", (call) => {
+    requireDependencies(call);
+    requireRole(call.repo, call.user, "triage");
+    removeSubIssue(call.issue.subIssues.find(({ id }) => id === call.body.sub_issue_id) ?? notFound());
+    return ok(call.show.issue(call.issue));
+  }),
+
   route("GET /repos/{owner}/{repo}/issues/{issue_number}/dependencies/blocked_by", (call) => {
     requireDependencies(call);
     return call.page(visibleTo(call.viewer?.user, call.issue.blockedBy), call.show.issue);
   }),
   route("POST /repos/{owner}/{repo}/issues/{issue_number}/dependencies/blocked_by", (call) => {
     requireDependencies(call);
-    const candidates = visibleTo(call.user, call.world.repos.flatMap(issuesOf));
-    addBlocker(call.issue, candidates.find(({ id }) => id === call.body.issue_id) ?? notFound(), call.user);
+    addBlocker(call.issue, issueById(call.world, call.user, call.body.issue_id), call.user);
     return created(call.show.issue(call.issue));
   }),
   route("DELETE /repos/{owner}/{repo}/issues/{issue_number}/dependencies/blocked_by/{issue_id}", (call) => {

@@ -62,6 +62,8 @@ export function createIssue(
     timeline: [],
     shownTimeline: null,
     blockedBy: [],
+    parent: null,
+    subIssues: [],
     duplicateOf: null,
     gone: null,
     pull,
@@ -179,6 +181,33 @@ export function addBlocker(issue: Issue, blocker: Issue, actor: User): void {
   }
   issue.blockedBy.push(blocker);
 }
+
+const [MOST_SUB_ISSUES, MOST_LEVELS] = [100, 8];
+
+/** Throws unless `parent` can take another sub-issue from `repo`. */
+export function checkParent(parent: Issue, repo: Repo, actor: User): void {
+  for (const each of [parent.repo, repo]) requireRole(each, actor, "triage");
+  const isFull = parent.subIssues.length >= MOST_SUB_ISSUES || lineOf(parent).length >= MOST_LEVELS;
+  if (parent.pull || parent.repo.owner !== repo.owner || isFull)
+    invalid("Issue", { code: "invalid", field: "sub_issue_id" });
+}
+
+/** It moves neither issue's `updatedAt`. */
+export function addSubIssue(parent: Issue, child: Issue, actor: User, replacesParent = false): void {
+  checkParent(parent, child.repo, actor);
+  if (child.pull || lineOf(parent).includes(child) || (child.parent && !replacesParent))
+    invalid("Issue", { code: "invalid", field: "sub_issue_id" });
+  removeSubIssue(child);
+  child.parent = parent;
+  parent.subIssues.push(child);
+}
+
+export function removeSubIssue(child: Issue): void {
+  if (child.parent) child.parent.subIssues = child.parent.subIssues.filter((each) => each !== child);
+  child.parent = null;
+}
+
+const lineOf = (issue: Issue | null): Issue[] => (issue ? [issue, ...lineOf(issue.parent)] : []);
 
 export function visibleTo(user: User | undefined, issues: Issue[]): Issue[] {
   return issues.filter((issue) => !issue.gone && can(issue.repo, user, "read"));

@@ -89,6 +89,8 @@ export type Issue = Post & {
   /** What is shown while the timeline trails the issue. */
   shownTimeline: TimelineEvent[] | null;
   blockedBy: Issue[];
+  parent: Issue | null;
+  subIssues: Issue[];
   duplicateOf: Issue | null;
   gone: { kind: "deleted" } | { kind: "transferred"; to: Issue } | null;
   pull: PullDetails | null;
