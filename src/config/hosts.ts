@@ -43,6 +43,10 @@ export function canBeListed(host: Host): boolean {
   return !isLocal(host) || (host.port ?? 0) >= 1024;
 }
 
+export function isCovered(host: Host, entries: readonly Host[]): boolean {
+  return entries.some((entry) => coversHost(entry, host));
+}
+
 export function coversHost(entry: Host, { name, port }: Host): boolean {
   const isNamed = entry.name.startsWith("*.") ? name.endsWith(entry.name.slice(1)) : name === entry.name;
   return isNamed && (entry.port === null || entry.port === port);

@@ -29,9 +29,10 @@ const withOverlays = new Set<string>();
 export async function openCaches(policy: SandboxPolicy, use: CacheUse): Promise<CacheMount[]> {
   if (policy.mode === "off") return [];
   const layer = policy.cacheLayer && !(await claimCaches(policy.cacheDir, use)) ? policy.cacheLayer : null;
+  const home = realPath(policy.home);
   const caches = CACHES.map(({ name, inHome }) => {
     const shared = makeFolder(policy.cacheDir, name);
-    return { name, shared, at: join(realPath(policy.home), inHome), isEmpty: readdirSync(shared).length === 0 };
+    return { name, shared, at: join(home, inHome), isEmpty: readdirSync(shared).length === 0 };
   });
   if (!layer) return caches.map(({ at, shared }) => ({ at, source: shared }));
   const hasOverlays = caches.some(({ isEmpty }) => !isEmpty) && (await canOverlay(policy, layer));

@@ -15,7 +15,7 @@ const SYSTEM_FOLDERS = ["/usr/bin", "/usr/sbin", "/bin", "/sbin"];
 
 /** Looks at the `named` programs, and at all in the owner's own folders on PATH. */
 export function listHiddenTools(policy: SandboxPolicy, named: readonly string[]): HiddenTool[] {
-  const own = pathEntries(policy.env).filter((entry) => !SYSTEM_FOLDERS.includes(entry) && existsSync(`${entry}/.`));
+  const own = pathEntries(policy.env).filter((entry) => !SYSTEM_FOLDERS.includes(entry));
   const isHidden = hiddenBy(policy);
   return [...new Set([...named, ...own.flatMap(listNames)])].flatMap((name): HiddenTool[] => {
     const program = findProgram(name, policy.env.PATH);
@@ -53,7 +53,7 @@ function listNames(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {
-    // A folder on PATH may be searchable and not readable.
+    // A folder on PATH may be missing, or searchable and not readable.
     return [];
   }
 }

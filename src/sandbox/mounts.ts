@@ -31,8 +31,11 @@ export function mountArguments(view: View): string[] {
   for (const mount of listMounts(view)) {
     const around = placed.findLast(({ at }) => isWithin(mount.at, at));
     if (!isNeeded(mount, around)) continue;
-    const cacheFolders = around?.kind === "cache" ? [around.source, around.overlay?.lower ?? []].flat() : [];
-    for (const folder of cacheFolders) removeLinksOnTheWay(folder, relative(around?.at ?? "", mount.at));
+    if (around?.kind === "cache") {
+      const path = relative(around.at, mount.at);
+      removeLinksOnTheWay(around.source, path);
+      if (around.overlay) removeLinksOnTheWay(around.overlay.lower, path);
+    }
     placed.push(mount);
   }
   return placed.flatMap(argumentsFor);

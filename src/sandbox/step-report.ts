@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { coversHost, type Host, parseHost } from "../config/hosts.ts";
+import { type Host, isCovered, parseHost } from "../config/hosts.ts";
 import { LIMITS } from "./limits.ts";
 import type { StartFailure } from "./start-command.ts";
 
@@ -27,7 +27,7 @@ export function addBlocked(a: Blocked, b: Blocked): Blocked {
 }
 
 export function withoutListed(blocked: Blocked, listed: readonly Host[]): Blocked {
-  const isListed = (host: Host | null): boolean => host !== null && listed.some((entry) => coversHost(entry, host));
+  const isListed = (host: Host | null): boolean => host !== null && isCovered(host, listed);
   return { ...blocked, refusedHosts: blocked.refusedHosts.filter((host) => !isListed(parseHost(host))) };
 }
 

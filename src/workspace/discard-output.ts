@@ -4,7 +4,7 @@ import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/env
 import { gitRunner, splitNul } from "../git/run-git.ts";
 import type { Environment } from "../system/program.ts";
 import { generatedFolder } from "./changes.ts";
-import { CACHE_LAYER, REGISTRATION } from "./repository.ts";
+import { CACHE_LAYER, REGISTRATION, TREE } from "./repository.ts";
 import { LARGEST_SALVAGED_BYTES } from "./salvage.ts";
 import { removeFolder, statInside } from "./untrusted-files.ts";
 
@@ -13,10 +13,10 @@ import { removeFolder, statInside } from "./untrusted-files.ts";
  * It is for a full disk, so it writes nothing. No step may be running in the workspace at `dir`.
  */
 export async function discardOutput(dir: string, mirrorDir: string, env: Environment): Promise<void> {
-  const [tree, index] = [join(dir, "tree"), `repo.git/${REGISTRATION}/index`];
+  const [tree, index] = [join(dir, TREE), `repo.git/${REGISTRATION}/index`];
   await removeFolder(join(dir, CACHE_LAYER));
   // Without an index, tracked files would look new.
-  if (!statInside(dir, "tree")?.isDirectory() || !statInside(dir, index)?.isFile()) return;
+  if (!statInside(dir, TREE)?.isDirectory() || !statInside(dir, index)?.isFile()) return;
   // Opening a sandbox takes space. So git runs unconfined, and gets the mirror's config in place of the agent's.
   const folders = { GIT_DIR: mirrorDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: join(dir, index) };
   const variables = { ...isolatedEnvironment(env), ...configVariables(QUIET_SETTINGS), ...folders };

@@ -5,7 +5,7 @@ import type { RepoRuntime } from "./repo-runtime.ts";
 import { workspaceGit } from "./repository.ts";
 import { listDifferences } from "./trees.ts";
 import { type Checkout, type Prepared, prepareWorkspace, type Trial, tryIn } from "./trials.ts";
-import { copyFiles, removeWorkspace } from "./workspace.ts";
+import { copyFiles, ignorePattern, removeWorkspace } from "./workspace.ts";
 
 const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "vendor", ".bundle", ".yarn"];
 
@@ -43,7 +43,7 @@ export class KeptWorkspace {
     const { prepared, dependencies } = this.#kept;
     const { workspace } = prepared;
     const git = workspaceGit(workspace, workspace.signal);
-    const excludes = dependencies.map((folder) => `--exclude=/${folder.replace(/[\\*?[ ]/g, "\\$&")}`);
+    const excludes = dependencies.map((folder) => `--exclude=${ignorePattern(folder)}`);
     try {
       if (await holdsCopies(workspace, dependencies, this.#checkout.start, commit)) return null;
       await git(["reset", "--quiet", "--hard", commit]);

@@ -10,8 +10,14 @@ import type { Program } from "../system/program.ts";
 import type { Workspace, WorkspaceOptions, WorkspaceRecord } from "./record.ts";
 import { ensureFolder, readRegularFile, removeLockFiles, replaceFile, statInside } from "./untrusted-files.ts";
 
+/** The folder in a workspace that holds the worktree. */
+export const TREE = "tree";
+
 /** Where the private repository keeps the worktree's HEAD and index. git names it after the worktree's folder. */
-export const REGISTRATION = "worktrees/tree";
+export const REGISTRATION = `worktrees/${TREE}`;
+
+/** Where the private repository keeps the ignore rules that ralph adds. */
+export const EXCLUDE = "info/exclude";
 
 /** The folder in a workspace that takes its writes to the package caches. */
 export const CACHE_LAYER = "caches";

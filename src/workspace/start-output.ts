@@ -4,11 +4,10 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { splitNul } from "../git/run-git.ts";
 import type { Workspace } from "./record.ts";
-import { workspaceGit } from "./repository.ts";
+import { EXCLUDE, workspaceGit } from "./repository.ts";
 import { readRegularFile, replaceFile, statInside } from "./untrusted-files.ts";
-import { markReady, renderIgnoreRule } from "./workspace.ts";
+import { ignorePattern, markReady } from "./workspace.ts";
 
-const EXCLUDE = "info/exclude";
 const LONGEST_EXCLUDE_BYTES = 1024 * 1024;
 /** A new folder with this many files of its own is taken for a service's. */
 const MANY_FILES = 3;
@@ -22,7 +21,8 @@ export async function watchStartOutput(workspace: Workspace): Promise<() => Prom
   const before = new Set(await listUntracked());
   return async () => {
     const added = (await listUntracked()).filter((path) => !before.has(path));
-    const rules = added.flatMap((path) => listOutput(tree, path.replace(/\/$/, ""))).map(renderIgnoreRule);
+    const output = added.flatMap((path) => listOutput(tree, path.replace(/\/$/, "")));
+    const rules = output.map((path) => `${ignorePattern(path)}\n`);
     const earlier = readRegularFile(repository, EXCLUDE, LONGEST_EXCLUDE_BYTES) ?? "";
     replaceFile(repository, EXCLUDE, `${earlier}\n${rules.join("")}`);
     // For the tracked files that it changed, such as a schema.

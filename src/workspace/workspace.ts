@@ -11,10 +11,12 @@ import type { StartingPoint, Workspace, WorkspaceOptions, WorkspaceRecord } from
 import { readRecord, removeRecord, requireRecord, updateRecord, writeRecord } from "./record.ts";
 import {
   checkOut,
+  EXCLUDE,
   REGISTRATION,
   readRepositoryConfig,
   renderGitConfig,
   repairRepository,
+  TREE,
   workspaceGit,
   workspacePolicy,
 } from "./repository.ts";
@@ -81,9 +83,9 @@ export async function reopenWorkspace(options: WorkspaceOptions): Promise<Worksp
   const workspace = layOut(options, record);
   killOrphans(workspacePolicy(workspace));
   if (!record.ready) return null;
-  if (!statInside(workspace.dir, "tree")?.isDirectory()) {
+  if (!statInside(workspace.dir, TREE)?.isDirectory()) {
     updateRecord(workspace.dir, { treeLost: true });
-    ensureFolder(workspace.dir, "tree");
+    ensureFolder(workspace.dir, TREE);
   }
   writeFileSync(workspace.gitConfig, renderGitConfig(workspace.identity));
   await repairRepository(workspace, record);
@@ -100,7 +102,7 @@ function layOut(options: WorkspaceOptions, origin: Pick<WorkspaceRecord, "id" | 
   const { mirror, policy, identity, signal } = options;
   const { id, branch, start, base } = origin;
   const dir = resolve(options.dir);
-  const paths = { dir, tree: join(dir, "tree"), repository: join(dir, "repo.git"), gitConfig: join(dir, "gitconfig") };
+  const paths = { dir, tree: join(dir, TREE), repository: join(dir, "repo.git"), gitConfig: join(dir, "gitconfig") };
   return { id, branch, start, base, mirror, policy, identity, signal, ...paths };
 }
 
@@ -114,7 +116,7 @@ export async function copyFiles(workspace: Workspace, copy: Record<string, strin
   if (files.length === 0) return;
   const copies = [...new Set([...requireRecord(dir).copies, ...files.map(({ path }) => path)])];
   updateRecord(dir, { copies });
-  replaceFile(repository, "info/exclude", copies.map(renderIgnoreRule).join(""));
+  replaceFile(repository, EXCLUDE, copies.map((path) => `${ignorePattern(path)}\n`).join(""));
   for (const { path, bytes, mode } of files) replaceFile(tree, path, bytes, mode);
 
   // An exclude rule does nothing for a file that the repository tracks.
@@ -123,9 +125,9 @@ export async function copyFiles(workspace: Workspace, copy: Record<string, strin
   if (tracked.length > 0) await git(["update-index", "--skip-worktree", "--", ...tracked]);
 }
 
-/** A line for an ignore file that matches exactly this path. */
-export function renderIgnoreRule(path: string): string {
-  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`;
+/** The pattern with which git ignores exactly this path. */
+export function ignorePattern(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 }
 
 function checkTarget(tree: string, target: string): string {

@@ -113,8 +113,8 @@ export function personalCommand(
   const variables = agentEnvironment({ host: env, agent: { ...config, billing: "api" }, login });
   const read = PERSONAL_FILES.map((name) => join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), name));
   // Claude Code lets root skip permissions only when it is told that it is confined.
-  const network = withNetwork({ ...variables, IS_SANDBOX: "1" }, isNetworkListed);
-  return { command: claude, args, ...network, read, write: login.write };
+  const confined = { ...variables, IS_SANDBOX: "1" };
+  return { command: claude, args, ...withNetwork(confined, isNetworkListed), read, write: login.write };
 }
 
 /** The hosts that Claude Code needs with these variables, and the variables for a closed network. */

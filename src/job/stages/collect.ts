@@ -18,6 +18,7 @@ import { closeGate, noteSuccess } from "../../usage/gate.ts";
 import { listCommits } from "../../workspace/history.ts";
 import { SALVAGE_MESSAGE } from "../../workspace/plan-message.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { TREE } from "../../workspace/repository.ts";
 import { type SavedWork, saveWork } from "../../workspace/save-work.ts";
 import { listDifferences } from "../../workspace/trees.ts";
 import { reopenWorkspace } from "../../workspace/workspace.ts";
@@ -45,7 +46,7 @@ export async function collect(
   const { reportSchema } = ROLES[stage.role.kind];
   const report = result.ending.kind === "completed" ? parseReport(result.structured, reportSchema) : null;
   const claimed = planOutcome(before.spec.kind, result, report);
-  const place = { checkout: join(repo.workspaces, id, "tree"), isConfined: repo.policy.mode === "required" };
+  const place = { checkout: join(repo.workspaces, id, TREE), isConfined: repo.policy.mode === "required" };
   const job = withSessionEnd(saved ? await withSavedWork(before, saved, repo) : before, {
     report,
     outcome: claimed,

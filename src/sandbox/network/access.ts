@@ -1,7 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
-import { coversHost, type Host, isLocal, renderHost } from "../../config/hosts.ts";
+import { type Host, isCovered, isLocal, renderHost } from "../../config/hosts.ts";
 
 /** What one command may reach. */
 export interface Access {
@@ -24,15 +24,11 @@ for (const range of [
   PRIVATE.addSubnet(network, Number(bits), familyOf(network));
 }
 
-export function isListed({ listed }: Access, host: Host): boolean {
-  return listed.some((entry) => coversHost(entry, host));
-}
-
 /** A name that is not allowed is never looked up, since a DNS query could leak data in the name. */
 export async function checkAccess(access: Access, host: Host): Promise<Verdict> {
-  if (isListed(access, host)) return { kind: "allowed", addresses: null };
+  if (isCovered(host, access.listed)) return { kind: "allowed", addresses: null };
   const entry = entryFor(host);
-  if (access.learned !== "any" && !access.learned.some((learned) => coversHost(learned, host)))
+  if (access.learned !== "any" && !isCovered(host, access.learned))
     return { kind: "refused", why: `${entry} is not in sandbox.hosts` };
   const addresses = await lookup(host.name, { all: true }).catch(() => null);
   if (addresses?.some(({ address }) => PRIVATE.check(address, familyOf(address))))

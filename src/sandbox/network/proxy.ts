@@ -1,9 +1,9 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
-import { type Host, hostOfUrl, parseHost, renderHost } from "../../config/hosts.ts";
+import { type Host, hostOfUrl, isCovered, parseHost, renderHost } from "../../config/hosts.ts";
 import type { Environment } from "../../system/program.ts";
 import { describeError, errorCode } from "../../system/user-error.ts";
-import { type Access, checkAccess, entryFor, isListed } from "./access.ts";
+import { type Access, checkAccess, entryFor } from "./access.ts";
 import { findOwnersProxy, openTunnel, sendOn, type Upstream } from "./upstream.ts";
 
 export interface ProxyOptions {
@@ -81,12 +81,13 @@ async function findUpstream(host: Host | null, scheme: "http" | "https", options
   }
   const proxy = findOwnersProxy(host, scheme, env);
   // Behind a company's proxy, outside names often resolve only there.
-  if (!verdict.addresses && !proxy && !isListed(access, host)) throw new Error(`${renderHost(host)} was not found`);
+  const isListed = isCovered(host, access.listed);
+  if (!verdict.addresses && !proxy && !isListed) throw new Error(`${renderHost(host)} was not found`);
   return { host, proxy, addresses: verdict.addresses, signal };
 }
 
 function noteReached({ host }: Upstream, { access, onReached }: ProxyOptions): void {
-  if (!isListed(access, host)) onReached(entryFor(host));
+  if (!isCovered(host, access.listed)) onReached(entryFor(host));
 }
 
 function withoutHopHeaders({ headers }: IncomingMessage): IncomingMessage["headers"] {
