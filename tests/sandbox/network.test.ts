@@ -59,6 +59,16 @@ test("a listed host is reached by a request and by a tunnel, and a refusal says 
   expect([blocked.refusedHosts, other.connections]).toEqual([[other.name, "b.example"], 0]);
 });
 
+test("a listed name is reached on any port, and a wildcard covers its subdomains alone", async () => {
+  const [world, proxy] = [await testWorld(), await mockHost()];
+  const hosts = ["docs.example", "*.cdn.example"];
+  const workspace = await world.workspace({ network: "listed", hosts, variables: { http_proxy: proxy.url } });
+  const urls = "http://docs.example:8080 http://eu.cdn.example http://cdn.example http://www.docs.example";
+  const { blocked } = await world.run(workspace, `${CURL} ${urls}`);
+  expect(proxy.received.match(/^GET \S+/gm)).toEqual(["GET http://docs.example:8080/", "GET http://eu.cdn.example/"]);
+  expect(blocked.refusedHosts).toEqual(["cdn.example", "www.docs.example"]);
+});
+
 test("a listed port of this machine is forwarded, also after `pkill node`, and no other is", async () => {
   const [world, database, other] = [await testWorld(), await mockHost(), await mockHost()];
   const workspace = await world.workspace({ network: "listed", hosts: [database.name] });

@@ -57,6 +57,19 @@ test("with network: open, the same tries succeed", async ({ scene }) => {
   expect(body).not.toContain("sandbox");
 });
 
+test("a base URL in agent.env is reached by the agent, and not by verify", async ({ owner, agent, ralph, model }) => {
+  delete ralph.env.ANTHROPIC_BASE_URL;
+  ralph.configure({ agent: { env: { ANTHROPIC_BASE_URL: model.url } }, sandbox: { network: "listed" } });
+  // The default reading of usage would open tunnels of its own.
+  ralph.configure({ usage: { command: `echo '{"week":{"percent":1}}'` } });
+  ralph.configureRepo(APP, { verify: `! curl -s ${model.url}` });
+  await owner.filesReadyIssue("Issue");
+  agent.commits("a.ts");
+  await ralph.runs();
+  expect((await owner.pulls(APP))[0].body).toContain("**Verified:**");
+  expect(model.tunnels).toEqual([]);
+});
+
 /** The owner's proxy stands in for the public hosts, which have addresses that are set aside for documentation. */
 async function withRegistry({ owner, ralph }, settings = {}) {
   const proxy = await mockHost();
