@@ -14,6 +14,7 @@ repos:
     verify: npm test # Must pass on the commit that ralph pushes.
     command_timeout: 30m
     concurrency: 1
+    stack: 0
     copy: { .env.test: ~/secrets/site.env } # Never committed.
     token_file: ~/.config/ralph/acme-token
     agent: { model: opus } # A repo can override agent, review and sandbox.
@@ -78,6 +79,8 @@ review:
   labels: [] # Those that the agent may put on a pull request.
 
 concurrency: 1 # Jobs side by side.
+
+stack: 0 # How many unmerged ralph pull requests an issue may be built on.
 
 trust: [] # People and bots who may steer ralph without write access.
 

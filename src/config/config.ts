@@ -54,6 +54,7 @@ export interface RepoConfig {
   /** From a path in the checkout to the file that is copied there. */
   copy: Record<string, string>;
   token_file: string | null;
+  stack: number;
   /** `labels.priority`, which all repos share. */
   priorityLabels: string[];
   agent: AgentConfig;
@@ -76,6 +77,7 @@ export interface Config {
   sandbox: SandboxConfig;
   review: ReviewConfig;
   concurrency: number;
+  stack: number;
   trust: string[];
   labels: LabelNames;
   digest: { repo: string | null; title: string };
@@ -126,6 +128,7 @@ export function defaultConfig(): Config {
 export function resolveConfig(written: ConfigFile, { file, timezone, expand }: ConfigOrigin): Config {
   const { priority: priorityLabels = ["urgent", "P0", "priority:high"], ...labels } = written.labels ?? {};
   const shared = {
+    stack: written.stack ?? 0,
     agent: mergeAgent(AGENT, written.agent, expand),
     sandbox: mergeSandbox(SANDBOX, written.sandbox, expand),
     review: {
@@ -193,7 +196,7 @@ type Expand = ConfigOrigin["expand"];
 
 function resolveRepo(
   entry: RepoEntry,
-  shared: Pick<Config, "agent" | "sandbox" | "review">,
+  shared: Pick<Config, "stack" | "agent" | "sandbox" | "review">,
   expand: Expand,
 ): Omit<RepoConfig, "priorityLabels"> {
   return {
@@ -211,6 +214,7 @@ function resolveRepo(
       Object.entries(entry.copy ?? {}).map(([to, from]) => [to.replace(/^\.\//, ""), expand(from)]),
     ),
     token_file: entry.token_file ? expand(entry.token_file) : null,
+    stack: entry.stack ?? shared.stack,
     agent: mergeAgent(shared.agent, entry.agent, expand),
     review: {
       ...shared.review,

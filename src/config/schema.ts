@@ -48,6 +48,8 @@ const review = section({
   labels: v.list(v.text("[bug, docs]")).describe("The labels that the agent may put on a pull request"),
 });
 
+const stack = v.wholeNumber(0, 20, "4").describe("How many unmerged ralph pull requests an issue may be built on");
+
 const repo = section({
   base: v.branchName.describe("The branch to start from; by default the remote's default branch"),
   setup: v.text("npm ci").describe("A shell command that prepares a fresh checkout"),
@@ -62,6 +64,7 @@ const repo = section({
     .describe("Files to put in the checkout, which are never committed"),
   not_secret: v.list(v.variableName).describe("Names in copy, setup_read or setup_env whose values may be pushed"),
   token_file: v.text("~/.config/ralph/token").describe("A GitHub token for this repo alone"),
+  stack,
   agent,
   review,
   sandbox,
@@ -97,6 +100,7 @@ export const configSchema = section({
   sandbox,
   review,
   concurrency: v.wholeNumber(1, 32, "1").describe("Jobs that run side by side"),
+  stack,
   trust: v.list(v.login).describe("People and bots who may steer ralph without write access"),
   labels: section({
     ready: v.text("ready").describe("Approved for ralph"),

@@ -20,11 +20,14 @@ const address: z.ZodType<PullAddress> = z
   .object({ number: z.number(), html_url: z.string() })
   .transform((it) => ({ number: it.number, url: it.html_url }));
 
-/** Opens the pull request, or adopts the one that `find` sees on the branch. Null if the base has it all already. */
+/**
+ * Opens the pull request, or adopts the one that `find` sees on the branch. Null if the base has it all already.
+ * In a repo without drafts it is opened as an ordinary one, with the wording in `withoutDraft`.
+ */
 export async function ensurePull(
   github: GitHub,
   repo: string,
-  pull: NewPull,
+  { withoutDraft, ...pull }: NewPull & { withoutDraft?: Pick<NewPull, "title" | "body"> },
   find: () => Promise<PullAddress | undefined>,
 ): Promise<PullAddress | null> {
   const create = async (): Promise<PullAddress> =>
@@ -35,7 +38,7 @@ export async function ensurePull(
     if (!hasStatus(error, 422)) throw error;
     if (error.message.includes("No commits between")) return null;
     if (pull.draft && error.message.includes("Draft pull requests are not supported")) {
-      return ensurePull(github, repo, { ...pull, draft: false }, find);
+      return ensurePull(github, repo, { ...pull, ...withoutDraft, draft: false }, find);
     }
     const existing = error.message.includes("already exists") ? await find() : undefined;
     if (existing) return existing;

@@ -5,7 +5,7 @@ import { ensureLabels } from "../github/labels.ts";
 import { type Job, outcomeOf } from "../model/job.ts";
 import { labelChange } from "../model/labels.ts";
 import type { Outcome } from "../model/outcome.ts";
-import { issueOf, purposeOf, type Task } from "../model/task.ts";
+import { asGitOnly, issueOf, purposeOf, type Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { observeIssue } from "../observe/observe.ts";
 import type { PlanPolicy } from "../plan/plan-window.ts";
@@ -21,6 +21,7 @@ import { failTask, type TaskState } from "./fail-task.ts";
 import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
 import { runJob } from "./run-job.ts";
 import { endSplit, fileParts } from "./split.ts";
+import { replacePull, reportContained } from "./stack/chores.ts";
 import { withoutSecondLook } from "./stages/plan-second-look.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;
@@ -72,6 +73,8 @@ async function perform(
   }
   if (task.kind === "split") return fileParts(task, run).then(() => null);
   if (task.kind === "end-split") return endSplit(task, run).then(() => null);
+  if (task.kind === "replace") return replacePull(task, run).then(() => null);
+  if (task.kind === "contained") return reportContained(task, run).then(() => null);
   run.log.info({ repo: name, number: task.number }, `${VERBS[task.kind]} ${name}#${task.number}: ${task.title}`);
   const repo = await inRepoScope(() => openRepo(run, task.repo, github));
   state.repo = repo;
@@ -93,7 +96,8 @@ function resumedJob({ job, settings, whyNoSession }: Extract<Task, { kind: "resu
 /** The listing may lag, and a cached copy may be old. Only what a direct read still calls for is started. */
 async function confirm(planned: Task, policy: PlanPolicy, run: RunContext): Promise<Task | undefined> {
   const { queue } = planWork(await observeIssue(run, planned.repo, issueOf(planned)), policy);
-  const task = queue.find((it) => it.number === planned.number && it.kind === planned.kind);
+  const found = queue.find((it) => it.number === planned.number && it.kind === planned.kind);
+  const task = found && planned.kind === "revise" && planned.feedback.conflict?.isGitOnly ? asGitOnly(found) : found;
   // The gate was asked for one purpose, and may be closed for the other.
   const [asked, needed] = [purposeOf(planned), task && purposeOf(task)];
   return needed === null || needed === asked || (needed === "feedback" && asked !== null) ? task : undefined;

@@ -2,21 +2,20 @@
 
 import { PARENT_LABEL } from "../config/config.ts";
 import type { GitHub } from "../github/client.ts";
-import { createComment, type Posted } from "../github/comments.ts";
 import { hasStatus } from "../github/errors.ts";
 import { ensureLabels, offerLabel } from "../github/labels.ts";
 import { createIssue, listIssuesBy } from "../github/own-issues.ts";
-import { readSubject } from "../github/subject.ts";
 import { effortLabel, listLabelsMeaning, modelLabel, PLAN_LABEL } from "../model/choices.ts";
 import { notedEvent } from "../model/event.ts";
 import { labelChange } from "../model/labels.ts";
 import type { Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { partsClosedKey } from "../plan/plan-parent.ts";
-import { findPost, type PostKey, parseKey, renderPost } from "../posts/post.ts";
+import { parseKey, renderPost } from "../posts/post.ts";
 import { renderFiled, renderPartBody, renderPartsClosed } from "../posts/render-split.ts";
 import { saveEvent } from "../store/events.ts";
 import { count } from "../text/plain-text.ts";
+import { ensureIssueComment } from "./issue-comment.ts";
 
 type SplitTask = Extract<Task, { kind: "split" }>;
 type EndTask = Extract<Task, { kind: "end-split" }>;
@@ -34,7 +33,7 @@ export async function fileParts(task: SplitTask, run: RunContext): Promise<void>
   await offerLabel(github, repo.name, PARENT_LOOK);
   await ensureLabels(github, repo.name, issue, { add: [PARENT_LABEL], remove: listLabelsMeaning(issue, PLAN_LABEL) });
   const key = { key: `${proposal}/filed`, trigger, filed: { proposal, parts } };
-  await ensureComment(task, key, renderFiled(parts, repo.labels.ready), github);
+  await ensureIssueComment(github, repo, issue, key, renderFiled(parts, repo.labels.ready));
   await ensureLabels(github, repo.name, issue, labelChange(null, repo.labels));
 }
 
@@ -42,7 +41,7 @@ export async function endSplit(task: EndTask, run: RunContext): Promise<void> {
   const { repo, issue, proposal, undone } = task;
   const github = githubOf(run, repo);
   const key = partsClosedKey(proposal);
-  const { url } = await ensureComment(task, { key }, renderPartsClosed(undone, repo.labels.ready), github);
+  const { url } = await ensureIssueComment(github, repo, issue, { key }, renderPartsClosed(undone, repo.labels.ready));
   const event = notedEvent(repo, task, "Its last part is closed or merged, so you can close it.", {
     label: "details",
     url,
@@ -80,16 +79,4 @@ async function ensureParts({ repo, issue, proposal, parts, choices }: SplitTask,
     numbers.set(part.number, number);
   }
   return [...numbers.values()];
-}
-
-async function ensureComment(
-  { repo, issue }: SplitTask | EndTask,
-  key: PostKey,
-  markdown: string,
-  github: GitHub,
-): Promise<Posted> {
-  const findAfresh = async (): Promise<Posted | undefined> =>
-    findPost((await readSubject(github, repo.name, issue.number, null)).issue?.comments ?? [], key.key, repo.viewer);
-  const create = (): Promise<Posted> => createComment(github, repo.name, issue.number, renderPost(key, markdown));
-  return findPost(issue.comments, key.key, repo.viewer) ?? github.createOnce(create, findAfresh);
 }

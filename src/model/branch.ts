@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { changeSchema } from "../evidence/flag.ts";
 import { testRunSchema } from "../evidence/test-runs.ts";
+import { lowerSchema, type Stack, stackSchema } from "./stack.ts";
 
 const verificationSchema = z.object({
   kind: z.enum(["passed", "failed", "base-fails"]),
@@ -13,6 +14,8 @@ const verificationSchema = z.object({
   isFlaky: z.boolean().optional(),
   /** It fails on the base too, and the sandbox has stopped something that it may need. `how` says what. */
   mayBeSandbox: z.boolean().optional(),
+  /** What it fails on too is the foundation of a stack, and not the base alone. */
+  isStacked: z.boolean().optional(),
   /** The base's tests on this commit's source, and this commit's tests on the base's. Each is run only if it can tell something. */
   oldTests: testRunSchema.optional(),
   newTests: testRunSchema.optional(),
@@ -22,6 +25,17 @@ export type Verification = z.infer<typeof verificationSchema>;
 /** A change that ralph did not commit for the agent. The path of a folder ends in a slash. */
 const leftFileSchema = z.object({ path: z.string(), reason: z.string() });
 export type LeftFile = z.infer<typeof leftFileSchema>;
+
+/** What became of the pull requests below a branch. Each is a list of their numbers. */
+const stackNewsSchema = z.object({
+  revised: z.array(z.number()),
+  merged: z.array(z.number()),
+  reverted: z.array(z.number()),
+});
+
+/** A commit to merge into a branch, and the stack that the branch is on once it holds that commit. */
+const incomingSchema = z.object({ sha: z.string(), stack: stackSchema.nullable(), news: stackNewsSchema });
+export type Incoming = z.infer<typeof incomingSchema>;
 
 /** A job's branch: where it comes from, where it goes, and what is known of the work on it. */
 export const branchSchema = z.object({
@@ -33,6 +47,13 @@ export const branchSchema = z.object({
   start: z.string(),
   /** The commit that the change is measured against, for its size, its flags and a failed `verify`. */
   diffBase: z.string(),
+  /** Set if it builds on unmerged pull requests. `diffBase` is then their foundation, and otherwise the target's tip. */
+  below: z.array(lowerSchema).optional(),
+  /** Set while the agent has a merge to finish. */
+  incoming: incomingSchema.optional(),
+  /** What this job's merge has brought, and the files in which it kept both sides by rule. */
+  stackNews: stackNewsSchema.optional(),
+  mergedByRule: z.array(z.string()).optional(),
   /** The tip of the branch on GitHub when the job began. */
   startTip: z.string().nullable(),
   /** The tip of the branch on GitHub that `head` is built on. */
@@ -84,6 +105,25 @@ export function hasUnpushedFailure(branch: Branch): boolean {
   return hasUnpushed(branch) && verificationOf(branch)?.kind === "failed";
 }
 
-export function mergeMessage({ target, name }: Branch): string {
-  return `Merge ${target.name} into ${name}`;
+export function stackOf({ below, diffBase }: Branch): Stack | null {
+  return below ? { below, from: diffBase } : null;
+}
+
+export function withStack(branch: Branch, stack: Stack | null): Branch {
+  const from = stack?.from ?? branch.target.sha;
+  return { ...branch, below: stack?.below, start: from, diffBase: from };
+}
+
+/** Call once the head holds the commit that was being merged in. */
+export function withIncomingMerged({ incoming, ...branch }: Branch): Branch {
+  return incoming ? { ...withStack(branch, incoming.stack), stackNews: incoming.news } : branch;
+}
+
+/** The newest commit that is not the branch's own work. */
+export function upstreamOf({ below, diffBase, target }: Branch): string {
+  return below ? diffBase : target.sha;
+}
+
+export function mergeMessage({ target, name, incoming }: Branch, from?: string): string {
+  return `Merge ${from ?? (incoming?.stack ? "the branches below" : target.name)} into ${name}`;
 }

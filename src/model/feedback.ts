@@ -91,7 +91,15 @@ export const feedbackSchema = z.object({
   /** Whether a person, and not only a machine, is waiting for it. */
   fromOwner: z.boolean(),
   /** Set when the base is to be merged in. */
-  conflict: z.object({ mayUseAgent: z.boolean() }).nullable(),
+  conflict: z
+    .object({
+      mayUseAgent: z.boolean(),
+      /** Set when the pull requests below it have changed: a fingerprint of their state. */
+      follows: z.string().optional(),
+      /** No session starts with it, so it passes no gate. If git cannot merge alone, another revision is planned. */
+      isGitOnly: z.boolean().optional(),
+    })
+    .nullable(),
   failures: z.array(ciFailureSchema),
   /** Checks that had not finished when the wait for them ran out. */
   unfinished: strings.optional(),
@@ -123,7 +131,21 @@ export function mergeRound(kind: MergeKind, head: string, base: string): string 
 /** The owner has been told that this commit holds commits that were removed from the base. */
 export const removedRound = (head: string): string => `removed:${head.slice(0, 12)}`;
 
-export function roundsOf(kind: "copilot" | "ci" | "removed" | MergeKind, handled: ReadonlySet<string>): string[] {
+/** How the owner has dropped the commits of a lower pull request: by closing it, or by a force-push. */
+export type LossKind = "closed" | "rewritten";
+
+/** The owner has been told that this commit holds dropped commits of the pull request `lower`. */
+export function lostRound(kind: LossKind, head: string, lower: number): string {
+  return `${kind}:${head.slice(0, 12)}:${lower}`;
+}
+
+/** The owner has been told that this commit is in the base, since an upper pull request was merged first. */
+export const containedRound = (head: string): string => `contained:${head.slice(0, 12)}`;
+
+export function roundsOf(
+  kind: "copilot" | "ci" | "removed" | LossKind | MergeKind,
+  handled: ReadonlySet<string>,
+): string[] {
   return [...handled].filter((id) => id.startsWith(`${kind}:`));
 }
 

@@ -9,6 +9,7 @@ const holdReasonSchema = z.enum([
   "dependency-open", "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle",
   "dependency-unclear", "dependency-unreadable", "text-over-limit", "parts-open", "label-unknown",
   "mergeable-unknown", "base-settling", "conflict-unresolved", "conflict-cap", "collides", "removed-commits",
+  "stack-waiting", "stack-broken", "contained",
   "ci-pending", "ci-unreadable", "ci-base-fails", "ci-repeats", "ci-cap", "ci-not-started", "ci-no-result",
   "unreadable", "head-late", "timeline-late", "github-stuck",
   "window", "max-open-prs", "auto-merge", "merge-queue", "more-comments", "copilot-cap", "gate", "paused", "disk-full",

@@ -50,6 +50,8 @@ const specSchema = z.object({
   /** Its session only proposes a plan, or a split. */
   plans: z.boolean().optional(),
   maySplit: z.boolean().optional(),
+  /** The unmerged pull requests that it starts from, the lowest first. */
+  buildsOn: z.array(z.number()).optional(),
   /** For the issues that the pull request offers to file. */
   backlogLabel: z.string().default("backlog"),
   /** Set when ralph tries a refused push again unasked, to learn whether the repo is mended. */
@@ -169,6 +171,12 @@ export function withBlocked(job: Job, blocked: Blocked): Job {
 
 export function withFeedback(job: Job, feedback: Feedback): Job {
   return { ...job, spec: { ...job.spec, feedback } };
+}
+
+/** The job with a round that its last post is to settle. One that is no revision has no rounds. */
+export function withRound(job: Job, round: string): Job {
+  const { feedback } = job.spec;
+  return feedback ? withFeedback(job, { ...feedback, settles: [...new Set([...feedback.settles, round])] }) : job;
 }
 
 export function ended(job: Job, outcome: Outcome, link: string | null = null, isCostShown = false): Job {

@@ -1,15 +1,22 @@
 import * as z from "zod";
 import type { PullView, RepoSnapshot } from "./snapshot.ts";
 
-/** Two pull requests that conflict with each other. */
-export const collisionSchema = z.object({ numbers: z.tuple([z.number(), z.number()]), files: z.array(z.string()) });
+/** Two pull requests that conflict with each other. With `isByRule`, ralph resolves that by keeping both sides. */
+export const collisionSchema = z.object({
+  numbers: z.tuple([z.number(), z.number()]),
+  files: z.array(z.string()),
+  isByRule: z.boolean().optional(),
+});
 export type Collision = z.infer<typeof collisionSchema>;
 
 /** Whom a pull request collides with, and where. */
-export function rivalsOf(number: number, pairs: readonly Collision[]): { number: number; files: string[] }[] {
+export function rivalsOf(
+  number: number,
+  pairs: readonly Collision[],
+): ({ number: number } & Omit<Collision, "numbers">)[] {
   return pairs
     .filter(({ numbers }) => numbers.includes(number))
-    .map(({ numbers: [a, b], files }) => ({ number: a === number ? b : a, files }));
+    .map(({ numbers: [a, b], ...rest }) => ({ number: a === number ? b : a, ...rest }));
 }
 
 /** A branch that some of ralph's open pull requests go into. */

@@ -7,6 +7,7 @@ const stopCauseSchema = z.enum([
   "no-change", "blocked", "no-commits", "uncommitted", "no-report", "bad-split",
   "timeout", "idle", "budget", "crash", "interruptions", "memory", "tasks",
   "conflict", "diverged", "verify", "rewritten", "removed-commits", "cannot-rebuild",
+  "lower-closed", "lower-rewritten", "lower-reverted",
 ]);
 export type StopCause = z.infer<typeof stopCauseSchema>;
 
@@ -19,7 +20,8 @@ export const workOutcomeSchema = z.discriminatedUnion("kind", [
     recommendation: z.string().nullable(),
     proposal: proposalSchema.optional(),
   }),
-  z.object({ kind: z.literal("stopped"), cause: stopCauseSchema, detail: z.string() }),
+  // `lower` is the pull request below that is the cause.
+  z.object({ kind: z.literal("stopped"), cause: stopCauseSchema, detail: z.string(), lower: z.number().optional() }),
   // An outgoing check found something, so the work stays in the mirror. It `mayBeHarmless` if that is a value from the
   // owner's files or variables, of which ralph can only guess that it is secret.
   z.object({ kind: z.literal("withheld"), findings: z.array(z.string()), mayBeHarmless: z.boolean() }),

@@ -7,6 +7,7 @@ import type { IssueOrPull } from "../github/references.ts";
 import type { Login } from "../github/shapes.ts";
 import type { CiState } from "./feedback.ts";
 import type { Backoff, Job } from "./job.ts";
+import type { StackMember } from "./stack.ts";
 import type { Trust } from "./trust.ts";
 import type { Viewer } from "./viewer.ts";
 
@@ -40,6 +41,8 @@ export interface RepoSnapshot extends RepoRef {
   issues: IssueView[];
   /** Only ralph's own, and only open ones. */
   pulls: PullView[];
+  /** The merged and closed members of its stacks. */
+  endedPulls: StackMember[];
   /** Issues, and pull requests of ralph's, that are listed but could not be read. */
   unreadable: Unreadable[];
   trust: Trust;

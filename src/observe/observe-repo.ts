@@ -29,6 +29,7 @@ interface RepoContents extends RepoRef {
   issues: Issue[];
   pulls: Pull[];
   unreadable: RepoSnapshot["unreadable"];
+  endedPulls: RepoSnapshot["endedPulls"];
 }
 
 /** Adds to a repo's issues and pull requests all else that the planner needs. */

@@ -10,6 +10,7 @@ import { forgetDetails } from "./details.ts";
 import { observeRepo } from "./observe-repo.ts";
 import { pollAllRepos, unreadableRepo } from "./poll-repos.ts";
 import { loadQuerySizes } from "./query-sizes.ts";
+import { loadEndedPulls } from "./stacks.ts";
 
 /** Reads the world. It writes nothing but caches, and what cannot be read does not stop the rest. */
 export async function observe(run: RunContext): Promise<Snapshot> {
@@ -21,7 +22,9 @@ export async function observe(run: RunContext): Promise<Snapshot> {
   const repos: RepoSnapshot[] = [];
   for (const listing of listings) {
     try {
-      repos.push(await observeRepo(run, { ...listing, ...contentsOf(listing, contents) }));
+      const open = contentsOf(listing, contents);
+      const endedPulls = await loadEndedPulls(listing.github, store, listing, open.pulls);
+      repos.push(await observeRepo(run, { ...listing, ...open, endedPulls }));
     } catch (error) {
       if (!isIsolatedFailure(error)) throw error;
       troubles.push({ ...unreadableRepo(listing.config, error), isPrivate: listing.isPrivate });

@@ -6,7 +6,11 @@ import { issueOf, type Task } from "../model/task.ts";
 /** The tasks that would do nothing but resolve a conflict with this base, oldest first. */
 export function listResolutions(queue: readonly Task[], { repo, name }: MergeTarget): Task[] {
   const resolves = (task: Task): boolean =>
-    task.kind === "revise" && task.pull.base === name && task.feedback.conflict !== null && isMergeOnly(task.feedback);
+    task.kind === "revise" &&
+    task.pull.base === name &&
+    task.feedback.conflict !== null &&
+    !task.feedback.conflict.follows &&
+    isMergeOnly(task.feedback);
   return queue.filter((task) => task.repo === repo && resolves(task)).sort((a, b) => a.number - b.number);
 }
 

@@ -8,8 +8,8 @@ import { referenceKey } from "./parse-references.ts";
 
 type AwaitedByKey = Snapshot["awaited"];
 
-/** Decides, for any issue of one snapshot, whether what it waits for holds it. */
-export type DependencyCheck = (issue: IssueView, repo: RepoRef) => Reason | null;
+/** For any issue of one snapshot: what it waits for that is still open, or a reason if waiting will not help. */
+export type DependencyCheck = (issue: IssueView, repo: RepoRef) => IssueOrPull[] | Reason;
 
 export function planDependencies(byKey: AwaitedByKey): DependencyCheck {
   const stuck = keysLeadingToCycles(byKey);
@@ -36,7 +36,6 @@ export function planDependencies(byKey: AwaitedByKey): DependencyCheck {
     const broken = verdicts.find((verdict) => "reason" in verdict);
     if (broken) return broken;
     const open = verdicts.filter((verdict) => "number" in verdict);
-    if (open.length === 0) return null;
     const looping = open.find(
       (dependency) => stuck.has(referenceKey(dependency)) && reaches(referenceKey(dependency), self, byKey),
     );
@@ -47,10 +46,7 @@ export function planDependencies(byKey: AwaitedByKey): DependencyCheck {
           : `It and ${nameOf(looping, repo)} wait for each other.`;
       return { reason: "dependency-cycle", detail: `${detail} Remove a dependency to break the cycle.` };
     }
-    return {
-      reason: "dependency-open",
-      detail: `Waits for ${[...new Set(open.map((dependency) => nameOf(dependency, repo)))].join(", ")}.`,
-    };
+    return open;
   };
 }
 

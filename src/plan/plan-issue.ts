@@ -186,7 +186,8 @@ function finishedPullHold(issue: Issue, ready: IssueEvent, { name, viewer, label
   if (!finished) return null;
   // After the merge of a part, the rest needs no new approval.
   const isPart = issue.comments.some((comment) => parseKey(comment, viewer)?.partial === finished.number);
-  if (finished.state === "MERGED" && isPart) return null;
+  const isReplaced = issue.comments.some((comment) => parseKey(comment, viewer)?.replaces === finished.number);
+  if (finished.state === "MERGED" ? isPart : isReplaced) return null;
   const ending = finished.state === "MERGED" ? "merged" : "closed";
   return {
     reason: `pull-${ending}`,

@@ -8,7 +8,9 @@ import { type Parking, winningLabel } from "../model/labels.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import type { Viewer } from "../model/viewer.ts";
+import { parseFacts } from "../posts/facts.ts";
 import { findPost } from "../posts/post.ts";
+import { parseStack } from "../posts/stack-note.ts";
 import { inlineCode } from "../text/escape.ts";
 
 /** The job's pull request in whatever state, or else an open one of ralph's on its branch. */
@@ -49,9 +51,10 @@ export function planEarlyEnd(job: Job, subject: Subject, repo: RepoRef): Outcome
   return why ? { kind: "withdrawn", why } : null;
 }
 
-/** A pull request that passed gets no commit that fails. One that is a draft already can only get better. */
+/** A pull request that passed gets no commit that fails. A draft can only get better, unless it is one just for being stacked. */
 export function holdsBackFailure(job: Job, pull: Pull | undefined): boolean {
-  return pull !== undefined && !pull.isDraft && hasUnpushedFailure(job.branch);
+  if (!pull || !hasUnpushedFailure(job.branch)) return false;
+  return !pull.isDraft || (parseStack(pull.body) !== null && !parseFacts(pull.body)?.drafted);
 }
 
 export function parkingOf(job: Job, outcome: Outcome): Parking {

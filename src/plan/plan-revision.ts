@@ -10,9 +10,12 @@ import { hasElapsed } from "../system/clock.ts";
 import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
+import { lowerHold, planFollow, planLossCheck } from "./plan-follow.ts";
 import { unknownTrust } from "./plan-issue.ts";
+import { containedHold, listOpenLowers, lostLowerHold } from "./plan-lowers.ts";
 import { noResultHold } from "./plan-no-result.ts";
 import { planRemovedCommits } from "./plan-removed-commits.ts";
+import { isRed } from "./plan-stacking.ts";
 import { hasOutlivedItsLabel } from "./plan-unparking.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 
@@ -22,6 +25,10 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
   if (unknown) return [unknownTrust(unknown)];
   const comments = planComments(pull, repo);
   if (pull.holdsRemovedCommits) return [planRemovedCommits(pull, comments)];
+  const contained = containedHold(pull, repo);
+  if (contained) return [contained];
+  const lossCheck = planLossCheck(pull, repo);
+  if (lossCheck) return [planParking(pull, lossCheck, comments, repo)];
   const carries = (label: string): boolean => hasLabel(pull, label);
   if (!comments.fromOwner && carries(repo.labels.needs_decision))
     return [{ reason: "needs-decision", detail: "Waits for your answer." }];
@@ -32,14 +39,16 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
 
   // The owner's reply to a round that asked or failed takes that round up again.
   const resumes = comments.fromOwner && (carries(repo.labels.needs_decision) || carries(repo.labels.needs_attention));
-  const conflict = planConflict(pull, repo, now, policy, resumes);
-  // Checks do not run on a pull request that conflicts, so theirs would be old news.
-  const ci = pull.mergeable === "CONFLICTING" ? null : planCi(pull, repo, resumes);
+  const follow = planFollow(pull, repo, resumes);
+  const conflict = follow ?? planStackedConflict(pull, repo, planConflict(pull, repo, now, policy, resumes));
+  // Checks do not run on a pull request that conflicts, so theirs would be old news. So are those of one that is behind.
+  const ci =
+    pull.mergeable === "CONFLICTING" || follow ? null : (redLowerHold(pull, repo) ?? planCi(pull, repo, resumes));
   const feedback: Feedback = {
     items: comments.isNew ? comments.items : [],
     stillOpen: comments.isNew ? [] : comments.items.flatMap((item) => item.comments),
     fromOwner: comments.fromOwner,
-    conflict: conflict && "mayUseAgent" in conflict ? conflict : null,
+    conflict: conflict && "mayUseAgent" in conflict ? withSessionFor(comments.isNew, conflict) : null,
     failures: ci && "round" in ci ? ci.failures : [],
     unfinished: ci && "round" in ci && pull.ci.kind === "failed" ? (pull.ci.unfinished ?? []) : [],
     settles: [...comments.settles, ...(ci && "round" in ci ? [ci.round] : [])],
@@ -52,6 +61,41 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
   if (holds.length > 0 || !carries(repo.labels.needs_attention)) return holds;
   const label = inlineCode(repo.labels.needs_attention);
   return [{ reason: "needs-attention", detail: `Waits for your reply. If nothing is left to do, take ${label} off.` }];
+}
+
+type Merge = NonNullable<Feedback["conflict"]>;
+
+/** No session can take commits out of a branch, so this revision only parks it: once, and again in answer to the owner. */
+function planParking(
+  pull: PullView,
+  conflict: Merge,
+  { items, settles, fromOwner }: Pick<Feedback, "items" | "settles" | "fromOwner">,
+  repo: RepoSnapshot,
+): Work | Reason {
+  const feedback = { items, settles, fromOwner, conflict, failures: [], stillOpen: [] };
+  return (!fromOwner && lostLowerHold(pull, repo)) || { kind: "revise", pull, feedback };
+}
+
+/** The base reaches a stacked pull request through those below it, so their turn comes first. */
+function planStackedConflict(
+  pull: PullView,
+  repo: RepoSnapshot,
+  conflict: Merge | Reason | null,
+): Merge | Reason | null {
+  return conflict && "mayUseAgent" in conflict ? (lowerHold(pull, repo) ?? conflict) : conflict;
+}
+
+/** New comments need a session in any case, and the merge goes into the same attempt. */
+function withSessionFor(hasComments: boolean, merge: Merge): Merge {
+  return hasComments && merge.isGitOnly ? { ...merge, isGitOnly: false } : merge;
+}
+
+/** A failure that comes from below is mended there. */
+function redLowerHold(pull: PullView, repo: RepoSnapshot): Reason | null {
+  const red = isRed(pull) && listOpenLowers(pull, repo).find(isRed);
+  return red
+    ? { reason: "stack-waiting", detail: `CI is red, as it is on ${repo.name}#${red.number} below it.` }
+    : null;
 }
 
 /** The times are GitHub's, so a clock that is wrong in either direction must not hold it for longer. */

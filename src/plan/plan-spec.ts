@@ -65,6 +65,7 @@ export function planSpec(task: NewTask): JobSpec {
     settings: task.settings,
     plans: task.choices.plan === true,
     maySplit: task.kind === "implement" && maySplit(task),
+    buildsOn: task.kind === "implement" ? task.buildsOn?.map(({ number }) => number) : undefined,
     backlogLabel: repo.labels.backlog,
   };
 }

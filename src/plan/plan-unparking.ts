@@ -5,10 +5,11 @@ import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { isOwnLogin } from "../model/viewer.ts";
 import { parseFacts } from "../posts/facts.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
+import { isBehind } from "./plan-lowers.ts";
 
 /**
- * Whether ralph gave the pull request `needs-attention` for red CI, a conflict or removed commits, and that cause has gone.
- * The caller has checked that no feedback is unanswered, and that the pull request holds no removed commits.
+ * Whether ralph gave the pull request `needs-attention` for red CI, a conflict, removed commits or a closed pull request
+ * below it, and that cause has gone. The caller has checked that no feedback is unanswered, and that the last two do not hold.
  */
 export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean {
   const key = parkingPost(pull, repo.viewer)?.key;
@@ -17,7 +18,8 @@ export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean
   if (pull.mergeable !== "MERGEABLE" || (pull.isDraft && parseFacts(pull.body)?.drafted)) return false;
   const rounds = new Set(key.settles);
   if (roundsOf("ci", rounds).length > 0) return pull.ci.kind === "passed";
-  if (roundsOf("removed", rounds).length > 0) return true;
+  if (roundsOf("removed", rounds).length + roundsOf("closed", rounds).length > 0) return true;
+  if (isBehind(pull, repo)) return false;
   const wasMerge = (["conflict", "merge", "unmerged"] as const).some((kind) => roundsOf(kind, rounds).length > 0);
   // The base is also merged in when it has mended a red check, so CI must not be red either.
   return wasMerge && ["passed", "running", "not-started-yet", "none"].includes(pull.ci.kind);

@@ -18,31 +18,34 @@ import { safeInline } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
 import { choiceHold, planIssue } from "./plan-issue.ts";
+import { listMergedEarly, lostLowerHold } from "./plan-lowers.ts";
 import { partsHold, planSplitParent } from "./plan-parent.ts";
 import { refusalHold } from "./plan-refusals.ts";
 import { planRevision } from "./plan-revision.ts";
 import { planSettings, planTaskChoices } from "./plan-spec.ts";
+import { planStacking } from "./plan-stacking.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 
 /** Every candidate lands in `queue` or in `holds`, so nothing is skipped without a reason. */
 export function planWork(snapshot: Snapshot, policy: PlanPolicy): Plan {
   const queue: Task[] = [];
   const holds: Hold[] = snapshot.troubles.map((trouble) => ({ ...trouble, number: null, title: "", url: null }));
-  const dependencyHold = planDependencies(snapshot.awaited);
+  const checkDependencies = planDependencies(snapshot.awaited);
   for (const repo of snapshot.repos) {
-    for (const [candidate, verdict] of withProbes(
+    for (const [candidate, wanted] of withProbes(
       repo,
       [...candidatesOf(repo, snapshot, policy)],
       snapshot.now,
       policy,
     )) {
+      const verdict = withDependencies(wanted, repo, checkDependencies, snapshot.now);
       if (isReason(verdict)) {
         holds.push(holdOf(candidate, verdict));
         continue;
       }
       const choices = planTaskChoices(verdict, repo);
       const task = { ...candidate, ...verdict, choices, settings: planSettings(repo, choices) };
-      const reason = holdFor(task, dependencyHold, snapshot, policy);
+      const reason = holdFor(task, snapshot, policy);
       if (reason) holds.push(holdOf(candidate, reason));
       else queue.push(task);
     }
@@ -68,12 +71,35 @@ function* candidatesOf(
     const candidate = { repo, number: pull.number, title: pull.title, url: pull.url };
     for (const verdict of planRevision(pull, repo, now, policy)) yield [candidate, verdict];
   }
+  for (const { upper, lowers } of listMergedEarly(repo)) {
+    yield [
+      { repo, number: upper.number, title: upper.title, url: upper.url },
+      { kind: "contained", upper, lowers },
+    ];
+  }
   // What an issue calls for depends on its pull request.
   for (const { issue } of repo.unreadable) busy.add(issue);
   for (const issue of repo.issues.filter(({ number }) => !busy.has(number))) {
     const verdict = planSplitParent(issue, repo, awaited) ?? planIssue(issue, repo, now);
     if (verdict) yield [{ repo, number: issue.number, title: issue.title, url: issue.url }, verdict];
   }
+}
+
+/** An issue waits for its open dependencies, unless it can be built on their pull requests. */
+function withDependencies(
+  verdict: Work | Reason,
+  repo: RepoSnapshot,
+  check: DependencyCheck,
+  now: number,
+): Work | Reason {
+  if (isReason(verdict) || verdict.kind !== "implement") return verdict;
+  const { issue } = verdict;
+  const pull = repo.pulls.find((it) => it.issue === issue.number);
+  if (pull && lostLowerHold(pull, repo)) return { kind: "replace", issue, pull };
+  const open = check(issue, repo);
+  const buildsOn = isReason(open) ? open : planStacking(issue, open, repo, now);
+  if (isReason(buildsOn)) return buildsOn;
+  return buildsOn.length > 0 ? { ...verdict, buildsOn } : verdict;
 }
 
 function resuming(job: Job, repo: RepoSnapshot): [Candidate, Work] {
@@ -102,12 +128,7 @@ function isInForce(backoff: Backoff | null | undefined, now: number, policy: Pla
   return isWaiting(backoff.until, backoff.until - backoff.at, now) && backoff.at >= (policy.skipWaitsBefore ?? 0);
 }
 
-function holdFor(
-  work: Task,
-  dependencyHold: DependencyCheck,
-  { now, awaited }: Snapshot,
-  policy: PlanPolicy,
-): Reason | null {
+function holdFor(work: Task, { now, awaited }: Snapshot, policy: PlanPolicy): Reason | null {
   const { repo, choices } = work;
   const waiting = (backoff: Backoff | null | undefined, reason: "repo-failing" | "job-failing"): Reason | null =>
     isInForce(backoff, now, policy) ? { reason, detail: `${backoff.detail} ${nextTry(backoff, policy)}` } : null;
@@ -123,6 +144,7 @@ function holdFor(
       );
     case "revise":
       if (work.pull.holdsRemovedCommits) return repoHold ?? issueHold;
+      if (work.feedback.conflict?.isGitOnly) return mergingHold(work, repo) ?? repoHold ?? issueHold;
       return (
         choiceHold(work.pull, repo, now) ??
         mergingHold(work, repo) ??
@@ -132,7 +154,6 @@ function holdFor(
       );
     case "implement":
       return (
-        dependencyHold(work.issue, repo) ??
         partsHold(work.issue, repo, awaited) ??
         mergingHold(work, repo) ??
         repoHold ??
@@ -210,10 +231,15 @@ function rankOf(work: Task): { group: number; since: number } {
     case "relabel":
     case "split":
     case "end-split":
+    case "replace":
       return { group: 0, since: work.issue.createdAt };
+    case "contained":
+      return { group: 0, since: 0 };
     case "unpark":
       return { group: 0, since: work.pull.createdAt };
     case "revise":
+      // The owner may be waiting to merge the next of a chain.
+      if (work.feedback.conflict?.isGitOnly) return { group: 0, since: work.pull.createdAt };
       return { group: work.feedback.fromOwner ? 1 : 2, since: work.pull.createdAt };
     case "implement":
       return { group: work.release ? 3 : work.choices.first ? 4 : 5, since: work.issue.createdAt };

@@ -41,6 +41,8 @@ const factsShape = z.object({
   blocked: blockedSchema.optional(),
   /** What the issue's labels chose. The issue is no longer polled once it has a pull request, so a revision reads it here. */
   chosen: chosenSchema.optional(),
+  /** Set once a pull request that it was built on has been merged and undone: a sentence on that. */
+  reverted: z.string().optional(),
   /** Links that each open a new issue. */
   followUps: lines.optional(),
   /** The agent's own warnings, the parts of the issue that it has not done, where it says to look, and its pictures. */

@@ -18,6 +18,7 @@ import { fileLink } from "../text/links.ts";
 import type { Facts, SecondLookFacts } from "./facts.ts";
 import { renderFollowUp } from "./render-follow-ups.ts";
 import { renderDenial } from "./render-outcome.ts";
+import { renderReverted } from "./render-stack.ts";
 
 const MOST_LINES = 10;
 const MOST_WARNINGS = 3;
@@ -47,6 +48,7 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
     }),
     blocked: addBlocked(earlier.blocked ?? NOTHING_BLOCKED, blockedOf(job)),
     chosen: job.spec.settings.chosen,
+    reverted: renderReverted(job.branch) ?? earlier.reverted,
     followUps: merged(
       earlier.followUps ?? [],
       followUpsOf(job).map((it) => renderFollowUp(it, job)),

@@ -3,6 +3,7 @@ import type { Issue } from "../github/issues.ts";
 import type { Comment, Login } from "../github/shapes.ts";
 import { eventKindSchema } from "../model/event.ts";
 import type { FeedbackItem } from "../model/feedback.ts";
+import { stackSchema } from "../model/stack.ts";
 import { isOwnLogin, type Viewer } from "../model/viewer.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { parseJsonAs } from "../system/json-fields.ts";
@@ -21,6 +22,10 @@ const keyShape = z.object({
   parks: z.enum(["needs_decision", "needs_attention"]).optional(),
   /** On an issue: the pull request that does only part of it. */
   partial: z.number().optional(),
+  /** On an issue: what its branch builds on, for as long as it has no pull request that says so. */
+  stack: stackSchema.optional(),
+  /** On an issue: the pull request that ralph closed in order to build the issue again. */
+  replaces: z.number().optional(),
   /** What the post asks the owner to accept. */
   proposal: z.enum(["plan", "split"]).optional(),
   /** On a parent: the issues that were filed for the split in the comment `proposal`. */

@@ -5,8 +5,14 @@ import { type Job, reportOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
 import { inlineCode } from "../text/escape.ts";
 import { replacesDescription } from "./render-description.ts";
+import { renderReverted } from "./render-stack.ts";
 
 export function renderCaveats(job: Job, outcome: Outcome): string[] {
+  const reverted = renderReverted(job.branch);
+  return [...(reverted ? [`⚠️ ${reverted}`] : []), ...renderPushCaveats(job, outcome)];
+}
+
+function renderPushCaveats(job: Job, outcome: Outcome): string[] {
   const { branch, spec } = job;
   if (hasPushed(branch)) {
     return branch.wasRewritten

@@ -1,7 +1,7 @@
 import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { Login } from "../github/shapes.ts";
-import { hasPushed, hasUnpushed, hasUnpushedFailure, verificationOf } from "../model/branch.ts";
+import { hasPushed, hasUnpushed, hasUnpushedFailure, stackOf, verificationOf } from "../model/branch.ts";
 import { leavesParts, listPartsLeft } from "../model/claims.ts";
 import {
   blockedOf,
@@ -65,10 +65,11 @@ export function parkingKeyOf(
   parks: Parking,
   job: Job,
   outcome: Outcome,
-): Pick<PostKey, "parks" | "question" | "partial" | "proposal"> {
+): Pick<PostKey, "parks" | "question" | "partial" | "proposal" | "stack"> {
   if (!parks) return {};
   return {
     parks,
+    ...(job.branch.builtOn && !job.branch.pull && { stack: stackOf(job.branch) ?? undefined }),
     ...(leavesParts(job, outcome) && { partial: job.branch.pull?.number }),
     ...(outcome.kind === "asked" && {
       question: safeMarkdown(outcome.question, 10_000).slice(0, 1000),
@@ -148,7 +149,7 @@ function renderStop(job: Job, outcome: Outcome): string {
   const summary = isQuotable && renderSummary(job, 15_000);
   const detail = outcome.kind === "stopped" && outcome.detail.trim();
   return paragraphs(
-    `⚠️ ${renderReason(outcome)}`,
+    `⚠️ ${renderReason(outcome)}${outcome.kind === "stopped" && outcome.lower ? ` That is #${outcome.lower}.` : ""}`,
     outcome.kind === "withheld" && outcome.mayBeHarmless && NOT_SECRET,
     summary && quoted(summary),
     detail && outputBlock(tail(detail, 2000)),
@@ -162,7 +163,7 @@ function renderWorkLocation(job: Job, outcome: Outcome, repoUrl: string): string
   if (hasUnpushed(job.branch))
     return `The work is kept on ralph's machine, as commit ${inlineCode(job.branch.head.slice(0, 12))} in its mirror.`;
   if (!job.branch.builtOn || job.spec.kind === "revise" || outcome.kind === "finished") return null;
-  const compare = `${repoUrl}/compare/${encodeURI(job.branch.target.name).replace(/[()#]/g, (char) => `%${char.charCodeAt(0).toString(16)}`)}...${job.branch.name}`;
+  const compare = `${repoUrl}/compare/${encodeURI(stackOf(job.branch)?.from ?? job.branch.target.name).replace(/[()#]/g, (char) => `%${char.charCodeAt(0).toString(16)}`)}...${job.branch.name}`;
   return `The work so far is on [${job.branch.name}](${compare}).`;
 }
 
@@ -187,6 +188,10 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
       ? `Move its own commits to the new base with \`git rebase --onto\`; a plain rebase keeps the removed ones. Or close the pull request and apply ${ready} to #${job.spec.issue} to start again from the base.`
       : `Delete the branch to start again from the base, or move its own commits there with \`git rebase --onto\`. Then reply here.${others}`;
   }
+  if (outcome.kind === "stopped" && outcome.lower)
+    return `Apply ${ready} to #${job.spec.issue}, and ralph closes this pull request and builds that issue again without those commits. It still waits for its \`After\` lines, so remove any that no longer holds.`;
+  if (outcome.kind === "stopped" && outcome.cause === "lower-reverted")
+    return `Reply to have the agent resolve that. Or close this pull request and apply ${ready} to #${job.spec.issue}, to start again from the base.`;
   if (outcome.kind === "stopped" && outcome.cause === "cannot-rebuild")
     return `Reply here, and ralph starts again without that work.${others}`;
   if (!intendedOf(outcome)) return `Reply here, and ralph tries again.${others}`;

@@ -3,11 +3,13 @@ import { listPartsLeft } from "../model/claims.ts";
 import type { NightEvent } from "../model/event.ts";
 import { blockedOf, denialsOf, type Job, unwrittenFilesOf } from "../model/job.ts";
 import type { Outcome } from "../model/outcome.ts";
+import { numbersOf } from "../model/stack.ts";
 import { renderBlockedCauses } from "../sandbox/render-blocked.ts";
 import { inlineCode, safeInline } from "../text/escape.ts";
 import { renderSome } from "../text/plain-text.ts";
 import { renderBaseFails, renderDenial, renderReason } from "./render-outcome.ts";
 import { renderWhatWasDone } from "./render-revision.ts";
+import { renderNumbers } from "./stack-note.ts";
 
 /** `link` is the comment with which the job ended, if it has one. `mirror` is the folder that keeps its commits. */
 export function renderJobEvent(
@@ -83,6 +85,10 @@ function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {
   }
   const link = job.branch.pull && { label: `PR #${job.branch.pull.number}`, url: job.branch.pull.url };
   const isPart = listPartsLeft(job).length > 0;
-  const text = [isPart && "It does only part of the issue, which stays open.", caveat].filter(Boolean).join(" ");
+  const { below } = job.branch;
+  const stacked = below && `It builds on ${renderNumbers(numbersOf(below), job.spec.repo)}.`;
+  const text = [stacked, isPart && "It does only part of the issue, which stays open.", caveat]
+    .filter(Boolean)
+    .join(" ");
   return { kind: result === "failed" ? "attention" : "opened", link, text };
 }

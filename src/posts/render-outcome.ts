@@ -30,6 +30,12 @@ const STOPS: Record<StopCause, string> = {
   "removed-commits":
     "The branch holds commits that are no longer in the base, whose history was rewritten. Merging it would bring them back, so ralph pushes nothing to it.",
   "cannot-rebuild": "Nothing was pushed. The base's history was rewritten, and the work conflicts with the new one.",
+  "lower-closed":
+    "It builds on a pull request that was closed without being merged. Merging it would bring that one's commits in.",
+  "lower-rewritten":
+    "It builds on a pull request from which commits were force-pushed away. Merging it would bring them back.",
+  "lower-reverted":
+    "It builds on a change that was merged and then taken out of the base again, and it conflicts without that change.",
 };
 
 const INTERRUPTIONS: Record<Extract<Outcome, { kind: "interrupted" }>["cause"], string> = {
@@ -79,8 +85,9 @@ export function renderVerdict(verification: Verification | null, reason: string)
   return `⚪ **${renderBaseFails(verification)}** ralph ran ${command} on ${sha.slice(0, 7)} (${how}).`;
 }
 
-export function renderBaseFails({ mayBeSandbox }: Pick<Verification, "mayBeSandbox">): string {
-  return `Not verified: ${mayBeSandbox ? "it does not pass in ralph's sandbox, even without this change" : "the base fails too"}.`;
+export function renderBaseFails({ mayBeSandbox, isStacked }: Pick<Verification, "mayBeSandbox" | "isStacked">): string {
+  if (mayBeSandbox) return "Not verified: it does not pass in ralph's sandbox, even without this change.";
+  return `Not verified: ${isStacked ? "what it builds on" : "the base"} fails too.`;
 }
 
 export const NO_VERIFY = "the repo has no `verify` command in ralph's config.";

@@ -7,7 +7,7 @@ import { intendedOf, type Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { isCopilot, writtenOn } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
-import { inlineCode, literal, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
+import { literal, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { givesAnswer, parseKey } from "./post.ts";
 import { renderParking, renderSummary } from "./render-comments.ts";
@@ -23,6 +23,7 @@ import {
 } from "./render-outcome.ts";
 import { hasNewFacts } from "./render-pull-body.ts";
 import { renderReruns } from "./render-reruns.ts";
+import { renderMerge } from "./render-stack.ts";
 
 const NO_ANSWER = "⚠️ The agent wrote no answer to this, and may have missed it. Reply to have it looked at again.";
 
@@ -127,17 +128,13 @@ export function renderAnswers(answered: readonly Answered[]): string {
 /** Such as "answered 2 comments, merged `main`". */
 export function renderWhatWasDone(job: Job, { items, conflict, failures, unfinished = [], reruns }: Feedback): string {
   const copilot = items.filter(({ author }) => isCopilot(author)).length;
-  const merge =
-    job.branch.conflicts.length > 0
-      ? `resolved conflicts with ${inlineCode(job.branch.target.name)}`
-      : `merged ${inlineCode(job.branch.target.name)}`;
   const skipped = items.length > 1 ? items.filter((item) => item.isNew && !replyTo(item, job)).length : 0;
   const parts = [
     items.length > copilot &&
       `${hasPushed(job.branch) ? "addressed" : "answered"} ${count(items.length - copilot, "comment")}`,
     copilot > 0 && `went through ${count(copilot, "Copilot comment")}`,
     skipped > 0 && `left ${skipped} of them without an answer`,
-    conflict && merge,
+    conflict && renderMerge(job.branch, job.spec.repo),
     failures.length > 0 &&
       `${reruns ? "found a flake in" : "worked on failing"} ${renderChecks(failures.map(({ name }) => name))}`,
     unfinished.length > 0 && `gave up waiting for ${renderChecks(unfinished)}`,

@@ -41,8 +41,9 @@ export function renderSection(facts: Facts, job: Job, outcome: Outcome): string 
 }
 
 /** What is missing from the work, and the agent's own warnings. They follow its description. */
-function renderWarnings({ care, remaining, unwritten = [], cut }: Facts, { branch, spec }: Job): string {
+function renderWarnings({ care, remaining, unwritten = [], cut, reverted }: Facts, { branch, spec }: Job): string {
   return paragraphs(
+    reverted && `⚠️ ${reverted}`,
     renderList(`⚠️ Not done, so #${spec.issue} stays open`, remaining),
     remaining.length > 0 &&
       branch.closingCommit &&

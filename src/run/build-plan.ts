@@ -1,18 +1,15 @@
 import type { Reason } from "../model/hold.ts";
 import { isInSecondLook } from "../model/job.ts";
-import { listMergeTargets } from "../model/merge-target.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import { holdOf, type Plan, purposeOf, type Task } from "../model/task.ts";
 import type { RunContext } from "../observe/context.ts";
-import { listResolutions, planConflictTurns } from "../plan/plan-conflict-turns.ts";
 import { nightOf, type PlanPolicy } from "../plan/plan-window.ts";
 import { planWork } from "../plan/plan-work.ts";
-import { MergeAnalysis } from "../report/merge-order/merge-analysis.ts";
 import { pausedByLabel } from "../store/steering.ts";
-import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import { type GateQuestion, peekGate } from "../usage/gate.ts";
 import type { Gate } from "../usage/plan-gate.ts";
+import { withGitsAnswers } from "./ask-git.ts";
 import { readDiskReason } from "./disk/free-space.ts";
 import { readPauseReason, syncPausedLabel } from "./pause.ts";
 
@@ -25,9 +22,7 @@ export async function buildPlan(
   snapshot: Snapshot,
   policy: PlanPolicy,
 ): Promise<Plan & { unpaused: Plan }> {
-  const planned = planWork(snapshot, policy);
-  const turns = await findConflictTurns(run, planned.queue);
-  const held = holdTasks(planned, (task) => turns.get(task));
+  const held = await withGitsAnswers(run, planWork(snapshot, policy));
   const byLabel = held.queue.length > 0 || pausedByLabel.read(run.store) ? await syncPausedLabel(run, snapshot) : null;
   const unpaused = holdTasks(
     holdTasks(held, () => byLabel, "ralph was paused."),
@@ -76,20 +71,4 @@ export function applyGates(plan: Plan, gateFor: (task: Task) => Gate): Plan {
     return gate.kind === "closed" ? { reason: "gate", detail: safeInline(gate.detail) } : null;
   };
   return holdTasks(plan, reasonFor, "The usage gate was closed.");
-}
-
-async function findConflictTurns(run: RunContext, queue: Task[]): Promise<Map<Task, Reason>> {
-  const waiting = new Map<Task, Reason>();
-  const repos = new Set(queue.filter(({ kind }) => kind === "revise").map(({ repo }) => repo));
-  for (const target of [...repos].flatMap(listMergeTargets)) {
-    if (target.pulls.length < 2 || listResolutions(queue, target).length === 0) continue;
-    try {
-      const { collisions } = await new MergeAnalysis(target, run).survey();
-      for (const [task, reason] of planConflictTurns(queue, target, collisions.pairs)) waiting.set(task, reason);
-    } catch (error) {
-      // The job meets the same trouble with git, and holds the repo for it.
-      run.log.debug(`No collisions for ${target.repo.name}: ${describeError(error)}`);
-    }
-  }
-  return waiting;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hold } from "../model/hold.ts";
-import { isChore, issueOf, type Plan, type Task } from "../model/task.ts";
+import { isChore, issueOf, type Plan, purposeOf, type Task } from "../model/task.ts";
 import type { ClosedGate, Gate } from "../usage/plan-gate.ts";
 import { applyGates } from "./build-plan.ts";
 
@@ -103,7 +103,7 @@ function identityOf(task: Task): string {
     case "implement":
       return `${subject} ${task.trigger}`;
     case "revise":
-      return `${subject} ${task.pull.head} ${task.feedback.conflict && task.pull.baseTip?.sha} ${task.feedback.settles}`;
+      return `${subject} ${task.pull.head} ${task.feedback.conflict && JSON.stringify([task.pull.baseTip?.sha, task.feedback.conflict.follows, purposeOf(task)])} ${task.feedback.settles}`;
     case "resume":
       return `${subject} ${task.job.id} ${task.job.stage.kind} ${task.job.sessions.length} ${task.whyNoSession}`;
   }

@@ -22,7 +22,7 @@ export interface Mirror {
   plainOnline: PlainGit;
 }
 
-interface Fetched {
+export interface Fetched {
   base: string;
   baseSha: string;
   /** The tips of the base and of every ralph/* branch. */

@@ -126,18 +126,18 @@ export function describeFinding({ kind, path, commit, inTip }: Finding): string 
   return `${oneLine(path)} ${what} (${where}${inTip ? "" : "; gone since, but still in the history"}).`;
 }
 
-/** Rebuilds what the remote lacks as one commit with the same files, on the pushed commits that it stood on. */
+/** Rebuilds what the remote lacks as one commit with the same files, on the pushed commits that it stood on, and on those to `keep`. */
 export async function squashUnpushed(
   mirror: Mirror,
-  { head, message, identity }: { head: string; message: string; identity: Identity },
+  { head, message, identity, keep = [] }: { head: string; message: string; identity: Identity; keep?: string[] },
 ): Promise<string> {
   const list = async (...args: string[]): Promise<string[]> => splitLines((await mirror.git(args)).stdout);
-  const range = await list("rev-list", "--boundary", head, ...NOT_ON_REMOTE, "--");
+  const range = await list("rev-list", "--boundary", head, ...NOT_ON_REMOTE, ...keep, "--");
   if (range.length === 0) return head;
   const pushed = range.filter((line) => line.startsWith("-")).map((line) => line.slice(1));
   const tips = pushed.length > 1 ? await list("merge-base", "--independent", ...pushed) : pushed;
   // The branch's own tip stays the first parent, and a merged base the second.
-  const ownLine = await list("rev-list", "--first-parent", "--parents", head, ...NOT_ON_REMOTE, "--");
+  const ownLine = await list("rev-list", "--first-parent", "--parents", head, ...NOT_ON_REMOTE, ...keep, "--");
   const first = ownLine.at(-1)?.split(" ")[1];
   const parents = [...tips.filter((sha) => sha === first), ...tips.filter((sha) => sha !== first)];
   return commitTree(mirror, { tree: head, parents, message, identity });

@@ -216,6 +216,7 @@ export function build(parts) {
         trust: TRUST,
         backoff: null,
         unreadable: [],
+        endedPulls: own("ended"),
         interruptedAt: new Map(),
         issueBackoffs: new Map(),
         probes: own("probe"),

@@ -1,4 +1,5 @@
 import type { Thread } from "../../github/pulls.ts";
+import type { Branch } from "../../model/branch.ts";
 import type { CiFailure, Feedback, FeedbackItem } from "../../model/feedback.ts";
 import type { PullView, RepoSnapshot } from "../../model/snapshot.ts";
 import { admit, isBot, type Trust, withCopilot } from "../../model/trust.ts";
@@ -110,13 +111,14 @@ function renderMissingStart(
   return "The comment that began this thread is hidden, or is untrusted and was not answered as it now stands. If you need it, ask.";
 }
 
-/** `otherSide` is the log and the diff of what the base did to these files. */
-export function renderConflict(base: string, files: readonly string[], otherSide: string): string {
+/** `otherSide` is the log and the diff of what the incoming commit did to these files. */
+export function renderConflict({ target, incoming }: Branch, files: readonly string[], otherSide: string): string {
+  const other = incoming?.stack ? "the pull requests that this one builds on" : "the base";
   return paragraphs(
-    `## Conflicts with ${inlineCode(base)}`,
-    "A merge of the base is in progress in your checkout. These files conflict:",
+    `## Conflicts with ${incoming?.stack ? other : inlineCode(target.name)}`,
+    `A merge of ${other} is in progress in your checkout. These files conflict:`,
     fenced(withoutInvisible(files.slice(0, 200).join("\n"))),
-    "What the base changed in them, and why:",
+    `What ${other} changed in them, and why:`,
     fenced(withoutInvisible(otherSide), "diff"),
   );
 }

@@ -1,9 +1,11 @@
 import prettyMs from "pretty-ms";
 import type { RepoConfig } from "../../config/config.ts";
-import { type Branch, hasUnpushed } from "../../model/branch.ts";
+import { type Branch, hasUnpushed, stackOf } from "../../model/branch.ts";
 import { MOST_PICTURES } from "../../model/claims.ts";
 import { type Job, outcomeOf, type Role, reportOf, type Spent, standingOutcome } from "../../model/job.ts";
+import { numbersOf } from "../../model/stack.ts";
 import { renderReason } from "../../posts/render-outcome.ts";
+import { renderNumbers } from "../../posts/stack-note.ts";
 import { renderSandboxRules } from "../../sandbox/render-rules.ts";
 import { bullets, fenced, inlineCode, paragraphs } from "../../text/escape.ts";
 import { dollars, truncate } from "../../text/plain-text.ts";
@@ -37,6 +39,7 @@ export function renderPrompt(parts: PromptParts): string {
     "## This job",
     bullets([
       `Repository ${job.spec.repo}, on the branch ${inlineCode(job.branch.name)}. The base is ${inlineCode(job.branch.target.name)}.`,
+      ...renderStackFacts(job.branch),
       `You have ${prettyMs(budgetLeft.ms, { verbose: true, unitCount: 2, secondsDecimalDigits: 0 })} and ${dollars(budgetLeft.usd)}.`,
       ...(standingOutcome(role) || job.spec.kind === "revise" || job.spec.maySplit ? [] : ["Do not split this issue."]),
       ...(isReadOnly(role) ? [] : renderWorkFacts(parts)),
@@ -50,6 +53,15 @@ export function renderPrompt(parts: PromptParts): string {
     context,
     job.briefing.text,
   );
+}
+
+function renderStackFacts(branch: Branch): string[] {
+  const stack = branch.incoming ? branch.incoming.stack : stackOf(branch);
+  if (!stack) return [];
+  const below = renderNumbers(numbersOf(stack.below));
+  return [
+    `The branch builds on ${below}, not merged yet, whose work is in your checkout. This pull request's own change is what follows commit ${stack.from.slice(0, 12)}. Describe only that.`,
+  ];
 }
 
 function renderWorkFacts({ job, config, setupFailure, leftRunning, pictures }: PromptParts): string[] {

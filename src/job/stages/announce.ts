@@ -104,7 +104,9 @@ async function announceRevision(
   }
   const answered = await ensureAnswers(job, feedback, pull, { answers, caveats }, poster);
   let link = pull.url;
-  if (parks || feedback.conflict || feedback.failures.length > 0 || answered.length > 0) {
+  // A chain would get a comment on every member for each merge below. The body lists the revision in any case.
+  const isRoutine = job.branch.below && feedback.conflict?.follows && job.sessions.length + caveats.length === 0;
+  if (parks || (feedback.conflict && !isRoutine) || feedback.failures.length > 0 || answered.length > 0) {
     // After a question, the next attempt needs all that led to it.
     const left = (outcome.kind === "asked" ? feedback.items : unanswered).flatMap(({ comments }) => comments);
     const key = {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Change } from "../../evidence/flag.ts";
 import { readChanges } from "../../evidence/read-changes.ts";
-import { verificationOf } from "../../model/branch.ts";
+import { upstreamOf, verificationOf, withIncomingMerged } from "../../model/branch.ts";
 import { hasNewClaims } from "../../model/claims.ts";
 import { type Job, type Stage, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
@@ -21,10 +21,11 @@ import { type GitFacts, planByFacts, shouldPush } from "./plan-outcome.ts";
 
 /** Compares the claimed outcome with git, and checks all that would be pushed. */
 export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRuntime): Promise<Job> {
-  const { job: claimed, outcome } = await passHooks(saved, reported, repo);
+  const { job: claimed, outcome } = await passHooks(await withFinishedMerge(saved, repo), reported, repo);
   const facts = await readFacts(claimed, repo);
   const concluded = planByFacts(claimed, outcome, facts);
-  const hasNews = (claimed.branch.pullLacksPass && repo.config.verify !== null) || hasNewClaims(claimed);
+  const isUnjudged = claimed.branch.pullLacksPass || claimed.spec.feedback?.conflict?.follows !== undefined;
+  const hasNews = (isUnjudged && repo.config.verify !== null) || hasNewClaims(claimed);
   const wantsVerdict = hasNews && concluded.kind === "finished";
   if (!shouldPush(claimed, concluded, facts) && !wantsVerdict) return keepLocal(claimed, concluded);
   const mended = await mendHistory(claimed, repo);
@@ -45,6 +46,12 @@ export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRun
   return { ...withBranch(job, { change }), stage };
 }
 
+async function withFinishedMerge(job: Job, { mirror }: RepoRuntime): Promise<Job> {
+  const { incoming, head } = job.branch;
+  const isFinished = incoming && (await isAncestor(mirror, incoming.sha, head));
+  return isFinished ? { ...job, branch: withIncomingMerged(job.branch) } : job;
+}
+
 /** Null if the commits can be pushed as they are. Otherwise the job with other commits, to be checked again, or stopped. */
 async function mendHistory(job: Job, repo: RepoRuntime): Promise<Job | null> {
   const { mirror } = repo;
@@ -61,8 +68,8 @@ async function mendHistory(job: Job, repo: RepoRuntime): Promise<Job | null> {
 }
 
 async function withCurrentIdentity(job: Job, repo: RepoRuntime): Promise<Job> {
-  const { head, builtOn, target } = job.branch;
-  const not = [target.sha, ...(builtOn ? [builtOn] : [])];
+  const { head, builtOn, target, below = [] } = job.branch;
+  const not = [target.sha, ...below.map((lower) => lower.head), ...(builtOn ? [builtOn] : [])];
   return withKeptHead(job, await withCurrentEmail(repo.mirror, { head, not, identity: repo.identity }), repo.mirror);
 }
 
@@ -77,15 +84,21 @@ function keepLocal(job: Job, outcome: WorkOutcome): Job {
 
 /** The job with its work on top of `remote`, the tip of its branch on GitHub. Null if the two conflict. */
 export async function buildOn(job: Job, remote: string | null, repo: RepoRuntime): Promise<Job | null> {
-  const { head: ours, builtOn, target } = job.branch;
-  const result = await reconcile(repo.mirror, { ours, builtOn, remote, base: target.sha, identity: repo.identity });
+  const { head: ours, builtOn } = job.branch;
+  const result = await reconcile(repo.mirror, {
+    ours,
+    builtOn,
+    remote,
+    base: upstreamOf(job.branch),
+    identity: repo.identity,
+  });
   return result.kind === "ready"
     ? withBranch(await withKeptHead(job, result.sha, repo.mirror), { builtOn: remote })
     : null;
 }
 
 async function readFacts(
-  { branch: { head, diffBase, target }, spec }: Job,
+  { branch: { head, diffBase, target, incoming }, spec }: Job,
   { mirror }: RepoRuntime,
 ): Promise<GitFacts> {
   const fork = head === diffBase ? head : await mergeBase(mirror, head, diffBase);
@@ -93,7 +106,7 @@ async function readFacts(
   return {
     hasCommits,
     differs: hasCommits && (await diffStat(mirror, diffBase, head)).files > 0,
-    containsBase: spec.feedback?.conflict ? await isAncestor(mirror, target.sha, head) : false,
+    containsBase: spec.feedback?.conflict && !incoming ? await isAncestor(mirror, target.sha, head) : false,
   };
 }
 
@@ -109,6 +122,7 @@ async function clearForPush(before: Job, repo: RepoRuntime): Promise<{ job: Job;
   const remaining = findings.filter(({ inTip }) => inTip);
   if (findings.length === 0 || remaining.length > 0) return { job, findings: remaining };
   const message = renderInForm(squashMessage(job.spec.issue), await readForm(mirror, tips), identity);
-  const head = await squashUnpushed(mirror, { head: job.branch.head, message, identity });
+  const keep = job.branch.below ? [job.branch.diffBase] : [];
+  const head = await squashUnpushed(mirror, { head: job.branch.head, message, identity, keep });
   return { job: await withKeptHead(job, head, repo.mirror), findings: await check(head) };
 }

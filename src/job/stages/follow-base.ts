@@ -1,6 +1,6 @@
 import type { Subject } from "../../github/subject.ts";
 import { removedRound } from "../../model/feedback.ts";
-import { type Job, withBranch, withFeedback } from "../../model/job.ts";
+import { type Job, withBranch, withRound } from "../../model/job.ts";
 import { type StopCause, stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { pullOf } from "../../plan/plan-publication.ts";
 import { mergeBase } from "../../workspace/history.ts";
@@ -27,6 +27,8 @@ export async function withoutRemovedCommits(
   if (removed.length === 0 && (await mergeBase(mirror, head, base.sha))) return { kind: "sound", job };
   if (builtOn && (removed.length === 0 || (await removedIn(builtOn)).length > 0))
     return { kind: "stopped", job: stop(withRound(job, removedRound(builtOn)), "removed-commits") };
+  // Rebuilding would pass the changes of the pull requests below off as its own.
+  if (job.branch.below) return { kind: "stopped", job: stop(job, "cannot-rebuild") };
   const onBase = withBranch(job, { target: base, start: base.sha, diffBase: base.sha });
   // The branch has no commit of its own.
   if (removed[0] === head) return { kind: "sound", job: withBranch(onBase, { head: builtOn ?? base.sha }) };
@@ -52,11 +54,6 @@ export async function followBase(job: Job, outcome: WorkOutcome, subject: Subjec
     return { ...withBranch(job, { target: { ...target, name: base.name } }), stage: { kind: "check", outcome } };
   // Under another branch's name, the old tip would later pass for one that was force-pushed away.
   return base.name === target.name ? job : withBranch(job, { target: base });
-}
-
-function withRound(job: Job, round: string): Job {
-  const { feedback } = job.spec;
-  return feedback ? withFeedback(job, { ...feedback, settles: [...new Set([...feedback.settles, round])] }) : job;
 }
 
 function stop(job: Job, cause: StopCause): Job {

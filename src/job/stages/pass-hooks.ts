@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { upstreamOf } from "../../model/branch.ts";
 import { type Job, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { setupError } from "../../workspace/failure.ts";
@@ -26,7 +27,7 @@ export async function passHooks(
   const name = `${job.id}-hooks`;
   const vetted = await vetSalvage(repo.mirror, {
     head: branch.head,
-    base: branch.target.sha,
+    base: upstreamOf(branch),
     salvaged: branch.salvaged,
     includesPushed: spec.kind === "implement",
     prepare: (start) => prepare(job, name, start, repo),

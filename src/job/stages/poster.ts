@@ -5,7 +5,7 @@ import { readWasRetitled } from "../../github/pull-history.ts";
 import { markReadyForReview, updatePull } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { readSubject, type Subject } from "../../github/subject.ts";
-import { verificationOf } from "../../model/branch.ts";
+import { hasUnpushed, stackOf, verificationOf } from "../../model/branch.ts";
 import { labelsOf } from "../../model/claims.ts";
 import type { Job } from "../../model/job.ts";
 import { approverOf } from "../../model/labels.ts";
@@ -17,6 +17,13 @@ import { renderCaveats, renderKeptTitle } from "../../posts/render-caveats.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { fingerprintOf, renderTitle, replacesDescription } from "../../posts/render-description.ts";
 import { hasNewFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
+import {
+  parseStack,
+  withoutStackNote,
+  withoutTitleWarning,
+  withStackNote,
+  withTitleWarning,
+} from "../../posts/stack-note.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { paragraphs } from "../../text/escape.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
@@ -64,15 +71,34 @@ export class Poster {
     const { github, name, secrets, config } = this.#repo;
     const job = this.#job;
     const caveats = renderCaveats(job, outcome);
-    if (!hasNewFacts(job) && !replacesDescription(job, outcome)) return caveats;
+    const hasFollowed = job.branch.stackNews !== undefined && !hasUnpushed(job.branch);
+    if (!hasNewFacts(job) && !replacesDescription(job, outcome) && !hasFollowed) return caveats;
     // Before the body, which is what remembers that the draft was ralph's doing and not the owner's.
-    if (pull.isDraft && this.mendsDraft(pull)) await markReadyForReview(github, pull.id);
-    const wanted = replacesDescription(job, outcome) ? withholdSecrets(renderTitle(job), secrets) : pull.title;
-    const title = wanted !== pull.title && (await this.#hasOwnTitle(pull)) ? wanted : null;
-    const body = renderUpdatedBody(pull.body, job, outcome, revision, { title, listed: config.sandbox.hosts });
-    if (body !== pull.body || title)
-      await updatePull(github, name, pull.number, { body: secrets.redact(body), ...(title && { title }) });
-    return wanted === (title ?? pull.title) ? caveats : [...caveats, renderKeptTitle(wanted)];
+    if (pull.isDraft && this.#endsDraft(pull)) await markReadyForReview(github, pull.id);
+    const plain = { ...pull, title: withoutTitleWarning(pull.title), body: withoutStackNote(pull.body) };
+    const wanted = replacesDescription(job, outcome) ? withholdSecrets(renderTitle(job), secrets) : plain.title;
+    const own = wanted !== plain.title && (await this.#hasOwnTitle(plain)) ? wanted : null;
+    const options = { title: own, listed: config.sandbox.hosts };
+    const stack = stackOf(job.branch);
+    const body = withStackNote(
+      renderUpdatedBody(plain.body, job, outcome, revision, options),
+      stack,
+      job,
+      pull.isDraft,
+    );
+    const title = withTitleWarning(own ?? plain.title, plain.title === pull.title ? null : stack);
+    if (body !== pull.body || title !== pull.title)
+      await updatePull(github, name, pull.number, {
+        body: secrets.redact(body),
+        ...(title !== pull.title && { title }),
+      });
+    return wanted === (own ?? plain.title) ? caveats : [...caveats, renderKeptTitle(wanted)];
+  }
+
+  /** ralph makes a draft of what fails `verify`, and of what is stacked. It ends that once neither is true. */
+  #endsDraft(pull: Pull): boolean {
+    if (this.#job.branch.below) return false;
+    return parseFacts(pull.body)?.drafted ? this.mendsDraft(pull) : parseStack(pull.body) !== null;
   }
 
   /** Best effort, since nothing depends on them. `pull` is undefined for one that has just been opened. */

@@ -23,9 +23,10 @@ export function prepareSession(job: Job, role: Role, repo: RepoRuntime): Promise
  * Otherwise the branch itself broke it, and that is the agent's to mend.
  */
 export async function requireSoundBase({ id, branch }: Job, repo: RepoRuntime, error: unknown): Promise<void> {
-  if (branch.head === branch.start) throw new ScopedError("repo", error);
+  const start = branch.below ? branch.target.sha : branch.start;
+  if (branch.head === start) throw new ScopedError("repo", error);
   await inRepoScope(async () => {
-    const checkout = { name: `${id}-base`, branch: branch.name, start: branch.start, base: branch.target };
+    const checkout = { name: `${id}-base`, branch: branch.name, start, base: branch.target };
     const trial = await tryCommit(repo, checkout, null);
     if (trial.kind !== "passed") throw setupError(trial.failure);
   });
@@ -39,17 +40,18 @@ async function prepareForReading(job: Job, repo: RepoRuntime): Promise<Prepared>
 }
 
 async function prepareForWork(job: Job, repo: RepoRuntime): Promise<Prepared> {
-  const { name, head, target, conflicts } = job.branch;
+  const { name, head, target, conflicts, incoming } = job.branch;
+  const { sha } = incoming ?? target;
   const checkout = { name: latestSessionId(job), branch: name, start: head, base: target };
   const prepared = await prepareWorkspace(repo, checkout).catch(async (error: unknown) => {
     await requireSoundBase(job, repo, error);
     throw error;
   });
   if (prepared.failure) await requireSoundBase(job, repo, setupError(prepared.failure));
-  if (conflicts.length > 0 && !(await isAncestor(repo.mirror, target.sha, head))) {
+  if (conflicts.length > 0 && !(await isAncestor(repo.mirror, sha, head))) {
     // The base may bring a submodule or a dependency from a new host.
     if (repo.policy.network) await learnHosts(repo, checkout);
-    await beginMerge(prepared.workspace, { sha: target.sha, message: mergeMessage(job.branch) });
+    await beginMerge(prepared.workspace, { sha, message: mergeMessage(job.branch) });
   }
   await markReady(prepared.workspace);
   repo.signal.throwIfAborted();

@@ -2,13 +2,14 @@ import { hasStatus } from "../../github/errors.ts";
 import { readReplacedTips } from "../../github/pull-history.ts";
 import { ensurePull, type PullAddress } from "../../github/pull-writes.ts";
 import type { Subject } from "../../github/subject.ts";
-import { verificationOf } from "../../model/branch.ts";
+import { stackOf, verificationOf } from "../../model/branch.ts";
 import { ended, type Job, type StageOf, withBranch } from "../../model/job.ts";
 import { type Outcome, stopped, type WorkOutcome } from "../../model/outcome.ts";
 import { holdsBackFailure, planWithdrawal, pullOf } from "../../plan/plan-publication.ts";
 import { findPost } from "../../posts/post.ts";
 import { renderTitle } from "../../posts/render-description.ts";
 import { renderPullBody } from "../../posts/render-pull-body.ts";
+import { withStackNote, withTitleWarning } from "../../posts/stack-note.ts";
 import { saveJob } from "../../store/jobs.ts";
 import type { Store } from "../../store/records.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
@@ -81,13 +82,16 @@ async function takeInRemote(job: Job, outcome: WorkOutcome, repo: RepoRuntime): 
 }
 
 function openPull(job: Job, repo: RepoRuntime): Promise<PullAddress | null> {
-  const draft = verificationOf(job.branch)?.kind === "failed";
+  const [hasFailed, stack] = [verificationOf(job.branch)?.kind === "failed", stackOf(job.branch)];
+  const title = withholdSecrets(renderTitle(job), repo.secrets);
+  const body = withholdSecrets(renderPullBody(job, hasFailed), repo.secrets);
   const pull = {
-    title: withholdSecrets(renderTitle(job), repo.secrets),
-    body: withholdSecrets(renderPullBody(job, draft), repo.secrets),
+    title,
+    body: withStackNote(body, stack, job, true),
     head: job.branch.name,
     base: job.branch.target.name,
-    draft,
+    draft: hasFailed || stack !== null,
+    withoutDraft: { title: withTitleWarning(title, stack), body: withStackNote(body, stack, job, false) },
   };
   return ensurePull(repo.github, repo.name, pull, async () => {
     const found = pullOf(job, await readSubjectOf(job, repo), repo.viewer);

@@ -94,7 +94,8 @@ async function verify(
     if (await passes(job, about.sha, command, repo)) return { kind: "passed", ...failed, isFlaky: true };
     if (!(await isFaultOfBase(job, command, repo))) return { kind: "failed", ...failed };
     if (first.failure.exitCode === NOT_FOUND) throw new ScopedError("repo", missingProgramError(first.failure));
-    return { kind: "base-fails", ...failed, mayBeSandbox: listSandboxCauses(first.failure).length > 0 };
+    const mayBeSandbox = listSandboxCauses(first.failure).length > 0;
+    return { kind: "base-fails", ...failed, mayBeSandbox, ...(job.branch.below && { isStacked: true }) };
   });
 }
 

@@ -1,7 +1,10 @@
 import { type Hold, isBrief } from "../../model/hold.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import type { RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
+import { listChains, numbersOf } from "../../model/stack.ts";
 import { isChore, type Plan, type Task } from "../../model/task.ts";
+import { listOpenLowers } from "../../plan/plan-lowers.ts";
 import { renderChoices } from "../../posts/render-choices.ts";
+import { renderNumbers } from "../../posts/stack-note.ts";
 import { planQuestions } from "../merge-order/plan-open-pulls.ts";
 import type { Board, BoardEntry } from "./render-board.ts";
 
@@ -21,7 +24,19 @@ export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Qu
     queue: queue.map(entryOf).filter((entry) => !notNext.has(nameOf(entry))),
     holds: holds.filter((hold) => !isBrief(hold) && !asked.has(nameOf(hold))),
     questions,
+    chains: snapshot.repos.flatMap(planChains),
   };
+}
+
+function planChains(repo: RepoSnapshot): Board["chains"] {
+  const pulls = repo.pulls.map((pull) => ({ ...pull, below: numbersOf(listOpenLowers(pull, repo)) }));
+  return listChains(pulls)
+    .filter(({ length }) => length > 1)
+    .map((chain) => ({
+      repo: repo.name,
+      isPrivate: repo.isPrivate,
+      pulls: chain.map(({ number, title, url }) => ({ number, title, url })),
+    }));
 }
 
 /** What one log's board shows: only what `belongs` lets in. */
@@ -33,6 +48,7 @@ export function planBoard(whole: Board, belongs: (about: { repo: string; isPriva
       .filter(belongs)
       .sort((a, b) => a.repo.localeCompare(b.repo) || (a.number ?? 0) - (b.number ?? 0)),
     questions: whole.questions.filter(belongs),
+    chains: whole.chains.filter(belongs),
   };
 }
 
@@ -45,10 +61,12 @@ function entryOf(task: Task): BoardEntry {
 function causeOf(task: Task): string {
   switch (task.kind) {
     case "implement":
+      if (task.buildsOn) return `on ${renderNumbers(numbersOf(task.buildsOn), task.repo.name)}`;
       return task.release ? "answered" : "new issue";
     case "revise": {
       const { items, conflict, failures } = task.feedback;
-      return [items.length > 0 && "comments", conflict && "conflict", failures.length > 0 && "red CI"]
+      const merge = conflict?.follows ? "a change below it" : "conflict";
+      return [items.length > 0 && "comments", conflict && merge, failures.length > 0 && "red CI"]
         .filter(Boolean)
         .join(", ");
     }
@@ -59,6 +77,10 @@ function causeOf(task: Task): string {
       return "parts to file";
     case "end-split":
       return "its parts are closed";
+    case "replace":
+      return "its pull request to close";
+    case "contained":
+      return "merged before those below it";
     case "resume":
       return "unfinished job";
   }

@@ -9,7 +9,13 @@ import { questionSchema } from "../merge-order/review.ts";
 const entrySchema = holdSchema.omit({ reason: true });
 export type BoardEntry = z.infer<typeof entrySchema>;
 
+/** Pull requests that build on each other, in the order in which they are merged. */
+const chainSchema = entrySchema.pick({ repo: true, isPrivate: true }).extend({
+  pulls: z.array(z.object({ number: z.number(), title: z.string(), url: z.string() })),
+});
+
 export const boardSchema = z.object({
+  chains: z.array(chainSchema).default([]),
   running: z.array(entrySchema),
   queue: z.array(entrySchema),
   holds: z.array(holdSchema),
@@ -22,16 +28,32 @@ const MOST_REASONS = 25;
 const MOST_NAMED = 5;
 
 /** It has no time in it, so that equal boards read the same. */
-export function renderBoard({ running, queue, holds, questions, usage }: Board & { usage?: string | null }): string {
+export function renderBoard({
+  running,
+  queue,
+  holds,
+  questions,
+  chains,
+  usage,
+}: Board & { usage?: string | null }): string {
   const next = queue.slice(0, MOST_LISTED).map((entry, index) => `${index + 1}. ${renderEntry(entry)}`);
   return paragraphs(
     running.length > 0 ? `#### 🔨 Running\n${bullets(running.map(renderEntry))}` : "#### 💤 Nothing is running",
     renderQuestions(questions, MOST_REASONS),
+    ...chains.slice(0, MOST_LISTED).map(renderChain),
+    chains.length > MOST_LISTED && `and ${chains.length - MOST_LISTED} more chains`,
     queue.length > 0 && `#### Next (${queue.length})\n${next.join("\n")}`,
     queue.length > MOST_LISTED && `and ${queue.length - MOST_LISTED} more`,
     renderHolds(holds),
     usage,
   );
+}
+
+function renderChain({ repo, pulls }: Board["chains"][number]): string {
+  const lines = pulls.map(
+    ({ number, title, url }, index) => `${index + 1}. [#${number}](${url}) ${literal(title, 60)}`,
+  );
+  return `#### 🔗 A chain of ${pulls.length} in ${repo}, to merge in this order\n${lines.join("\n")}`;
 }
 
 function renderEntry(entry: BoardEntry): string {

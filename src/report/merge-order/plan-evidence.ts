@@ -30,6 +30,7 @@ export function planEvidence(
     verified && { evidence: "verified" },
     checks === "green" && { evidence: "CI green" },
     facts?.remaining.length && { doubt: "does only part of its issue" },
+    facts?.reverted && { doubt: "was built on a change that was reverted" },
     facts?.care.length && { doubt: "the agent asks for care" },
     flaky && { doubt: "`verify` passed only when it was run again" },
     oldTests && OLD_TESTS[oldTests],

@@ -3,11 +3,14 @@ import type { Hold } from "../../model/hold.ts";
 import { hasLabel } from "../../model/labels.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import type { PullView, RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
+import { numbersOf } from "../../model/stack.ts";
+import { containedHold, isBehind, listOpenLowers, lostLowerHold } from "../../plan/plan-lowers.ts";
 import { NO_RESULT_WORDS } from "../../plan/plan-no-result.ts";
 import { planRevision } from "../../plan/plan-revision.ts";
 import type { PlanPolicy } from "../../plan/plan-window.ts";
 import { parseFacts } from "../../posts/facts.ts";
 import { parkingPost, parseQuestion } from "../../posts/post.ts";
+import { parseStack } from "../../posts/stack-note.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { planEvidence } from "./plan-evidence.ts";
 import { CI_NOT_RUN } from "./plan-review.ts";
@@ -37,7 +40,7 @@ const BY_SUMMARY: Record<string, OpenPull["checks"]> = {
 export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy: PlanPolicy): OpenPull[] {
   return pulls.map((pull) => {
     const { number, head, title, url, body } = pull;
-    const checks = checksOf(pull);
+    const [checks, below] = [checksOf(pull), numbersOf(listOpenLowers(pull, repo))];
     const { doubts, ...evidence } = planEvidence(parseFacts(body), head, checks);
     return {
       number,
@@ -48,6 +51,7 @@ export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy:
       checks,
       whyPending: whyPending(pull),
       doubts: [...doubts, ...doubtsOf(pull)],
+      ...(below.length > 0 && { below }),
       conflicts: pull.mergeable === "CONFLICTING",
       blocker: blockerOf(pull, repo, now, policy),
     };
@@ -77,12 +81,17 @@ function doubtsOf({ ci, mergeable, headLateSince, holdsRemovedCommits }: PullVie
 
 function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: PlanPolicy): string | null {
   if (pull.holdsRemovedCommits) return "would bring back commits that were removed from the base";
+  if (containedHold(pull, repo)) return "is in the base already, and can be closed";
+  if (lostLowerHold(pull, repo)) return "holds commits that you dropped from a pull request below it";
   const hasFeedback = planRevision(pull, repo, now, policy).some((it) => "feedback" in it && it.feedback.items.length);
   if (hasFeedback || repo.openJobs.some(({ spec }) => spec.issue === pull.issue)) return "ralph is still to revise it";
   if (hasLabel(pull, repo.labels.needs_decision)) return "waits for your answer";
   if (hasLabel(pull, repo.labels.needs_attention)) return "ralph could not finish a revision";
+  if (isBehind(pull, repo)) return "ralph is still to bring it up to date with the pull requests below it";
   if (!pull.isDraft) return null;
-  return parseFacts(pull.body)?.drafted ? "failed `verify`, and is a draft" : "is a draft";
+  if (parseFacts(pull.body)?.drafted) return "failed `verify`, and is a draft";
+  // ralph takes a stacked one out of draft when its turn comes.
+  return parseStack(pull.body) ? null : "is a draft";
 }
 
 /** The questions behind the holds that wait for an answer. */

@@ -1,6 +1,7 @@
 import type { Change } from "../../evidence/flag.ts";
 import { withoutClearedFlags } from "../../evidence/test-runs.ts";
-import { rivalsOf } from "../../model/merge-target.ts";
+import { type Collision, rivalsOf } from "../../model/merge-target.ts";
+import { listChains, numbersOf } from "../../model/stack.ts";
 import { inlineCode } from "../../text/escape.ts";
 import { renderSome } from "../../text/plain-text.ts";
 import { planCompatible, planHotFiles } from "./collisions.ts";
@@ -17,6 +18,7 @@ interface ReviewInputs {
 export type ReviewPlan = Pick<RepoReview, "items" | "hotFiles" | "together">;
 
 export const CI_NOT_RUN = "CI has not run";
+export const QUICK_BY_ITSELF = "quick by itself, but its chain needs care";
 const SMALL = { lines: 100, files: 5 };
 export const GROUPS: ReviewItem["group"][] = ["quick", "care", "wait"];
 
@@ -26,12 +28,12 @@ export function planReview(inputs: ReviewInputs): ReviewPlan {
   const candidates = pulls.filter((pull) => ownObstacle(pull, survey) === null).map(({ number }) => number);
   const chosen = planCompatible(candidates, survey.collisions.pairs);
   const breakages = standingBreakages(inputs);
-  const items = pulls
-    .map((pull) => planItem(pull, chosen, breakages, inputs))
-    .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || a.number - b.number);
+  const items = listChains(pulls.map((pull) => planItem(pull, chosen, breakages, inputs)))
+    .flatMap(planChain)
+    .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
   return {
     items,
-    hotFiles: planHotFiles(survey.collisions.pairs),
+    hotFiles: planHotFiles(survey.collisions.pairs.filter((pair) => isOwnCostlyCollision(pair, inputs))),
     together: planTogether(orderOf({ items }), breakages, verdict?.base === survey.base ? verdict : null),
   };
 }
@@ -39,6 +41,29 @@ export function planReview(inputs: ReviewInputs): ReviewPlan {
 /** Those to merge, first to last. */
 export function orderOf({ items }: Pick<ReviewPlan, "items">): PullHead[] {
   return items.filter(({ group }) => group !== "wait").map(({ number, head }) => ({ number, head }));
+}
+
+/** A chain stays together, in the group of the member that needs the most care. What is above one that must wait, waits too. */
+function planChain(members: ReviewItem[]): ReviewItem[] {
+  if (members.length === 1) return members;
+  const chain = numbersOf(members);
+  const items = members.map((item): ReviewItem => {
+    const stuck = members.find(({ number, group }) => group === "wait" && item.below?.includes(number));
+    const reasons = [`waits for [#${stuck?.number}](${stuck?.url}) below it`];
+    return stuck && item.group !== "wait" ? { ...item, chain, group: "wait", reasons } : { ...item, chain };
+  });
+  if (!items.some(({ group }) => group === "care")) return items;
+  return items.map((item) => (item.group === "quick" ? { ...item, group: "care", reasons: [QUICK_BY_ITSELF] } : item));
+}
+
+/** A stacked pull request also collides with whatever collides with one below it. That says nothing more about the file. */
+function isOwnCostlyCollision({ numbers, files, isByRule }: Collision, { pulls, survey }: ReviewInputs): boolean {
+  const inherits = (upper: number, rival: number): boolean => {
+    const below = pulls.find(({ number }) => number === upper)?.below ?? [];
+    const theirs = rivalsOf(rival, survey.collisions.pairs).filter(({ number }) => below.includes(number));
+    return theirs.length > 0 && files.every((path) => theirs.some((it) => it.files.includes(path)));
+  };
+  return !isByRule && !inherits(numbers[0], numbers[1]) && !inherits(numbers[1], numbers[0]);
 }
 
 function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], inputs: ReviewInputs): ReviewItem {
@@ -55,7 +80,7 @@ function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], input
   const obstacles = [
     ownObstacle(pull, survey),
     ahead.length > 0 &&
-      `will conflict with ${renderSome(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}`,
+      `will conflict with ${renderSome(ahead.map(({ number }) => link(number)))}${inFiles(ahead.flatMap(({ files }) => files))}${byRule(ahead)}`,
     late && `will conflict with those before it${inFiles(late.files)}`,
     broken && describeBreakage(broken, link),
   ].filter((it) => typeof it === "string");
@@ -69,7 +94,8 @@ function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], input
 
 function ownObstacle({ number, blocker, checks, conflicts }: OpenPull, { collisions }: Survey): string | null {
   const conflict = collisions.withBase.find((it) => it.number === number);
-  if (conflict || conflicts) return `conflicts with the base${inFiles(conflict?.files ?? [])}`;
+  if (conflict || conflicts)
+    return `conflicts with the base${inFiles(conflict?.files ?? [])}${byRule(conflict ? [conflict] : [])}`;
   return blocker ?? (checks === "red" ? "CI is red" : null);
 }
 
@@ -116,6 +142,11 @@ function planTogether(order: PullHead[], breakages: Breakage[], verdict: Verdict
   const heads = (branches: PullHead[]): string => String(branches.map(({ head }) => head).sort());
   const passed = together !== undefined && order.length > 1 && heads(together.passed) === heads(order);
   return { kind: passed ? "passed" : "unknown", failures };
+}
+
+function byRule(conflicts: Conflicts): string {
+  const isFree = conflicts.length > 0 && conflicts.every(({ isByRule }) => isByRule);
+  return isFree ? ", which ralph will resolve with no session" : "";
 }
 
 function inFiles(files: readonly string[]): string {

@@ -1,7 +1,7 @@
 import { renderFlags } from "../../evidence/flag.ts";
 import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../../text/escape.ts";
 import { count, tail } from "../../text/plain-text.ts";
-import { GROUPS } from "./plan-review.ts";
+import { GROUPS, QUICK_BY_ITSELF } from "./plan-review.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
 
 export const HEADINGS: Record<ReviewItem["group"], { icon: string; words: string }> = {
@@ -79,6 +79,7 @@ function renderGroup(group: ReviewItem["group"], repos: readonly RepoReview[], {
 function renderItem(item: ReviewItem, repo: RepoReview): string {
   const flags = renderFlags(item.change, repo.url).map((flag) => `🚩 ${flag}`);
   return [
+    ...(item.chain?.[0] === item.number ? [`🔗 **A chain of ${item.chain.length}**, to merge in order`] : []),
     `[#${item.number}](${item.url}) ${literal(item.title, 70)}`,
     renderGist(item),
     ...flags.slice(0, MOST_FLAGS),
@@ -86,10 +87,12 @@ function renderItem(item: ReviewItem, repo: RepoReview): string {
   ].join("\n");
 }
 
-/** One line: its size, and then the evidence for a quick merge, or else why it is none. */
-export function renderGist({ change: { size }, group, evidence = [], reasons }: ReviewItem): string {
+/** One line: its place in a chain, its size, and then the evidence for a quick merge, or else why it is none. */
+export function renderGist({ change: { size }, group, evidence = [], reasons, number, chain }: ReviewItem): string {
+  const place = chain ? [`🔗 ${chain.indexOf(number) + 1} of ${chain.length}`] : [];
+  const isQuick = group === "quick" || reasons.includes(QUICK_BY_ITSELF);
   const lines = `+${size.additions} −${size.deletions}, ${count(size.files, "file")}`;
-  return [lines, ...(group === "quick" ? evidence : reasons)].join(" · ");
+  return [...place, lines, ...(isQuick ? evidence : []), ...reasons].join(" · ");
 }
 
 /** What is true of a repo's pull requests taken together, as Markdown. */

@@ -65,7 +65,19 @@ export function renderReviewJson({ questions, repos, failures }: Review): object
       into: review.into,
       order: orderOf(review).map(({ number }) => number),
       pulls: review.items.map(
-        ({ number, title, url, group, change, verified, checks, reasons, evidence = [], collidesWith }) => ({
+        ({
+          number,
+          title,
+          url,
+          group,
+          change,
+          verified,
+          checks,
+          reasons,
+          evidence = [],
+          collidesWith,
+          below = [],
+        }) => ({
           number,
           title,
           url,
@@ -76,7 +88,8 @@ export function renderReviewJson({ questions, repos, failures }: Review): object
           reasons: reasons.map(markdownToText),
           evidence: evidence.map(markdownToText),
           flags: change.flags,
-          collides_with: collidesWith,
+          collides_with: collidesWith.map(({ isByRule, ...rest }) => ({ ...rest, ...(isByRule && { by_rule: true }) })),
+          builds_on: below,
         }),
       ),
       hot_files: review.hotFiles,

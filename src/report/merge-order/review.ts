@@ -9,7 +9,7 @@ const pullHeadSchema = z.object({ number: z.number(), head: z.string() });
 export type PullHead = z.infer<typeof pullHeadSchema>;
 
 /** A pull request, and the files in which it conflicts. */
-export const conflictsSchema = z.array(z.object({ number: z.number(), files: z.array(z.string()) }));
+export const conflictsSchema = z.array(collisionSchema.omit({ numbers: true }).extend({ number: z.number() }));
 export type Conflicts = z.infer<typeof conflictsSchema>;
 
 /** What git says about the pull requests into one base. It holds for as long as no commit changes. */
@@ -60,6 +60,8 @@ const openPullSchema = pullHeadSchema.extend({
   evidence: z.array(z.string()).optional(),
   /** How the base's tests fared on this very head. */
   oldTests: testRunKindSchema.optional(),
+  /** The open pull requests that it builds on. */
+  below: z.array(z.number()).optional(),
   /** GitHub's word, which can differ from git's. */
   conflicts: z.boolean().optional(),
   /** Why it should not be merged yet, if there is a reason that git cannot see. Markdown that is safe to post. */
@@ -73,6 +75,8 @@ const itemSchema = openPullSchema.extend({
   /** Why it is not a quick merge, apart from its flags. Markdown that is safe to post. */
   reasons: z.array(z.string()),
   collidesWith: conflictsSchema,
+  /** Set for a member of a chain: all the members, in order. */
+  chain: z.array(z.number()).optional(),
 });
 export type ReviewItem = z.infer<typeof itemSchema>;
 

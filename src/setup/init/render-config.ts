@@ -14,6 +14,7 @@ const COMMENTS: Record<string, string> = {
   github: " How ralph reaches GitHub. A token in a file also works after a reboot, while a keyring is locked.",
   notify: " Phone alerts. Anyone who knows the topic can read them.",
   review: " A second look costs one short session for each pull request, and one more if it finds something to fix.",
+  stack: " An issue may be built on this many unmerged pull requests, so that a chain of them is done in one night.",
   sandbox:
     " With `network: listed`, the agent reaches only Claude, the hosts that `setup` uses, and `hosts`.\n With the sandbox off, it can reach all that you can.",
 };
@@ -22,12 +23,14 @@ const PROPOSED: Additions["settings"] = [
   ["sandbox", "network", "listed"],
   ["review", "second_look", true],
 ];
+const PROPOSED_STACK = 4;
 const LAYOUT = { lineWidth: 0 };
 
 /** A new config: what was chosen, and the example's other settings as comments. */
 export function renderNewConfig(additions: Additions, example: string, schemaFile: string): string {
   const document = new Document({});
   add(document, { ...additions, settings: [...additions.settings, ...PROPOSED] });
+  document.set("stack", PROPOSED_STACK);
   const chosen = Object.entries(document.toJS() as Record<string, unknown>);
   const sections = example.split(/\n{2,}/);
   const blocks = chosen.map(([key, value]) => {

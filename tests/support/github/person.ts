@@ -146,7 +146,7 @@ function pullDeeds(standIn: StandIn, { rest, all, mutate }: PersonApi) {
       return mutate("resolveReviewThread", { threadId: stored?.thread.nodeId });
     },
     /** Returns the id of the new commit on the base. */
-    merges: async (ref: IssueRef, method: "merge" | "squash" = "merge") =>
+    merges: async (ref: IssueRef, method: "merge" | "squash" | "rebase" = "merge") =>
       (await rest<{ sha: string }>("PUT", `${pullPath(ref)}/merge`, { merge_method: method })).sha,
     armsAutoMerge: onPull("enablePullRequestAutoMerge"),
     disarmsAutoMerge: onPull("disablePullRequestAutoMerge"),

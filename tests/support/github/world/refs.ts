@@ -104,7 +104,6 @@ export function mergePull(world: World, issue: Pull, caller: Caller, options: Me
   const { repo, pull } = issue;
   requireRole(repo, caller.user, "write");
   catchUp(issue);
-  if (options.method === "rebase") unimplemented("rebase merges");
   if (pull.draft) throw new Refusal(405, "Pull Request is still a draft");
   if (options.expectedHead && options.expectedHead !== pull.headSha) {
     throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
@@ -113,17 +112,33 @@ export function mergePull(world: World, issue: Pull, caller: Caller, options: Me
   const tree = issue.state === "open" && mergedTree(repo, base, pull.headSha);
   if (!tree) throw new Refusal(405, "Pull Request is not mergeable");
   const parents = options.method === "squash" ? [base] : [base, pull.headSha];
-  const sha = writeCommit(
-    repo.dir,
-    tree,
-    parents,
-    signature(caller.user.login, world.now()),
-    mergeMessage(issue, options),
-  );
+  const by = signature(caller.user.login, world.now());
+  const sha =
+    options.method === "rebase"
+      ? rebased(issue, tree, by)
+      : writeCommit(repo.dir, tree, parents, by, mergeMessage(issue, options));
   pull.baseSha = base;
   markMerged(world, issue, caller.user, sha);
   moveRef(world, repo, caller, { ref: `refs/heads/${pull.baseRef}`, to: sha, via: "merge" });
   return sha;
+}
+
+/**
+ * Each commit that is no merge, made anew on the base, as `git rebase` would: one whose patch the base has is left out,
+ * and so is one that ends up empty. GitHub refuses if a commit conflicts, or if the result is not that of a merge.
+ */
+function rebased(issue: Pull, wanted: string, by: string): string {
+  const { repo, pull } = issue;
+  const treeOf = (sha: string) => listCommits(repo, ["-1", sha])[0].tree;
+  const range = ["--reverse", "--topo-order", "--no-merges", "--cherry-pick", "--right-only"];
+  let tip = baseTip(issue);
+  for (const { sha, parents, message } of listCommits(repo, [...range, `${tip}...${pull.headSha}`])) {
+    const tree = mergedTree(repo, writeCommit(repo.dir, treeOf(tip), parents, by, "Graft"), sha);
+    if (!tree) throw new Refusal(405, "This branch can't be rebased");
+    if (tree !== treeOf(tip)) tip = writeCommit(repo.dir, tree, [tip], `${by}`, `${message}\n`);
+  }
+  if (treeOf(tip) !== wanted) throw new Refusal(405, "This branch can't be rebased");
+  return tip;
 }
 
 function mergeMessage(issue: Pull, { method, title, message }: MergeOptions): string {
