@@ -10,7 +10,7 @@ const itemSchema = z.object({
   number: z.number(),
   title: z.string(),
   url: z.string(),
-  kind: z.enum(["implement", "revise", "relabel", "split"]),
+  kind: z.enum(["implement", "revise", "relabel", "split", "stack"]),
 });
 export type QueueItem = z.infer<typeof itemSchema>;
 

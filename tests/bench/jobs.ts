@@ -73,6 +73,24 @@ export async function speedUp() {
   };
 }
 
+/** Between two runs, the owner merges whatever is ready. */
+export async function chainRuns() {
+  const measure = (stack) =>
+    onStage(async ({ owner, ralph }) => {
+      ralph.configure({ stack });
+      ralph.configureRepo(APP, { verify: "true" });
+      for (let step = 0; step < 5; step++) await owner.filesReadyIssue("Issue", step > 0 ? `After #${step}` : "");
+      for (let runs = 1; runs <= 10; runs++) {
+        await ralph.runs();
+        if ((await owner.pulls(APP, { state: "all" })).length === 5) return runs;
+        for (const pull of await owner.pulls(APP)) if (!pull.draft) await owner.merges(pull);
+      }
+      throw new Error("The chain was never finished.");
+    });
+  const [stacked, plain] = [await measure(4), await measure(0)];
+  return { figure: `${stacked} (${plain} with \`stack: 0\`)`, met: stacked === 1 };
+}
+
 export const reviewPlan = () =>
   onStage(
     async ({ owner, github, ralph, dir }) => {

@@ -1,7 +1,7 @@
 // npm run bench [-- NAME… --peer FOLDER]
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { diffMemory, floodMemory, ownTime, reviewPlan, speedUp } from "./jobs.ts";
+import { chainRuns, diffMemory, floodMemory, ownTime, reviewPlan, speedUp } from "./jobs.ts";
 import { daemonMemory, idleRequests, labelToStart, longBodies, planAtScale, requestsPerIssue } from "./polling.ts";
 import { loopAgainstPeer, statusBar, stopHook } from "./start-up.ts";
 
@@ -14,6 +14,7 @@ const MEASURES = {
   "own-time": ["ralph's own time per issue, 4,000 files, against a shell script", "≤ 2×", ownTime("open", 2)],
   "own-time-listed": ["The same with sandbox.network: listed", "≤ 2.5×", ownTime("listed", 2.5)],
   parallel: ["8 jobs of 5 s in 8 repos, `concurrency: 4` against 1", "≥ 3× faster", speedUp],
+  chain: ["Runs until a chain of five issues has all its PRs, `stack: 4`", "1", chainRuns],
   bar: ["`status --bar` against `node -e 0`", "≤ 2×", statusBar],
   hook: ["`hook stop` against `node -e 0`", "≤ 2×", stopHook],
   loop: ["`ralph loop`'s own time for one iteration", "≤ 30 ms", () => loopAgainstPeer(values.peer)],

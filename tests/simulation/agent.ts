@@ -7,6 +7,7 @@ import { type Dice, diceFor } from "./dice.ts";
 import { ruleFor, statesRule } from "./lessons.ts";
 import { SHARED } from "./people.ts";
 import { adoptParts, proposedParts } from "./splits.ts";
+import { mayStack } from "./stacks.ts";
 import { nameOf, openPullOf, overtake, pullsOf, type Session, type Story, type Ticket } from "./story.ts";
 
 /** A chance for the round to step in. It may return a turn to play. */
@@ -58,7 +59,7 @@ function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
     // The issue was closed after ralph's last look at it. A fix is dropped if anything goes wrong with it.
     overtaken: kind === "fix" || story.scene.github.issue(ticket).state === "closed",
     startedWhileBlocked:
-      kind === "implement" && !!ticket.blocker && story.scene.github.issue(ticket.blocker).state === "open",
+      kind === "implement" && !!ticket.blocker && !mayStack(story, ticket) && story.scene.github.issue(ticket.blocker).state === "open",
   };
   // A pull request gets a revision's work only if all goes well, and the same holds for what that took over.
   if (kind !== "implement" && openPullOf(story, ticket)) overtake([...ticket.sessions, session]);

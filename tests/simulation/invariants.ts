@@ -9,6 +9,7 @@ import { lessonViolations } from "./lessons.ts";
 import { listOpenJobs } from "./open-jobs.ts";
 import type { RunJson } from "./runners.ts";
 import { isSplitParent, splitViolations } from "./splits.ts";
+import { stackViolations, wasReplaced } from "./stacks.ts";
 import { isRalphs, keyOf, labelsOf, nameOf, openPullOf, postsOn, pullsOf, type Story, type Ticket } from "./story.ts";
 
 type Holds = RunJson["holds"];
@@ -24,6 +25,7 @@ export function listViolations(story: Story, holds: Holds): string[] {
     feedbackMet,
     removedCommitsParked,
     verdictOnLastPush,
+    (_, ticket) => stackViolations(story, ticket, (pull) => reasonsFor(holds, ticket.repo, pull).join()),
     (_, ticket) => splitViolations(story, ticket, reasonsFor(holds, ticket.repo, ticket.number).join()),
   ];
   return [
@@ -72,8 +74,9 @@ function* onePullPerApproval(story: Story, ticket: Ticket) {
     .timeline.filter((event) => event.type === "LabeledEvent" && event.label.name === "ready");
   const pulls = pullsOf(story, ticket);
   for (const [index, { number, createdAt }] of pulls.slice(1).entries()) {
-    const { closedAt } = pulls[index];
-    if (!closedAt || !approvals.some((event) => event.createdAt >= closedAt && event.createdAt <= createdAt))
+    const { closedAt, ...earlier } = pulls[index];
+    const since = wasReplaced(story, ticket, earlier.number) ? earlier.createdAt : closedAt;
+    if (!closedAt || !approvals.some((event) => event.createdAt >= since && event.createdAt <= createdAt))
       yield `#${number} is a second pull request for one approval`;
   }
   if (ticket.sessions.some((session) => session.startedWhileBlocked)) yield "was started before its blocker was closed";

@@ -13,6 +13,7 @@ import { orphanedPushesEnded } from "./orphans.ts";
 import { actOn, fileIssue, SHARED } from "./people.ts";
 import type { Ending, Runner } from "./runners.ts";
 import { adoptParts } from "./splits.ts";
+import { fileChain } from "./stacks.ts";
 import { overtake, type Story, sessionsOf } from "./story.ts";
 import { armFault, armKill, type Kill, withWrongClock } from "./troubles.ts";
 import { armUpset, changeLuck, closeUnderWaitingJob, endAllTrouble, upset } from "./upsets.ts";
@@ -61,6 +62,7 @@ async function arrange(story: Story, dice: Dice, { isLauncher }: Runner): Promis
   });
   story.note(`concurrency ${concurrency}, over ${story.repos.join(", ")}`);
   for (let filed = 0; filed < (concurrency === 1 ? 1 : 3); filed++) await fileIssue(story, dice);
+  for (const project of Object.values(story.projects)) if (project.stacks) await fileChain(story, project);
 }
 
 async function arrangeProject(story: Story, name: string, dice: Dice): Promise<void> {
@@ -69,8 +71,10 @@ async function arrangeProject(story: Story, name: string, dice: Dice): Promise<v
   const [hasSetup, hasVerify, hasLag, hasCi] = [0.6, 0.65, 0.25, 0.25].map(dice.chance);
   const hasSecondLook = diceFor(story.seed, "second look", name).chance(0.35);
   const flakiness = hasVerify ? dice.pick([0, 0.2, 0.4]) : 0;
-  story.projects[name] = { name, commands, hasSetup, hasVerify, flakiness, dataFiles: [], removals: [] };
+  const stacks = hasVerify && diceFor(story.seed, "stacks", name).chance(name === APP ? 0.7 : 0.2);
+  story.projects[name] = { name, commands, hasSetup, hasVerify, stacks, flakiness, dataFiles: [], removals: [] };
   ralph.configureRepo(name, {
+    stack: stacks ? 4 : 0,
     concurrency: dice.pick([1, 2]),
     review: { second_look: hasSecondLook },
     ...(hasSetup && { setup: commands.setup }),
@@ -82,7 +86,7 @@ async function arrangeProject(story: Story, name: string, dice: Dice): Promise<v
     github.addWorkflow(name, { result, startsAfter: { seconds: 10 }, takes: { seconds: 300 } });
   }
   if (dice.chance(0.7)) await pushData(story, story.projects[name]);
-  story.note(`${name}: ${JSON.stringify({ hasSetup, hasVerify, flakiness, hasLag, hasCi, hasSecondLook })}`);
+  story.note(`${name}: ${JSON.stringify({ hasSetup, hasVerify, stacks, flakiness, hasLag, hasCi, hasSecondLook })}`);
 }
 
 async function playRound(story: Story, round: number, runner: Runner): Promise<void> {

@@ -24,6 +24,8 @@ export type Project = {
   commands: Commands;
   hasSetup: boolean;
   hasVerify: boolean;
+  /** Whether `stack` is on. */
+  stacks: boolean;
   /** The chance that one run of `verify` fails for no reason. */
   flakiness: number;
   /** The files on the base that the owner may yet force-push away, each added by a commit of its own. */

@@ -1,7 +1,10 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { bash, commit, costing, report } from "../model/turns.ts";
 import { APP, done, type Scene } from "../scene.ts";
 
 const SITE = "acme/site";
+const SHOP = "acme/shop";
 
 const testOf = (name: string, file: string, check: string) =>
   `import assert from "node:assert";\nimport test from "node:test";\nimport { ${name} } from "./${file}";\n\ntest("${name}", () => {\n  ${check};\n});\n`;
@@ -26,6 +29,7 @@ export async function playNight(scene: Scene, audience): Promise<void> {
   await lesson(scene, audience, run);
   audience.chapter("The digest");
   audience.post(`${APP}: Nightly log`, await scene.owner.digest());
+  await chain(scene, audience, run);
   const moves = scene.github.refMoves.filter(
     ({ ref, byPerson }) => !ref.startsWith("refs/heads/ralph/") && ref.startsWith("refs/heads/") && !byPerson,
   );
@@ -238,4 +242,38 @@ async function lesson(scene: Scene, audience, run): Promise<void> {
   await run();
   const rules = (await owner.pulls(SITE)).at(-1);
   audience.post(`${SITE}#${rules.number}: ${rules.title}`, rules.body);
+}
+
+async function chain(scene: Scene, audience, run): Promise<void> {
+  const { owner, agent, ralph, clock } = scene;
+  audience.chapter("The next evening. With `stack: 4`, a PRD becomes a chain of pull requests in one night");
+  clock.advance("14h");
+  await owner.createsRepo(SHOP, { private: true });
+  ralph.configureRepo(SHOP, { verify: "node --check cart.mjs", stack: 4 });
+  const stories = [
+    ["Keep a cart", "export const cart = [];"],
+    ["Add to the cart", "export const add = (item) => cart.push(item);"],
+    ["Sum the cart", "export const total = () => cart.reduce((sum, { price }) => sum + price, 0);"],
+  ];
+  const userStories = stories.map(([title], index) => ({
+    ...{ id: `US-00${index + 1}`, title, priority: index + 1, passes: false },
+    acceptanceCriteria: ["It is exported from cart.mjs"],
+  }));
+  const prd = join(scene.home, "prd.json");
+  writeFileSync(prd, JSON.stringify({ project: "Cart", userStories }));
+  const filed = await ralph.exitsWith(0, "prd", "issues", prd, SHOP, "--ready");
+  audience.command(`ralph prd issues prd.json ${SHOP} --ready`, filed.stdout);
+  for (const [title, line] of stories) {
+    const work = bash(`echo '${line}' >> cart.mjs && git add -A && git commit -qm '${title}'`);
+    agent.does(priced(work), done({ summary: "Adds it to `cart.mjs`." }));
+  }
+  await run(SHOP);
+  const [first, , third] = await owner.pulls(SHOP);
+  audience.post(`${SHOP}#${third.number}: ${third.title}`, third.body);
+  audience.command(`ralph review ${SHOP}`, (await ralph.exitsWith(0, "review", SHOP)).stdout);
+
+  audience.chapter("Over coffee, the owner squashes the first. ralph brings the others up to date, with no session");
+  clock.advance("13h");
+  await owner.merges(first, "squash");
+  await run(SHOP);
 }

@@ -6,7 +6,7 @@ import { closeIssue, record } from "./issues.ts";
 import { closedByMessage, closedByPull } from "./mentions.ts";
 import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
 import { baseTip, catchUp, disarmAutoMerge, followHead, leaveMergeQueue, pullCommits } from "./pulls.ts";
-import { notFound, Refusal, unimplemented } from "./refusal.ts";
+import { notFound, Refusal } from "./refusal.ts";
 import { setDefaultBranch } from "./repos.ts";
 import { branchTip, fullName, pullsOf, type World } from "./world.ts";
 
@@ -135,7 +135,7 @@ function rebased(issue: Pull, wanted: string, by: string): string {
   for (const { sha, parents, message } of listCommits(repo, [...range, `${tip}...${pull.headSha}`])) {
     const tree = mergedTree(repo, writeCommit(repo.dir, treeOf(tip), parents, by, "Graft"), sha);
     if (!tree) throw new Refusal(405, "This branch can't be rebased");
-    if (tree !== treeOf(tip)) tip = writeCommit(repo.dir, tree, [tip], `${by}`, `${message}\n`);
+    if (tree !== treeOf(tip)) tip = writeCommit(repo.dir, tree, [tip], by, `${message}\n`);
   }
   if (treeOf(tip) !== wanted) throw new Refusal(405, "This branch can't be rebased");
   return tip;
