@@ -73,11 +73,11 @@ export async function listLabelNames(github: GitHub, repo: string, text: string)
   return (await github.graphql(query, { ...repoVariables(repo), text }, shape)).repository.labels;
 }
 
-/** Best effort: GitHub refuses a label that exists, and the owner can make one that does not. */
+/** Best effort: GitHub refuses a label that exists, and the owner can make one that does not. Returns whether it was created. */
 export async function offerLabel(
   github: GitHub,
   repo: string,
   label: { name: string; color: string; description: string },
-): Promise<void> {
-  await bestEffort(github.rest.issues.createLabel({ ...repoParameters(repo), ...label }));
+): Promise<boolean> {
+  return Boolean(await bestEffort(github.rest.issues.createLabel({ ...repoParameters(repo), ...label })));
 }

@@ -112,7 +112,7 @@ function pagedFields(github: GitHub, labels: LabelNames): PagedField[] {
   const wanted = [labels.ready, labels.needs_decision, labels.needs_attention, PARENT_LABEL]
     .map(stringLiteral)
     .join(", ");
-  // Neither kind of link moves `updatedAt`.
+  // Adding a blocker or a sub-issue does not change `updatedAt`, so their counts are polled too.
   const summaries = [
     github.knowsDependencies ? "issueDependenciesSummary { totalBlockedBy }" : "",
     github.knowsSubIssues ? "subIssuesSummary { total completed }" : "",

@@ -1,7 +1,5 @@
 import type { GitHub } from "../github/client.ts";
 import { ensureEyesReaction } from "../github/comments.ts";
-import { ensureLabels } from "../github/labels.ts";
-import { listLabelsMeaning, PLAN_LABEL } from "../model/choices.ts";
 import type { NewTask } from "../model/task.ts";
 
 /** Each reaction is a write, and GitHub allows an account 500 of those an hour. */
@@ -10,12 +8,6 @@ const MAX_REACTIONS = 10;
 /** Puts 👀 on the comments that started a task, to show that they were picked up. Of many, only the latest get one. */
 export async function ensureAcknowledged(github: GitHub, task: NewTask): Promise<void> {
   for (const id of commentsOf(task).slice(-MAX_REACTIONS)) await ensureEyesReaction(github, id);
-  // With the label still on, the next answer on this issue would start another plan.
-  if (task.kind === "implement" && task.accepts === "plan")
-    await ensureLabels(github, task.repo.name, task.issue, {
-      add: [],
-      remove: listLabelsMeaning(task.issue, PLAN_LABEL),
-    });
 }
 
 function commentsOf(task: NewTask): string[] {

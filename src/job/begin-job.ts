@@ -93,7 +93,7 @@ async function brief(
     if (head === start)
       return briefed({ ...job, branch: { ...withStack(job.branch, incoming.stack), head: incoming.sha } });
     // Work that is resumed needs what has landed since, such as an issue that it was told to wait for.
-    return job.spec.plans ? briefed(job) : mergeIn(await briefed(job), incoming, repo);
+    return job.spec.isPlanOnly ? briefed(job) : mergeIn(await briefed(job), incoming, repo);
   }
   // This task was planned only to park a branch with removed commits, so the gate was not asked. The branch has none
   // any more, and a session must wait for the next plan.

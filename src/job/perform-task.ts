@@ -19,6 +19,7 @@ import { ensureAcknowledged } from "./acknowledge.ts";
 import { beginJob } from "./begin-job.ts";
 import { failTask, type TaskState } from "./fail-task.ts";
 import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
+import { ensurePlanLabelRemoved } from "./plan-label.ts";
 import { runJob } from "./run-job.ts";
 import { endSplit, fileParts } from "./split.ts";
 import { replacePull, reportContained } from "./stack/chores.ts";
@@ -80,7 +81,10 @@ async function perform(
   state.repo = repo;
   state.job = task.kind === "resume" ? resumedJob(task, run.store) : await beginJob(task, run, repo);
   if (!state.job) return null;
-  if (task.kind !== "resume") await ensureAcknowledged(github, task);
+  if (task.kind !== "resume") {
+    await ensureAcknowledged(github, task);
+    await ensurePlanLabelRemoved(github, task);
+  }
   return outcomeOf(await runJob(state.job, run, repo, onEvent));
 }
 

@@ -55,7 +55,7 @@ export function planPushRetry(last: Job, next: Job, work: Work): Job | null {
   const { briefing, branch, sessions, secondLook, blocked, carried } = last;
   const retry: Job = {
     ...next,
-    spec: { ...next.spec, plans: last.spec.plans },
+    spec: { ...next.spec, isPlanOnly: last.spec.isPlanOnly },
     briefing,
     branch,
     sessions,

@@ -11,6 +11,7 @@ import { labelChange } from "../model/labels.ts";
 import type { Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { partsClosedKey } from "../plan/plan-parent.ts";
+import { approverOf } from "../posts/approver.ts";
 import { parseKey, renderPost } from "../posts/post.ts";
 import { renderFiled, renderPartBody, renderPartsClosed } from "../posts/render-split.ts";
 import { saveEvent } from "../store/events.ts";
@@ -20,7 +21,11 @@ import { ensureIssueComment } from "./issue-comment.ts";
 type SplitTask = Extract<Task, { kind: "split" }>;
 type EndTask = Extract<Task, { kind: "end-split" }>;
 
-const PARENT_LOOK = { name: PARENT_LABEL, color: "c5def5", description: "ralph split this, and waits for its parts" };
+const PARENT_LABEL_DEFINITION = {
+  name: PARENT_LABEL,
+  color: "c5def5",
+  description: "ralph split this, and waits for its parts",
+};
 
 /** The only place where a run applies `ready`. A trusted person has accepted the full text of each part. */
 export async function fileParts(task: SplitTask, run: RunContext): Promise<void> {
@@ -30,7 +35,7 @@ export async function fileParts(task: SplitTask, run: RunContext): Promise<void>
   const text = `Split into ${count(parts.length, "part")}: ${parts.map((number) => `${repo.name}#${number}`).join(", ")}.`;
   saveEvent(run.store, { key: `split/${proposal}`, at: run.now(), event: notedEvent(repo, task, text) });
   // This label keeps the parent in the poll, so it goes on before the comment ends the round.
-  await offerLabel(github, repo.name, PARENT_LOOK);
+  await offerLabel(github, repo.name, PARENT_LABEL_DEFINITION);
   await ensureLabels(github, repo.name, issue, { add: [PARENT_LABEL], remove: listLabelsMeaning(issue, PLAN_LABEL) });
   const key = { key: `${proposal}/filed`, trigger, filed: { proposal, parts } };
   await ensureIssueComment(github, repo, issue, key, renderFiled(parts, repo.labels.ready));
@@ -62,12 +67,13 @@ async function ensureParts({ repo, issue, proposal, parts, choices }: SplitTask,
   };
   const { model, effort } = choices;
   const labels = [repo.labels.ready, ...(model ? [modelLabel(model)] : []), ...(effort ? [effortLabel(effort)] : [])];
+  const approver = approverOf(issue, repo) ?? undefined;
   const filed = await listFiled();
   const numbers = new Map<number, number>();
   for (const part of parts) {
     const key = `${proposal}/part-${part.number}`;
     const after = part.after.flatMap((number) => numbers.get(number) ?? []);
-    const body = renderPost({ key, parent: issue.number }, renderPartBody(part, issue.number, after));
+    const body = renderPost({ key, parent: issue.number, approver }, renderPartBody(part, issue.number, after));
     const plain = { title: part.title, body, labels };
     const create = (): Promise<{ number: number }> =>
       createIssue(github, name, { ...plain, parent_issue_id: Number(issue.fullDatabaseId) }).catch((error: unknown) => {

@@ -5,9 +5,9 @@ import { sameName } from "../config/repo-name.ts";
 import { EFFORTS } from "../config/schema.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Login } from "../github/shapes.ts";
-import type { Chosen } from "./job.ts";
+import type { ModelChoice } from "./job.ts";
 import { lastChange } from "./labels.ts";
-import { isTrusted, type Trust } from "./trust.ts";
+import { firstUnknown, isTrusted, type Trust } from "./trust.ts";
 
 export const FIRST_LABEL = "ralph:first";
 export const NOW_LABEL = "ralph:now";
@@ -16,7 +16,7 @@ export const PLAN_LABEL = "ralph:plan";
 export const modelLabel = (model: string): string => `ralph:${model}`;
 export const effortLabel = (effort: string): string => `ralph:effort-${effort}`;
 
-export interface Choices extends Chosen {
+export interface Choices extends ModelChoice {
   /** The label that puts it ahead of the other new issues. */
   first?: string;
   now?: true;
@@ -33,9 +33,9 @@ type Repo = { config: RepoConfig; labels: LabelNames };
 /** Of two labels for one thing, the one that was applied last wins. */
 export function planChoices(item: Labelled, repo: Repo, trust: Trust): Choices {
   const choices: Choices = { ignored: [] };
-  for (const { name, actor } of listChoiceLabels(item, repo)) {
+  for (const { name, actor, isLate } of listChoiceLabels(item, repo)) {
     if (isTrusted(actor, trust)) Object.assign(choices, parseLabel(name, repo.config));
-    else choices.ignored.push(name);
+    else if (!isLate && !firstUnknown([actor], trust)) choices.ignored.push(name);
   }
   return choices;
 }
@@ -47,7 +47,7 @@ export function listChoiceLabels(
 ): { name: string; actor: Login; isLate: boolean }[] {
   const others = [...Object.values(labels), ...config.review.labels, PARENT_LABEL];
   const isChoice = (name: string): boolean =>
-    isPriority(name, config) || (/^ralph\s*:/i.test(name) && !others.some((other) => sameName(other, name)));
+    isPriority(name, config) || (hasRalphPrefix(name) && !others.some((other) => sameName(other, name)));
   const applied = item.labels.filter(isChoice).map((name) => {
     const event = lastChange(item, name);
     return event?.kind === "labeled"
@@ -55,6 +55,10 @@ export function listChoiceLabels(
       : { name, actor: null, isLate: true, order: -1 };
   });
   return applied.sort((a, b) => a.order - b.order);
+}
+
+export function hasRalphPrefix(label: string): boolean {
+  return /^ralph\s*:/i.test(label);
 }
 
 /** The labels that it carries and that spell `label`, in whatever letter case and spacing. */

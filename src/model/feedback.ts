@@ -149,7 +149,7 @@ export function roundsOf(
   return [...handled].filter((id) => id.startsWith(`${kind}:`));
 }
 
-/** The agent may give only the number of an item's id. A comment and a review can have the same one, so a whole id comes first. */
+/** The item that a whole id names, or that a bare number names beyond doubt. A comment and a review can share a number. */
 export function findItem(items: readonly FeedbackItem[], id: string): FeedbackItem | undefined {
   const sameNumber = items.filter((item) => item.id.replace(/\D/g, "") === id.trim());
   return items.find((item) => item.id === id.trim()) ?? (sameNumber.length === 1 ? sameNumber[0] : undefined);

@@ -15,7 +15,7 @@ export const NOTHING_SPENT: Spent = { ms: 0, usd: 0 };
 
 /** The model and the effort that labels have chosen. Each is absent where the config decides. */
 export const chosenSchema = z.object({ model: z.string().optional(), effort: z.enum(EFFORTS).optional() });
-export type Chosen = z.infer<typeof chosenSchema>;
+export type ModelChoice = z.infer<typeof chosenSchema>;
 
 /** The limits are for all of a job's sessions together. */
 const settingsSchema = z.object({
@@ -48,7 +48,7 @@ const specSchema = z.object({
   feedback: feedbackSchema.nullable(),
   settings: settingsSchema,
   /** Its session only proposes a plan, or a split. */
-  plans: z.boolean().optional(),
+  isPlanOnly: z.boolean().optional(),
   maySplit: z.boolean().optional(),
   /** The unmerged pull requests that it starts from, the lowest first. */
   buildsOn: z.array(z.number()).optional(),
@@ -215,8 +215,8 @@ export function lastSessionAs(role: Role["kind"], { sessions }: Job): Session | 
   return sessions.findLast((session) => session.role === role);
 }
 
-export function mainRoleOf({ kind, plans }: JobSpec): "implement" | "plan" | "revise" {
-  return plans ? "plan" : kind;
+export function mainRoleOf({ kind, isPlanOnly }: JobSpec): "implement" | "plan" | "revise" {
+  return isPlanOnly ? "plan" : kind;
 }
 
 /** What the session that did the job's main work said. */

@@ -2,8 +2,6 @@ import type { LabelNames } from "../config/config.ts";
 import { sameName } from "../config/repo-name.ts";
 import type { IssueEvent } from "../github/events.ts";
 import type { Issue } from "../github/issues.ts";
-import type { Login } from "../github/shapes.ts";
-import type { RepoRef } from "./snapshot.ts";
 import { lastLabelled } from "./trust.ts";
 
 export type LabelRole = keyof LabelNames;
@@ -33,13 +31,8 @@ export function winningLabel(issue: Pick<Issue, "labels" | "events">, labels: La
   return carried.sort((a, b) => lastLabelled(issue, labels[b]) - lastLabelled(issue, labels[a]))[0] ?? null;
 }
 
-/** A run never adds `ready`, and never touches `backlog`. */
+/** The labels to add and remove when a job ends. `backlog` is left alone. */
 export function labelChange(parks: Parking, labels: LabelNames): { add: string[]; remove: string[] } {
   const others = (["ready", "needs_decision", "needs_attention"] as const).filter((role) => role !== parks);
   return { add: parks ? [labels[parks]] : [], remove: others.map((role) => labels[role]) };
-}
-
-/** Whoever applied `ready`, and so waits for the result. */
-export function approverOf(issue: Issue | null, { labels }: Pick<RepoRef, "labels">): Login {
-  return issue?.events[lastLabelled(issue, labels.ready)]?.actor ?? null;
 }

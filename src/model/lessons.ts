@@ -14,6 +14,8 @@ export const lessonSchema = z.object({ text: z.string(), source: z.string() });
 export type Lesson = z.infer<typeof lessonSchema>;
 
 const MOST_PER_JOB = 5;
+/** Punctuation, a blank line, or a line that starts a list item, a heading or a new sentence. */
+const SENTENCE_END = /[.!?;]\s|\n\s*\n|\n[ \t]*(?=[-*+#>\p{Lu}]|\d+\.\s)/u;
 
 /** The lessons in a revision's report that a person's feedback backs. Feedback has passed the trust filter. */
 export function lessonsOf(job: Job): Lesson[] {
@@ -32,8 +34,14 @@ export function lessonId({ text }: Pick<Lesson, "text">): string {
   return fingerprint(wordsOf(text), 10);
 }
 
+/** Whole sentences are compared, so that "Do not use tabs" does not pass for "Use tabs". */
 export function statesLesson(text: string, lesson: Lesson): boolean {
-  return ` ${wordsOf(text)} `.includes(` ${wordsOf(lesson.text)} `);
+  const stated = new Set(sentencesOf(text));
+  return sentencesOf(lesson.text).every((sentence) => stated.has(sentence));
+}
+
+function sentencesOf(text: string): string[] {
+  return text.split(SENTENCE_END).map(wordsOf).filter(Boolean);
 }
 
 function wordsOf(text: string): string {

@@ -6,6 +6,7 @@ import type { NodeFailure } from "../github/paging.ts";
 import type { Listed } from "../github/poll.ts";
 import { type Pull, pullSchema, readPulls } from "../github/pulls.ts";
 import { issueOfBranch } from "../model/branch-names.ts";
+import { hasRalphPrefix } from "../model/choices.ts";
 import { hasLabel, lastChange } from "../model/labels.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 import { hasElapsed } from "../system/clock.ts";
@@ -75,7 +76,7 @@ function isCurrent(
   labels: LabelNames,
   now: number,
 ): boolean {
-  const lacksEvent = [...Object.values(labels), ...item.labels.filter((name) => /^ralph\s*:/i.test(name))].some(
+  const lacksEvent = [...Object.values(labels), ...item.labels.filter(hasRalphPrefix)].some(
     (name) => hasLabel(item, name) && lastChange(item, name)?.kind !== "labeled",
   );
   const [settledMs, oldestMs] = lacksEvent ? [LATE_EVENT_MS, LATE_EVENT_MS] : [SETTLED_MS, OLDEST_MS];

@@ -83,15 +83,16 @@ export async function observeRepo(run: RunContext, repo: RepoContents): Promise<
   };
 }
 
-/** Without GitHub's own link, the parent is the issue that was split, or one of these whose task list has the issue. */
+/** Gives a parent to each issue that GitHub links to none: the issue named in its hidden key, or one whose task list has it. */
 function withParents(issues: IssueView[], { name, isPrivate, viewer }: RepoRef): IssueView[] {
-  const listers = new Map(
+  const parentByPart = new Map(
     issues.flatMap(({ number, dependencies }) =>
       (dependencies.listed ?? []).map((part) => [referenceKey(part), number]),
     ),
   );
   return issues.map((issue) => {
-    const number = parseKey(issue, viewer)?.parent ?? listers.get(referenceKey({ repo: name, number: issue.number }));
+    const number =
+      parseKey(issue, viewer)?.parent ?? parentByPart.get(referenceKey({ repo: name, number: issue.number }));
     return issue.parent || !number || number === issue.number
       ? issue
       : { ...issue, parent: { repo: name, number, isPrivate } };

@@ -3,10 +3,9 @@ import type { IssueEvent } from "../github/events.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Comment } from "../github/shapes.ts";
 import { issueOfOwnPull } from "../model/branch-names.ts";
-import { listChoiceLabels, listKnownLabels, planChoices } from "../model/choices.ts";
-import { LAG_MS, type Reason } from "../model/hold.ts";
+import type { Reason } from "../model/hold.ts";
 import { hasLabel, isTimelineLate, type LabelRole, labelChange, type Parking, winningLabel } from "../model/labels.ts";
-import type { IssueView, PullView, RepoSnapshot } from "../model/snapshot.ts";
+import type { IssueView, RepoSnapshot } from "../model/snapshot.ts";
 import { isReason, type Work } from "../model/task.ts";
 import {
   type Approval,
@@ -19,8 +18,10 @@ import {
 } from "../model/trust.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
 import { inlineCode } from "../text/escape.ts";
+import { choiceHold } from "./plan-choices.ts";
 import { planAcceptance } from "./plan-proposal.ts";
 import { planReplies } from "./plan-replies.ts";
+import { lateTimelineHold, unknownTrust } from "./plan-unread.ts";
 
 type Implement = Extract<Work, { kind: "implement" }>;
 
@@ -44,41 +45,6 @@ export function planIssue(issue: IssueView, repo: RepoSnapshot, now: number): Wo
     choiceHold(issue, repo, now) ??
     planAcceptance(verdict, repo)
   );
-}
-
-/** Holds an issue or a pull request whose labels ralph cannot follow, since it would otherwise run on another model than was meant. */
-export function choiceHold(item: IssueView | PullView, repo: RepoSnapshot, now: number): Reason | null {
-  const applied = listChoiceLabels(item, repo).filter(
-    ({ name }) => !repo.config.priorityLabels.some((it) => sameName(it, name)),
-  );
-  const late = applied.find(({ isLate }) => isLate);
-  if (late) return lateTimelineHold(late.name, now - ("updatedAt" in item ? item.updatedAt : 0));
-  const unread = firstUnknown(
-    applied.map(({ actor }) => actor),
-    repo.trust,
-  );
-  if (unread) return unknownTrust(unread);
-  const { unknown } = planChoices(item, repo, repo.trust);
-  if (!unknown) return null;
-  const known = listKnownLabels(repo.config).map((name) => inlineCode(name));
-  return {
-    reason: "label-unknown",
-    detail: `${inlineCode(unknown)} means nothing to ralph. Take it off, or use one of: ${known.join(", ")}. A model must be in \`agent.models\`.`,
-  };
-}
-
-function lateTimelineHold(label: string, waitedMs: number): Reason {
-  const problem = `GitHub does not show yet who applied ${inlineCode(label)}.`;
-  return waitedMs < LAG_MS
-    ? { reason: "timeline-late", detail: problem }
-    : { reason: "github-stuck", detail: `${problem} Take it off, and apply it again.` };
-}
-
-export function unknownTrust(login: string): Reason {
-  return {
-    reason: "trust-unknown",
-    detail: `GitHub did not say whether ${login} has write access. ralph will ask again.`,
-  };
 }
 
 function approvalHold(approval: Exclude<Approval, { kind: "approved" }>, { labels }: RepoSnapshot): Reason {

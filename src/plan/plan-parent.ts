@@ -65,12 +65,12 @@ export function planSplitParent(issue: IssueView, repo: Repo, awaited: Snapshot[
   if (!split) return null;
   const label = winningLabel(issue, repo.labels);
   const appliedAt = label ? (issue.events[lastLabelled(issue, repo.labels[label])]?.at ?? 0) : 0;
-  const isLeftFrom = (time: number): boolean => label !== null && label !== "backlog" && appliedAt <= time;
+  const wasLabelledBefore = (time: number): boolean => label !== null && label !== "backlog" && appliedAt <= time;
   const undone = split.parts.filter((number) => stateOf({ repo: repo.name, number }, repo, awaited).state === "undone");
   const ending: Work = { kind: "end-split", issue, proposal: split.proposal, undone };
   // A crash can leave the labels behind. One that was applied since belongs to a new round.
   if (split.endedAt !== null) return hasLabel(issue, PARENT_LABEL) && appliedAt <= split.endedAt ? ending : null;
-  if (isLeftFrom(split.filedAt)) return { kind: "relabel", issue, parks: null };
+  if (wasLabelledBefore(split.filedAt)) return { kind: "relabel", issue, parks: null };
   return partsHold(issue, repo, awaited) ?? ending;
 }
 

@@ -22,7 +22,7 @@ export function planAcceptance(work: Implement, repo: RepoSnapshot): Work | Reas
   const parking = parkingPost(issue, repo.viewer);
   if (!parking?.key.proposal || work.release === null) return work;
   const { post, key } = parking;
-  // `ready` on an issue whose parts have come and gone asks for the rest.
+  // This split was filed already, so `ready` now asks ralph to build what is left.
   if (splitOf(issue, repo)?.proposal === post.id) return { ...work, accepts: false };
   if (!isAccepted(work, post, listReplies(issue, parking, repo), repo)) return { ...work, accepts: false };
   if (!isAdmitted(post, repo.trust)) return tamperedHold(post);
@@ -31,18 +31,21 @@ export function planAcceptance(work: Implement, repo: RepoSnapshot): Work | Reas
   return parts.length > 0 ? { kind: "split", issue, trigger, proposal: post.id, parts } : { ...work, accepts: false };
 }
 
-function isAccepted(work: Implement, post: Comment, replies: readonly Comment[], { trust }: RepoSnapshot): boolean {
+function isAccepted(
+  work: Implement,
+  post: Comment,
+  replies: readonly Comment[],
+  { trust, thumbs }: RepoSnapshot,
+): boolean {
   const { issue, trigger, release } = work;
   const fromPeople = replies.filter(({ author }) => !isBot(author));
   // A "yes" from before the proposal was not said of it.
   const isYes = (reply: Comment): boolean => isAfter(issue, reply, post) && YES.test(visibleOf(reply).trim());
   if (!fromPeople.every(isYes)) return false;
-  if (release === "reply") return fromPeople.length > 0;
+  const hasThumbsUp = (thumbs.get(post.id) ?? []).some((login) => isTrustedPerson(login, trust));
+  if (release !== "ready") return fromPeople.length > 0 || hasThumbsUp;
   const ready = issue.events.find(({ id }) => id === trigger);
-  return (
-    release === "thumbs-up" ||
-    (ready !== undefined && ready.at >= post.createdAt && isTrustedPerson(ready.actor, trust))
-  );
+  return ready !== undefined && ready.at >= post.createdAt && isTrustedPerson(ready.actor, trust);
 }
 
 function isAfter({ comments }: Issue, later: Comment, earlier: Comment): boolean {

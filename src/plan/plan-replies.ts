@@ -11,10 +11,10 @@ interface Replies {
   cappedBot: Login;
 }
 
-type Parking = { post: Comment; key: PostKey };
+type ParkingPost = { post: Comment; key: PostKey };
 
 /** What trusted people and bots have written since ralph parked an issue with `post`. */
-export function listReplies(issue: Issue, { post, key }: Parking, { viewer, trust }: RepoSnapshot): Comment[] {
+export function listReplies(issue: Issue, { post, key }: ParkingPost, { viewer, trust }: RepoSnapshot): Comment[] {
   const after = issue.comments.indexOf(post);
   return issue.comments.filter(
     (comment, index) =>
@@ -22,7 +22,7 @@ export function listReplies(issue: Issue, { post, key }: Parking, { viewer, trus
   );
 }
 
-export function planReplies(issue: Issue, parking: Parking, repo: RepoSnapshot): Replies {
+export function planReplies(issue: Issue, parking: ParkingPost, repo: RepoSnapshot): Replies {
   const { config } = repo;
   const replies = listReplies(issue, parking, repo);
   const reply =

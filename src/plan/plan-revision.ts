@@ -11,12 +11,12 @@ import { inlineCode } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { lowerHold, planFollow, planLossCheck } from "./plan-follow.ts";
-import { unknownTrust } from "./plan-issue.ts";
 import { containedHold, listOpenLowers, lostLowerHold } from "./plan-lowers.ts";
 import { noResultHold } from "./plan-no-result.ts";
 import { planRemovedCommits } from "./plan-removed-commits.ts";
 import { isRed } from "./plan-stacking.ts";
 import { hasOutlivedItsLabel } from "./plan-unparking.ts";
+import { unknownTrust } from "./plan-unread.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 
 /** At most one revision, and a reason for each thing that is left out of it. Empty for a settled pull request. */

@@ -16,13 +16,13 @@ import {
 import { isWaiting } from "../system/clock.ts";
 import { safeInline } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
+import { choiceHold, planSettings, planTaskChoices } from "./plan-choices.ts";
 import { type DependencyCheck, planDependencies } from "./plan-dependencies.ts";
-import { choiceHold, planIssue } from "./plan-issue.ts";
+import { planIssue } from "./plan-issue.ts";
 import { listMergedEarly, lostLowerHold } from "./plan-lowers.ts";
 import { partsHold, planSplitParent } from "./plan-parent.ts";
 import { refusalHold } from "./plan-refusals.ts";
 import { planRevision } from "./plan-revision.ts";
-import { planSettings, planTaskChoices } from "./plan-spec.ts";
 import { planStacking } from "./plan-stacking.ts";
 import type { PlanPolicy } from "./plan-window.ts";
 

@@ -24,7 +24,7 @@ const MOST_LINES = 10;
 const MOST_WARNINGS = 3;
 const MOST_PLACES = 3;
 const MOST_FINDINGS = 5;
-const MOST_FOLLOW_UPS = 4;
+const MOST_FOLLOW_UPS_SHOWN = 4;
 
 /** What a pull request's body remembers once `job` is counted. `revision` is a line on what the job pushed. */
 export function planFacts(earlier: Facts, job: Job, revision: string | null): Facts {
@@ -52,7 +52,7 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
     followUps: merged(
       earlier.followUps ?? [],
       followUpsOf(job).map((it) => renderFollowUp(it, job)),
-    ).slice(-MOST_FOLLOW_UPS),
+    ).slice(-MOST_FOLLOW_UPS_SHOWN),
     care: merged(earlier.care, warnings).slice(-MOST_WARNINGS),
     remaining: listPartsLeft(job),
     places: places?.map((place) => renderAt(place, safeInline(place.why, 200), job, head)) ?? earlier.places,

@@ -30,8 +30,13 @@ const keyShape = z.object({
   proposal: z.enum(["plan", "split"]).optional(),
   /** On a parent: the issues that were filed for the split in the comment `proposal`. */
   filed: z.object({ proposal: z.string(), parts: z.array(z.number()) }).optional(),
-  /** In the body of a part of a split: the issue that was split. */
+  /** In the body of a part of a split: the issue that was split, and who had approved that. */
   parent: z.number().optional(),
+  approver: z
+    .string()
+    .regex(/^[\w-]+$/)
+    .optional()
+    .catch(undefined),
   /** Feedback and rounds that the post deals with. */
   settles: z.array(z.string()).optional(),
   /** Those of them that still lack an answer, and go into the next attempt. */

@@ -11,12 +11,14 @@ import { withoutInvisible } from "../text/visible-text.ts";
 import { renderHidden } from "./post.ts";
 
 const PART = /^<!-- ralph:part (\{.*\}) -->$([\s\S]*?)^<!-- ralph:body -->$([\s\S]*?)^<!-- \/ralph:part -->$/gm;
-const markerSchema = z.object({ number: z.number(), after: z.array(z.number()) });
+const HEADING = /^#+ (?:\d+\. )?(.+)$/m;
+const AFTER = /^[*_]*After parts? (\d|,| |and)+[.*_ ]*$/im;
+const markerSchema = z.object({ number: z.number() });
 
 export function renderParts(parts: readonly Part[]): string {
   return paragraphs(
     ...parts.flatMap(({ number, title, body, after }) => [
-      `<!-- ralph:part ${renderHidden({ number, after })} -->`,
+      `<!-- ralph:part ${renderHidden({ number })} -->`,
       `#### ${number}. ${literal(title)}`,
       after.length > 0 && `*After part ${after.join(" and ")}.*`,
       "<!-- ralph:body -->",
@@ -27,15 +29,32 @@ export function renderParts(parts: readonly Part[]): string {
   );
 }
 
-/** The parts that a proposal still has. One whose heading the owner has deleted is gone. */
+/**
+ * The parts that a proposal still has. One whose heading the owner has deleted is gone. There are none if an edit cannot
+ * be followed: a part added outside the markers, or one that waits for a later one.
+ */
 export function parseParts(comment: string): Part[] {
-  const parts = [...comment.matchAll(PART)].flatMap(([, json, head = "", body = ""]) => {
-    const marker = parseJsonAs(json, markerSchema);
-    const heading = /^#+ (?:\d+\. )?(.+)$/m.exec(head)?.[1] ?? "";
-    const title = plainTitle(withoutInvisible(markdownToText(`Part ${heading}`).slice("Part ".length)));
-    return marker && title ? { ...marker, title, body: body.trim() } : [];
-  });
-  const isThere = (number: number): boolean => parts.some((part) => part.number === number);
-  const unique = parts.filter(({ number }, index) => parts.findIndex((it) => it.number === number) === index);
-  return unique.map((part) => ({ ...part, after: part.after.filter(isThere) })).sort((a, b) => a.number - b.number);
+  const read = [...comment.matchAll(PART)].flatMap(
+    ([, json, head = "", body = ""]) => parsePart(json, head, body) ?? [],
+  );
+  const parts = read
+    .filter(({ number }, index) => read.findIndex((it) => it.number === number) === index)
+    .sort((a, b) => a.number - b.number);
+  const outside = comment.slice(comment.search(PART)).replace(PART, "");
+  if (HEADING.test(outside) || parts.some(({ number, after }) => after.some((other) => other >= number))) return [];
+  const numbers = parts.map(({ number }) => number);
+  // A part that waited for a deleted one waits for all that came before that one.
+  const awaited = (number: number): number[] =>
+    numbers.includes(number) ? [number] : numbers.filter((other) => other < number);
+  return parts.map((part) => ({ ...part, after: [...new Set(part.after.flatMap(awaited))] }));
+}
+
+/** `head` is the heading and the "After part" line. Anything else in it was written by the owner, and joins the body. */
+function parsePart(json: string | undefined, head: string, body: string): Part | null {
+  const marker = parseJsonAs(json, markerSchema);
+  const heading = HEADING.exec(head)?.[1] ?? "";
+  const title = plainTitle(withoutInvisible(markdownToText(`Part ${heading}`).slice("Part ".length)));
+  const after = (AFTER.exec(head)?.[0].match(/\d+/g) ?? []).map(Number);
+  const added = head.replace(HEADING, "").replace(AFTER, "").trim();
+  return marker && title ? { ...marker, title, after, body: paragraphs(added, body.trim()) } : null;
 }

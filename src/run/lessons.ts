@@ -7,6 +7,7 @@ import { nextBackoff } from "../store/backoffs.ts";
 import { saveEvent } from "../store/events.ts";
 import { readLessons, saveLessons } from "../store/lessons.ts";
 import { isWaiting } from "../system/clock.ts";
+import { withholdSecrets } from "../system/secrets.ts";
 import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
@@ -22,9 +23,10 @@ export async function publishLessons(run: RunContext, repos: readonly RepoSnapsh
     try {
       // Loaded only now, since most runs have no lesson.
       const { proposeLessons } = await import("../job/lessons/lessons-pull.ts");
-      const proposed = await proposeLessons(pending, settled, await openRepo(run, repo, githubOf(run, repo)));
+      const harmless = pending.filter(({ text }) => withholdSecrets(text, run.secrets) === text);
+      const proposed = await proposeLessons(harmless, settled, await openRepo(run, repo, githubOf(run, repo)));
       store.transaction(() => {
-        saveLessons(store, repo.id, { pending: [], settled: [...settled, ...pending], backoff: null });
+        saveLessons(store, repo.id, { pending: [], settled: [...settled, ...harmless], backoff: null });
         if (!proposed) return;
         const { pull, added } = proposed;
         const text = `Proposed ${count(added.length, "rule")} from your feedback. Merge to accept.`;

@@ -4,7 +4,7 @@ import type { IssueOrPull } from "../github/references.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { RepoSnapshot, RepoTrouble } from "../model/snapshot.ts";
 import { issueOf, type Plan } from "../model/task.ts";
-import { planIssueChoices } from "../plan/plan-spec.ts";
+import { planIssueChoices } from "../plan/plan-choices.ts";
 import { describeChoices } from "../plan/render-plan.ts";
 import { parseLessonsKey } from "../posts/lessons-body.ts";
 import { parseLogBody } from "../report/log/parse-log-body.ts";

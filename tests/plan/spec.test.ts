@@ -9,7 +9,7 @@ test("a new issue's spec has its approval, the comments so far and the configure
   const config = "agent: { model: opus, timeout: 10m, budget_usd: 3 }";
   expect(specOf([issue(1, ready, says("A hint")), { config }])).toEqual({
     ...{ kind: "implement", repoId: "id-of-acme/app", repo: APP, issue: 1 },
-    ...{ plans: false, maySplit: true, backlogLabel: "backlog" },
+    ...{ isPlanOnly: false, maySplit: true, backlogLabel: "backlog" },
     ...{ title: "Title 1", url: "https://github.com/acme/app/issues/1" },
     ...{ trigger: "1.1", approval: "1.1", purpose: "new", seenComments: ["1.2"], feedback: null },
     settings: { model: "opus", effort: null, timeoutMs: 10 * MINUTE, budgetUsd: 3 },

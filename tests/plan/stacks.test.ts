@@ -2,24 +2,20 @@ import { expect, test } from "vitest";
 import { NOTHING_SPENT } from "../../src/model/job.ts";
 import { listChains } from "../../src/model/stack.ts";
 import { renderMarked } from "../../src/posts/facts.ts";
-import {
-  checkRow,
-  HEAD,
-  issue,
-  labelled,
-  NOON,
-  pull,
-  type Row,
-  ready,
-  saying,
-  says,
-  target,
-} from "./snapshot.ts";
-
+import { checkRow, HEAD, issue, labelled, NOON, pull, type Row, ready, saying, says, target } from "./snapshot.ts";
 
 const facts = (fields = {}) =>
   renderMarked(
-    { job: "job", spent: NOTHING_SPENT, unchecked: [], denied: [], revisions: [], drafted: false, lines: [], ...fields },
+    {
+      job: "job",
+      spent: NOTHING_SPENT,
+      unchecked: [],
+      denied: [],
+      revisions: [],
+      drafted: false,
+      lines: [],
+      ...fields,
+    },
     "",
   );
 const stackOf = (...below: number[]) => ({ below: below.map((number) => ({ number, head: HEAD })), from: HEAD });

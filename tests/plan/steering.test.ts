@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lessonsOf } from "../../src/model/lessons.ts";
+import { lessonsOf, statesLesson } from "../../src/model/lessons.ts";
 import { planParts } from "../../src/model/proposal.ts";
 import { parseDependencies } from "../../src/plan/parse-dependencies.ts";
 import { renderPost } from "../../src/posts/post.ts";
@@ -38,6 +38,9 @@ test.for<Row>([
   ["an unread labeller holds", [issue(1, labelled("ralph:opus", "newcomer"), ready)], "#1 trust-unknown"],
   ["an unknown label holds a revision", [pull(11, labelled("ralph:fable"), says("Why?"))], "#11 label-unknown"],
 
+  ["a part has its parent's priority", [issue(1, ready), issue(2, labelled("urgent")), issue(3, ready, { parent: reference(2) })], "implement #3, implement #1"],
+
+  ["a bot's remark does not undo a 👍", [issue(1, ...proposes("split"), thumbsUp(), says("Noted", "listed[bot]"))], "split #1"],
   ["👍 accepts a split", [issue(1, ...proposes("split"), thumbsUp())], "split #1", { parts: PARTS }],
   ["a stranger's 👍 does not", [issue(1, ...proposes("split"), thumbsUp("stranger"))], "#1 needs-decision"],
   ["nor does a stranger's yes", [issue(1, ...proposes("split"), says("yes", "stranger"))], "#1 needs-decision"],
@@ -69,9 +72,8 @@ test.for([
   [[[], [7]], "Its parts waited for each other, or for a part that was not there."],
   [[[]], "A split has from 2 to 10 parts, and this one had 1."],
 ])("parts that wait for %j are filed as: %s", ([afters, expected]) => {
-  const parts = planParts(afters.map((after, index) => ({ title: "abc"[index], body: "", after })));
-  const shown =
-    typeof parts === "string" ? parts : parts.map(({ title, after }) => [title, ...after].join(" after ")).join(", ");
+  const { parts, why } = planParts(afters.map((after, index) => ({ title: "abc"[index], body: "", after })));
+  const shown = why ?? parts.map(({ title, after }) => [title, ...after].join(" after ")).join(", ");
   expect(shown).toBe(expected);
 });
 
@@ -95,4 +97,37 @@ test.for([
     sessions: [{ role: "revise", report: { lessons: [{ id: "5", text }] } }],
   };
   expect(lessonsOf(job)[0]?.text).toBe(line);
+});
+
+const THREE = [1, 2, 3].map((number) => ({
+  number,
+  title: "abc"[number - 1],
+  body: "Text",
+  after: number > 1 ? [number - 1] : [],
+}));
+
+// biome-ignore format: a table
+test.for([
+  ["another order", ["*After part 2.*", "After part 1"], "a, b 1, c 1"],
+  ["no order", ["*After part 2.*", ""], "a, b 1, c"],
+  ["a deleted heading", ["#### 2. b", ""], "a, c 1"],
+  ["a part that waits for a later one", ["*After part 1.*", "*After part 3.*"], ""],
+  ["a new part", [/$/, "\n\n#### 4. d\n\nMore"], ""],
+] as const)("the owner edits a split: %s", ([, [from, to], expected]) => {
+  const parts = parseParts(renderParts(THREE).replace(from, to));
+  expect(parts.map(({ title, after }) => [title, ...after].join(" ")).join(", ")).toBe(expected);
+});
+
+test("what the owner writes under a part's heading is filed with it", () => {
+  expect(parseParts(renderParts(THREE).replace("#### 1. a", "$&\nBe brief."))[0].body).toBe("Be brief.\n\nText");
+});
+
+test.for([
+  ["- use TABS\r\n- Other", true],
+  ["We indent. Use\ntabs. Always.", true],
+  ["1. **Use tabs**\n2. Other", true],
+  ["Do not use tabs.", false],
+  ["Use tabs only in Makefiles.", false],
+])("%j states the rule to use tabs: %s", ([text, expected]) => {
+  expect(statesLesson(text, { text: "Use tabs.", source: "" })).toBe(expected);
 });

@@ -59,7 +59,10 @@ function beginSession(story: Story, ticket: Ticket, prompt: string): Session {
     // The issue was closed after ralph's last look at it. A fix is dropped if anything goes wrong with it.
     overtaken: kind === "fix" || story.scene.github.issue(ticket).state === "closed",
     startedWhileBlocked:
-      kind === "implement" && !!ticket.blocker && !mayStack(story, ticket) && story.scene.github.issue(ticket.blocker).state === "open",
+      kind === "implement" &&
+      !!ticket.blocker &&
+      !mayStack(story, ticket) &&
+      story.scene.github.issue(ticket.blocker).state === "open",
   };
   // A pull request gets a revision's work only if all goes well, and the same holds for what that took over.
   if (kind !== "implement" && openPullOf(story, ticket)) overtake([...ticket.sessions, session]);

@@ -10,7 +10,11 @@ export async function fileChain(story: Story, { name: repo }: Project): Promise<
   const chain: Ticket[] = [];
   for (let step = 1; step <= 3; step++) {
     const blocker = chain.at(dice.chance(0.25) ? 0 : -1) ?? null;
-    const { number } = await story.scene.owner.filesReadyIssue(`Step ${step}`, blocker ? `After #${blocker.number}` : "", repo);
+    const { number } = await story.scene.owner.filesReadyIssue(
+      `Step ${step}`,
+      blocker ? `After #${blocker.number}` : "",
+      repo,
+    );
     chain.push({ repo, number, blocker, releases: 1, withdrawals: [], requests: [], dropped: [], sessions: [] });
   }
   story.tickets.push(...chain);

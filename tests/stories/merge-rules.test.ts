@@ -23,13 +23,16 @@ async function collide({ owner, agent, ralph }, path: string, [base, one, two]: 
 test.for([
   ["CHANGELOG.md", [log("- Old\n"), log("- Old\n- A\n"), log("- Old\n- B\n")], {}, log("- Old\n- A\n- B\n")],
   ["names.txt", ["x\n", "x\na\n", "x\nb\n"], { ".gitattributes": "names.txt merge=union\n" }, "x\nb\na\n"],
-] as const)("a conflict in %s costs no session", async ([path, texts, files, merged], { scene, owner, agent, ralph }) => {
-  const { plan, second } = await collide(scene, path, [...texts], files);
-  expect(plan.replaceAll(/\s+/g, " ")).toContain("ralph will resolve");
-  for (const _ of [1, 2]) await ralph.runs();
-  expect([await owner.file(APP, path, second.head), agent.sessions()]).toEqual([merged, 2]);
-  expect(await owner.digest()).toContain(`kept both sides in \`${path}\``);
-});
+] as const)(
+  "a conflict in %s costs no session",
+  async ([path, texts, files, merged], { scene, owner, agent, ralph }) => {
+    const { plan, second } = await collide(scene, path, [...texts], files);
+    expect(plan.replaceAll(/\s+/g, " ")).toContain("ralph will resolve");
+    for (const _ of [1, 2]) await ralph.runs();
+    expect([await owner.file(APP, path, second.head), agent.sessions()]).toEqual([merged, 2]);
+    expect(await owner.digest()).toContain(`kept both sides in \`${path}\``);
+  },
+);
 
 test("two edits of one changelog line go to the agent", async ({ scene, agent, ralph }) => {
   const { plan } = await collide(scene, "CHANGELOG.md", [log("- Old\n"), log("- A\n"), log("- B\n")]);

@@ -111,7 +111,9 @@ test.for(["merge", "squash"] as const)(
       { body: expect.stringContaining(`#${first.number} in it, which is now contained in \`main\``) },
     ]);
     if (method === "squash")
-      expect(await owner.commentsOn(first)).toMatchObject([{ body: expect.stringContaining("Close this pull request") }]);
+      expect(await owner.commentsOn(first)).toMatchObject([
+        { body: expect.stringContaining("Close this pull request") },
+      ]);
     expect(await filesOf(scene, third)).toEqual(["list.txt", "step-3.txt"]);
     expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 3]);
   },

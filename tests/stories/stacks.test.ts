@@ -48,7 +48,9 @@ test("a stacked pull request says what it builds on, and the plan and the board 
   const [first, second, third] = await buildsChain(scene, THREE);
   expect(agent.lastPrompt()).toContain(`#${first.number}, #${second.number}`);
   expect(third.body).toMatch(
-    new RegExp(`Builds on #${first.number}, #${second.number}\\.\\*\\* It stays a draft.*/compare/${second.sha}\\.\\.\\.`),
+    new RegExp(
+      `Builds on #${first.number}, #${second.number}\\.\\*\\* It stays a draft.*/compare/${second.sha}\\.\\.\\.`,
+    ),
   );
   expect(third.body).toContain("+2 −0");
   const review = JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);

@@ -47,4 +47,5 @@ export async function filesOf({ owner }: Scene, { number }): Promise<string[]> {
   return files.map(({ filename }) => filename).sort();
 }
 
-export const forcedPushes = ({ github }: Scene) => github.refMoves.filter(({ byPerson, forced }) => !byPerson && forced);
+export const forcedPushes = ({ github }: Scene) =>
+  github.refMoves.filter(({ byPerson, forced }) => !byPerson && forced);

@@ -3,7 +3,8 @@ import { isChangelog, keepsBothAdditions, onlyAddsUnreleased } from "../../src/w
 
 const log = (unreleased: string, released = "- First") =>
   `# Changelog\n\n## [Unreleased]\n\n${unreleased}\n\n## [1.0.0] - 2026-01-01\n\n${released}\n`;
-const underlined = (entries: string) => `Changes\n=======\n\nUnreleased\n----------\n\n${entries}\n\n1.0\n---\n\n- First\n`;
+const underlined = (entries: string) =>
+  `Changes\n=======\n\nUnreleased\n----------\n\n${entries}\n\n1.0\n---\n\n- First\n`;
 
 test.for([
   ["CHANGELOG.md", true],

@@ -16,12 +16,12 @@ export const findingSchema = placeSchema.extend({
 });
 export type Finding = z.output<typeof findingSchema>;
 
-export const MOST_PARTS = 10;
+export const MOST_SPLIT_PARTS = 10;
 export const LONGEST_PART = 4000;
 export const LONGEST_LESSON = 200;
 
-// Limits that are given with `meta` are for the agent, whose program checks them and has it try again. ralph reads a
-// report that breaks one all the same, so that it can say what was wrong.
+// Claude Code enforces the limits given with `meta`, and makes the agent try again. Zod ignores them, so ralph can still
+// read an oversized report and say what was wrong.
 
 const followUpSchema = z.object({
   title: z.string(),
@@ -92,7 +92,7 @@ export const reportSchema = z.object({
   follow_ups: z.array(followUpSchema).optional().describe("At most three other problems that you noticed and left."),
   issues: z
     .array(proposedIssueSchema)
-    .meta({ maxItems: MOST_PARTS })
+    .meta({ maxItems: MOST_SPLIT_PARTS })
     .optional()
     .describe("With split: the parts. Each is one pull request that works by itself."),
   lessons: z

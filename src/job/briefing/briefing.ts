@@ -20,8 +20,8 @@ import { listFilesAt, readFileAt } from "../../workspace/history.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { loadClosedPulls } from "./closed-pulls.ts";
-import { readOtherPulls } from "./other-pulls.ts";
-import { loadApprovedParent } from "./parent.ts";
+import { readOtherPullsSection } from "./other-pulls.ts";
+import { loadParentSection } from "./parent.ts";
 import { renderIssue, renderLinked, TRIMMED } from "./render-briefing.ts";
 import { renderFeedback } from "./render-feedback.ts";
 import { renderHandover } from "./render-prompt.ts";
@@ -44,7 +44,7 @@ export async function buildBriefing(
 ): Promise<Job["briefing"]> {
   const { repo } = task;
   const issue = repo.issues.find(({ number }) => number === issueOf(task));
-  const parent = await loadApprovedParent(run, repo, issue);
+  const parent = await loadParentSection(run, repo, issue);
   const links = await loadLinks(run, repo, issue, parent !== null);
   const closed = await loadClosedPulls(run, repo, task.kind === "implement" ? issue : undefined);
   const accepts = task.kind === "implement" && task.accepts;
@@ -63,7 +63,7 @@ export async function buildBriefing(
       renderHandover(last, branch),
       task.kind === "revise" && renderFeedback(task.pull, task.feedback, repo),
       task.kind === "revise" && renderKnownLessons(readLessons(run.store, repo.id)),
-      await readOtherPulls(mirror, branch, repo.pulls),
+      await readOtherPullsSection(mirror, branch, repo.pulls),
       !branch.pull && !task.choices.plan && (await readTemplate(mirror, branch.target.sha)),
     ),
   };

@@ -11,7 +11,11 @@ const TEXT_LIMIT = 8000;
 const MOST_LOG_BYTES = 4_000_000;
 
 /** Which files ralph's other open pull requests change. Null if there are none. The mirror has just been fetched. */
-export async function readOtherPulls(mirror: Mirror, own: Branch, pulls: readonly PullView[]): Promise<string | null> {
+export async function readOtherPullsSection(
+  mirror: Mirror,
+  own: Branch,
+  pulls: readonly PullView[],
+): Promise<string | null> {
   const others = pulls.filter(({ branch, base }) => branch !== own.name && base === own.target.name);
   if (others.length === 0) return null;
   // One process for all of them: `%S` is the head from which each commit was reached, and a slash starts no file's path.

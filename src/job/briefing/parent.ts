@@ -14,7 +14,7 @@ const TEXT_LIMIT = 15_000;
  * The issue that this one is a part of, if a trusted person approved its text with `ready`. Null for any other parent,
  * which is then treated as a linked issue.
  */
-export async function loadApprovedParent(
+export async function loadParentSection(
   run: RunContext,
   repo: RepoSnapshot,
   issue: IssueView | undefined,

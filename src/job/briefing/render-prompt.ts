@@ -79,6 +79,7 @@ function renderWorkFacts({ job, config, setupFailure, leftRunning, pictures }: P
       `${inlineCode(start, 1000)} has been run, and its services are up. git ignores the files that it created.`,
     verify && `Afterwards ralph runs ${inlineCode(verify, 1000)} on a fresh checkout of your last commit.`,
     pictures && `To show up to ${MOST_PICTURES} screenshots, save them in ${pictures} and name them in \`pictures\`.`,
+    job.spec.feedback && !review.lessons && "Lessons are switched off here: report none, and promise none.",
     review.labels.length > 0 && `You may give the pull request these \`labels\`: ${JSON.stringify(review.labels)}.`,
     pullRemaining.length > 0 && `#${pull?.number} does only part of the issue, and lists what is left. ${howToUpdate}`,
   ].filter((fact) => typeof fact === "string");

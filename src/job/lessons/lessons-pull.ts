@@ -23,7 +23,7 @@ const TITLE = "Add lessons from reviews";
 const BATCH_SIZE = 20;
 
 /** The branch that takes new lessons, and the pull requests of the branches before it, which have all ended. */
-interface Place {
+interface LessonsBranch {
   branch: string;
   open: BranchPull | undefined;
   ended: BranchPull[];
@@ -36,7 +36,7 @@ export async function proposeLessons(
   repo: RepoRuntime,
 ): Promise<{ pull: PullAddress; added: Lesson[] } | null> {
   const { github, name, mirror } = repo;
-  const { branch, open, ended } = await findPlace(repo);
+  const { branch, open, ended } = await findLessonsBranch(repo);
   const { base, baseSha, branches } = await fetchMirror(mirror, { base: open?.baseRefName ?? repo.config.base });
   const endedIds = ended.flatMap(({ body }) => parseLessonsKey(body)?.lessons ?? []);
   const onBase = await readRulesFile(mirror, baseSha);
@@ -44,18 +44,19 @@ export async function proposeLessons(
   if (fresh.length === 0) return null;
   const tip = branches.get(branch) ?? baseSha;
   const file = await readRulesFile(mirror, tip);
-  // Each commit's message has its lessons. One that is there and not in the file is one that the owner has deleted.
-  const history = joinMessages(await listCommits(mirror, { head: tip, not: [baseSha] }));
-  const missing = fresh.filter((lesson) => !statesLesson(file.text, lesson) && !statesLesson(history, lesson));
-  const added = fresh.filter((lesson) => missing.includes(lesson) || statesLesson(file.text, lesson));
+  const messages = joinMessages(await listCommits(mirror, { head: tip, not: [baseSha] }));
+  const isInFile = (lesson: Lesson): boolean => statesLesson(file.text, lesson);
+  // Commit messages list their lessons. A lesson that is in a message but not in the file was deleted by the owner.
+  const added = fresh.filter((lesson) => isInFile(lesson) || !statesLesson(messages, lesson));
   if (added.length === 0) return null;
   if (open) {
     await requirePushable(open, baseSha, repo);
-    const dropped = settled.filter((lesson) => !statesLesson(file.text, lesson));
+    const dropped = settled.filter((lesson) => !isInFile(lesson));
     // The body goes first. If the owner closes the pull request just after a crash, its key then names what was closed.
     await updatePull(github, name, open.number, { body: renderExtendedBody(open.body, baseSha, added, dropped) });
   }
-  if (missing.length > 0) await pushLessons(missing, file, { branch, tip, baseSha }, repo);
+  const unpushed = added.filter((lesson) => !isInFile(lesson));
+  if (unpushed.length > 0) await pushLessons(unpushed, file, { branch, tip, baseSha }, repo);
   if (open) return { pull: open, added };
   const body = renderLessonsBody(file.path, (await mergeBase(mirror, tip, baseSha)) ?? baseSha, added);
   const pull = await ensurePull(github, name, { title: TITLE, body, head: branch, base, draft: false }, async () =>
@@ -65,7 +66,7 @@ export async function proposeLessons(
 }
 
 /** ralph never force-pushes, so each pull request has a branch of its own. They are numbered without gaps. */
-async function findPlace({ github, name, viewer }: RepoRuntime): Promise<Place> {
+async function findLessonsBranch({ github, name, viewer }: RepoRuntime): Promise<LessonsBranch> {
   const ended: BranchPull[] = [];
   for (let first = 1; ; first += BATCH_SIZE) {
     const branches = Array.from({ length: BATCH_SIZE }, (_, index) => lessonsBranch(first + index));

@@ -20,7 +20,7 @@ const LINK_MODE = "120000";
 /** In the order in which Claude Code prefers them. */
 const NAMES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
 
-/** CLAUDE.md, or AGENTS.md where that is the repo's file: where it is the only one, or CLAUDE.md only points to it. */
+/** CLAUDE.md, or AGENTS.md where that is the repo's file: where it is the only one, or CLAUDE.md imports it or links to it. */
 export async function readRulesFile(mirror: Mirror, commit: string): Promise<RulesFile> {
   const entries = await listEntries(mirror, commit);
   const find = (path: string): TreeEntry | undefined => entries.find((entry) => entry.path === path);

@@ -39,8 +39,8 @@ export function planOutcome(spec: JobSpec, { ending, finalText }: SessionResult,
   }
 }
 
-function outcomeOfReport({ kind, plans, maySplit }: JobSpec, report: Report): WorkOutcome {
-  if (plans && (report.outcome === "done" || report.outcome === "question")) {
+function outcomeOfReport({ kind, isPlanOnly, maySplit }: JobSpec, report: Report): WorkOutcome {
+  if (isPlanOnly && (report.outcome === "done" || report.outcome === "question")) {
     const { question = "Go ahead with this plan?", recommendation = null } = report;
     return { kind: "asked", question, recommendation, proposal: { kind: "plan" } };
   }
@@ -64,10 +64,10 @@ function outcomeOfReport({ kind, plans, maySplit }: JobSpec, report: Report): Wo
 }
 
 function outcomeOfSplit({ issues = [] }: Report): WorkOutcome {
-  const parts = planParts(issues);
-  if (typeof parts === "string") return stopped("bad-split", parts);
-  const question = `Split this into ${parts.length} issues?`;
-  return { kind: "asked", question, recommendation: null, proposal: { kind: "split", parts } };
+  const proposal = planParts(issues);
+  if (proposal.kind === "unusable") return stopped("bad-split", proposal.why);
+  const question = `Split this into ${proposal.parts.length} issues?`;
+  return { kind: "asked", question, recommendation: null, proposal };
 }
 
 export interface GitFacts {

@@ -91,7 +91,7 @@ async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isMain:
       .toUTCString()
       .replace(/ \d{4} (.{5}).*/, " $1");
     const footer = [`Last changed ${changed}.`, isMain && HOW_TO_PAUSE, INTRODUCTION].filter(Boolean).join(" ");
-    const help = renderHelp(config.labels, log.url.replace(/\/issues\/\d+$/, ""));
+    const help = renderHelp(config, log.url.replace(/\/issues\/\d+$/, ""));
     const body = renderLogBody(
       earlier,
       content,

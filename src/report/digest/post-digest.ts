@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { keepSkippedRepos } from "../../config/config.ts";
 import { holdSchema } from "../../model/hold.ts";
-import { approverOf } from "../../model/labels.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Task } from "../../model/task.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { planPolicy } from "../../plan/plan-window.ts";
+import { approverOf } from "../../posts/approver.ts";
 import { renderMention } from "../../posts/render-comments.ts";
 import { listUnreportedEvents } from "../../store/events.ts";
 import { type Store, StoredRecord } from "../../store/records.ts";

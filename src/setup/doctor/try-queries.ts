@@ -14,6 +14,7 @@ import { readPullStatuses } from "../../github/pull-status.ts";
 import { readPulls } from "../../github/pulls.ts";
 import { readIssuesOrPulls, readLinked } from "../../github/references.ts";
 import { nodes } from "../../github/shapes.ts";
+import { readMergedPulls, readPullsByNumber } from "../../github/stack-pulls.ts";
 import { readSubject } from "../../github/subject.ts";
 import { lessonsBranch } from "../../model/branch-names.ts";
 import type { RepoListing } from "../../observe/poll-repos.ts";
@@ -78,6 +79,8 @@ function listQueries(
     "who may steer": () => canWrite(github, repo.name, login),
     "own issues": () => listIssuesBy(github, repo.id, login, "OPEN"),
     "pull requests of lessons": () => readBranchPulls(github, repo.name, [lessonsBranch(1)]),
+    "merged pull requests": () => readMergedPulls(github, repo.name),
+    "members of a stack": () => readPullsByNumber(github, repo.name, [pull?.number ?? 1]),
     "the log issue": () => readIssueSummary(github, issue?.id ?? NO_NODE),
     "the paused label": () => readLabeller(github, issue?.id ?? NO_NODE, "paused"),
     // Only the first page: nothing is newer than this.

@@ -8,12 +8,15 @@ import type { RepoListing } from "../../observe/poll-repos.ts";
 /** Creates the `ralph:` labels that the repo lacks, so that a phone offers them. Returns their names. */
 export async function ensureChoiceLabels({ github, name, config }: RepoListing): Promise<string[]> {
   const existing = await listLabelNames(github, name, "ralph:");
-  const missing = listLooks(config).filter((label) => !existing.some((other) => sameName(other, label.name)));
-  for (const label of missing) await offerLabel(github, name, label);
-  return missing.map((label) => label.name);
+  const missing = listLabelDefinitions(config).filter(
+    (label) => !existing.some((other) => sameName(other, label.name)),
+  );
+  const created: string[] = [];
+  for (const label of missing) if (await offerLabel(github, name, label)) created.push(label.name);
+  return created;
 }
 
-function listLooks({ agent }: RepoConfig): { name: string; color: string; description: string }[] {
+function listLabelDefinitions({ agent }: RepoConfig): { name: string; color: string; description: string }[] {
   return [
     { name: FIRST_LABEL, color: "b60205", description: "ralph does this before its other new issues" },
     { name: NOW_LABEL, color: "b60205", description: "ralph does this first, without waiting for the night" },
