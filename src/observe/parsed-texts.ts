@@ -15,7 +15,7 @@ import { isCutShort, visibleText } from "../text/visible-text.ts";
 import type { RunContext } from "./context.ts";
 
 /** Raise it when `visibleText` or `parseDependencies` would give another answer for the same text. */
-const RULES_VERSION = 2;
+const RULES_VERSION = 3;
 const DAY_MS = 24 * 60 * 60_000;
 const KEPT_UNUSED_DAYS = 14;
 const NO_DEPENDENCIES: Dependencies = { waitsFor: [], unclear: null };

@@ -1,103 +1,129 @@
-import type { Nodes } from "mdast";
+import type { Nodes, Table } from "mdast";
+import { toString as textOf } from "mdast-util-to-string";
 import type { Dependencies } from "../model/snapshot.ts";
-import { parseMarkdown } from "../text/parse.ts";
+import { parseMarkdown, spanOf } from "../text/parse.ts";
 import { TOO_COMPLEX } from "../text/parse-limits.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
-import { type Origin, proseOf, REFERENCE, referencesIn, uniqueReferences } from "./parse-references.ts";
-
+import { parseDependencyLine } from "./parse-dependency-line.ts";
+import { parseDependencyList, startsWithIssue } from "./parse-dependency-list.ts";
+import { parseDependencySection, type Section, type SectionLine } from "./parse-dependency-section.ts";
+import { parseHeadingTopic, parseParagraphTopic, type Topic } from "./parse-dependency-sentence.ts";
+import { type Origin, proseOf, uniqueReferences } from "./parse-references.ts";
 import { parseTaskList } from "./parse-task-list.ts";
-
-/** These say "wait" whatever follows them. */
-const BLOCKED =
-  "blocked[ -]?(?:by|on)|blockers?(?=\\s*:|$)|waiting (?:for|on)(?=\\s*:)|depends[ -]on(?=\\s*:)|after(?=\\s*:\\s*\\d+$)";
-/** These also start ordinary sentences, so they count only with an issue right after them. */
-const ORDERED =
-  "after|depends[ -]?(?:up)?on|dependent on|dependenc(?:y|ies)|requires|prerequisites?|needs|wait(?:s|ing)? (?:for|on|until)|(?:not|don.t) (?:start )?(?:this )?(?:until|before)";
-const PREAMBLE = "(?:note:|please|it|this|issue|one|is|do|only|start|should|must|can|to|be|done)\\s+";
-const LEAD = new RegExp(
-  `^[^\\p{L}\\p{N}#"“']*(?:${PREAMBLE}){0,6}(?:(${BLOCKED})|${ORDERED})\\b[\\s:=–—-]*(.*)$`,
-  "isu",
-);
-const FILLER =
-  /^(?:(?:we |you )?(?:merg|land|finish|clos|ship)(?:e|ing)? )?(?:(?:the |both )?(?:issues?|prs?|pull requests?)\b[\s:]*|both |[([]\s*)?/i;
-/** `# 12`, a bare `12`, `site#12`, `acme/site #12`. */
-const NEAR_MISS = /^(?:#\s+\d|\d+\.?$|[\w.-]+#\d+\b|[\w-]+\/[\w.-]+\s+#\d)/;
-/** `#12, 13` and `#12-#14`. */
-const LOOSE_LIST = /(?:,|\band)\s*(?:#\s+\d|\d+\s*(?:,|\.?$))|#\d+(?:[-–]|\.\.+| to | through )#?\d/;
-const NOTHING = /^(?:none|nothing|n\/?a|no\b|nobody|_?no response|[-–—.]*$)/i;
-const STARTS_WITH_REFERENCE = new RegExp(`^${REFERENCE.source}`, "i");
 
 /** Each is read from GitHub at every poll. */
 const MOST_DEPENDENCIES = 200;
 
+/** GitHub shows a quote that starts like this as a coloured box, which holds the author's own words. */
+const ALERT = /^>[ \t]*\[!(?:note|tip|important|warning|caution)\][ \t]*[\r\n]/i;
+/** "Size: M" */
+const LABELLED = /^\p{L}[\p{L} ]{0,30}:/u;
+
+/** A line end in the middle of a phrase, as in "Do not start" and "until #4". */
+const WRAPPED = /\r?\n(?=(?:until|before|by|on|for) )|(?<= (?:not|can.t|was|is|be|to|until|before))\r?\n(?=[a-z#])/g;
+
+/** An issue's body, and what has been found in it so far. */
+interface Reading {
+  body: string;
+  origin: Origin;
+  stated: Dependencies[];
+  sections: Section[];
+}
+
 /** What an issue's body says it waits for. Code, quotes, comments and struck-out text say nothing. */
-export function parseDependencies(body: string | null, origin: Origin): Dependencies {
-  const found: Dependencies = { waitsFor: [], unclear: null };
-  const tree = parseMarkdown(withoutInvisible(body ?? ""));
-  if (!tree) return { ...found, overLimit: TOO_COMPLEX };
-  collectFromBlocks(tree, origin, found);
-  const waitsFor = uniqueReferences(found.waitsFor);
+export function parseDependencies(written: string | null, origin: Origin): Dependencies {
+  const body = withoutInvisible(written ?? "");
+  const tree = parseMarkdown(body);
+  if (!tree) return { waitsFor: [], unclear: null, overLimit: TOO_COMPLEX };
+  const reading: Reading = { body, origin, stated: [], sections: [] };
+  collectFromBlocks(tree, "this-issue", reading);
+  const found = [...reading.stated, ...reading.sections.map((section) => parseDependencySection(section, origin))];
+  const waitsFor = uniqueReferences(found.flatMap((it) => it.waitsFor));
   const listed = uniqueReferences(parseTaskList(tree, origin));
-  if (waitsFor.length + listed.length <= MOST_DEPENDENCIES)
-    return { ...found, waitsFor, ...(listed.length > 0 && { listed }) };
-  return { waitsFor: [], unclear: null, overLimit: `waits for more than ${MOST_DEPENDENCIES} issues` };
+  if (waitsFor.length + listed.length > MOST_DEPENDENCIES)
+    return { waitsFor: [], unclear: null, overLimit: `waits for more than ${MOST_DEPENDENCIES} issues` };
+  return { waitsFor, unclear: found.find((it) => it.unclear)?.unclear ?? null, ...(listed.length > 0 && { listed }) };
 }
 
-function collectFromBlocks(parent: Nodes, origin: Origin, found: Dependencies): void {
-  /** A lead with nothing after it, such as the heading "Blocked by", takes the blocks that follow. */
-  let open: { strict: boolean; untilHeading: boolean } | null = null;
+/** A section that a heading opens lasts until the next heading. Any other takes only the next block. */
+function collectFromBlocks(parent: Nodes, outerTopic: Topic, reading: Reading): void {
+  let topic = outerTopic;
+  let open: { section: Section; opener: Nodes } | null = null;
   for (const node of "children" in parent ? parent.children : []) {
-    if (node.type === "blockquote" || node.type === "code") continue;
-    const lines = proseOf(node, origin)
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
-    if (node.type === "heading") open = null;
-    if (open) for (const line of lines) collectFromListed(line, open.strict && node.type === "list", origin, found);
-    if (!open?.untilHeading) open = null;
-    if (node.type === "list" || node.type === "listItem") collectFromBlocks(node, origin, found);
-    else {
-      const strict = collectFromLines(lines, origin, found);
-      if (strict !== null) open = { strict, untilHeading: node.type === "heading" };
+    if (node.type === "code") continue;
+    if (node.type === "blockquote" && !ALERT.test(reading.body.slice(...spanOf(node)))) continue;
+    const lines = linesOf(node, reading.origin);
+    // A template's comment may stand between a label and its list.
+    if (node.type === "html" && lines.length === 0) continue;
+    if (node.type === "heading") [topic, open] = [parseHeadingTopic(lines.join(" ")), null];
+    if (open) {
+      const kind = kindBelow(open.opener, open.section, node);
+      for (const text of lines) open.section.lines.push({ text, kind });
     }
+    if (open?.opener.type !== "heading" || node.type === "thematicBreak") open = null;
+    if (node.type === "list" || node.type === "listItem" || node.type === "blockquote") {
+      collectFromBlocks(node, topic, reading);
+      continue;
+    }
+    const section = collectFromLines(node, lines, parseParagraphTopic(lines.join(" "), topic), reading);
+    if (section) open = { section, opener: node };
   }
 }
 
-/** Returns whether a lead left open on the last line is a strict one, or null if none is left open. */
-function collectFromLines(lines: string[], origin: Origin, found: Dependencies): boolean | null {
-  let open: boolean | null = null;
-  let listing = false;
-  for (const line of lines) {
-    if (listing) collectFromListed(line, false, origin, found);
-    open = null;
-    for (const sentence of line.split(/(?<=[.!?])\s+(?=\p{Lu})/u)) {
-      const [, strict, rest] = LEAD.exec(sentence) ?? [];
-      if (rest === undefined) continue;
-      if (rest === "") open = strict !== undefined;
-      else collectFromClause(rest, strict !== undefined, sentence, origin, found);
-    }
-    listing = open !== null || (listing && STARTS_WITH_REFERENCE.test(line));
-  }
-  return open;
+/** Only the first paragraph below a title is taken for its answer. */
+function kindBelow(opener: Nodes, section: Section, node: Nodes): SectionLine["kind"] {
+  if (node.type === "list") return "item";
+  const isFirst = node.type === "paragraph" && section.lines.length === 0;
+  return isFirst && isTitle(opener) && !isTitle(node) ? "prose" : "aside";
 }
 
-function collectFromListed(line: string, strict: boolean, origin: Origin, found: Dependencies): void {
-  if (strict || STARTS_WITH_REFERENCE.test(line.replace(FILLER, "")))
-    collectFromClause(line, strict, line, origin, found);
-}
-
-function collectFromClause(clause: string, strict: boolean, line: string, origin: Origin, found: Dependencies): void {
-  const rest = clause.replace(FILLER, "").trim();
-  if (NOTHING.test(rest)) return;
-  const references = referencesIn(
-    rest.split(/[;,.(]\s*(?:see|blocks|related|unblocks|before|part of|cf)\b/i)[0] ?? "",
-    origin,
+/** A heading, or a paragraph that serves as one: it starts with a line or a label in bold. */
+function isTitle(node: Nodes): boolean {
+  if (node.type !== "paragraph") return node.type === "heading";
+  const [first, next] = node.children;
+  return (
+    first?.type === "strong" && (next?.type !== "text" || textOf(first).endsWith(":") || /^[:\r\n]/.test(next.value))
   );
-  const misspelt = NEAR_MISS.test(rest) || LOOSE_LIST.test(rest);
-  if (strict || STARTS_WITH_REFERENCE.test(rest)) {
-    found.waitsFor.push(...references);
-    if (references.length === 0 || misspelt) found.unclear ??= line;
-  } else if (NEAR_MISS.test(rest)) found.unclear ??= line;
-  // "Depends on the schema work in #4" waits; "After the upgrade in #4 it crashes" only tells a story.
-  else if (/^\W*depend/i.test(line)) found.waitsFor.push(...references);
+}
+
+/** Returns the section that the block leaves open, if any. */
+function collectFromLines(node: Nodes, lines: string[], topic: Topic, reading: Reading): Section | null {
+  const { origin } = reading;
+  const inBold = node.type === "paragraph" ? node.children.filter(({ type }) => type === "strong") : [];
+  const titles = new Set(inBold.flatMap((strong) => linesOf(strong, origin)));
+  const hasColumns = node.type === "table" && node.align?.length !== 1;
+  let section: Section | null = null;
+  for (const line of lines) {
+    if (LABELLED.test(line) || titles.has(line)) section = null;
+    section?.lines.push({ text: line, kind: node.type === "table" ? "aside" : "prose" });
+    const statements = parseDependencyLine(line, topic);
+    for (const { text, certainty } of statements) {
+      const { references, isUnclear } = parseDependencyList(text, certainty, origin);
+      reading.stated.push({ waitsFor: references, unclear: isUnclear ? line : null });
+    }
+    const last = statements.at(-1);
+    if (last?.text !== "" || hasColumns) continue;
+    section = { certainty: last.certainty, lines: [] };
+    reading.sections.push(section);
+  }
+  return section?.lines.every(({ text }) => text.endsWith(":")) ? section : null;
+}
+
+function linesOf(node: Nodes, origin: Origin): string[] {
+  const prose = node.type === "table" ? proseOfTable(node, origin) : proseOf(node, origin);
+  return prose
+    .replace(WRAPPED, " ")
+    .split("\n")
+    .map((line) => line.replace(/\s+/g, " ").trim())
+    .filter(Boolean);
+}
+
+/** A table with one row below its header describes this issue, and each header is the label of its cell. */
+function proseOfTable(table: Table, origin: Origin): string {
+  const [header = [], row, third] = table.children.map(({ children }) => children.map((cell) => proseOf(cell, origin)));
+  const isAboutOther =
+    startsWithIssue(row?.[0] ?? "") && parseDependencyLine(header[0] ?? "", "this-issue").length === 0;
+  const isForm = row && !third && !header.some(startsWithIssue) && !isAboutOther;
+  const labelled = isForm ? header.map((name, column) => `${name}: ${row[column] || "none"}`) : [];
+  return [...labelled, proseOf(table, origin)].join("\n");
 }
