@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect } from "vitest";
 import { parseLoopFlags, parseModel } from "../../src/cli/loop-flags.ts";
 import { findSource } from "../../src/loop/read-source.ts";
+import { REAL_CLAUDE } from "../support/model/model.ts";
 import { bash, hang, misbehave, say, together, write } from "../support/model/turns.ts";
 import { eventually } from "../support/phone.ts";
 import { AGENT_GRACE_TIMERS } from "../support/ralph-command.ts";
@@ -177,3 +179,18 @@ test.runIf(process.platform === "linux")(
     await eventually(() => expect(existsSync(stat) && !readFileSync(stat, "utf8").includes(") Z")).toBe(false));
   },
 );
+
+test("after a loop, `claude --continue` resumes the person's own session", async ({ project, model }) => {
+  project.useRealClaude();
+  const claude = (...args) =>
+    execa(REAL_CLAUDE, ["-p", ...args], { cwd: project.cwd, env: project.env, extendEnv: false, input: "" });
+  model.answer((prompt) => [prompt.includes("Sweep the yard") ? done() : say("Noted.")]);
+
+  await claude("My parrot is called Ada.");
+  expect((await project.loop({ prompt: "Sweep the yard." })).outcome).toEqual({ kind: "completed" });
+  await claude("--continue", "What is it called?");
+
+  const { seen } = model.sessions.find((session) => session.seen.includes("What is it called?"));
+  expect(seen).not.toContain("Sweep the yard");
+  expect(seen).toContain("My parrot is called Ada.");
+});

@@ -100,6 +100,8 @@ export function personalCommand(
   const args = [
     ...STREAM_ARGS,
     ...(skipsPermissions ? skippingArgs(permissions) : permissionArgs(permissionsFor(permissions, isConfined))),
+    // A saved session would be the newest in the checkout, and the one that the person's `claude --continue` resumes.
+    "--no-session-persistence",
     ...(model ? ["--model", model] : []),
     ...(budgetUsd === null ? [] : ["--max-budget-usd", Math.max(0.01, budgetUsd).toFixed(2)]),
     ...(note ? ["--append-system-prompt", note] : []),
