@@ -26,6 +26,35 @@ test.each([
   { message: `I use the \`<promise>\` tag.\n\n${TAG}`, signal: "complete" },
   { message: "<promise>\nCOMPLETE\n</promise>", signal: "complete" },
   { message: "<promise>BLOCKED: `docker` is missing</promise>", signal: { blocked: "`docker` is missing" } },
+  ...[
+    "🎉 TAG",
+    "TAG ✅",
+    "All done! 🎉 TAG 🎉",
+    "**✅ TAG**",
+    "## 👍🏽 TAG",
+    "👩‍💻✔️ TAG",
+    ":tada: TAG",
+    "=== TAG ===",
+    "TAG.",
+    "**TAG**!",
+    "⚠️ One warning is left. TAG",
+  ].map((message) => ({ message: message.replace("TAG", TAG), signal: "complete" })),
+  ...[
+    "❌ TAG",
+    "TAG ⏳",
+    "🎉 Next time I print TAG",
+    "I will not print 🎉 TAG",
+    "🎉 TAG comes later",
+    "- ✅ TAG",
+    "* TAG",
+    "> 🎉 TAG",
+    "🎉 `TAG`",
+    "~~TAG~~",
+    "TAG?",
+    "TAG...",
+    '"TAG"',
+  ].map((message) => ({ message: message.replace("TAG", TAG), signal: null })),
+  { message: "🚫 <promise>BLOCKED: no key</promise>", signal: { blocked: "no key" } },
 ])("the signal in $message", async ({ message, signal }) => {
   expect(await findSignal(message, TAG)).toEqual(expected(signal));
 });
@@ -33,6 +62,8 @@ test.each([
 test("a signal of one's own replaces the default, with or without a tag", async () => {
   expect(await findSignal("Tests pass. ALL (DONE)", "ALL (DONE)")).toEqual({ kind: "complete" });
   expect(await findSignal("<promise>ALL (DONE)</promise>", "ALL (DONE)")).toEqual({ kind: "complete" });
+  expect(await findSignal("🎉 ALL (DONE)", "ALL (DONE)")).toEqual({ kind: "complete" });
+  expect(await findSignal("One of three. Tests pass.", "Tests pass")).toBeNull();
   expect(await findSignal("We are not ALL (DONE)", "ALL (DONE)")).toBeNull();
   expect(await findSignal(TAG, "ALL (DONE)")).toBeNull();
   expect(await findSignal(TAG, null)).toBeNull();

@@ -10,14 +10,20 @@ interface Candidate {
 
 const TAG = /<promise>((?:(?!<promise>).)*?)<\/promise>/gis;
 const PAUSE = /^(BLOCKED|DECIDE)\s*(?::(.*))?$/is;
-const LINE_START = /^\s*(#{1,6} +)?[*_]*$/;
-const SENTENCE_END = /(?<!^\s*\d+|\be\.g|\bi\.e)([.!?…]["'”’)*_]*\s+|[。！？]\s*)[*_]*$/;
-const LINE_END = /^[*_]*\s*$/;
+/** An emoji, also as `:tada:`, a tick, a star, or a rule such as `===`. */
+const ORNAMENT = /[\p{Extended_Pictographic}\p{Emoji_Modifier}✓★☆]|\ufe0f|\u200d|:[a-z_]{3,30}:|[=─━═—-]{2,}/gu;
+/** The emoji that say "no" or "not yet". They may go with a pause, and never with completion. */
+const NOT_YET = /[❌❎✖🚫⛔🛑🚧⚠⏳⌛⏸🔜🔄❓❔🤔👎🔴⬜◻🔲]|:(x|warning|construction|hourglass\w*|no_entry\w*):/u;
+// These three are tried on text in which each ornament has become a `§`.
+const LINE_START = /^\s*(#{1,6} +)?[*_]*(§[§*_\s]*)?$/;
+const SENTENCE_END = /(?<!^\s*\d+|\be\.g|\bi\.e)([.!?…]["'”’)*_]*\s+|[。！？]\s*)[*_]*(§[§*_\s]*)?$/;
+const LINE_END = /^[§*_\s]*(([.。]|[!！]+)[§*_\s]*)?$/;
 const MAY_QUOTE = /`|~~~|^[ \t*+\d.)-]*>|^( {4}| *\t)/m;
 
 /**
  * The signal in the agent's final message. `signal` is the text that means "complete", or null if none does.
  * A tag counts outside code and quotes, when it starts a line or follows a sentence, and ends its line.
+ * Emphasis and ornaments may stand around it, and a full stop after a tag.
  * A pause outranks completion. The answer is a promise only because the Markdown parser is loaded on demand.
  */
 export function findSignal(message: string, signal: string | null): Promise<Signal | null> {
@@ -62,10 +68,15 @@ function findBareSignals(text: string, completion: string | null): Candidate[] {
   return found;
 }
 
-function standsAlone(text: string, { start, end }: Candidate): boolean {
+function standsAlone(text: string, { start, end, signal }: Candidate): boolean {
   const before = text.slice(Math.max(0, start - 200), start).replace(/^.*\n/s, "");
   const [after = ""] = text.slice(end, end + 200).split("\n", 1);
-  return (LINE_START.test(before) || SENTENCE_END.test(before)) && LINE_END.test(after);
+  const [lead, rest] = [before.replace(ORNAMENT, "§"), after.replace(ORNAMENT, "§")];
+  if (!(LINE_START.test(lead) || SENTENCE_END.test(lead)) || !LINE_END.test(rest)) return false;
+  // A signal of plain words, such as "Tests pass", is an ordinary sentence once it has a full stop.
+  if (text[end - 1] !== ">" && /[.。!！]/.test(rest)) return false;
+  const sinceSentence = before.split(/[.!?…。！？]/).at(-1);
+  return signal.kind !== "complete" || !NOT_YET.test(`${sinceSentence}${after}`);
 }
 
 function strongest(found: Candidate[]): Signal | null {

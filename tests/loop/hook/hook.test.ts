@@ -71,6 +71,13 @@ test.for(["\n", "\r\n"])("another plugin's state file works, with line ends %j",
   expect(project.state()).toBeNull();
 });
 
+test("an emoji may stand beside the promise, unless it says no", async ({ project }) => {
+  project.start("Fix it --completion-promise DONE");
+  expect(await project.stop({ lastMessage: "❌ <promise>DONE</promise>" })).toMatchObject({ decision: "block" });
+  await project.stop({ lastMessage: "🎉 <promise>DONE</promise>" });
+  expect(project.state()).toBeNull();
+});
+
 test.for([
   ["another session", {}, "theirs"],
   ["a loop with no session", { session: "" }, "ours"],
