@@ -1,4 +1,5 @@
 import { loadConfig } from "../config/load-config.ts";
+import { pathsFor } from "../config/paths.ts";
 import { Controls } from "../loop/core/controls.ts";
 import type { Outcome } from "../loop/core/events.ts";
 import { type LoopOptions, systemClock } from "../loop/core/options.ts";
@@ -8,6 +9,7 @@ import { EXIT_CODES, renderOutcome } from "../loop/output/render-outcome.ts";
 import { DraftTask } from "../loop/prd/draft-task.ts";
 import { planWarnings, renderCheck } from "../loop/prd/plan-warnings.ts";
 import { preflight } from "../loop/preflight.ts";
+import { findSpec } from "../loop/read-source.ts";
 import { startLoop } from "../loop/start-loop.ts";
 import { UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
@@ -33,7 +35,7 @@ Also:
 export async function main(argv: string[]): Promise<number> {
   const command = commandLine("prd")
     .description("Have the agent turn a spec into a Markdown PRD and a prd.json")
-    .argument("<spec>", "a file that says what to build")
+    .argument("<spec...>", "what to build: a file, or several words")
     .option("-o, --out <file>", "where the JSON goes", "prd.json")
     .option("--force", "archive an unfinished PRD that is in the way")
     .option("-M, --model <name>", "the model", "opus")
@@ -41,7 +43,7 @@ export async function main(argv: string[]): Promise<number> {
     .addHelpText("after", OTHERS)
     .parse(argv, { from: "user" });
   const flags = command.opts<Flags>();
-  const [spec] = command.processedArgs as [string];
+  const spec = findSpec(command.args, pathsFor(process.env).home, process.cwd());
   const task = new DraftTask({ spec, out: flags.out, force: flags.force === true, cwd: process.cwd(), now: Date.now });
   return report(task, await draft(task, flags));
 }

@@ -15,6 +15,20 @@ export function findSource(argument: string, home: string, cwd: string): TaskSou
     : { kind: "text", text: argument };
 }
 
+/** The spec for `ralph prd`: a file, or several words, in quotes or not. A mistyped name or command starts no session. */
+export function findSpec(words: readonly string[], home: string, cwd: string): TaskSource {
+  const typed = words.join(" ");
+  const source = findSource(typed, home, cwd);
+  if (source.kind === "file" && (words.length === 1 || existsSync(source.path))) return source;
+  const path = words.length > 1 && words.find(looksLikePath);
+  if (path) {
+    throw new UserError(`${path} looks like a file, and there are other words beside it.`, {
+      hint: 'Give one file (ralph prd SPEC.md), or put the whole idea in quotes (ralph prd "Add a search page").',
+    });
+  }
+  return /^[\w.-]+$/.test(typed) ? { kind: "file", path: expandPath(typed, home, cwd) } : source;
+}
+
 export function looksLikePath(argument: string): boolean {
   if (!/\s/.test(argument)) return TASK_FILE.test(argument) || (argument.includes("/") && !argument.includes("://"));
   // With spaces it may be a sentence that ends in a file's name, such as "Fix the links in docs/index.md".

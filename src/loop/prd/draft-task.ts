@@ -1,23 +1,21 @@
 import { existsSync, rmSync } from "node:fs";
-import { basename, dirname, extname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import slugify from "@sindresorhus/slugify";
-import { readTextFile } from "../../system/files.ts";
 import { describeError, UserError } from "../../system/user-error.ts";
 import { warnOfBadBytes } from "../../text/encoding.ts";
 import { bullets, fenced } from "../../text/escape.ts";
-import type { Story, Task, Verdict } from "../core/task.ts";
+import type { Story, Task, TaskSource, Verdict } from "../core/task.ts";
 import { archiveRun } from "./archive.ts";
 import { isJsonFile } from "./parse-prd.ts";
 import { planWarnings } from "./plan-warnings.ts";
 import { isOpen, type Prd } from "./prd.ts";
 import { readPrd, readPrdBytes, readPrdIfValid } from "./prd-file.ts";
 import { readGuides, readShippedPrompt, renderTemplate } from "./prompts.ts";
-
-const LARGEST_SPEC = 300_000;
+import { readSpec } from "./read-spec.ts";
 
 interface DraftRequest {
-  /** As the person typed them, relative to `cwd`. */
-  spec: string;
+  spec: TaskSource;
+  /** As the person typed it, relative to `cwd`. */
   out: string;
   cwd: string;
   /** Archive a PRD that is in the way, even if it has open stories. */
@@ -40,9 +38,10 @@ export class DraftTask implements Task {
   constructor(request: DraftRequest) {
     const { spec, out, cwd, force } = request;
     this.#request = request;
-    this.#spec = readSpec(resolve(cwd, spec));
+    const { text, title } = readSpec(spec);
+    this.#spec = text;
     this.json = relative(cwd, resolve(cwd, out));
-    if (!isJsonFile(out) || this.json.startsWith("..") || resolve(cwd, out) === resolve(cwd, spec)) {
+    if (!isJsonFile(out) || this.json.startsWith("..") || (spec.kind === "file" && resolve(cwd, out) === spec.path)) {
       throw new UserError(`The PRD cannot go to ${out}.`, {
         hint: "Give --out a new .json file in this folder or below it.",
       });
@@ -53,7 +52,7 @@ export class DraftTask implements Task {
         hint: "Add --force to move it to archive/, or name another file with --out.",
       });
     }
-    this.markdown = chooseMarkdownName(/^# +(.+)/m.exec(this.#spec)?.[1] ?? basename(spec, extname(spec)), cwd);
+    this.markdown = chooseMarkdownName(title, cwd);
   }
 
   async prepare(): Promise<string[]> {
@@ -120,14 +119,6 @@ export class DraftTask implements Task {
   #path(name: string): string {
     return join(this.#request.cwd, name);
   }
-}
-
-function readSpec(file: string): string {
-  const text = readTextFile(file, "spec", LARGEST_SPEC).trim();
-  if (text && !text.includes("\0")) return text;
-  throw new UserError(`The spec ${file} is ${text ? "not text" : "empty"}.`, {
-    hint: "Describe what to build, in Markdown or plain text.",
-  });
 }
 
 function chooseMarkdownName(title: string, cwd: string): string {

@@ -86,6 +86,17 @@ quickTest(
   },
 );
 
+quickTest("several words are the spec", async ({ home, ralph, agent }) => {
+  makeCheckout(home);
+  agent.does(
+    write("tasks/prd-add-a-search-page.md", "# Search"),
+    write("prd.json", prdOf([story("A")])),
+    say("Planned."),
+  );
+  await ralph.exitsWith(0, "prd", "Add a search page", "--no-gate");
+  expect(agent.lastPrompt()).toMatch(/# The spec.*Add a search page/s);
+});
+
 quickTest(
   "issues are filed once, in order, and a story's words steer nothing",
   async ({ home, ralph, github, owner }) => {
