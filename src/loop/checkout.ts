@@ -5,6 +5,7 @@ import { isWithin } from "../system/paths.ts";
 import { type Environment, findProgram, pickVariables } from "../system/program.ts";
 import { UserError } from "../system/user-error.ts";
 import type { Checkout, TaskSource } from "./core/task.ts";
+import { findTagState } from "./prd/current-tag.ts";
 
 /** The repository that `folder` is in, or just the folder. */
 export async function findCheckout(folder: string, env: Environment, signal: AbortSignal): Promise<Checkout> {
@@ -41,7 +42,7 @@ interface Worktree {
   source: TaskSource;
 }
 
-/** Adds a worktree on the new `branch` or on none, with the task's file as it is now, committed or not. */
+/** Adds a worktree on the new `branch` or on none, with the task's file and its current tag, committed or not. */
 export async function addWorktree(
   from: Checkout,
   source: TaskSource,
@@ -56,8 +57,11 @@ export async function addWorktree(
   const file = source.kind === "file" ? realpathSync(source.path) : null;
   if (!file || !isWithin(file, from.tree)) return { cwd, source };
   mkdirSync(dirname(moved(file)), { recursive: true });
-  rmSync(moved(file), { force: true });
-  copyFileSync(file, moved(file));
+  for (const path of [file, findTagState(file)]) {
+    if (!path || !isWithin(path, from.tree)) continue;
+    rmSync(moved(path), { force: true });
+    copyFileSync(path, moved(path));
+  }
   return { cwd, source: { kind: "file", path: moved(file) } };
 }
 

@@ -3,10 +3,12 @@ import { UserError } from "../../system/user-error.ts";
 import type { Edit } from "../../text/encoding.ts";
 import { parseJsonTree, TOO_DEEP } from "../../text/parse-json.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
+import { findDoneFlags } from "./find-done-flags.ts";
 import { type Entry, findStories, hasFlag } from "./find-stories.ts";
+import { findTag } from "./find-tag.ts";
 import { entriesOf, type Member, membersNamed, membersOf, scalarText, textNamed } from "./json-tree.ts";
-import type { Prd, Story } from "./prd.ts";
-import { DONE_FLAGS, inCaseOf, KEYS, oppositeOf, plain, priorityOf, stateOf, YES_NO_FLAGS } from "./vocabulary.ts";
+import type { Prd, Story, Tag } from "./prd.ts";
+import { DONE_FLAGS, type DoneFlags, inCaseOf, KEYS, oppositeOf, plain, priorityOf, stateOf } from "./vocabulary.ts";
 
 const EXAMPLE = '{"userStories": [{"id": "US-1", "title": "…", "acceptanceCriteria": ["…"], "passes": false}]}';
 
@@ -20,17 +22,19 @@ interface Flag extends Member {
   state: Story["state"] | undefined;
 }
 
-export function parseJsonPrd(text: string, file: string): Prd {
+export function parseJsonPrd(text: string, file: string, currentTag: string | null): Prd {
   const source = { text, file };
   const root = parseRoot(source);
-  const entries = findStories(root);
-  const flags = entries.flatMap(({ node }) => flagsOf(node)).filter(({ state }) => state);
-  if (!entries.some(({ node }) => hasFlag(node))) throw noStories(root, entries, file);
+  const { tag = null, node: plan = root } = findTag(root, currentTag, file) ?? {};
+  const doneFlags = findDoneFlags(plan, file);
+  const entries = findStories(plan, doneFlags);
+  const flags = entries.flatMap(({ node }) => flagsOf(node, doneFlags)).filter(({ state }) => state);
+  if (!entries.some(({ node }) => hasFlag(node, doneFlags.all))) throw noStories(plan, entries, file);
   refuseUnread(entries, source);
   // By key, the first flag that has the file's own word for a story that is not begun.
   const fresh = flags.filter(({ word }) => /^(todo|pending|open|notstarted)$/.test(plain(word)));
   const freshFlags = new Map(fresh.reverse().map((flag) => [flag.key, flag]));
-  const stories = entries.map((entry) => parseStory(entry, freshFlags, source));
+  const stories = entries.map((entry) => parseStory(entry, doneFlags, freshFlags, source));
   const about = [root, ...membersNamed(root, ["project", "metadata", "meta", "prd"]).map(({ value }) => value)];
   const stated = (names: readonly string[]): string | null =>
     about.map((it) => textNamed(it, names)).find(Boolean) ?? null;
@@ -39,7 +43,9 @@ export function parseJsonPrd(text: string, file: string): Prd {
     description: stated(KEYS.description) ?? "",
     branchName: stated(KEYS.branch),
     stories,
-    howToFinish: howToFinish(flags),
+    tag,
+    howToFinish: howToFinish(flags, doneFlags),
+    whatToLeave: whatToLeave(entries, tag, source),
   };
 }
 
@@ -92,7 +98,12 @@ function refuseUnread(entries: Entry[], source: Source): void {
   );
 }
 
-function parseStory({ node, list, key, phase }: Entry, freshFlags: Map<string, Flag>, source: Source): Story {
+function parseStory(
+  { node, list, key, phase, offSwitch }: Entry,
+  doneFlags: DoneFlags,
+  freshFlags: Map<string, Flag>,
+  source: Source,
+): Story {
   const id = textNamed(node, KEYS.id) ?? key;
   const description = textNamed(node, KEYS.description) ?? "";
   const title = oneLine(textNamed(node, KEYS.title) ?? (description || id || ""));
@@ -101,7 +112,7 @@ function parseStory({ node, list, key, phase }: Entry, freshFlags: Map<string, F
       hint: 'Each story is an object with a "title", "name" or "description".',
     });
   }
-  const flags = flagsOf(node);
+  const flags = flagsOf(node, doneFlags);
   const state = flags.find((flag) => flag.state)?.state;
   if (flags[0] && !state) {
     const { key: name, value } = flags[0];
@@ -119,8 +130,8 @@ function parseStory({ node, list, key, phase }: Entry, freshFlags: Map<string, F
     criteria: listNamed(node, KEYS.criteria)
       .map((it) => criterionText(it, source))
       .filter(Boolean),
-    otherFields: otherFields(node),
-    state: state ?? "open",
+    otherFields: otherFields(node, doneFlags),
+    state: offSwitch ? "dropped" : (state ?? "open"),
     phase,
     priority: priorityOf(textNamed(node, KEYS.priority) ?? ""),
     dependsOn: listNamed(node, KEYS.dependsOn).flatMap(dependencyIds),
@@ -130,17 +141,17 @@ function parseStory({ node, list, key, phase }: Entry, freshFlags: Map<string, F
   };
 }
 
-function otherFields(node: Node): string {
+function otherFields(node: Node, doneFlags: DoneFlags): string {
   const read = [KEYS.id, KEYS.title, KEYS.description, KEYS.criteria, KEYS.priority, KEYS.dependsOn];
-  const used = [...read.map((names) => names.find((name) => listNamed(node, [name]).length > 0)), ...DONE_FLAGS];
+  const used = [...read.map((names) => names.find((name) => listNamed(node, [name]).length > 0)), ...doneFlags.all];
   const others = membersOf(node)
     .filter(({ key, value }) => !used.includes(plain(key)) && (value.children?.length || value.value))
     .map(({ key, value }) => [key, getNodeValue(value)]);
   return others.length > 0 ? JSON.stringify(Object.fromEntries(others), null, 2) : "";
 }
 
-function flagsOf(node: Node): Flag[] {
-  return membersNamed(node, DONE_FLAGS).map(({ key, value }) => {
+function flagsOf(node: Node, doneFlags: DoneFlags): Flag[] {
+  return membersNamed(node, doneFlags.all).map(({ key, value }) => {
     const word = value.children ? "?" : String(value.value);
     return { key, value, word, state: stateOf(word) };
   });
@@ -152,13 +163,26 @@ function reopening(flag: Flag, fresh: Flag | undefined): Edit {
   return { start: offset, end: offset + length, text: type === "string" ? JSON.stringify(word) : word };
 }
 
-function howToFinish(flags: Flag[]): string {
+function howToFinish(flags: Flag[], doneFlags: DoneFlags): string {
   const [{ key, value, word, state }] = flags as [Flag];
   const done = flags.find((flag) => flag.key === key && flag.state === "done")?.word;
-  const usual = YES_NO_FLAGS.includes(plain(key)) ? "true" : inCaseOf(word, "done");
+  const usual = doneFlags.yesNo.includes(plain(key)) ? "true" : inCaseOf(word, "done");
   const finished = done ?? (state === "open" ? oppositeOf(word) : undefined) ?? usual;
   const isQuoted = value.type === "string" || !/^(true|1)$/.test(finished);
   return `set ${JSON.stringify(key)}: ${isQuoted ? JSON.stringify(finished) : finished}`;
+}
+
+function whatToLeave(entries: Entry[], tag: Tag | null, source: Source): string[] {
+  const byKey = new Map(
+    entries.flatMap(({ offSwitch }) => (offSwitch ? [[offSwitch.key, offSwitch.value] as const] : [])),
+  );
+  const switches = [...byKey].map(([key, value]) => `${JSON.stringify(key)}: ${excerpt(value, source)}`);
+  return [
+    ...(tag
+      ? [`Work only on the tasks under ${JSON.stringify(tag.name)}. Leave the file's other lists as they are.`]
+      : []),
+    ...(switches.length > 0 ? [`Leave out whatever is switched off, as by ${switches.join(" or ")}.`] : []),
+  ];
 }
 
 function listNamed(node: Node, names: readonly string[]): Node[] {

@@ -13,6 +13,9 @@ import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
 const FLAG = /\[\s*passes\s*:\s{0,99}([^\]\s]{0,99})\s{0,99}\\?\]/dgi;
 /** GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. */
 const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*(?:[xX✓✔~/!?>.-]\s*)?)\](?![([:])/;
+/** Kiro puts a star after the box of an optional task: `- [ ]* 1.2 Property tests`. A formatter may escape it. */
+const STAR = /^(?:\\?\*(?=\s)| \\?\*(?= \d+\.))/;
+const OPTIONAL_TASKS = "A task marked `[ ]*` is optional: leave it undone and unticked.";
 /** What may follow a list item's flag. Further words of the sentence make it an instruction about flags. */
 const END_OR_REMARK = /^[\s*_`#]*($|[(:–—]|- |<!--)/;
 const LONE_FLAG = /^(status\s*:\s*)?\[\s*passes[^\]]*\]$/i;
@@ -53,9 +56,11 @@ export function parseMarkdownPrd(written: string, file: string): Prd | null {
     name: title ? oneLine(textOf(title).replace(FLAG, "")) : null,
     description: "",
     branchName: null,
+    tag: null,
     stories,
     damagedLine: written.split("\n").find((line) => line.includes(BAD_BYTE)),
     howToFinish: flagged.length > 0 ? "change its `[passes: false]` to `[passes: true]`" : "tick its boxes, as `[x]`",
+    whatToLeave: flagged.length === 0 && hasOptionalTask(tree, text) ? [OPTIONAL_TASKS] : [],
   };
 }
 
@@ -110,12 +115,16 @@ function storyFrom(line: string, mark: Mark, body: Nodes[], text: string): Story
       .filter(({ type }) => type !== "list" && type !== "thematicBreak")
       .map(source)
       .join("\n\n"),
-    criteria: items.map((item) => withoutMarks(source(item).replace(/^\S+\s*/, ""))).filter(Boolean),
+    criteria: items
+      .filter((item) => !isOptional(item, text))
+      .map((item) => withoutMarks(source(item).replace(/^\S+\s*/, "")))
+      .filter(Boolean),
   };
 }
 
 function withoutMarks(line: string): string {
-  return oneLine(`- ${line}`.replace(BOX, "$1").slice(2).replace(FLAG, ""));
+  const [box] = BOX.exec(`- ${line}`) ?? [];
+  return oneLine((box ? line.slice(box.length - 2).replace(STAR, "") : line).replace(FLAG, ""));
 }
 
 /** A heading's flag may also stand on a line of its own below it. */
@@ -159,23 +168,36 @@ function hasFlag(node: Nodes, text: string): boolean {
   return flagsIn(node, text).length > 0;
 }
 
-/** A story is done once its own box and all below it are ticked. A heading such as `US-1: …` needs no box of its own. */
+/**
+ * A story is done once its own box and all below it are ticked, except optional ones. A heading such as `US-1: …` needs
+ * no box of its own.
+ */
 function boxesOn(node: Heading | ListItem, body: Nodes[], text: string): Mark | null {
   const own = boxOn(node, text);
   if (!own && (node.type !== "heading" || !ID_AND_TITLE.test(textOf(node)))) return null;
+  if (own?.state === "dropped") return own;
   const boxes = own ? [own] : [];
   for (const block of body) {
     visit(block, (child) => {
       const box = child.type === "listItem" ? boxOn(child, text) : null;
       if (box) boxes.push(box);
-      return child.type === "blockquote" ? "skip" : undefined;
+      return child.type === "blockquote" || box?.state === "dropped" ? "skip" : undefined;
     });
   }
-  if (boxes.length === 0) return null;
+  const state = (["open", "done", "dropped"] as const).find((it) => boxes.some((box) => box.state === it));
+  if (!state) return null;
   return {
-    state: boxes.every(({ state }) => state === "done") ? "done" : "open",
+    state,
     reopen: boxes.flatMap(({ reopen }) => reopen),
   };
+}
+
+function isOptional(node: Nodes, text: string): boolean {
+  return (node.type === "listItem" || node.type === "heading") && boxOn(node, text)?.state === "dropped";
+}
+
+function hasOptionalTask(node: Nodes, text: string): boolean {
+  return isOptional(node, text) || ("children" in node && node.children.some((child) => hasOptionalTask(child, text)));
 }
 
 function boxOn(node: Heading | ListItem, text: string): Mark | null {
@@ -183,6 +205,8 @@ function boxOn(node: Heading | ListItem, text: string): Mark | null {
   const [whole, lead = "", inside = ""] = BOX.exec(text.slice(offset, end)) ?? [];
   if (!whole || !text.slice(offset + whole.length, end).trim()) return null;
   const start = offset + lead.length + 1;
-  if (!/[x✓✔]/i.test(inside)) return { state: "open", reopen: [] };
+  const hasStar = STAR.test(text.slice(offset + whole.length, end));
+  // `[-]*` is an optional task that someone has begun, so it is open.
+  if (!/[x✓✔]/i.test(inside)) return { state: hasStar && !inside.trim() ? "dropped" : "open", reopen: [] };
   return { state: "done", reopen: [{ start, end: start + inside.length, text: " " }] };
 }

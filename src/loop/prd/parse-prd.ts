@@ -9,9 +9,9 @@ export function isJsonFile(file: string): boolean {
 }
 
 /** Throws a UserError that says what it found, unless there is at least one story. */
-export function parsePrd(bytes: Buffer, file: string): Prd {
+export function parsePrd(bytes: Buffer, file: string, currentTag: string | null = null): Prd {
   const text = decodeText(bytes);
-  const prd = isJsonFile(file) ? parseJsonPrd(text, file) : parseMarkdownPrd(text, file);
+  const prd = isJsonFile(file) ? parseJsonPrd(text, file, currentTag) : parseMarkdownPrd(text, file);
   if (prd) return prd;
   throw new UserError(
     `${file} has no stories. Found ${text.trim() ? "text" : "nothing"}, with no checkbox and no [passes: false].`,

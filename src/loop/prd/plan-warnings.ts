@@ -103,8 +103,9 @@ export function renderCheck(file: string, prd: Prd, warnings: readonly Warning[]
   const { queue, stuck } = planOrder(prd.stories);
   const open = [...queue, ...stuck];
   const branch = prd.branchName ? `, on branch ${prd.branchName}` : "";
+  const tag = prd.tag ? `, in the tag ${prd.tag.name}` : "";
   return [
-    oneLine(`${file}: ${count(prd.stories.length, "story", "stories")}, ${open.length} open${branch}`),
+    oneLine(`${file}: ${count(prd.stories.length, "story", "stories")}, ${open.length} open${tag}${branch}`),
     ...open.map((story, index) => `  ${index + 1}. ${truncate(oneLine(storyName(story)), 100)}`),
     ...warnings.map(({ message }) => `warning: ${message}`),
   ].join("\n");
@@ -114,6 +115,7 @@ export function renderCheckJson(prd: Prd, warnings: readonly Warning[]): object 
   const [next] = planOrder(prd.stories).queue;
   return {
     branchName: prd.branchName,
+    tag: prd.tag?.name ?? null,
     open: prd.stories.filter(isOpen).length,
     next: next ? (next.id ?? next.title) : null,
     stories: prd.stories.map(({ id, title, state, criteria, dependsOn }) => ({

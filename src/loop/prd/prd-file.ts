@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { explainingUnreadable, writeAtomically } from "../../system/files.ts";
 import { UserError } from "../../system/user-error.ts";
+import { readCurrentTag } from "./current-tag.ts";
 import { parsePrd } from "./parse-prd.ts";
 import type { Prd } from "./prd.ts";
 
@@ -13,9 +14,9 @@ export interface PrdCopy {
 }
 
 /** `name` is the file as the person wrote it, for messages. */
-export function readPrd(file: string, name = file): PrdCopy {
+export function readPrd(file: string, name = file, currentTag = readCurrentTag(file)): PrdCopy {
   const bytes = readPrdBytes(file, name);
-  return { bytes, prd: parsePrd(bytes, name) };
+  return { bytes, prd: parsePrd(bytes, name, currentTag) };
 }
 
 export function readPrdBytes(file: string, name = file): Buffer {
@@ -32,8 +33,8 @@ export function rewriteFile(file: string, contents: string | Buffer): void {
   writeAtomically(file, contents, stats?.isFile() ? stats.mode : undefined);
 }
 
-export function readPrdIfValid(file: string): PrdCopy | null {
-  return unlessRefused(() => readPrd(file));
+export function readPrdIfValid(file: string, currentTag?: string | null): PrdCopy | null {
+  return unlessRefused(() => readPrd(file, file, currentTag));
 }
 
 /** Null in place of a UserError. */

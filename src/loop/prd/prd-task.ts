@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Git } from "../../git/run-git.ts";
 import { isWithin } from "../../system/paths.ts";
 import { fenced } from "../../text/escape.ts";
-import { tail, terminalText } from "../../text/plain-text.ts";
+import { oneLine, renderSome, tail, terminalText } from "../../text/plain-text.ts";
 import { promptTask } from "../core/prompt-task.ts";
 import type { Signal } from "../core/signal.ts";
 import type { Checkout, Story, Task, Verdict } from "../core/task.ts";
@@ -11,6 +11,7 @@ import { ensurePreviousRunArchived, lastBranchBeside } from "./archive.ts";
 import { ensureOnBranch, readDefaultBranchWarning, returnToBranch } from "./branch.ts";
 import { parseMarkdownPrd } from "./parse-markdown-prd.ts";
 import { planWarnings } from "./plan-warnings.ts";
+import type { Prd } from "./prd.ts";
 import { rewriteFile } from "./prd-file.ts";
 import { appendEntry, ensureLog, logBeside, oldEntriesBeside } from "./progress-log.ts";
 import { findOwnPrompt, readShippedPrompt, renderTemplate } from "./prompts.ts";
@@ -64,6 +65,7 @@ export class PrdTask implements Task {
       );
     return [
       ...(git ? await readDefaultBranchWarning(git) : []),
+      ...renderTagNotice(this.#file.prd),
       ...this.#archived
         .slice(0, 1)
         .map((file) => `The previous branch's PRD and log are now in ${this.#shown(dirname(file))}.`),
@@ -82,16 +84,16 @@ export class PrdTask implements Task {
       prd: `\`${this.#shown(path)}\``,
       progress: `\`${this.#shown(logBeside(path))}\``,
       finish: prd.howToFinish,
+      leave: ["A skipped, cancelled or deferred story is not open.", ...prd.whatToLeave].join(" "),
       signal: this.#setting.signal,
     });
   }
 
   /** The person's own prompt cannot know where it lies, and calls the PRD "the file in this directory". */
   note(): string | null {
-    const { path } = this.#file;
-    return (
-      this.#ownPrompt && `The PRD is ${this.#shown(path)}, and the progress log is ${this.#shown(logBeside(path))}.`
-    );
+    const { path, prd } = this.#file;
+    const places = `The PRD is ${this.#shown(path)}, and the progress log is ${this.#shown(logBeside(path))}.`;
+    return this.#ownPrompt && [places, ...prd.whatToLeave].join(" ");
   }
 
   async judge(signal: Signal | null): Promise<Verdict> {
@@ -133,6 +135,11 @@ export class PrdTask implements Task {
   }
 }
 
+function renderTagNotice({ tag }: Prd): string[] {
+  if (!tag?.others.length) return [];
+  return [oneLine(`Only the tag ${tag.name} is built, and not ${renderSome(tag.others, 5)}.`)];
+}
+
 function openOwnPrompt(prdFile: string): Task | null {
   const path = findOwnPrompt(prdFile);
   return path ? promptTask({ kind: "file", path }) : null;
@@ -145,8 +152,12 @@ export function withChecklist(plain: Task, path: string, copies: string): Task {
   return {
     ...plain,
     note: () =>
-      `The prompt is the task file ${path}, and the loop ends when every task in it is done. Unless it says ` +
-      `otherwise, do the first open task and no other. Once you have checked it, ${file.prd.howToFinish}. Remove no task.`,
+      [
+        `The prompt is the task file ${path}, and the loop ends when every task in it is done.`,
+        "Unless it says otherwise, do the first open task and no other.",
+        `Once you have checked it, ${file.prd.howToFinish}. Remove no task.`,
+        ...file.prd.whatToLeave,
+      ].join(" "),
     judge: async (signal) => file.judge(signal?.kind === "complete"),
     verifyFailed: async () => void file.reopenFinished(),
     ownFiles: () => [file.path],

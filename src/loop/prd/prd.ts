@@ -8,7 +8,7 @@ export interface Story {
   criteria: string[];
   /** The fields that ralph has no use for, such as `notes`, as JSON. Empty if there are none. */
   otherFields: string;
-  /** A dropped story was cancelled or put off: it is not worked on, and does not keep the loop going. */
+  /** A dropped story is cancelled, put off or optional: it is not worked on, and does not keep the loop going. */
   state: "open" | "done" | "dropped";
   /** Phases are worked in turn, whatever the priorities in them. */
   phase: number;
@@ -19,14 +19,25 @@ export interface Story {
   reopen: Edit[];
 }
 
+/** One of the lists in a Task Master file. */
+export interface Tag {
+  name: string;
+  /** The names of the file's other tags. */
+  others: string[];
+}
+
 export interface Prd {
   name: string | null;
   description: string;
   branchName: string | null;
   /** In the file's order, and never empty. */
   stories: Story[];
+  /** The tag that the stories are from. Null in a file without tags. */
+  tag: Tag | null;
   /** How this file marks a story as done, as an instruction: `set "passes": true`. */
   howToFinish: string;
+  /** Sentences for the agent about what looks open in this file, and is not to be built. */
+  whatToLeave: string[];
   /** In Markdown, the first line with a bad byte. Any such byte may have changed what counts as a story. */
   damagedLine?: string;
 }

@@ -6,6 +6,7 @@ import { UserError } from "../../system/user-error.ts";
 import { applyEdits } from "../../text/encoding.ts";
 import { oneLine, renderSome } from "../../text/plain-text.ts";
 import type { Story as ShownStory, Verdict } from "../core/task.ts";
+import { readCurrentTag } from "./current-tag.ts";
 import { parsePrd } from "./parse-prd.ts";
 import { planChanges } from "./plan-changes.ts";
 import { planOrder } from "./plan-order.ts";
@@ -16,6 +17,8 @@ import { type PrdCopy, readPrd, readPrdBytes, readPrdIfValid, rewriteFile, unles
 export class StoryFile {
   readonly path: string;
   readonly #savedPath: string;
+  /** Read once, so that an agent who changes the tag does not change what counts as done. */
+  readonly #currentTag: string | null;
   #good: PrdCopy;
   /** The stories that the latest iteration finished. */
   #finished: Story[] = [];
@@ -26,8 +29,9 @@ export class StoryFile {
     const path = existsSync(named) ? realpathSync(named) : named;
     this.path = path;
     this.#savedPath = join(copies, fingerprint(path, 16), basename(path));
+    this.#currentTag = readCurrentTag(path);
     try {
-      this.#good = readPrd(path);
+      this.#good = readPrd(path, path, this.#currentTag);
     } catch (error) {
       if (!(error instanceof UserError) || !existsSync(this.#savedPath)) throw error;
       const branch = existsSync(path) ? null : this.readSaved()?.prd.branchName;
@@ -42,12 +46,12 @@ export class StoryFile {
 
   /** As the previous loop on this file left it. */
   readSaved(): PrdCopy | null {
-    return readPrdIfValid(this.#savedPath);
+    return readPrdIfValid(this.#savedPath, this.#currentTag);
   }
 
   /** After a change of branch: that branch's version says where the work stands, unless it is another PRD or none. */
   followCheckout(): void {
-    const there = readPrdIfValid(this.path);
+    const there = readPrdIfValid(this.path, this.#currentTag);
     if (there?.prd.branchName === this.prd.branchName) this.#good = there;
     else rewriteFile(this.path, this.#good.bytes);
   }
@@ -65,7 +69,7 @@ export class StoryFile {
     const dropped = this.prd.stories.filter(({ state }) => state === "dropped");
     if (open.length === 0 && dropped.length > 0)
       warnings.push(
-        `Not built, because the file has them as skipped, cancelled or deferred: ${renderStories(dropped)}.`,
+        `Not built, because the file has them as optional, skipped, cancelled or deferred: ${renderStories(dropped)}.`,
       );
     writeAtomically(this.#savedPath, this.#good.bytes, 0o600);
     return { complete: open.length === 0, verify: this.#finished.length > 0, warnings };
@@ -82,7 +86,7 @@ export class StoryFile {
       this.#good.bytes,
       failed.flatMap(({ reopen }) => reopen),
     );
-    this.#good = { bytes, prd: parsePrd(bytes, this.path) };
+    this.#good = { bytes, prd: parsePrd(bytes, this.path, this.#currentTag) };
     this.#finished = [];
     rewriteFile(this.path, bytes);
     writeAtomically(this.#savedPath, bytes, 0o600);
@@ -105,7 +109,9 @@ export class StoryFile {
     this.#finished = [];
     if (this.#isReplaced()) return `${basename(this.path)} is no longer a plain file.`;
     try {
-      const current = readPrd(this.path, basename(this.path));
+      const current = readPrd(this.path, basename(this.path), this.#currentTag);
+      const lostTags = (this.prd.tag?.others ?? []).filter((name) => !current.prd.tag?.others.includes(name));
+      if (lostTags.length > 0) return `Other tags were removed: ${renderSome(lostTags.map(oneLine), 5)}.`;
       const { lost, finished } = planChanges(this.prd.stories, current.prd.stories);
       if (lost.length > 0) return `Open stories were removed or cancelled: ${renderStories(lost)}.`;
       [this.#good, this.#finished] = [current, finished];

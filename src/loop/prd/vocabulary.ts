@@ -17,17 +17,57 @@ export const WORK_LIST = /(stories|tasks|fixes)$/;
 export const PHASE_LISTS = words("phases milestones sprints stages waves");
 
 /** Where a story has several, the first that can be read decides. */
-export const YES_NO_FLAGS = words(
+const YES_NO_FLAGS = words(
   "passes passed passing pass done isdone completed complete iscompleted iscomplete finished implemented checked",
 );
 export const DONE_FLAGS = [...YES_NO_FLAGS, "status", "state"];
+
+/** The keys that say whether a story is done, in one file. */
+export interface DoneFlags {
+  yesNo: readonly string[];
+  /** Those, and the keys that hold a status. */
+  all: readonly string[];
+}
+export const USUAL_FLAGS: DoneFlags = { yesNo: YES_NO_FLAGS, all: DONE_FLAGS };
+
+const ACHIEVEMENTS = words(
+  `tested verified validated confirmed proven accepted achieved accomplished fulfilled satisfied met solved resolved fixed
+   built created written coded developed added integrated migrated ported converted refactored documented translated
+   delivered shipped released deployed published merged landed closed handled processed executed covered
+   works working functional green ok success successful succeeded`,
+);
+const NOT_YET = words("not un non no never needs need must should can to be will requires skip");
+
+/** `tested`, `isVerified` and `e2e_passed`, but not `notTested`, `mustPass` or `required`. */
+export function isAchievement(key: string): boolean {
+  const parts = key
+    .split(/[^\p{L}\p{N}]+|(?<=[\p{Ll}\p{N}])(?=\p{Lu})/u)
+    .map(plain)
+    .filter(Boolean);
+  const last = parts.at(-1) ?? "";
+  return (ACHIEVEMENTS.includes(last) || YES_NO_FLAGS.includes(last)) && !parts.some((part) => NOT_YET.includes(part));
+}
+
+const SKIP_FLAGS = words(
+  "skip skipped isskipped disabled isdisabled ignore ignored excluded cancelled canceled dropped deferred wontfix wontdo obsolete",
+);
+export const SWITCHES = [...SKIP_FLAGS, "enabled", "isenabled"];
+
+/** Whether one of the `SWITCHES` takes its story out: `"skip": true`, `"skip": "needs a key"` or `"enabled": false`. */
+export function switchesOff(key: string, word: string): boolean {
+  if (!SKIP_FLAGS.includes(plain(key))) return /^(false|no|0)$/i.test(word);
+  return (
+    /^(true|yes|1)$/i.test(word) ||
+    (plain(key).includes("skip") && stateOf(word) !== "open" && !/^(none|n\/a|-)$/i.test(word))
+  );
+}
 
 export const KEYS = {
   id: words("id storyid taskid featureid key"),
   title: words("title name storytitle task feature story summary"),
   description: words("description details userstory story"),
   criteria: words(
-    "acceptancecriteria acceptance criteria acceptancetests steps stepstoverify verification definitionofdone tests",
+    "acceptancecriteria acceptance criteria acceptancetests steps stepstoverify verification definitionofdone tests teststrategy",
   ),
   priority: words("priority order"),
   dependsOn: words("dependson dependencies blockedby depends deps requires after"),
