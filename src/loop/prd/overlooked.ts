@@ -4,7 +4,7 @@ import type { Nodes, Root } from "mdast";
 import { toString as textOf } from "mdast-util-to-string";
 import { visit } from "unist-util-visit";
 import { UserError } from "../../system/user-error.ts";
-import { oneLine } from "../../text/plain-text.ts";
+import { oneLine, terminalText } from "../../text/plain-text.ts";
 import type { Story } from "./prd.ts";
 
 /** As in `US-1: Title`. A dash that was not saved as UTF-8 is a bad byte. */
@@ -24,7 +24,7 @@ export function refuseStrayBoxes(tree: Nodes, file: string): void {
       .join("")
       .split("\n");
     const stray = lines.findIndex(
-      (line, at) => STRAY_BOX.test(line) && (at > 0 || index !== 0 || parent?.type !== "listItem"),
+      (line, at) => STRAY_BOX.test(terminalText(line)) && (at > 0 || index !== 0 || parent?.type !== "listItem"),
     );
     if (stray < 0) return undefined;
     throw strayBox(file, lineOf(node) + stray);

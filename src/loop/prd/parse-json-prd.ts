@@ -62,7 +62,9 @@ function parseRoot(source: Source): Node {
     .toLowerCase();
   const near = truncate(oneLine(source.text.slice(offset, offset + 80)), 40) || "the end of the file";
   throw new UserError(`${placeOf(offset, source)} is not valid JSON: ${problem}, at ${near}`, {
-    hint: "Look there, and on the line before, for a missing comma, quote or bracket.",
+    hint: near.startsWith("```")
+      ? "Remove the lines of backticks around the JSON."
+      : "Look there, and on the line before, for a missing comma, quote or bracket.",
   });
 }
 

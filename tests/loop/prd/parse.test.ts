@@ -134,6 +134,12 @@ describe("JSON", () => {
     expect(() => json(text)).toThrow(message);
   });
 
+  test("JSON pasted with its code fence is refused, with that as the fix", () => {
+    expect(() => json("```json\n[]\n```")).toThrow(
+      expect.objectContaining({ hint: expect.stringContaining("backticks") }),
+    );
+  });
+
   test("work with a status is found under a longer name, and sorted into areas", () => {
     const [a, b] = [
       { id: "A", status: "done" },
@@ -252,7 +258,7 @@ describe("Markdown", () => {
 
   test("no open box is overlooked", () => {
     expect(states(markdown("- [x] One", "-\u00a0[\u00a0]\u00a0Two"))).toEqual(["One done", "Two open"]);
-    for (const line of ["-[ ] Two", "\n• [ ] Two"])
+    for (const line of ["-[ ] Two", "\n• [ ] Two", "\u001b[32m- [ ] Two\u001b[0m"])
       expect(() => markdown("- [x] One", line)).toThrow(/tasks.md:\d has a checkbox that is not/);
   });
 
