@@ -16,6 +16,7 @@ export interface DependencyList {
   isUnclear: boolean;
 }
 
+/** What may stand between a phrase and its issue: "merging", "PR", "both". */
 const FILLER =
   /^(?:(?:we |you |I )?(?:merg|land|finish|clos|ship|complet)(?:e|ing)? )?(?:(?:the |both )?(?:issues?|prs?|pull requests?)\b[\s:]*|both |[([]\s*)?/i;
 const FIRST_REFERENCE = new RegExp(REFERENCE.source, "i");
@@ -24,12 +25,16 @@ const NEAR_MISS = /^(?:#\s+\d|\d+\.?$|[\w.-]+#\d+\b|[\w-]+\/[\w.-]+\s+#\d)/;
 /** `#12, 13` and `#12-#14`. */
 const LOOSE_LIST = /(?:,|\band)\s*(?:#\s+\d|\d+\s*(?:,|\.?$))|#\d+(?:[-–]|\.\.+| to | through )#?\d/;
 
+/** "None", "N/A", "There are no blockers", or only a dash. */
 const NOTHING =
-  /^[^\p{L}\p{N}#]*(?:$|(?:currently |there (?:are|is) |(?:this|it) (?:issue )?(?:has|is|can) |can |ready to )?(?:none|nothing|nil|n\/?a|no|nobody|not (?:blocked|applicable)|unblocked|independent|standalone|start|begin|be started)(?![\p{L}\p{N}-]))/iu;
-const DENIAL = /\b(?:none|no (?:known )?(?:blockers|dependencies)|not blocked|(?:know|aware) of any)\b/i;
+  /^[^\p{L}\p{N}#]*(?:$|(?:currently |there (?:are|is) |(?:this|it) (?:issue )?(?:has|is) )?(?:none|nothing|nil|n\/?a|no|nobody)(?![\p{L}\p{N}-]))/iu;
+// These two count only in a text that names no issue.
+const DENIAL =
+  /\b(?:none|no (?:known )?(?:blockers|dependencies)|not (?:blocked|applicable)|(?:know|aware) of any)\b|^(?:(?:this|it) (?:is )?)?(?:unblocked|independent|standalone|(?:can|ready to) (?:start|begin|be started))\b/i;
 /** What an issue template leaves behind: `#`, `#XXX`, `[issue number]`, "List any blockers here". */
 const PLACEHOLDER =
-  /^[\s([{<_]*(?:#(?!\s*\d)|(?:tbd|todo|e\.g|for example|if any|optional|(?:list|link|add) (?:any|the|to|all|other|issues)|issue[ _-](?:number|link|id))\b)/i;
+  /^[\s([{<_]*(?:#(?!\s*\d)|(?:tbd|todo|if any|optional|(?:list|link|add) (?:\w+ ){0,4}(?:issues|blockers|dependencies|prs)|issue[ _-](?:number|link|id))\b)/i;
+const EXAMPLE = /^\(?(?:e\.g|for example)\b/i;
 
 /** Words for another relation between issues than "this one waits for that one". */
 const OTHER_RELATION =
@@ -39,12 +44,14 @@ const OTHER_RELATION_FIRST = new RegExp(
   "i",
 );
 const ASIDE_BEFORE_ISSUE = /[;,.(]\s*(?:see|blocks|related|unblocks|before|part of|cf)\b/i;
+/** Another relation, a new clause or another label: ", blocks", "and so", "Parent:". */
 const END_OF_LIST = new RegExp(
   `(?:[;,.(:/–—-]|\\b(?:and|but|it|this|which)|\\d)\\s*(?:(?:${OTHER_RELATION}|but|so|then|because|closes)\\b|(?!depends|blocked|after|requires|and)[a-z]+(?: [a-z]+)?:)`,
   "i",
 );
 /** A remark in brackets, such as "(see the spec)", does not end the list. "(#5)" is part of it. */
 const REMARK = new RegExp(`\\((?! ?(?:issue |pr )?${REFERENCE.source}|(?:tracked )?in )[^()]*\\)`, "gi");
+/** The words before an issue describe it in "the schema work in #4", and not in "the same fix as #4". */
 const NO_DESCRIPTION = new RegExp(
   `\\b(?:${OTHER_RELATION}|no|whether|will|was|were|as|reported|discussed|mentioned|described)\\b|\\b(?:for|with|to|than) $`,
   "i",
@@ -52,8 +59,10 @@ const NO_DESCRIPTION = new RegExp(
 /** After an issue in a list: it is there for another reason. */
 const DISCLAIMER =
   /^[\s(:,–—-]*(?:is |are )?(?:only |just )?(?:(?:related|unrelated|independent|optional|soft|parent|nice to have)(?: only| dependency)?\s*(?:$|[).,;])|(?:related,? )?(?:but )?(?:not|non)[ -](?:a )?block|(?:depends|builds|waits|blocked) (?:on|for|by) this|(?:depends on|blocked by) (?:#|gh-))/i;
+/** "After #4 was merged" */
 const HISTORY = /^ (?:was|were|had|got|went|came|landed|shipped|broke)\b/i;
-const JOINER = /(?:[,;&+/(\d]|\b(?:and|or|plus)) *(?:(?:also|after|issue|pr|pull request) +)*$/i;
+const JOINER = /[,;&+/(]|\b(?:and|or|plus|as well as|along with)\b/i;
+const CLAUSE = /\b(?:which|that|it|since|otherwise|is|are)\b/i;
 
 /** `text` follows a phrase of that certainty, and its spaces are single. */
 export function parseDependencyList(text: string, certainty: Certainty, origin: Origin): DependencyList {
@@ -73,14 +82,15 @@ export function parseDependencyList(text: string, certainty: Certainty, origin: 
   // The match may start with the last digit of an issue's number.
   const list = end ? whole.slice(0, end.index + 1) : whole;
   return {
-    references: referencesIn(certainty === "direct" ? joinedIssuesIn(list) : list, origin),
+    references: referencesIn(listedIssuesIn(list, certainty).join(" "), origin),
     isUnclear: LOOSE_LIST.test(list),
   };
 }
 
 /** "None", "N/A" and the like, or a template that nobody filled in. */
 export function saysNothing(text: string): boolean {
-  return NOTHING.test(text) || PLACEHOLDER.test(text) || (DENIAL.test(text) && !FIRST_REFERENCE.test(text));
+  if (NOTHING.test(text) || EXAMPLE.test(text)) return true;
+  return (DENIAL.test(text) || PLACEHOLDER.test(text)) && !FIRST_REFERENCE.test(text);
 }
 
 export function startsWithIssue(text: string): boolean {
@@ -92,8 +102,15 @@ export function startsOtherRelation(text: string): boolean {
   return OTHER_RELATION_FIRST.test(text);
 }
 
-/** "After #1 and #2, port the helper from #3" waits for the first two. */
-function joinedIssuesIn(list: string): string {
-  const isJoined = (index: number): boolean => index === 0 || JOINER.test(list.slice(Math.max(0, index - 30), index));
-  return [...list.matchAll(REFERENCE)].flatMap((match) => (isJoined(match.index) ? match[0] : [])).join(" ");
+/** Leaves out an issue that is only mentioned on the way, as #3 is in "After #1 and #2, port the helper from #3". */
+function listedIssuesIn(list: string, certainty: Certainty): string[] {
+  const issues = [...list.matchAll(REFERENCE)];
+  return issues.flatMap(({ 0: issue, index }, at) => {
+    const previous = issues[at - 1];
+    if (!previous) return issue;
+    const between = list.slice(previous.index + previous[0].length, index);
+    const description = (between.split(JOINER).at(-1) ?? "").trimStart();
+    const isDescribed = certainty !== "direct" && !NO_DESCRIPTION.test(description) && !CLAUSE.test(description);
+    return isDescribed || /^(?:(?:also|after|issue|pr|pull request) +)*$/i.test(description) ? issue : [];
+  });
 }

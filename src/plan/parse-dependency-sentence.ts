@@ -28,6 +28,7 @@ const PREAMBLE = `(?:${anyOf(
   "is|are|be|will|should|must|can|(?:has|have|needs?) to|to|do",
   "only|also|still|currently|now|probably|really|directly|strictly|best|hard",
 )} ){0,6}?`;
+/** Verbs for beginning the work, and then for doing any of it. */
 const START = `(?:(?:start|begin)(?: work(?:ing)?)?(?: on)?|work on|pick(?: ${THIS})? up|be (?:started|picked up|worked on))`;
 const DO = `${anyOf(
   START,
@@ -50,6 +51,7 @@ const STRICT = new RegExp(
   )}[ :=–—-]*$`,
   "i",
 );
+// The phrases that the issues follow, by their `Certainty`.
 const DESCRIBED = anyOf(
   "blocked[ -]?(?:by|on|until)|on hold (?:until|pending)|gated (?:on|by|behind)|stacked on(?: top of)?",
   "depends?[ -]?(?:up)?on|dependent (?:up)?on|has a (?:hard )?dependency on",
@@ -69,8 +71,8 @@ const DIRECT = anyOf(
 const CLAUSE_START = "(?<=^|[,;:] |\\(|[–—-] |[–—]|\\b(?:and|but|so|because|since|as) )";
 const PHRASE = new RegExp(`${CLAUSE_START}${PREAMBLE}(?:(?<described>${DESCRIBED})|${DIRECT})\\b[ :=–—-]*`, "gi");
 
-/** Phrases that have the issue in the middle, or first. */
 const FIRST = `(?:first|before (?:${THIS}|we|you|work|starting)\\b)`;
+/** Phrases that start with the issues or surround them: "#4 must land first", "Merge #4 first". */
 const AROUND_ISSUES = new RegExp(
   CLAUSE_START +
     anyOf(
@@ -87,15 +89,16 @@ const AROUND_ISSUES = new RegExp(
 );
 /** "Once #4 lands, …", or an order such as "Remove the flag once #4 lands". */
 const ONCE = new RegExp(`\\b(?:once|after|when|as soon as) (?<issues>${DESCRIBED_ISSUES}) ${FINISHES}\\b`, "i");
+/** Before "once", these show a prediction and not an order: "The warning goes away once #4 lands". */
 const NO_ORDER =
   /^(?:the|an?|this|that|these|it|we|i|you|there)\b|\b(?:can|could|will|would|may|might|should|not|so|to be)\b|n.t\b|#\d/i;
 
 /** What follows one of these in a sentence is about the past, a supposition or other work. */
 const HEDGE =
-  /\b(?:was|were|used to|no longer|previously|originally|formerly|if|unless|whether|example|e\.g|says?|said|out of scope|follow.?ups?(?! (?:to|of|from|on)\b)|later|future|separate(?:ly)?|another)\b/i;
+  /\b(?:(?:was|were)(?! split| spun| extracted| carved)|used to|no longer|previously|originally|formerly|if|unless|whether|example|e\.g|says?|said|out of scope|follow.?ups?(?! (?:to|of|from|on)\b)|later|future|separate(?:ly)?|another)\b/i;
+/** Signs of a paragraph with the topic `two-steps`, and of a heading with the topic `later-work`. */
 const FOR_NOW =
   /\b(?:for now|meanwhile|meantime|until then|temporar\w+|workaround|stopgap|revisit|later|follow.?up|todo|eventually|optional(?:ly)?)\b/i;
-
 const LATER_WORK = /\b(?:out of scope|not in scope|non-goals?|follow.?ups?|future|later|next steps)\b/i;
 
 export function parseHeadingTopic(heading: string): Topic {
@@ -110,22 +113,27 @@ export function parseParagraphTopic(paragraph: string, underHeading: Topic): Top
 export function parseStatements(sentence: string, topic: Topic): Statement[] {
   const hedge = HEDGE.exec(sentence)?.index ?? sentence.length;
   // In "#5 Export (depends on #4)", it is #5 that waits.
-  const lastStart = startsWithIssue(sentence) || topic === "later-work" ? 0 : hedge;
+  const isAboutOther = startsWithIssue(sentence);
+  const lastStart = topic === "later-work" ? 0 : hedge;
+  const counts = ({ index, 0: words }: RegExpExecArray): boolean =>
+    index === 0 || (index <= lastStart && (!isAboutOther || /^this /i.test(words)));
   // `matchAll` copies the pattern, which takes longer than a search through a short sentence.
   const find = (pattern: RegExp): RegExpExecArray[] =>
-    sentence.search(pattern) < 0 ? [] : [...sentence.matchAll(pattern)].filter(({ index }) => index <= lastStart);
+    sentence.search(pattern) < 0 ? [] : [...sentence.matchAll(pattern)].filter(counts);
   const phrases = find(PHRASE);
   const leading = phrases.flatMap((phrase, at): Statement[] => {
     const end = phrase.index + phrase[0].length;
-    const text = sentence.slice(end, phrases[at + 1]?.index);
+    // A list may have phrases in it, as "#1 (needs review), #2" does. Taking in all of them would be quadratic.
+    const text = sentence.slice(end, phrases[at + 6]?.index);
     const isStrict = end < 200 && STRICT.test(sentence.slice(0, end));
     const certainty = isStrict ? "strict" : phrase.groups?.described ? "described" : "direct";
+    // "After 12" has lost its `#`. "It has one button, but needs 2" has not.
+    if (/^\d+\.?$/.test(text) && !isStrict && !/^(after|depends.on|requires)\b/i.test(sentence)) return [];
     // A line that only happens to end in "needs" opens no list.
     return text || certainty !== "direct" || phrase.index === 0 || sentence.endsWith(":") ? [{ certainty, text }] : [];
   });
   const around = find(AROUND_ISSUES).map(({ groups = {} }) => Object.values(groups).find(Boolean) ?? "");
   const once = topic === "this-issue" && ONCE.exec(sentence);
-  if (once && once.index <= lastStart && !NO_ORDER.test(sentence.slice(0, once.index)))
-    around.push(once.groups?.issues ?? "");
+  if (once && counts(once) && !NO_ORDER.test(sentence.slice(0, once.index))) around.push(once.groups?.issues ?? "");
   return [...around.map((text): Statement => ({ certainty: "described", text })), ...leading];
 }
