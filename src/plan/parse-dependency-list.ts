@@ -10,7 +10,7 @@ import { type Origin, REFERENCE, referencesIn } from "./parse-references.ts";
  */
 export type Certainty = "strict" | "described" | "direct";
 
-export interface DependencyList {
+interface DependencyList {
   references: Reference[];
   /** It waits for something, and does not say which issue. */
   isUnclear: boolean;

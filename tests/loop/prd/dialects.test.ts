@@ -35,6 +35,7 @@ describe("Kiro's optional tasks", () => {
   });
 
   test("the agent is told to leave them, and the loop ends without them", async ({ project, model }) => {
+    project.useRealClaude();
     project.commit("tasks.md", KIRO);
     model.queue(bash("sed -i 's/\\[ \\] 2/[x] 2/' tasks.md"), say("Sent."));
     expect((await project.loop({ file: "tasks.md" })).outcome).toEqual({ kind: "completed" });
@@ -148,6 +149,7 @@ describe("a flag that switches a story off", () => {
       ]);
     project.commit("prd.json", prd(false));
     project.commit("prompt.md", "Build one story.");
+    project.useRealClaude();
     model.queue(write("prd.json", prd(true)), say("Skipped."));
     await project.loop({ file: "prd.json", maxIterations: 1 });
     expect(model.sessions[0].seen).toContain("Leave out whatever is switched off");
