@@ -7,8 +7,8 @@ const { dirname, isAbsolute, join } = require("node:path");
 const { Script } = require("node:vm");
 
 const [major, minor] = process.versions.node.split(".").map(Number);
-if (major < 20 || (major === 20 && minor < 20)) {
-  console.error(`ralph: this is Node ${process.versions.node}.\nInstall Node 20.20 or later.`);
+if (major < 20 || (major === 20 && minor < 19)) {
+  console.error(`ralph: this is Node ${process.versions.node}.\nInstall Node 20.19 or later.`);
   process.exit(2);
 }
 

@@ -6,6 +6,7 @@ export type Sqlite = BetterSqlite3.Database;
 
 /** Opens a SQLite file, or a copy of one in memory, explaining the usual failure of the native addon. */
 export function openSqlite(file: string | Buffer, options: BetterSqlite3.Options = {}): Sqlite {
+  checkNodeVersion();
   const Database = requireInstalled("better-sqlite3") as typeof BetterSqlite3;
   try {
     return new Database(file, options);
@@ -17,6 +18,21 @@ export function openSqlite(file: string | Buffer, options: BetterSqlite3.Options
       cause: error,
     });
   }
+}
+
+/** npm picks the addon's version to suit the Node that installs it. A Node that is too old for that version segfaults. */
+function checkNodeVersion(): void {
+  const { engines } = requireInstalled("better-sqlite3/package.json") as { engines: { node: string } };
+  // The range starts with its oldest major version: ">=22", or "20.x || 22.x".
+  const oldest = Number(/\d+/.exec(engines.node)?.[0]);
+  if (Number.parseInt(process.versions.node, 10) >= oldest) return;
+  throw new UserError(
+    `This copy of ralph was installed for Node ${oldest} or later, and ${process.execPath} is Node ${process.versions.node}.`,
+    {
+      hint: "Start it with the newer Node. To use this one, run `npm uninstall -g ralph-nightly`, and install ralph again.",
+      exitCode: 1,
+    },
+  );
 }
 
 export interface Lock {

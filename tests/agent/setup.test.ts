@@ -41,7 +41,8 @@ test("a missing, broken or old Claude Code is named", async ({ bench }) => {
   await expect(readClaudeVersion(broken, env)).rejects.toThrow("exited with code 1: oops");
   checkClaudeVersion(await readClaudeVersion(REAL_CLAUDE, bench.env));
   checkClaudeVersion("2.10.0");
-  expect(() => checkClaudeVersion("2.1.99")).toThrow("too old");
+  checkClaudeVersion("2.1.259");
+  for (const old of ["2.1.99", "2.1.258"]) expect(() => checkClaudeVersion(old)).toThrow("too old");
 });
 
 test("a report needs an outcome and a summary, and blank extras are dropped", () => {

@@ -5,8 +5,8 @@ import { UserError } from "../../system/user-error.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { basicVariables } from "./control-call.ts";
 
-/** The first version that honours `client_composed`. Before it, `@~/file` in an issue sent that file to the model. */
-const OLDEST_VERSION = "2.1.248";
+/** The first version with `--permission-prompts`. It also honours `client_composed`, which came in 2.1.248. */
+const OLDEST_VERSION = "2.1.259";
 
 const INSTALL = "Install it (npm install -g @anthropic-ai/claude-code), or set agent.command to its path.";
 
