@@ -29,6 +29,8 @@ try {
   await run("ralph", "install", "--print", join(dir, "units"));
   const issue = await owner.filesIssue(repo, "Add a greeting", { labels: ["ready"] });
   model.queue(commit("greeting.txt"), report({ outcome: "done", summary: "Added the greeting." }));
+  // The second look, which `init` switches on.
+  model.queue(report({ findings: [] }));
 
   await run("ralph", "run", "--now");
 

@@ -8,7 +8,10 @@ import { basicVariables } from "./control-call.ts";
 /** The first version with `--permission-prompts`. It also honours `client_composed`, which came in 2.1.248. */
 const OLDEST_VERSION = "2.1.259";
 
-const INSTALL = "Install it (npm install -g @anthropic-ai/claude-code), or set agent.command to its path.";
+/** Unless its install script is allowed, npm 12 leaves a placeholder in place of the program. */
+const INSTALL =
+  "Install it (npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code), " +
+  "or set agent.command to its path.";
 
 /** The absolute path of Claude Code. Its installer's own folder is tried too, since a systemd unit's PATH lacks it. */
 export function locateClaude(command: string, env: Environment): string {
