@@ -5,11 +5,13 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
 const SCREEN = "src/loop/tui/open-screen.tsx";
+const PACKAGE_FOLDER = /^.*node_modules\/(@[^/]+\/)?[^/]+/;
 
 /** `name` is "all", "screen", "hook" or "bar". The text starts with the line by which the launcher tells if it is current. */
 export async function makeBundle({ root, folder, name, stamp }) {
   const list = (top) => readdirSync(join(root, top), { recursive: true }).map((path) => `${top}/${path}`);
-  const always = ["package.json", "package-lock.json", ...list("bin")];
+  // npm writes node_modules/.package-lock.json as the last step of an install.
+  const always = ["package.json", "package-lock.json", "node_modules/.package-lock.json", ...list("bin")];
   // Taken first, so that a file which changes during the build makes the bundle stale.
   const before = new Map([...always, ...list("src")].map((path) => [path, stamp(path)]));
   const { outputFiles, metafile } = await build({
@@ -32,8 +34,14 @@ export async function makeBundle({ root, folder, name, stamp }) {
     },
     logLevel: "error",
   });
-  const sources = Object.keys(metafile.inputs).filter((path) => path.startsWith("src/"));
-  const stamps = [...always, ...sources].map((path) => [path, before.get(path)]);
+  const inputs = Object.keys(metafile.inputs);
+  const sources = inputs.filter((path) => path.startsWith("src/"));
+  // Other installers write no such file, but each of them replaces the package.json of a package that it updates.
+  const packages = new Set(inputs.flatMap((path) => PACKAGE_FOLDER.exec(path)?.[0] ?? []));
+  const stamps = [
+    ...[...always, ...sources].map((path) => [path, before.get(path)]),
+    ...[...packages].map((folder) => `${folder}/package.json`).map((path) => [path, stamp(path)]),
+  ];
   const id = randomUUID();
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -26,6 +26,9 @@ export const QUIET_SETTINGS: Readonly<Record<string, string>> = {
   "maintenance.auto": "false",
 };
 
+/** For `git init`. GitHub's repositories use SHA-1, and a repository in git's own default format may not fetch from them. */
+export const OBJECT_FORMAT = "--object-format=sha1";
+
 /** An environment in which git reads none of the owner's config, asks nothing, and speaks English. */
 export function isolatedEnvironment(env: Environment): Record<string, string> {
   return {

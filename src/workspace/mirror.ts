@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { SimpleGit } from "simple-git";
-import { configVariables, isolatedEnvironment, QUIET_SETTINGS } from "../git/environment.ts";
+import { configVariables, isolatedEnvironment, OBJECT_FORMAT, QUIET_SETTINGS } from "../git/environment.ts";
 import { findGit } from "../git/installation.ts";
 import { type PlainGit, plainGitRunner } from "../git/plain-git.ts";
 import { callRemote, type Remote, remoteVariables } from "../git/remote.ts";
@@ -236,5 +236,7 @@ async function repair({ dir, plain }: Mirror): Promise<void> {
     if (stats.isFile() && stale) rmSync(join(dir, name));
   }
   if (["HEAD", "config", "objects/pack"].every((name) => existsSync(join(dir, name)))) return;
-  await plain("init", (git) => git.init(true, ["--template="]), { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+  await plain("init", (git) => git.init(true, ["--template=", OBJECT_FORMAT]), {
+    env: { GIT_DEFAULT_REF_FORMAT: "files" },
+  });
 }

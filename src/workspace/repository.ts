@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { configVariables, identityVariables, QUIET_SETTINGS } from "../git/environment.ts";
+import { configVariables, identityVariables, OBJECT_FORMAT, QUIET_SETTINGS } from "../git/environment.ts";
 import type { Identity } from "../git/installation.ts";
 import { type Git, gitRunner } from "../git/run-git.ts";
 import { confine } from "../sandbox/confine.ts";
@@ -149,7 +149,7 @@ function confinedGit(workspace: Workspace, folders: Record<string, string>, sign
 
 async function initialise(workspace: Workspace, git: Git): Promise<void> {
   const { base, branch, start } = workspace;
-  const init = ["init", "--quiet", "--bare", "--template=", `--initial-branch=${base.name}`];
+  const init = ["init", "--quiet", "--bare", "--template=", OBJECT_FORMAT, `--initial-branch=${base.name}`];
   await git(init, { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
   borrowObjects(workspace);
   const refs = {

@@ -1,4 +1,5 @@
 import { mkdirSync } from "node:fs";
+import { OBJECT_FORMAT } from "../git/environment.ts";
 import { isTransient } from "../git/remote.ts";
 import { type Git, gitFailed, splitNul } from "../git/run-git.ts";
 import { mergeBase } from "./history.ts";
@@ -115,7 +116,7 @@ export function askInSandbox(options: WorkspaceOptions): AskRemote {
 }
 
 async function fetchCommit(git: Git, url: string, sha: string): Promise<Answer> {
-  await git(["init", "--quiet", "--bare", "--template="]);
+  await git(["init", "--quiet", "--bare", "--template=", OBJECT_FORMAT]);
   const fetch = async (flags: string[], ...refs: string[]): Promise<string | null> => {
     // The variable allows only the protocols that git allows a submodule.
     const options = { accept: [1, 128], env: { GIT_PROTOCOL_FROM_USER: "0" } };

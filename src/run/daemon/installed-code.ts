@@ -57,7 +57,9 @@ function stampOf(launcher: string): string {
     const stamps = [join(root, "package.json"), ...listCode(join(root, "bin")), ...listCode(join(root, "src"))].map(
       (file) => `${file} ${statSync(file).ctimeMs}`,
     );
-    return fingerprint(stamps.join("\n"), 16);
+    // npm writes this file whenever it installs a clone's packages.
+    const packages = statSync(join(root, "node_modules/.package-lock.json"), { throwIfNoEntry: false });
+    return fingerprint([...stamps, packages?.ctimeMs].join("\n"), 16);
   } catch {
     return "unreadable";
   }
