@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test as base } from "vitest";
+import { workReportSchema } from "../../src/agent/api/report.ts";
 import { unattendedCommand } from "../../src/agent/claude/invocation.ts";
 import { findLogin } from "../../src/agent/claude/login.ts";
 import { loadPermissions } from "../../src/agent/claude/permissions.ts";
@@ -33,7 +34,8 @@ function makeBench(root: string, model: ScriptedModel) {
       const agent = { ...defaults.agent, ...own };
       const setup = { claude, config: agent, env, login: findLogin(env, paths), permissions: loadPermissions(agent) };
       const command = unattendedCommand(setup, {
-        ...ROLES.implement,
+        abilities: ROLES.implement.abilities,
+        reportSchema: workReportSchema,
         model: agent.model,
         budgetUsd: agent.budget_usd,
         effort: null,
