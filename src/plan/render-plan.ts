@@ -44,8 +44,11 @@ export function describeChoices(choices: Choices): string {
   return markdownToText(sentences.filter(Boolean).join(" "));
 }
 
+/** One failure can hold every issue of a repo, so holds with the same text are listed together above it. */
 export function renderHolds(holds: readonly Hold[]): string[] {
-  return holds.length > 0
-    ? ["Held:", ...holds.flatMap((hold) => [`  ${renderName(hold)}`, `     ${oneLine(markdownToText(hold.detail))}`])]
-    : [];
+  const lines = [...new Set(holds.map(({ detail }) => detail))].flatMap((detail) => {
+    const names = holds.filter((hold) => hold.detail === detail).map((hold) => `  ${renderName(hold)}`);
+    return [...names, `     ${names.length > 1 ? `These ${names.length}: ` : ""}${oneLine(markdownToText(detail))}`];
+  });
+  return holds.length > 0 ? ["Held:", ...lines] : [];
 }

@@ -28,11 +28,17 @@ export function emptyResult(ended: RunEnding["ended"], detail: string, heldUntil
 /** For a terminal. */
 export function renderRun({ events, holds, detail, digests }: RunResult): string {
   return [
-    ...renderEvents(events),
+    ...renderEvents(events.filter((event) => !holds.some((hold) => repeats(hold, event)))),
     ...renderHolds(holds),
     `Run ended: ${markdownToText(detail)}`,
     ...digests.map((url) => `Digest: ${url}`),
   ].join("\n");
+}
+
+/** The hold that follows from a failure has the failure's text, and the time of the next try. */
+function repeats(hold: Hold, { isFailure, repo, number }: NightEvent): boolean {
+  if (!isFailure || hold.repo !== repo) return false;
+  return number === null ? hold.reason === "repo-failing" : hold.reason === "job-failing" && hold.number === number;
 }
 
 /** Why a run ended or, if it failed with the gate open, what failed. Plain text. */
