@@ -198,6 +198,9 @@ class Loop {
     if (ending.kind === "account" && ending.cause === "login") {
       return { kind: "failed", message: `${error} To log in, run: claude auth login` };
     }
+    if (ending.kind === "account" && ["api-key", "bare", "credits"].includes(ending.cause)) {
+      return { kind: "failed", message: ending.message };
+    }
     switch (step.kind) {
       case "continue":
         return null;

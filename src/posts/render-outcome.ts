@@ -35,6 +35,9 @@ const STOPS: Record<StopCause, string> = {
 const INTERRUPTIONS: Record<Extract<Outcome, { kind: "interrupted" }>["cause"], string> = {
   "plan-limit": "Interrupted by the Claude plan's limit.",
   "extra-usage": "Interrupted so as not to draw paid extra usage.",
+  credits: "Interrupted: Claude bills this work to paid usage credits, and not to the plan.",
+  "api-key": "Interrupted: the API key is refused, or has no credit left.",
+  bare: "Interrupted: Claude Code starts in bare mode, which ignores the login and CLAUDE.md.",
   login: "Interrupted: Claude's login is missing or has expired.",
   outage: "Interrupted: Claude is not answering.",
   shutdown: "Interrupted: ralph was stopped.",

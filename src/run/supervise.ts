@@ -8,6 +8,7 @@ import { stopRequests } from "../store/steering.ts";
 import { explainStorageError } from "../store/storage-error.ts";
 import { describeError } from "../system/user-error.ts";
 import { Alerts } from "./alerts/alerts.ts";
+import { noteLoginEnd } from "./note-login-end.ts";
 import { NoRepoError } from "./preflight.ts";
 import { Activities } from "./progress.ts";
 import { emptyResult, type RunResult, renderCause } from "./render-run.ts";
@@ -37,6 +38,7 @@ export async function supervise(
   const isStuck = isOldDaemonStuck(store, context.now());
   if (isStuck) context.log.warn(OLD_DAEMON_STUCK);
   alerts.noteOldDaemon(isStuck);
+  noteLoginEnd(store, context, alerts);
   const { signal, end } = watchForStop(store, context, activities);
   const sender = setInterval(() => void alerts.send(), SEND_MS);
   try {

@@ -1,13 +1,14 @@
 // The status bar runs this many times a minute: nothing here may import a library other than zod, read the config or use Intl.
 
 import { existsSync } from "node:fs";
+import type { LoginEnd } from "../agent/api/login-end.ts";
 import type { Reading } from "../agent/api/usage.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Stage } from "../model/job.ts";
 import { openExistingStore } from "../store/database.ts";
 import { isOldDaemonStuck, OLD_DAEMON_STUCK } from "../store/old-daemon.ts";
 import type { Activity, DaemonState, LastPoll, LastRun } from "../store/progress.ts";
-import { daemonState, lastPoll, lastRun, readOpenStage, runningActivities } from "../store/progress.ts";
+import { daemonState, lastPoll, lastRun, loginEnd, readOpenStage, runningActivities } from "../store/progress.ts";
 import { readLatestReading } from "../store/readings.ts";
 import type { Store } from "../store/records.ts";
 import { type Pause, pausedByLabel, readPause } from "../store/steering.ts";
@@ -26,6 +27,7 @@ export interface State {
   /** Null unless one is alive. */
   daemon: DaemonState | null;
   reading: Reading | null;
+  loginEnd: LoginEnd | null;
   /** What keeps ralph from working, and from storing that as a failed run. */
   obstacle: string | null;
 }
@@ -71,7 +73,18 @@ function readObstacle(store: Store | null, paths: Paths, now: number): string | 
 /** From the state folder alone. */
 export function readState(store: Store | null, paths: Paths, now: number): State {
   const obstacle = readObstacle(store, paths, now);
-  if (!store) return { now, obstacle, running: [], pause: null, poll: null, run: null, daemon: null, reading: null };
+  if (!store)
+    return {
+      now,
+      obstacle,
+      running: [],
+      pause: null,
+      poll: null,
+      run: null,
+      daemon: null,
+      reading: null,
+      loginEnd: null,
+    };
   const running = listRunning(store, paths);
   const [daemon, run, reading] = [daemonState.read(store), lastRun.read(store), readLatestReading(store)];
   const isPolling = daemon && isWaiting(daemon.nextPollAt + OVERDUE_MS, daemon.intervalMs + OVERDUE_MS, now);
@@ -85,6 +98,7 @@ export function readState(store: Store | null, paths: Paths, now: number): State
     run: run && { ...run, heldUntil: isHeld ? run.heldUntil : null },
     daemon: running.length > 0 || isPolling ? daemon : null,
     reading: reading && !isInFuture(reading.at, now) ? reading : null,
+    loginEnd: loginEnd.read(store),
   };
 }
 

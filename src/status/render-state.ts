@@ -1,5 +1,6 @@
 import { isInFuture } from "../system/clock.ts";
 import { count, oneLine } from "../text/plain-text.ts";
+import { renderLoginEnd, SIGN_IN_AGAIN } from "../usage/render-login-end.ts";
 import type { State } from "./read-state.ts";
 
 export type Mode = "running" | "paused" | "error" | "gated" | "idle";
@@ -27,9 +28,14 @@ export function silenceOf({ now, running, poll, run, daemon, obstacle }: State):
 
 /** The state in a few sentences of plain text. */
 export function renderHeadline(state: State): string {
-  const silence = silenceOf(state);
-  if (silence === null) return renderMode(state);
-  return `${renderMode(state)}\nralph has not run for ${renderSpan(silence)}. To see why, run: ralph doctor`;
+  const [silence, login] = [silenceOf(state), renderLoginEnd(state.loginEnd, state.now)];
+  return [
+    renderMode(state),
+    silence !== null && `ralph has not run for ${renderSpan(silence)}. To see why, run: ralph doctor`,
+    login && `${login} ${SIGN_IN_AGAIN}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function renderMode(state: State): string {

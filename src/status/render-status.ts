@@ -1,7 +1,7 @@
 import { formatTime } from "../config/wall-clock.ts";
 import type { Hold } from "../model/hold.ts";
+import { renderHolds } from "../plan/render-plan.ts";
 import type { LastPoll } from "../store/progress.ts";
-import { markdownToText } from "../text/parse.ts";
 import { isoTime, oneLine, renderName } from "../text/plain-text.ts";
 import { renderUsage, renderUsageJson } from "../usage/summary.ts";
 import type { Status } from "./read-status.ts";
@@ -19,7 +19,7 @@ export function renderStatus(status: Status): string {
     renderList("Queue", queue, (item) => `${item.kind} ${renderName(item)}`),
     renderList("Questions", heldFor("needs-decision", holds), withLink),
     renderList("Needs attention", heldFor("needs-attention", holds), withLink),
-    renderList("Held", others, (hold) => `${renderName(hold)}\n${oneLine(markdownToText(hold.detail))}`),
+    renderHeld(others),
     usage && renderUsage(usage).trimEnd(),
     poll && renderFacts(status, poll),
   ]
@@ -30,8 +30,15 @@ export function renderStatus(status: Status): string {
 function renderList<T>(heading: string, items: readonly T[], render: (item: T) => string): string | null {
   if (items.length === 0) return null;
   const shown = items.slice(0, MOST_SHOWN).map((item) => `  ${render(item).replaceAll("\n", "\n     ")}`);
-  const rest = items.length > MOST_SHOWN ? [`  and ${items.length - MOST_SHOWN} more; see ralph status --json`] : [];
-  return [`${heading}:`, ...shown, ...rest].join("\n");
+  return [`${heading}:`, ...shown, ...renderRest(items)].join("\n");
+}
+
+function renderHeld(holds: readonly Hold[]): string | null {
+  return holds.length > 0 ? [...renderHolds(holds.slice(0, MOST_SHOWN)), ...renderRest(holds)].join("\n") : null;
+}
+
+function renderRest({ length }: readonly unknown[]): string[] {
+  return length > MOST_SHOWN ? [`  and ${length - MOST_SHOWN} more; see ralph status --json`] : [];
 }
 
 function renderFacts({ now, nextStart, daemon, reading }: Status, { at, schedule, unconfined }: LastPoll): string {
@@ -51,7 +58,7 @@ function renderFacts({ now, nextStart, daemon, reading }: Status, { at, schedule
 }
 
 export function renderStatusJson(status: Status): object {
-  const { running, queue, holds, usage, poll, pause, run, daemon } = status;
+  const { running, queue, holds, usage, poll, pause, run, daemon, loginEnd } = status;
   return {
     state: modeOf(status),
     detail: renderHeadline(status),
@@ -71,6 +78,7 @@ export function renderStatusJson(status: Status): object {
     holds: holds.map(holdJson),
     usage: usage && renderUsageJson(usage),
     sandbox: poll && { on: poll.unconfined.length === 0, off_for: poll.unconfined },
+    login_ends_at: loginEnd?.kind === "dated" ? isoTime(loginEnd.at) : null,
     next_start: isoTime(status.nextStart),
     last_poll: isoTime(poll?.at),
     last_run: run && { at: isoTime(run.at), failed: run.failed, detail: run.detail },

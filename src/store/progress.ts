@@ -1,5 +1,6 @@
 // What a run leaves in the store for `ralph status`. The status bar loads this file, so it imports next to nothing.
 import * as z from "zod";
+import { loginEndSchema } from "../agent/api/login-end.ts";
 import { resolvedScheduleSchema, resolvedUsageSchema } from "../config/config.ts";
 import { holdSchema } from "../model/hold.ts";
 import type { Stage } from "../model/job.ts";
@@ -57,6 +58,9 @@ const runSchema = z.object({
 });
 export type LastRun = z.infer<typeof runSchema>;
 export const lastRun = new StoredRecord("progress:run", "cache", runSchema);
+
+/** As the last run found it. */
+export const loginEnd = new StoredRecord("progress:login-end", "cache", loginEndSchema);
 
 const daemonSchema = z.object({
   nextPollAt: z.number(),

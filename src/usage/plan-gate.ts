@@ -1,11 +1,12 @@
 import * as z from "zod";
+import { accountCauseSchema } from "../agent/api/session.ts";
 import type { ModelWindow, Reading, UsageWindow } from "../agent/api/usage.ts";
 import type { UsageConfig } from "../config/config.ts";
 import type { Purpose } from "../model/job.ts";
 import { count } from "../text/plain-text.ts";
 import { hasPassed } from "./high-water.ts";
 
-const troubleCause = z.enum(["unreadable", "login", "plan-limit", "outage", "extra-usage", "crashes"]);
+const troubleCause = z.enum(["unreadable", ...accountCauseSchema.options, "crashes"]);
 export type TroubleCause = z.infer<typeof troubleCause>;
 
 export const closedGateSchema = z.object({
@@ -26,7 +27,7 @@ export type Gate = { kind: "open" } | ClosedGate;
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-const TROUBLE: Record<TroubleCause, { problem: string; fix: string; failure: boolean }> = {
+export const TROUBLE: Record<TroubleCause, { problem: string; fix: string; failure: boolean }> = {
   unreadable: {
     problem: "Usage cannot be read, so nothing starts.",
     fix: "ralph keeps trying. To check the set-up, run: ralph doctor",
@@ -39,6 +40,23 @@ const TROUBLE: Record<TroubleCause, { problem: string; fix: string; failure: boo
     problem: "The plan's limit is reached, and more work would draw paid extra usage.",
     fix: "Work resumes when the limit resets.",
     failure: false,
+  },
+  credits: {
+    problem: "Claude bills this work to paid usage credits, and not to your plan.",
+    fix:
+      "Choose a model that the plan covers, or pay with agent.billing: api. " +
+      "To rule out charges, switch extra usage off at https://claude.ai/settings/usage",
+    failure: true,
+  },
+  "api-key": {
+    problem: "The API key in ANTHROPIC_API_KEY is refused, or has no credit left.",
+    fix: "Check the key and its credit in the Claude Console. A service reads the key from ~/.config/ralph/env.",
+    failure: true,
+  },
+  bare: {
+    problem: "Claude Code starts in bare mode, which ignores your login and CLAUDE.md.",
+    fix: "Unset CLAUDE_CODE_SIMPLE if it is set. Otherwise update ralph, or set agent.command to an earlier Claude Code.",
+    failure: true,
   },
   crashes: {
     problem: "Claude Code keeps crashing in the same way.",
@@ -54,8 +72,9 @@ export function troubleGate(cause: TroubleCause, until: number, particulars = ""
   return { kind: "closed", cause, detail, until, failure };
 }
 
-/** Five minutes after the first failure in a row, doubling up to an hour. Crashes cost usage, so they go up to six. */
+/** The wait doubles with each failure in a row. It is longer where a try costs usage, and longest where it costs money. */
 export function backOff(cause: GateCause, failures: number): number {
+  if (cause === "credits") return Math.min(HOUR * 2 ** (failures - 1), 24 * HOUR);
   return Math.min(5 * MINUTE * 2 ** (failures - 1), cause === "crashes" ? 6 * HOUR : HOUR);
 }
 
@@ -104,6 +123,7 @@ export function readingHold(reading: Reading, limits: UsageConfig, model: string
         : `${name} is at its limit. Work resumes when it resets.`;
     return limitGate(cause, detail, until(window));
   };
+  if (reading.extraUsage && reading.onCredits) return troubleGate("credits", at + HOUR);
   if (reading.extraUsage) return troubleGate("extra-usage", until(week.percent >= 100 ? week : fiveHour));
   const holds = [
     hold("week", "The week's usage", week, "week_percent"),

@@ -116,7 +116,10 @@ export async function inspectUsage(inspection: Inspection): Promise<UsageView> {
   const { store, limits, billing, model, night, now, read, signal } = inspection;
   const result = billing === "api" ? null : await read(signal);
   const reading = result?.kind === "read" ? result.reading : null;
-  const failed = result?.kind === "failed" ? troubleGate(result.cause, result.resetsAt ?? now(), result.message) : null;
+  const failed =
+    result?.kind === "failed"
+      ? troubleGate(result.cause, result.resetsAt ?? now(), result.cause === "bare" ? "" : result.message)
+      : null;
   const remembered = store && peekGate({ ...inspection, store, purpose: "new" });
   const gate =
     failed ??

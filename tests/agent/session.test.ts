@@ -6,10 +6,13 @@ import { parseTranscriptLine, readFinishedSession } from "../../src/agent/claude
 import { Secrets } from "../../src/system/secrets.ts";
 import { TOKEN } from "../support/model/model.ts";
 import {
+  apiError,
   bash,
+  billedToCredits,
   costing,
   hang,
   loginExpired,
+  onCredits,
   onExtraUsage,
   overloaded,
   planLimit,
@@ -87,10 +90,41 @@ test.for([
   ["a mistyped model", [unknownModel()], { kind: "not-started", message: expect.stringMatching(/model/) }, false],
   ["a spent budget", [...Array(3).fill(costing({ output: 100_000 }, bash("true"))), done], { kind: "budget" }, true],
   ["paid extra usage", [onExtraUsage(bash("true")), hang()], { kind: "account", cause: "extra-usage" }, true],
+  [
+    "a reply on credits",
+    [onCredits(bash("true")), hang()],
+    { kind: "account", cause: "credits", resetsAt: null },
+    true,
+  ],
+  ["a refusal to bill the plan", [billedToCredits()], { kind: "account", cause: "credits" }, false],
+  ["any other bad request", [apiError(400, "invalid_request_error", "Bad image.")], { kind: "not-started" }, false],
 ])("%s is told from the result's fields", async ([, turns, ending, replied], { bench, model }) => {
   model.queue(turns);
   expect(await bench.run({ agent: { budget_usd: 1 } })).toMatchObject({ ending, replied });
   expect(await readFinishedSession(bench.transcript)).toMatchObject({ ending, replied });
+});
+
+const withKey = { variables: { ANTHROPIC_API_KEY: "sk-ant-api03-made-up" }, allowApiKey: true };
+
+test.for([
+  ["is refused", apiError(401, "authentication_error", "invalid x-api-key")],
+  [
+    "has no credit",
+    apiError(400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."),
+  ],
+])("an API key that %s is named as the trouble", async ([, failure], { bench, model }) => {
+  model.queue(failure);
+  expect((await bench.run(withKey)).ending).toMatchObject({ kind: "account", cause: "api-key" });
+});
+
+test.for([
+  ["a subscription", {}],
+  ["an API key", withKey],
+  ["a loop's subscription", { allowApiKey: true, allowBare: true }],
+])("bare mode with %s is account trouble, and sends no request", async ([, request], { bench, model }) => {
+  model.answer(() => [done]);
+  const { ending } = await bench.run({ ...request, extraArgs: ["--bare"] });
+  expect([ending, model.sessions]).toMatchObject([{ kind: "account", cause: "bare" }, []]);
 });
 
 test("a service that cannot be reached is an outage", async ({ bench, model }) => {

@@ -1,17 +1,20 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import {
+  apiError,
   bash,
   commit,
   costing,
   hang,
   loginExpired,
+  onCredits,
   onExtraUsage,
   overloaded,
   planLimit,
   unknownModel,
   write,
 } from "../support/model/turns.ts";
+import { startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest, test } from "../support/world.ts";
 
@@ -157,6 +160,26 @@ test.for([
     expect((await ralph.plans()).queue).toHaveLength(20);
   },
 );
+
+quickTest.for([
+  ["a reply on credits", {}, [onCredits(bash("ls")), hang()], /paid usage credits, and not to your plan/],
+  [
+    "a refused API key",
+    { billing: "api", env: { ANTHROPIC_API_KEY: "sk-ant-api-made-up" } },
+    [apiError(401, "authentication_error", "invalid x-api-key")],
+    /ANTHROPIC_API_KEY is refused/,
+  ],
+])("%s closes the gate under its own name, and parks nothing", async ([, settings, turns, notice], { scene }) => {
+  const { owner, agent, ralph } = scene;
+  const phone = await startPhone();
+  ralph.configure({ agent: settings, usage: { night_usd: 5 }, notify: { webhook: phone.url } });
+  const issues = [await owner.filesReadyIssue("One"), await owner.filesReadyIssue("Two")];
+  agent.does(...turns);
+  expect((await ralph.failsToRun()).stdout).not.toContain("ralph login");
+  expect(phone.alerts()).toMatchObject([{ body: expect.stringMatching(notice) }]);
+  expect(await Promise.all(issues.map((issue) => owner.labelsOn(issue)))).toEqual([["ready"], ["ready"]]);
+  expect(agent.sessions()).toBe(1);
+});
 
 test("a mistyped model holds the repo, and what a tool prints about limits closes nothing", async ({
   owner,

@@ -1,4 +1,6 @@
 import { expect } from "vitest";
+import { findGit } from "../../src/git/installation.ts";
+import { addProgram } from "../setup/machine.ts";
 import { bash, commit, write } from "../support/model/turns.ts";
 import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
@@ -100,4 +102,13 @@ pullTest("a resolution that a hook refuses is not pushed, by its own round or th
   agent.replies("Done.", bash("git status"));
   await ralph.runs();
   expect([agent.sessions(), await owner.tip(APP, pull.head)]).toEqual([2, start]);
+});
+
+test("a git whose new repositories use SHA-256 still fetches, commits and pushes", async ({ scene }) => {
+  const { owner, agent, ralph } = scene;
+  addProgram(scene, "git", `GIT_DEFAULT_HASH=sha256 exec ${findGit(ralph.env)} "$@"`);
+  await owner.filesReadyIssue("One");
+  agent.commits("a.ts");
+  await ralph.runs();
+  expect(await owner.files(APP, "ralph/1-one")).toEqual(["README.md", "a.ts"]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readingFromEvent } from "../../src/agent/api/session.ts";
 import { unreadable } from "../../src/agent/api/usage.ts";
 import { resolveConfig } from "../../src/config/config.ts";
 import { databaseLostAt } from "../../src/store/database.ts";
@@ -210,4 +211,24 @@ test("trouble with one account leaves the other's gate open", () => {
   const it = night();
   closeGate(it.store, "subscription", { cause: "plan-limit", until: it.time + HOUR }, it.time);
   expect([peekGate(it.question()).kind, peekGate(it.question({ billing: "api" }))]).toEqual(["closed", open]);
+});
+
+test.each([
+  ["at the plan's limit", true, { cause: "extra-usage", failure: false }],
+  ["while the plan has room", false, { cause: "credits", failure: true }],
+])("a reply that was paid for %s closes the gate under its own name", async (_name, rejected, gate) => {
+  const it = night();
+  const event = { kind: "rate-limit", week: it.window(), fiveHour: null, extraUsage: true, rejected };
+  it.other = readingFromEvent(event, "probe", it.time);
+  expect(await it.check()).toMatchObject(gate);
+});
+
+test("work that is billed to credits is tried again after an hour, and in the end once a day", () => {
+  const it = night();
+  const waits = Array.from({ length: 7 }, () => {
+    const before = it.time;
+    it.time = closeGate(it.store, "subscription", { cause: "credits", until: null }, before).until;
+    return (it.time - before) / HOUR;
+  });
+  expect(waits).toEqual([1, 2, 4, 8, 16, 24, 24]);
 });

@@ -4,6 +4,7 @@ import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
 import type { Command } from "../../sandbox/confine.ts";
 import type { Environment, Program } from "../../system/program.ts";
+import type { LoginEnd } from "./login-end.ts";
 import type { Denial, ExplainedDenial, SessionEvent, SessionResult } from "./session.ts";
 import type { UsageReader } from "./usage.ts";
 
@@ -17,6 +18,8 @@ export interface Driver {
    */
   load(config: AgentConfig, context: AgentContext, user: "ralph" | "person"): Agent;
   findLogin(env: Environment, paths: Paths): AgentLogin;
+  /** When the night's login ends. Null if that is not known, or if all of these settings use a key or a token. */
+  readLoginEnd(configs: AgentConfig[], context: Pick<AgentContext, "env" | "paths">): LoginEnd | null;
   /** Signs in, in this terminal, and keeps the result as ralph's own login. `scratch` is an empty folder. */
   signIn(context: ProcessContext, scratch: string): Promise<void>;
   /** The result of a session that ended just before ralph was killed. Null if it did not get as far as a result. */

@@ -8,6 +8,7 @@ export interface RateLimitEvent {
   week: UsageWindow | null;
   /** The plan's limit is reached. The session goes on only if `extraUsage` pays for it. */
   rejected: boolean;
+  /** The reply was paid for outside the plan. Some models are, even while the plan has room. */
   extraUsage: boolean;
   resetsAt: number | null;
 }
@@ -22,7 +23,19 @@ export type SessionEvent =
   | { kind: "retry"; attempt: number; status: number | null; delayMs: number };
 
 /** Trouble with the account, which is never the issue's fault. */
-export const accountCauseSchema = z.enum(["plan-limit", "login", "outage", "extra-usage"]);
+export const accountCauseSchema = z.enum([
+  "plan-limit",
+  "login",
+  "outage",
+  // Paid usage has taken over at the plan's limit.
+  "extra-usage",
+  // The service bills the work to paid credits, whatever room the plan has.
+  "credits",
+  // The key is refused, or has no credit left.
+  "api-key",
+  // The agent starts in a mode that ignores logins and the repo's instructions.
+  "bare",
+]);
 export type AccountCause = z.infer<typeof accountCauseSchema>;
 
 const endingSchema = z.discriminatedUnion("kind", [
@@ -82,6 +95,7 @@ export type ExplainedDenial = z.infer<typeof explainedDenialSchema>;
 
 /** Null without the weekly window: a reply that lacks the headers still says "allowed". */
 export function readingFromEvent(event: RateLimitEvent, source: "session" | "probe", at: number): Reading | null {
-  const { week, fiveHour, extraUsage } = event;
-  return week && { at, source, week, fiveHour, models: [], defaultModel: null, extraUsage };
+  const { week, fiveHour, extraUsage, rejected } = event;
+  const onCredits = extraUsage && !rejected;
+  return week && { at, source, week, fiveHour, models: [], defaultModel: null, extraUsage, onCredits };
 }

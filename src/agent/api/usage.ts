@@ -21,13 +21,15 @@ export const readingSchema = z.object({
   defaultModel: z.string().nullable(),
   /** Paid extra usage is being drawn. */
   extraUsage: z.boolean(),
+  /** It is being drawn although the plan has room. Only the reply to a request can tell. */
+  onCredits: z.boolean().optional(),
 });
 export type Reading = z.infer<typeof readingSchema>;
 export type ModelWindow = Reading["models"][number];
 
 export interface ReadFailure {
   kind: "failed";
-  cause: "unreadable" | "login" | "plan-limit";
+  cause: "unreadable" | "login" | "plan-limit" | "credits" | "bare";
   /** What went wrong, as a sentence. */
   message: string;
   resetsAt: number | null;

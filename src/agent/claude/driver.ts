@@ -6,7 +6,7 @@ import type { Agent, AgentContext, Driver } from "../api/driver.ts";
 import { explainDenials } from "./denials.ts";
 import { type ClaudeSetup, personalCommand, unattendedCommand } from "./invocation.ts";
 import { checkClaudeVersion, locateClaude, readClaudeVersion } from "./locate.ts";
-import { findLogin, findPersonsLogin, loginSecrets, signIn } from "./login.ts";
+import { findLogin, findPersonsLogin, loginSecrets, readLoginEnd, signIn, watchTokens } from "./login.ts";
 import { confirmPermissions, loadPermissions, permissionsFor } from "./permissions.ts";
 import { findProtectedFolder } from "./protected-paths.ts";
 import { runSession } from "./session.ts";
@@ -16,6 +16,7 @@ import { readExtraUsage, readUsage } from "./usage.ts";
 export const claudeCode: Driver = {
   load,
   findLogin,
+  readLoginEnd,
   signIn,
   readFinishedSession,
   parseTranscriptLine,
@@ -42,16 +43,20 @@ function load(config: AgentConfig, { paths, env, secrets, now }: AgentContext, u
     },
     checkPermissions: (signal) => confirmPermissions({ ...setup, signal }),
     async runUnattended(request) {
-      const program = await request.wrap(unattendedCommand(setup, request));
+      const command = unattendedCommand(setup, request);
+      const program = await request.wrap(command);
       // Claude Code may renew its tokens before the session, and during it.
       secrets.add(...listSecrets());
-      const result = await runSession({ ...request, program, secrets, allowApiKey: config.billing === "api" });
+      const [allowApiKey, keptTokens] = [config.billing === "api", watchTokens(login, command.env)];
+      const result = await runSession({ ...request, program, secrets, allowApiKey, keptTokens });
       secrets.add(...listSecrets());
       return result;
     },
     async runForPerson(request) {
-      const program = await request.wrap(personalCommand(setup, request, paths.home));
-      return runSession({ ...request, program, secrets, allowApiKey: true });
+      const command = personalCommand(setup, request, paths.home);
+      const program = await request.wrap(command);
+      const keptTokens = watchTokens(login, command.env);
+      return runSession({ ...request, program, secrets, allowApiKey: true, allowBare: true, keptTokens });
     },
     explainDenials: (denials, { checkout, isConfined }) =>
       explainDenials(denials, permissionsFor(setup.permissions, isConfined), checkout),

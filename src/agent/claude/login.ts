@@ -1,22 +1,26 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { AgentConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
-import { fieldsOf, parseFields, textOf } from "../../system/json-fields.ts";
+import { type Fields, fieldsOf, numberOf, parseFields, textOf } from "../../system/json-fields.ts";
 import { type Environment, pickVariables } from "../../system/program.ts";
 import { startProgram } from "../../system/run-program.ts";
 import { UserError } from "../../system/user-error.ts";
-import type { AgentLogin } from "../api/driver.ts";
+import type { AgentContext, AgentLogin } from "../api/driver.ts";
+import type { LoginEnd } from "../api/login-end.ts";
 import { locateClaude } from "./locate.ts";
 
 const CREDENTIALS = ".credentials.json";
+/** Claude Code writes this into its config folder whenever it runs there. */
+const STATE_FILE = ".claude.json";
 const LARGEST_CREDENTIALS = 1024 * 1024;
 
 const OTHER_CREDENTIALS = /^(ANTHROPIC_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$/;
 
 export function findLogin(env: Environment, paths: Paths): AgentLogin {
   const own = paths.claudeLogin;
-  if (holdsLogin(own)) {
+  if (hasHeldLogin(own)) {
     return { kind: "own", variables: { CLAUDE_CONFIG_DIR: own }, file: join(own, CREDENTIALS), write: [own] };
   }
   return findPersonsLogin(env, paths);
@@ -43,20 +47,47 @@ export function isIntact({ kind, file }: AgentLogin): boolean {
   return kind !== "own" || file === null || (lstatSync(file, { throwIfNoEntry: false })?.isFile() ?? true);
 }
 
-function holdsLogin(folder: string): boolean {
-  if (process.platform === "darwin" && existsSync(join(folder, ".claude.json"))) return true;
-  const file = join(folder, CREDENTIALS);
-  return readTokens(file).length > 0 && lstatSync(file).isFile();
+/** From the login's file, which is where `claude auth status` has its date from. So it starts no program. */
+export function readLoginEnd(
+  configs: AgentConfig[],
+  { env, paths }: Pick<AgentContext, "env" | "paths">,
+): LoginEnd | null {
+  const { file } = findLogin(env, paths);
+  const isUsed = configs.some((config) => config.billing === "subscription" && !config.env.CLAUDE_CODE_OAUTH_TOKEN);
+  if (!file || !isUsed) return null;
+  const { accessToken, refreshToken, refreshTokenExpiresAt } = readStoredLogin(file);
+  // When a renewal is refused, Claude Code keeps the file and blanks both tokens.
+  if (accessToken === "" && refreshToken === "") return { kind: "expired" };
+  const at = numberOf(refreshTokenExpiresAt);
+  return at ? { kind: "dated", at } : null;
+}
+
+/** For a session with these variables. The result tells whether it works with stored tokens that have not changed since. */
+export function watchTokens({ file }: AgentLogin, variables: Environment = {}): () => boolean {
+  const hasOther = Object.entries(variables).some(([name, value]) => value && OTHER_CREDENTIALS.test(name));
+  if (!file || hasOther) return () => false;
+  const before = readTokens(file).join();
+  return () => before !== "" && readTokens(file).join() === before;
+}
+
+/** A login that has expired, or was damaged or deleted, is still ralph's. The owner's own must not take its place unasked. */
+function hasHeldLogin(folder: string): boolean {
+  return [CREDENTIALS, STATE_FILE].some((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));
 }
 
 function readTokens(file: string): string[] {
+  const { accessToken, refreshToken } = readStoredLogin(file);
+  return [accessToken, refreshToken].flatMap((token) => textOf(token) || []);
+}
+
+/** Empty if the file cannot be read. */
+function readStoredLogin(file: string): Fields {
   try {
     const stats = statSync(file);
-    if (!stats.isFile() || stats.size > LARGEST_CREDENTIALS) return [];
-    const { accessToken, refreshToken } = fieldsOf(parseFields(readFileSync(file, "utf8"))?.claudeAiOauth);
-    return [accessToken, refreshToken].flatMap((token) => textOf(token) || []);
+    if (!stats.isFile() || stats.size > LARGEST_CREDENTIALS) return {};
+    return fieldsOf(parseFields(readFileSync(file, "utf8"))?.claudeAiOauth);
   } catch {
-    return [];
+    return {};
   }
 }
 
@@ -80,8 +111,8 @@ export async function signIn({ config, paths, env, signal }: ProcessContext, scr
     { input: "terminal", timeoutMs: 30 * 60_000, signal, keepsOrphans: true },
   ).ended;
   // On macOS the login is in the keychain, and this file is the sign of it.
-  if (code === 0 && process.platform === "darwin") writeFileSync(clear(paths.claudeLogin, ".claude.json"), "{}\n");
-  if (code === 0 && holdsLogin(paths.claudeLogin)) return;
+  if (code === 0 && process.platform === "darwin") return writeFileSync(clear(paths.claudeLogin, STATE_FILE), "{}\n");
+  if (code === 0 && readTokens(join(paths.claudeLogin, CREDENTIALS)).length > 0) return;
   throw new UserError("Claude Code did not finish signing in.", { hint: "Run: ralph login", exitCode: 1 });
 }
 

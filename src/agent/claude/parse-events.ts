@@ -28,7 +28,7 @@ export function parseRateLimit(message: Fields): RateLimitEvent {
     fiveHour: parseWindow(fieldsOf(windows.five_hour)),
     week: parseWindow(fieldsOf(windows.seven_day)),
     rejected: info.status === "rejected",
-    extraUsage: info.isUsingOverage === true,
+    extraUsage: info.isUsingOverage === true || info.overageInUse === true,
     resetsAt: fromSeconds(info.resetsAt),
   };
 }

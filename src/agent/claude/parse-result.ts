@@ -3,7 +3,7 @@ import { oneLine, truncate } from "../../text/plain-text.ts";
 import type { AccountCause, RateLimitEvent, SessionEnding, SessionResult } from "../api/session.ts";
 import { blocksOf, joinText, parseRateLimit, toolSubject } from "./parse-events.ts";
 
-export type StopReason = "timeout" | "idle" | "interrupted" | "extra-usage" | "api-key";
+export type StopReason = "timeout" | "idle" | "interrupted" | "extra-usage" | "credits" | "api-key" | "bare";
 
 /** What has been seen of a session so far. It is built the same way from the live stream and from a transcript. */
 export interface Tally {
@@ -18,6 +18,12 @@ export interface Tally {
   result: Fields | null;
   /** Why ralph stopped the session, if it did. */
   stop: StopReason | null;
+  /** It bills an API key, and not a subscription. */
+  usesApiKey: boolean;
+  /** It runs in bare mode, which ignores logins and CLAUDE.md. */
+  isBare: boolean;
+  /** It ended with the same stored tokens that it began with. */
+  keptTokens: boolean;
 }
 
 /** The type of the lines that ralph adds to a transcript. */
@@ -35,13 +41,17 @@ export function emptyTally(): Tally {
     rateLimit: null,
     result: null,
     stop: null,
+    usesApiKey: false,
+    isBare: false,
+    keptTokens: false,
   };
 }
 
 export function addToTally(tally: Tally, message: Fields): Tally {
   switch (message.type) {
     case "system":
-      if (message.subtype === "init") return { ...tally, model: textOf(message.model) };
+      if (message.subtype === "init")
+        return { ...tally, model: textOf(message.model), usesApiKey: namesApiKey(message) };
       return message.subtype === "api_retry" ? { ...tally, retrying: true } : tally;
     case "assistant":
       return addReply(tally, message);
@@ -50,10 +60,20 @@ export function addToTally(tally: Tally, message: Fields): Tally {
     case "result":
       return { ...tally, result: tally.result ?? message };
     case OWN_NOTE:
-      return { ...tally, stop: tally.stop ?? (textOf(message.stop) as StopReason | null) };
+      return {
+        ...tally,
+        stop: tally.stop ?? (textOf(message.stop) as StopReason | null),
+        isBare: tally.isBare || message.isBare === true,
+        keptTokens: tally.keptTokens || message.keptTokens === true,
+      };
     default:
       return tally;
   }
+}
+
+/** For the `init` message, and for the account in the answer to `initialize`. */
+export function namesApiKey({ apiKeySource }: Fields): boolean {
+  return Boolean(apiKeySource) && apiKeySource !== "none";
 }
 
 export function reportedDuration({ result }: Tally): number {
@@ -79,6 +99,11 @@ const API_KEY_MESSAGE =
   "Claude Code was about to bill an API key instead of your subscription. Remove the key (look for env or " +
   "apiKeyHelper in the repo's .claude/settings.json), or set agent.billing: api.";
 
+const BARE_MESSAGE = "Claude Code starts in bare mode, which ignores logins and CLAUDE.md.";
+
+/** The service's words when it refuses to count a request against the plan. No field marks that refusal. */
+const BILLED_TO_CREDITS = /extra usage|\bcredits?\b/i;
+
 /** `exit` says how the process ended, for when it gave no result. */
 export function parseResult(tally: Tally, exit: string, durationMs: number): SessionResult {
   const result = tally.result ?? {};
@@ -98,7 +123,7 @@ export function parseResult(tally: Tally, exit: string, durationMs: number): Ses
   };
 }
 
-/** Only fields decide. Text is passed on as the message and never looked at: a tool can print anything. */
+/** A tool can print anything, so fields decide. The only text that is looked at is the service's own, in a 400. */
 function parseEnding(tally: Tally, exit: string): SessionEnding {
   const { result, stop } = tally;
   // Work that was finished counts, even if a stop crossed with it.
@@ -110,7 +135,7 @@ function parseEnding(tally: Tally, exit: string): SessionEnding {
   const cause = result.is_error === true ? accountCause(result, tally) : null;
   if (!cause) return failure(tally, message);
   const resetsAt = cause === "plan-limit" && tally.rateLimit?.rejected ? tally.rateLimit.resetsAt : null;
-  return { kind: "account", cause, resetsAt, message: shorten(message) };
+  return { kind: "account", cause, resetsAt, message: cause === "bare" ? BARE_MESSAGE : shorten(message) };
 }
 
 /** `subtype` alone says "success" for a refused login too. */
@@ -121,6 +146,11 @@ function succeeded(result: Fields): boolean {
 
 function stoppedEnding(stop: StopReason, { retrying, rateLimit }: Tally): SessionEnding {
   if (stop === "api-key") return { kind: "not-started", message: API_KEY_MESSAGE };
+  if (stop === "bare") return { kind: "account", cause: "bare", resetsAt: null, message: BARE_MESSAGE };
+  if (stop === "credits") {
+    const message = "Claude billed a reply to paid usage credits, and not to the plan.";
+    return { kind: "account", cause: "credits", resetsAt: null, message };
+  }
   if (stop === "extra-usage") {
     const message = "The plan's limit is reached, and paid extra usage had taken over.";
     return { kind: "account", cause: "extra-usage", resetsAt: rateLimit?.resetsAt ?? null, message };
@@ -129,16 +159,26 @@ function stoppedEnding(stop: StopReason, { retrying, rateLimit }: Tally): Sessio
   return { kind: "account", cause: "outage", resetsAt: null, message: "Time ran out while Claude was not answering." };
 }
 
-function accountCause(result: Fields, { apiError, rateLimit }: Tally): AccountCause | null {
+function accountCause(result: Fields, tally: Tally): AccountCause | null {
+  const { apiError, rateLimit, usesApiKey } = tally;
   if ((result.terminal_reason ?? "api_error") !== "api_error") return null;
   const status = numberOf(result.api_error_status);
-  if (status === 401 || status === 403) return "login";
-  if (apiError === "authentication_failed" || apiError === "oauth_org_not_allowed") return "login";
-  if (apiError === "billing_error" || status === 402) return "plan-limit";
+  if (status === 401 || status === 403) return refusalCause(status, tally);
+  if (apiError === "authentication_failed" || apiError === "oauth_org_not_allowed") return refusalCause(status, tally);
+  if (status === 400 && BILLED_TO_CREDITS.test(textOf(result.result) ?? "")) return usesApiKey ? "api-key" : "credits";
+  if (apiError === "billing_error" || status === 402) return usesApiKey ? "api-key" : "plan-limit";
   if (status === 429 || apiError === "rate_limit") return rateLimit?.rejected ? "plan-limit" : "outage";
   if (status !== null) return status >= 500 || status === 408 ? "outage" : null;
   // With no status, the service was never reached.
   return apiError === "server_error" || apiError === "overloaded" || apiError === "unknown" ? "outage" : null;
+}
+
+/** Why the session could not authenticate. */
+function refusalCause(status: number | null, { usesApiKey, isBare, keptTokens }: Tally): AccountCause {
+  if (usesApiKey) return "api-key";
+  if (isBare) return "bare";
+  // After a 401 Claude Code renews the tokens, or blanks them if that is refused. If it did neither, it got no answer.
+  return status === 401 && keptTokens ? "outage" : "login";
 }
 
 function resultMessage(result: Fields): string {

@@ -4,7 +4,15 @@ import type { Secrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
 import type { SessionEvent, SessionResult } from "../api/session.ts";
 import { parseEvents } from "./parse-events.ts";
-import { addToTally, emptyTally, OWN_NOTE, parseResult, type StopReason, type Tally } from "./parse-result.ts";
+import {
+  addToTally,
+  emptyTally,
+  namesApiKey,
+  OWN_NOTE,
+  parseResult,
+  type StopReason,
+  type Tally,
+} from "./parse-result.ts";
 import { type ClaudeProcess, controlRequest, parseControlAnswer, startClaude, userMessage } from "./protocol.ts";
 import { TranscriptWriter } from "./transcript.ts";
 
@@ -23,6 +31,10 @@ interface ClaudeRequest {
   graceMs?: number;
   signal: AbortSignal;
   allowApiKey: boolean;
+  /** By default a Claude Code that starts in bare mode gets no prompt. */
+  allowBare?: boolean;
+  /** Asked after a session that failed: whether the stored login has the tokens that it had at the start. */
+  keptTokens?(): boolean;
   /** By default the session is interrupted as soon as paid extra usage is drawn. */
   allowExtraUsage?: boolean;
   onEvent?(event: SessionEvent): void;
@@ -60,19 +72,22 @@ class ClaudeSession {
   }
 
   async run(): Promise<SessionResult> {
-    const { signal, timeoutMs, allowApiKey, secrets } = this.#request;
+    const { signal, timeoutMs, allowApiKey, allowBare, keptTokens, secrets } = this.#request;
     const started = performance.now();
     const deadline = this.#stopAfter(timeoutMs, "timeout");
     const interrupt = (): void => this.#stop("interrupted");
     signal.addEventListener("abort", interrupt);
+    // Only this answer tells of bare mode. An older Claude Code may not know the request, so nothing waits for it.
+    this.#child.send(controlRequest("get_hooks_listing"));
     // The `init` message names the key too, but only once the first request is on its way.
-    if (allowApiKey) this.#prompt();
+    if (allowApiKey && allowBare) this.#prompt();
     else this.#child.send(controlRequest("initialize"));
 
     const exit = await this.#child.ended;
     signal.removeEventListener("abort", interrupt);
     clearTimeout(deadline);
     clearTimeout(this.#idle);
+    if (this.#tally.result?.is_error && keptTokens?.()) this.#note({ keptTokens: true });
     this.#transcript.close();
     const durationMs = Math.round(performance.now() - started);
     return parseResult(this.#tally, secrets.redact(`Claude Code ${exit.description}`), durationMs);
@@ -83,9 +98,7 @@ class ClaudeSession {
     const message = parseFields(line) ?? {};
     const control = parseControlAnswer(message);
     if (control) {
-      if (control.subtype !== "initialize") return;
-      this.#refuseApiKey(fieldsOf(control.answer?.account));
-      this.#prompt();
+      this.#receiveAnswer(control.subtype, control.answer ?? {});
       return;
     }
     this.#transcript.write(
@@ -98,8 +111,19 @@ class ClaudeSession {
     for (const event of parseEvents(message)) this.#announce(event);
   }
 
+  #receiveAnswer(subtype: string, { account, bareMode }: Fields): void {
+    if (subtype === "get_hooks_listing" && bareMode) {
+      this.#note({ isBare: true });
+      if (!this.#request.allowBare) this.#stop("bare");
+    }
+    if (subtype !== "initialize") return;
+    this.#refuseApiKey(fieldsOf(account));
+    this.#prompt();
+  }
+
   #announce(event: SessionEvent): void {
-    if (event.kind === "rate-limit" && event.extraUsage && !this.#request.allowExtraUsage) this.#stop("extra-usage");
+    if (event.kind === "rate-limit" && event.extraUsage && !this.#request.allowExtraUsage)
+      this.#stop(event.rejected ? "extra-usage" : "credits");
     try {
       this.#request.onEvent?.(event);
     } catch (error) {
@@ -114,8 +138,8 @@ class ClaudeSession {
     this.#child.send(userMessage(this.#request.prompt));
   }
 
-  #refuseApiKey({ apiKeySource }: Fields): void {
-    if (!this.#request.allowApiKey && apiKeySource && apiKeySource !== "none") this.#stop("api-key");
+  #refuseApiKey(message: Fields): void {
+    if (!this.#request.allowApiKey && namesApiKey(message)) this.#stop("api-key");
   }
 
   #stopAfter(ms: number, reason: StopReason): NodeJS.Timeout {
@@ -141,7 +165,7 @@ class ClaudeSession {
 
   #note(fields: Fields): void {
     const note = { type: OWN_NOTE, ...fields };
-    this.#transcript.write(JSON.stringify(note), "stop" in fields);
+    this.#transcript.write(JSON.stringify(note), "stop" in fields || "keptTokens" in fields);
     this.#tally = addToTally(this.#tally, note);
   }
 }

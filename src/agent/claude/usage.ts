@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { fieldsOf, textOf } from "../../system/json-fields.ts";
 import { Secrets } from "../../system/secrets.ts";
+import type { AgentLogin } from "../api/driver.ts";
 import { readingFromEvent, type SessionEnding, type SessionEvent } from "../api/session.ts";
 import type { ModelWindow, ReadFailure, Reading, ReadResult, UsageWindow } from "../api/usage.ts";
 import { unreadable } from "../api/usage.ts";
 import { askClaude, type ControlCall, withControlCall } from "./control-call.ts";
 import { agentEnvironment, type ClaudeSetup } from "./invocation.ts";
-import { isIntact } from "./login.ts";
+import { isIntact, watchTokens } from "./login.ts";
 import { runSession } from "./session.ts";
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse).nullish();
@@ -34,7 +35,7 @@ export async function readUsage(setup: ClaudeSetup, now: () => number, signal: A
   const call = usageCall(setup);
   // A token from the environment may not ask for usage.
   const reading = login.kind === "token" ? null : await askForUsage(call, now, signal);
-  return reading ? { kind: "read", reading } : probe({ ...call, args: PROBE_ARGS }, now, signal);
+  return reading ? { kind: "read", reading } : probe({ ...call, args: PROBE_ARGS }, login, now, signal);
 }
 
 export async function readExtraUsage(setup: ClaudeSetup, signal: AbortSignal): Promise<boolean | null> {
@@ -86,24 +87,33 @@ async function askForUsage(call: ControlCall, now: () => number, signal: AbortSi
 }
 
 /** One tiny request to the cheapest model, for the sake of the usage that comes with its reply. */
-async function probe(call: ControlCall, now: () => number, signal: AbortSignal): Promise<ReadResult> {
+async function probe(
+  call: ControlCall,
+  login: AgentLogin,
+  now: () => number,
+  signal: AbortSignal,
+): Promise<ReadResult> {
   const readings: Reading[] = [];
   const onEvent = (event: SessionEvent): void => {
     const reading = event.kind === "rate-limit" && readingFromEvent(event, "probe", now());
     if (reading) readings.push(reading);
   };
   const request = { prompt: "ok", transcript: null, secrets: new Secrets(), timeoutMs: 60_000, allowApiKey: false };
-  const { ending } = await withControlCall(call, (program) => runSession({ ...request, program, signal, onEvent }));
+  const keptTokens = watchTokens(login, call.variables);
+  const { ending } = await withControlCall(call, (program) =>
+    runSession({ ...request, program, signal, onEvent, keptTokens }),
+  );
   const reading = readings.at(-1);
   const refused = ending.kind === "account" && ending.cause === "plan-limit";
   return reading && !refused ? { kind: "read", reading } : probeFailure(ending);
 }
 
 function probeFailure(ending: SessionEnding): ReadFailure {
-  if (ending.kind === "account" && (ending.cause === "login" || ending.cause === "plan-limit")) {
-    return { kind: "failed", cause: ending.cause, message: ending.message, resetsAt: ending.resetsAt };
-  }
+  if (ending.kind !== "account")
+    return unreadable("message" in ending ? ending.message : "Claude Code reported no usage figures.");
+  const { cause, message, resetsAt } = ending;
   // An outage's own message carries a request id, which would make each try look like news.
-  if (ending.kind === "account" && ending.cause === "outage") return unreadable("Claude is not answering.");
-  return unreadable("message" in ending ? ending.message : "Claude Code reported no usage figures.");
+  if (cause === "outage") return unreadable("Claude is not answering.");
+  if (cause === "extra-usage" || cause === "api-key") return unreadable(message);
+  return { kind: "failed", cause, message, resetsAt };
 }

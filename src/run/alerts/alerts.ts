@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
+import type { LoginEnd } from "../../agent/api/login-end.ts";
 import type { Account } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import type { NightEvent } from "../../model/event.ts";
@@ -16,6 +17,7 @@ import { tryLock } from "../../system/sqlite.ts";
 import { describeError } from "../../system/user-error.ts";
 import { markdownToText } from "../../text/parse.ts";
 import type { ClosedGate } from "../../usage/plan-gate.ts";
+import { renderLoginEnd, SIGN_IN_AGAIN } from "../../usage/render-login-end.ts";
 import { type AlertContext, emptyOutboxes, lastGoodSettings, queueAlert, saveAlertSettings } from "./outbox.ts";
 import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from "./render-alerts.ts";
 import { renderCiAlerts } from "./render-ci-alerts.ts";
@@ -59,6 +61,16 @@ export class Alerts {
     // The subscription keeps the topic that version 1 stored, so that an upgrade repeats no alert.
     const topic = account === "subscription" ? `gate/${cause}` : `gate/${account}/${cause}`;
     this.#sayOnce(topic, String(readAccountSuccess(this.#store, account)), renderTroubleAlert(detail, url));
+  }
+
+  /** Said once for each login. One that is already refused closes the gate, which has an alert of its own. */
+  noteLoginEnd(end: LoginEnd | null): void {
+    if (end?.kind === "expired") return;
+    const warning = renderLoginEnd(end, this.#context.now());
+    const alert = { title: "⚠️ ralph needs a new Claude login", body: `${warning} ${SIGN_IN_AGAIN}` };
+    // The date is not the episode, since each renewal works it out anew and moves it by a moment.
+    if (warning) this.#sayOnce("login-end", "near", { ...alert, url: this.#firstRepoUrl() });
+    else this.#forget("login-end");
   }
 
   /** A repo that cannot be reached may be back in a minute. Any other trouble with it needs the owner at once. */

@@ -5,7 +5,8 @@ import type { AgentConfig, UsageConfig } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
 import { checkAgentFiles } from "../../job/briefing/prompts.ts";
 import { count } from "../../text/plain-text.ts";
-import { readingHold } from "../../usage/plan-gate.ts";
+import { readingHold, TROUBLE } from "../../usage/plan-gate.ts";
+import { renderLoginEnd } from "../../usage/render-login-end.ts";
 import { usageReader } from "../../usage/sources.ts";
 import { type Check, encodingWarning, fail, failure, ok, probe, warn } from "../check.ts";
 
@@ -52,23 +53,33 @@ async function* checkAgent(settings: AgentConfig, context: ProcessContext): Asyn
 async function* checkAccount(agent: Agent, context: ProcessContext): AsyncGenerator<Check> {
   const { usage: limits } = context.config;
   const result = await usageReader(agent, limits, context)(context.signal);
+  // Read only now, since reading usage is what finds out that a login can no longer be renewed.
+  const end = agentDriver.readLoginEnd([agent.config], context);
+  if (end?.kind === "expired") {
+    yield fail("Claude login", `${LOGINS[agent.login.kind]} has expired.`, LOG_IN);
+    return;
+  }
   if (result.kind === "failed") {
     yield explainUnread(result, agent.login, limits);
     return;
   }
   const { reading } = result;
-  yield describeLogin(agent.login, reading);
+  const ending = renderLoginEnd(end, context.now());
+  yield ending
+    ? warn("Claude login", `${LOGINS[agent.login.kind]}. ${ending}`, LOG_IN)
+    : describeLogin(agent.login, reading);
   const hold = readingHold(reading, limits, agent.config.model);
   const fiveHour = reading.fiveHour ? `, 5 hours ${Math.round(reading.fiveHour.percent)}%` : "";
   const figures = `week ${Math.round(reading.week.percent)}%${fiveHour}`;
-  yield hold
-    ? warn("Usage", `${figures}. ${hold.detail}`, "Wait for the reset, or raise the limit under `usage`.")
-    : ok("Usage", figures);
+  if (!hold) yield ok("Usage", figures);
+  else if (hold.cause === "credits") yield fail("Usage", TROUBLE.credits.problem, TROUBLE.credits.fix);
+  else yield warn("Usage", `${figures}. ${hold.detail}`, "Wait for the reset, or raise the limit under `usage`.");
   yield describeExtraUsage(reading.source === "claude" ? await agent.readExtraUsage(context.signal) : null);
 }
 
 function explainUnread({ cause, message }: ReadFailure, login: AgentLogin, { command }: UsageConfig): Check {
   if (cause === "login") return fail("Claude login", `${LOGINS[login.kind]} does not work. ${message}`, LOG_IN);
+  if (cause === "bare" || cause === "credits") return fail("Usage", TROUBLE[cause].problem, TROUBLE[cause].fix);
   if (cause === "plan-limit") return warn("Usage", message, "Wait for the reset. ralph goes on by itself.");
   const fix = command ? "Mend usage.command." : `Check the network, then: ralph login`;
   return fail("Usage", `it cannot be read, so no job would start. ${message}`, fix);

@@ -32,17 +32,23 @@ export function freshUsage(): Usage {
 export const isExhausted = (usage: Usage) => Math.max(usage.week ?? 0, usage.fiveHour ?? 0) >= 100;
 
 /** The headers on a reply: shares from 0 to 1, and epoch seconds. */
-export function usageHeaders(usage: Usage, state: "allowed" | "extra-usage" | "refused", resetsAt?: number) {
+export function usageHeaders(
+  usage: Usage,
+  state: "allowed" | "extra-usage" | "credits" | "refused",
+  resetsAt?: number,
+) {
   if (usage.week === null && state === "allowed") return {};
   const seconds = (ms: number) => Math.floor(ms / 1000);
   const window = (name: string, percent: number | null, reset: number) =>
     percent === null ? {} : { [`${name}-utilization`]: percent / 100, [`${name}-reset`]: seconds(reset) };
   const weekly = (usage.week ?? 0) >= 100;
+  const isPaid = state === "extra-usage" || state === "credits";
   const values = {
-    status: state === "allowed" ? "allowed" : "rejected",
+    status: state === "allowed" || state === "credits" ? "allowed" : "rejected",
     reset: seconds(resetsAt ?? (weekly ? usage.weekResetsAt : usage.fiveHourResetsAt)),
     "representative-claim": weekly ? "seven_day" : "five_hour",
-    "overage-status": state === "extra-usage" || (usage.extraUsage && state === "allowed") ? "allowed" : "rejected",
+    "overage-status": isPaid || (usage.extraUsage && state === "allowed") ? "allowed" : "rejected",
+    ...(state === "credits" && { "overage-in-use": true }),
     ...window("5h", usage.fiveHour, usage.fiveHourResetsAt),
     ...window("7d", usage.week, usage.weekResetsAt),
   };

@@ -66,6 +66,7 @@ function emitRateLimit(headers) {
     status: header("status"),
     resetsAt: Number(header("reset")),
     isUsingOverage: header("status") === "rejected" && header("overage-status") === "allowed",
+    overageInUse: header("overage-in-use") === "true" || undefined,
     unifiedWindows: { five_hour: window("5h"), seven_day: window("7d") },
   };
   emit({ type: "rate_limit_event", rate_limit_info });

@@ -48,6 +48,8 @@ export class ScriptedModel {
   readonly tunnels: string[] = [];
   /** False makes the service refuse every token, and its renewal. */
   loggedIn = true;
+  /** False makes the token endpoint answer 503. */
+  isRenewalUp = true;
 
   readonly #server = createServer((request, response) => this.#serve(request, response));
   readonly #sockets = new Set<Socket>();
@@ -88,12 +90,16 @@ export class ScriptedModel {
     };
   }
 
-  /** Writes a login into a Claude config folder, such as HOME/.claude, and returns its file. */
-  storeLogin(folder: string, { expired = false } = {}): string {
+  /**
+   * Writes a login into a Claude config folder, such as HOME/.claude, and returns its file.
+   * `expired` is about the access token, which can be renewed until `endsAt`.
+   */
+  storeLogin(folder: string, { expired = false, endsAt = undefined } = {}): string {
     const claudeAiOauth = {
       accessToken: "sk-ant-oat01-stored-for-tests",
       refreshToken: "sk-ant-ort01-stored-for-tests",
       expiresAt: Date.now() + (expired ? -1 : 8) * 3_600_000,
+      refreshTokenExpiresAt: endsAt,
       scopes: SCOPES,
       subscriptionType: "max",
     };
@@ -155,7 +161,7 @@ export class ScriptedModel {
     if (turn.kind === "failure") {
       sendFailure(response, turn, turn.planLimit && usageHeaders(this.usage, "refused", turn.planLimit.resetsAt));
     } else {
-      const state = turn.extraUsage || exhausted ? "extra-usage" : "allowed";
+      const state = turn.paidAs ?? (exhausted ? "extra-usage" : "allowed");
       sendReply(response, body.model, turn, key ? {} : usageHeaders(this.usage, state));
     }
   }
@@ -188,6 +194,10 @@ export class ScriptedModel {
   }
 
   #serveRefresh(response: ServerResponse): void {
+    if (!this.isRenewalUp) {
+      sendFailure(response, apiError(503, "api_error", "Service unavailable"));
+      return;
+    }
     const serial = ++this.counts.refreshes;
     const renewed = {
       access_token: `sk-ant-oat01-renewed-${serial}`,

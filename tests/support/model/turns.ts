@@ -10,7 +10,7 @@ export interface Reply {
   kind: "reply";
   blocks: Block[];
   tokens?: Tokens;
-  extraUsage?: boolean;
+  paidAs?: "extra-usage" | "credits";
 }
 
 export interface Failure {
@@ -68,13 +68,21 @@ export const together = (...replies: Reply[]): Reply => ({
 });
 export const costing = (tokens: Tokens, reply: Reply): Reply => ({ ...reply, tokens });
 /** The plan's limit is reached, and this reply is paid for as extra usage. */
-export const onExtraUsage = (reply: Reply): Reply => ({ ...reply, extraUsage: true });
+export const onExtraUsage = (reply: Reply): Reply => ({ ...reply, paidAs: "extra-usage" });
+/** The plan has room, and this reply is billed to usage credits all the same, as some models are. */
+export const onCredits = (reply: Reply): Reply => ({ ...reply, paidAs: "credits" });
 
 export function apiError(status: number, type: string, message: string, times?: number): Failure {
   return { kind: "failure", status, type, message, times };
 }
 export const loginExpired = () => apiError(401, "authentication_error", "OAuth token has expired.");
 export const overloaded = (times?: number) => apiError(529, "overloaded_error", "Overloaded", times);
+export const billedToCredits = () =>
+  apiError(
+    400,
+    "invalid_request_error",
+    "Third-party apps now draw from your extra usage, not your plan limits. Add more at claude.ai/settings/usage and keep going.",
+  );
 export const unknownModel = () => apiError(404, "not_found_error", "model: not found");
 /** `resetsAt` is in milliseconds; by default it is that of the 5-hour window. */
 export function planLimit(resetsAt?: number): Failure {
