@@ -22,6 +22,7 @@ github:
   api_url: https://api.github.com
   token_file: # Else GH_TOKEN, GITHUB_TOKEN, then `gh auth token`.
   git_protocol: https # Or ssh, to fetch and push with your key.
+  sign_key: # An ssh key with which ralph signs the commits that it pushes.
   write_gap: 1s
 
 schedule:

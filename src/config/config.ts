@@ -69,7 +69,13 @@ export interface Config {
   warnings: string[];
   /** Repos of the file that the command line left out. */
   skippedRepos: string[];
-  github: { api_url: string; token_file: string | null; git_protocol: "https" | "ssh"; write_gap: number };
+  github: {
+    api_url: string;
+    token_file: string | null;
+    git_protocol: "https" | "ssh";
+    write_gap: number;
+    sign_key: string | null;
+  };
   schedule: ScheduleConfig;
   usage: UsageConfig;
   agent: AgentConfig;
@@ -153,6 +159,7 @@ export function resolveConfig(written: ConfigFile, { file, timezone, expand }: C
       ...written.github,
       api_url: apiUrl(written.github?.api_url ?? "https://api.github.com"),
       token_file: written.github?.token_file ? expand(written.github.token_file) : null,
+      sign_key: written.github?.sign_key ? expand(written.github.sign_key) : null,
     },
     schedule: {
       timezone,

@@ -74,6 +74,7 @@ export const configSchema = section({
     api_url: v.url("https://github.example.com/api/v3").describe("GitHub's API, or that of your GitHub Enterprise"),
     token_file: v.text("~/.config/ralph/token").describe("A file that holds the GitHub token"),
     git_protocol: v.choice("https", "ssh").describe("How ralph fetches and pushes"),
+    sign_key: v.text("~/.ssh/ralph").describe("An ssh key with which ralph signs the commits that it pushes"),
     write_gap: v.duration("0", "1s").describe("The least time between two writes to GitHub"),
   }),
   schedule: section({
