@@ -1,12 +1,17 @@
-import * as prompts from "@clack/prompts";
-import { acceptingAll, type Dialogue } from "../setup/init/dialogue.ts";
+import type { ProcessContext } from "../config/context.ts";
+import type { ConfigSource } from "../config/load-config.ts";
+import { type Check, hasFailure, renderCheck } from "../setup/check.ts";
+import { runRehearsal } from "../setup/doctor/doctor.ts";
+import { renderQuestion } from "../setup/doctor/rehearsal/render-question.ts";
+import { acceptingAll } from "../setup/init/dialogue.ts";
 import { runInit } from "../setup/init/init.ts";
 import type { Additions } from "../setup/init/render-config.ts";
 import { UserError } from "../system/user-error.ts";
 import { terminalText } from "../text/plain-text.ts";
 import { commandLine } from "./arguments.ts";
 import { configSource, startProcess } from "./context.ts";
-import { print } from "./terminal.ts";
+import { hasColour, print } from "./terminal.ts";
+import { Cancelled, terminalDialogue } from "./terminal-dialogue.ts";
 
 interface Flags {
   config?: string;
@@ -30,17 +35,31 @@ export async function main(argv: string[]): Promise<number> {
       hint: "To accept every proposal, run: ralph init owner/repo --yes",
     });
   }
+  // Progress is text like the rest, also in a pipe.
+  process.env.RALPH_LOG_FORMAT ||= "text";
   const base = startProcess();
   const source = configSource(command, command.args);
   const say = (text: string): void => print(terminalText(text));
   const dialogue = flags.yes ? acceptingAll(say) : terminalDialogue(say, base.signal);
   try {
-    await runInit(base, { source, settings: settingsOf(flags), dialogue });
-    return 0;
+    const repos = await runInit(base, { source, settings: settingsOf(flags), dialogue });
+    // The proposal is no, so that --yes never files an issue that nobody asked for.
+    return (await dialogue.confirm(renderQuestion(repos), false)) ? await rehearseNow(base, { ...source, repos }) : 0;
   } catch (error) {
     if (base.signal.aborted || error instanceof Cancelled) return 130;
     throw error;
   }
+}
+
+async function rehearseNow(base: Omit<ProcessContext, "config">, source: ConfigSource): Promise<number> {
+  const checks: Check[] = [];
+  const report = (check: Check): void => {
+    checks.push(check);
+    print(renderCheck(check, hasColour(process.stdout)));
+  };
+  await runRehearsal(base, { source, confirm: async () => true, report });
+  if (base.signal.aborted) return 130;
+  return hasFailure(checks) ? 1 : 0;
 }
 
 function settingsOf({ apiUrl, ssh, ntfy }: Flags): Additions["settings"] {
@@ -49,32 +68,4 @@ function settingsOf({ apiUrl, ssh, ntfy }: Flags): Additions["settings"] {
   if (ssh) settings.push(["github", "git_protocol", "ssh"]);
   if (ntfy) settings.push(["notify", "ntfy", ntfy]);
   return settings;
-}
-
-const CTRL_D = "\x04";
-
-/** The owner pressed Ctrl-C or Ctrl-D at a question. */
-class Cancelled extends Error {}
-
-function terminalDialogue(say: Dialogue["say"], signal: AbortSignal): Dialogue {
-  prompts.updateSettings({ aliases: { [CTRL_D]: "cancel" } });
-  const terminal = { output: process.stderr, signal };
-  const answered = <T>(answer: T | symbol): T => {
-    if (prompts.isCancel(answer)) throw new Cancelled();
-    return answer as T;
-  };
-  return {
-    say,
-    // Not `prompts.confirm`: it takes the "y" of a typed "yes" at once, and the rest would answer the next question.
-    async confirm(question, proposal) {
-      const message = `${question} [${proposal ? "Y/n" : "y/N"}]`;
-      const validate = (typed = ""): string | undefined =>
-        /^(y|yes|n|no|)$/i.test(typed.trim()) ? undefined : "Type y or n.";
-      const answer = answered<string>(await prompts.text({ ...terminal, message, validate })).trim();
-      return answer === "" ? proposal : /^y/i.test(answer);
-    },
-    edit: async (message, initialValue) =>
-      answered<string>(await prompts.text({ ...terminal, message, initialValue })).trim(),
-    askSecret: async (message) => answered<string>(await prompts.password({ ...terminal, message })).trim(),
-  };
 }

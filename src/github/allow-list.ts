@@ -15,6 +15,9 @@ type Rule = [method: string, path: string, effect: Effect, bodyKeys?: string[]];
 
 /** Below /repos/OWNER/REPO. `#` is a number and `*` one path segment. */
 const REPO_RULES: Rule[] = [
+  ["GET", "", "read"],
+  ["GET", "/rules/branches/*", "read"],
+  ["GET", "/rulesets/#", "read"],
   ["GET", "/collaborators/*/permission", "read"],
   ["GET", "/commits/*/status", "read"],
   ["GET", "/actions/runs", "read"],
@@ -30,7 +33,7 @@ const REPO_RULES: Rule[] = [
   ["POST", "/issues/#/comments", "create", ["body"]],
   ["PATCH", "/issues/comments/#", "write", ["body"]],
   ["POST", "/pulls", "create", ["title", "body", "head", "base", "draft"]],
-  ["PATCH", "/pulls/#", "write", ["title", "body"]],
+  ["PATCH", "/pulls/#", "write", ["title", "body", "state"]],
   ["POST", "/pulls/#/comments/#/replies", "create", ["body"]],
 ];
 
@@ -59,7 +62,10 @@ export function classifyRequest(
     return method === "POST" ? classifyGraphql(fields.query) : null;
   if (!url.pathname.startsWith(root)) return null;
   // GitHub's own links and redirects name a repo by its id.
-  const path = /^\/(?:repos\/[^/]+\/[^/]+|repositories\/\d+)(\/.*)$/.exec(url.pathname.slice(root.length))?.[1] ?? "";
+  const path = /^\/(?:repos\/[^/]+\/[^/]+|repositories\/\d+)(\/.*|)$/.exec(url.pathname.slice(root.length))?.[1];
+  if (path === undefined) return null;
+  // ralph closes what it opened, but never reopens anything.
+  if ("state" in fields && fields.state !== "closed") return null;
   const rule = REPO_RULES.find(([verb, pattern]) => verb === method && matches(pattern, path));
   return rule && Object.keys(fields).every((key) => rule[3]?.includes(key)) ? rule[2] : null;
 }

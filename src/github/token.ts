@@ -3,6 +3,7 @@ import { type Environment, findProgram, pickVariables } from "../system/program.
 import { runProgram } from "../system/run-program.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { UserError } from "../system/user-error.ts";
+import { webUrlOf } from "./token-hints.ts";
 
 /** `gh` waits for ever on a locked keyring. */
 const GH_TIMEOUT_MS = 10_000;
@@ -27,7 +28,7 @@ export async function findToken(
     const token = (file ? readTextFile(file, "token file", 10_000) : fixed).trim();
     if (!/^[\x21-\x7e]+$/.test(token)) {
       throw new UserError(`The GitHub token from ${source} is ${token ? "not a single word" : "empty"}.`, {
-        hint: "It should be the token and nothing else. Make one at https://github.com/settings/tokens.",
+        hint: `It should be the token and nothing else. Make one at ${webUrlOf(apiUrl)}/settings/tokens.`,
       });
     }
     secrets.add(token);
@@ -41,7 +42,7 @@ async function askGh(apiUrl: string, env: Environment): Promise<string> {
   const hint = "Set GH_TOKEN, or put a token in a file and name it in github.token_file, or run: gh auth login";
   const gh = findProgram("gh", env.PATH);
   if (!gh) throw new UserError("There is no GitHub token.", { hint });
-  const host = new URL(apiUrl).host.replace(/^api\./, "");
+  const host = new URL(webUrlOf(apiUrl)).host;
   const program = { command: gh, args: ["auth", "token", "--hostname", host], cwd: "/", env: pickVariables(env) };
   const { kind, code, stdout } = await runProgram(program, { timeoutMs: GH_TIMEOUT_MS, keepsOrphans: true });
   if (code === 0) return stdout;

@@ -21,7 +21,7 @@ const FOR_THE_REPO = /GH00[67]|GH013|private email|protected branch|rule violati
 const FIXES: [RegExp, string][] = [
   [
     /workflow.{0,3} (scope|permission)/i,
-    "Give the token the `workflow` scope (`gh auth refresh -s workflow`), or for a fine-grained token, write access to Workflows.",
+    "Give the token the `workflow` scope, or for a fine-grained token, write access to Workflows. `ralph doctor` says how: `gh auth refresh` alone does not change the token that ralph has saved.",
   ],
   [/push protection|contain secrets/i, "GitHub found a secret in the commits. Have it removed, or allow it on GitHub."],
   [/GH001|large files/i, "Have the large file removed from the commits."],

@@ -20,6 +20,12 @@ test.each([
   ["DELETE", "/repos/acme/app/issues/1/labels/../../../git/refs/heads/main"],
   ["DELETE", "/repos/acme/app"],
   ["PATCH", "/repos/acme/app/pulls/1", { base: "release" }],
+  ["PATCH", "/repos/acme/app/pulls/1", { state: "closed", base: "release" }],
+  ["PATCH", "/repos/acme/app/pulls/1", { state: "open" }],
+  ["POST", "/repos/acme/app/statuses/abc", { state: "success" }],
+  ["PUT", "/repos/acme/app/rulesets/1"],
+  ["PATCH", "/repos/acme/app"],
+  ["GET", "/user/keys"],
 ])("%s %s is refused", (method, path, body = undefined) => {
   expect(rest(method, path, body)).toBeNull();
 });
@@ -36,6 +42,7 @@ test.each([
 test("what ralph needs is allowed, on its own GitHub only", () => {
   expect(graphql("query { viewer { login } }")).toBe("read");
   expect(graphql(MUTATIONS.pinIssue)).toBe("write");
+  expect(rest("PATCH", "/repos/acme/app/pulls/1", { state: "closed" })).toBe("write");
   expect(rest("POST", "/repositories/7/issues/1/comments", { body: "Hello" })).toBe("create");
   expect(classifyRequest(API, "GET", "https://example.com/api/v3/repos/acme/app/actions/runs", undefined)).toBeNull();
 });

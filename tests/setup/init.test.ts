@@ -1,14 +1,12 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
-import { LAUNCHER } from "../support/ralph-command.ts";
 import { APP } from "../support/scene.ts";
 import { quickTest as test } from "../support/world.ts";
-import { addProgram, put } from "./machine.ts";
+import { addProgram, converse, put } from "./machine.ts";
 
 const NODE_PROJECT = { "package.json": '{"scripts":{"test":"vitest"}}', "package-lock.json": "{}" };
 const LABELS = ["ready", "backlog", "needs-decision", "needs-attention"];
@@ -20,22 +18,6 @@ async function startNtfy() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return { titles, url: `http://127.0.0.1:${server.address().port}/topic` };
-}
-
-/** Runs ralph in a real terminal, and types each answer once its question has appeared. */
-async function converse({ ralph, home }, args: string, answers: [question: string, keys: string][]) {
-  const command = `stty cols 200 rows 50; exec '${process.execPath}' '${LAUNCHER}' ${args}`;
-  const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: home, env: ralph.env });
-  onTestFinished(() => void child.kill());
-  let [screen, seen] = ["", 0];
-  child.stdout.setEncoding("utf8").on("data", (text) => {
-    screen += text;
-    if (!answers[0] || !screen.includes(answers[0][0], seen)) return;
-    seen = screen.length;
-    child.stdin.write(answers.shift()[1]);
-  });
-  const [code] = await once(child, "close");
-  return { code, screen };
 }
 
 test("init --yes sets up a new owner, and a second time changes nothing", async ({ ralph, owner, github, home }) => {
@@ -60,12 +42,13 @@ test("init --yes sets up a new owner, and a second time changes nothing", async 
   expect(await owner.repoLabels("acme/site")).toEqual(expect.arrayContaining(LABELS));
   expect(stdout).toContain((await owner.logIssue("acme/site")).url);
   expect(stdout).toContain("ralph login");
+  expect(stdout).toContain("ralph doctor --rehearse acme/site");
   expect(ntfy.titles).toEqual(["ralph is set up"]);
 
   delete ralph.env.GH_TOKEN;
   await ralph.exitsWith(0, "init", "acme/site", "--yes");
   expect(read(ralph.configFile)).toBe(text);
-  expect(await owner.issues("acme/site")).toHaveLength(1);
+  expect(await owner.issues("acme/site", { state: "all" })).toHaveLength(1);
 });
 
 test("init adds to a config, and keeps its comments, its link and another token", async ({ ralph, owner, home }) => {
@@ -146,10 +129,13 @@ inTerminal("in a terminal, init takes a hidden token and edited proposals", asyn
     ["ntfy app?", "yes\r"],
     ["ntfy.sh/ralph-", `\x15${ntfy.url}\r`],
     ["press Enter", "\r"],
+    ["Rehearse a job in acme/site?", "y\r"],
   ]);
 
   expect([code, ntfy.titles.length]).toEqual([0, 1]);
   expect(screen).not.toContain("token-owner");
+  expect(screen).toContain("/settings/personal-access-tokens/new?name=ralph&target_name=acme");
+  expect(await owner.pulls("acme/site", { state: "all" })).toMatchObject([{ state: "closed" }]);
   expect(parse(read(ralph.configFile)).repos).toEqual([
     { name: "acme/site", setup: "npm ci", verify: "npm test -- --run" },
   ]);

@@ -1,5 +1,9 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { LAUNCHER } from "../support/ralph-command.ts";
 
 /** `systemctl --user`, as far as ralph uses it. A unit's state is a file in enabled/ or active/. */
 const SYSTEMCTL = `
@@ -68,4 +72,20 @@ export function storeCredentials({ home, ralph, model }): void {
 export async function consultDoctor(ralph, code: number, ...flags: string[]) {
   const { checks } = JSON.parse((await ralph.exitsWith(code, "doctor", "--json", ...flags)).stdout);
   return Object.fromEntries(checks.map((check) => [check.name, check]));
+}
+
+/** Runs ralph in a real terminal, and types each answer once its question has appeared. */
+export async function converse({ ralph, home }, args: string, answers: [question: string, keys: string][]) {
+  const command = `stty cols 200 rows 50; exec '${process.execPath}' '${LAUNCHER}' ${args}`;
+  const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: home, env: ralph.env });
+  onTestFinished(() => void child.kill());
+  let [screen, seen] = ["", 0];
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    screen += text;
+    if (!answers[0] || !screen.includes(answers[0][0], seen)) return;
+    seen = screen.length;
+    child.stdin.write(answers.shift()[1]);
+  });
+  const [code] = await once(child, "close");
+  return { code, screen };
 }

@@ -20,12 +20,8 @@ const GB = 1e9;
 
 export async function* checkMachine(context: ProcessContext): AsyncGenerator<Check> {
   const { config, paths, env, now } = context;
-  yield await probe("Node", "Install ralph again.", () => {
-    openSqlite(":memory:").close();
-    return `${process.versions.node}, running ralph ${packageVersion()}`;
-  });
-  const git = await probe("git", "Install git 2.39 or later.", () => checkGit(env));
-  yield git;
+  const [node, git] = await checkPrograms(env);
+  yield* [node, git];
   if (git.status === "ok") yield await checkIdentity(env);
   yield* checkSandbox(context);
   try {
@@ -35,6 +31,14 @@ export async function* checkMachine(context: ProcessContext): AsyncGenerator<Che
   }
   yield checkDisk(paths, now());
   yield* checkPrivacy(config, paths);
+}
+
+export async function checkPrograms(env: Environment): Promise<[node: Check, git: Check]> {
+  const node = await probe("Node", "Install ralph again.", () => {
+    openSqlite(":memory:").close();
+    return `${process.versions.node}, running ralph ${packageVersion()}`;
+  });
+  return [node, await probe("git", "Install git 2.39 or later.", () => checkGit(env))];
 }
 
 async function checkIdentity(env: Environment): Promise<Check> {

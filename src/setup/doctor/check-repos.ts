@@ -20,23 +20,39 @@ import { fetchMirror, listRemote, type Mirror } from "../../workspace/mirror.ts"
 import { openRepo, type RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { prepareWorkspace, tryIn } from "../../workspace/trials.ts";
 import { type Check, fail, failure, ok, probe, warn } from "../check.ts";
+import { checkRules, checkScopes } from "./check-rights.ts";
 import { renderReadFix } from "./check-sandbox.ts";
+import { checkSignKey } from "./check-sign-key.ts";
 import { tryQueries } from "./try-queries.ts";
 
 const NETWORK = "Check the network and github.api_url.";
 const MOVE_TO_START = "If the tests need what `setup` starts, move that command to the repo's `start`.";
 const GIT_TIMEOUT = { timeoutMs: 120_000 };
 
-/** `paths` must be scratch ones: mirrors are opened without the run's lock. */
-export async function* checkRepos(context: ProcessContext, store: Store, deep: boolean): AsyncGenerator<Check> {
+/** `paths` must be scratch ones: mirrors are opened without the run's lock. `onFound` gets each repo that is usable. */
+export async function* checkRepos(
+  context: ProcessContext,
+  store: Store,
+  deep: boolean,
+  onFound?: (repo: RepoListing) => void,
+): AsyncGenerator<Check> {
+  const { sign_key: signKey, git_protocol: protocol } = context.config.github;
+  if (signKey) yield await checkSignKey(signKey, context.env, context.signal);
   try {
     const connections = await connect(context);
     const { listings, troubles } = await pollAllRepos(runContext(context, store, connections));
-    const accounts = listings.map((it) => `${it.login}, from ${connections(it.config.name).source}`);
-    for (const account of new Set(accounts)) yield ok("GitHub token", account);
+    for (const connection of new Set(listings.map((it) => connections(it.config.name)))) {
+      const [first, ...others] = listings.filter(({ github }) => github === connection.github);
+      if (!first) continue;
+      yield ok("GitHub token", `${first.login}, from ${connection.source}`);
+      yield await checkScopes([first, ...others], connection.source, protocol === "ssh");
+    }
     for (const config of context.config.repos) {
       yield* troubles.filter(({ repo }) => repo === config.name).map(explainTrouble);
-      for (const listing of listings) if (listing.config === config) yield* checkRepo(listing, context, deep);
+      for (const listing of listings.filter((it) => it.config === config)) {
+        yield* checkRepo(listing, context, deep);
+        onFound?.(listing);
+      }
     }
   } catch (error) {
     yield failure("GitHub token", error, NETWORK);
@@ -56,15 +72,17 @@ async function* checkRepo(listing: RepoListing, context: ProcessContext, deep: b
     ? `Check that this works with no prompt, and that the key may push: git ls-remote ${sshUrl}`
     : "Give the token write access to the repository's contents.";
   let repo: RepoRuntime | undefined;
-  let sha: string | null = null;
+  let base: BaseTip | undefined;
   const access = await probe(name, fix, async () => {
     repo = await openRepo(context, listing, github);
-    sha = await readBaseTip(repo.mirror, config.base);
+    base = await readBaseTip(repo.mirror, config.base);
     await askToPush(repo.mirror);
     return `${login} can fetch and push over ${isSsh ? "ssh" : "https"}`;
   });
   yield access;
+  const sha = base?.sha ?? null;
   yield await tryQueries(listing, sha);
+  if (repo && base) yield* await checkRules(repo, base.name, context.config.github.sign_key !== null);
   if (!config.verify) {
     const detail = "none is set, so pull requests are opened untested.";
     yield warn(`${name} verify`, detail, "Give the repo a `verify` command in the config.");
@@ -75,9 +93,16 @@ async function* checkRepo(listing: RepoListing, context: ProcessContext, deep: b
     yield ok(`${name} LFS`, "its files stay pointers in a workspace, and work that changes one is not pushed");
 }
 
-async function readBaseTip(mirror: Mirror, base: string | null): Promise<string> {
-  const sha = /^\w+/.exec(await listRemote(mirror, ["origin", base ? `refs/heads/${base}` : "HEAD"]))?.[0];
-  if (sha) return sha;
+interface BaseTip {
+  name: string;
+  sha: string;
+}
+
+async function readBaseTip(mirror: Mirror, base: string | null): Promise<BaseTip> {
+  const listing = await listRemote(mirror, ["--symref", "origin", base ? `refs/heads/${base}` : "HEAD"]);
+  const name = base ?? /^ref: refs\/heads\/(\S+)/.exec(listing)?.[1];
+  const sha = /^\w+(?=\t)/m.exec(listing)?.[0];
+  if (name && sha) return { name, sha };
   throw base
     ? new UserError(`The base branch "${base}" does not exist.`, { hint: "Correct `base` in the config." })
     : new UserError("The repository is empty.", { hint: "Push a first commit, such as a README." });

@@ -7,6 +7,7 @@ import type { Paths } from "../../config/paths.ts";
 import { parseRepoName } from "../../config/repo-name.ts";
 import { findGit } from "../../git/installation.ts";
 import { findToken } from "../../github/token.ts";
+import { renderTokenForms } from "../../github/token-hints.ts";
 import { channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import type { RepoListing } from "../../observe/poll-repos.ts";
@@ -92,7 +93,13 @@ export async function chooseToken(
   if (github.token_file || repos.every((repo) => repo.token_file)) return { env, save: null };
   const found = await findToken(null, github.api_url, env, secrets).catch((error: Error) => error);
   if (found instanceof Error) {
-    const pasted = await dialogue.askSecret(`${found.message} Paste one that may write to the repos`);
+    dialogue.say(
+      renderTokenForms(
+        github.api_url,
+        repos.map(({ name }) => name),
+      ),
+    );
+    const pasted = await dialogue.askSecret(`${found.message} Paste one`);
     if (!pasted) throw found;
     secrets.add(pasted);
     return { env: { ...env, GH_TOKEN: pasted }, save: { file: freeFile(paths, pasted), token: pasted } };

@@ -25,8 +25,11 @@ interface InitOptions {
   dialogue: Dialogue;
 }
 
-/** Writes a config or adds to the one there is, then prepares the repos. Nothing is written until every repo works. */
-export async function runInit(base: Omit<ProcessContext, "config">, options: InitOptions): Promise<void> {
+/**
+ * Writes a config or adds to the one there is, then prepares the repos. Nothing is written until every repo works.
+ * Returns the repos that are worth a rehearsal: the new ones, or else the first.
+ */
+export async function runInit(base: Omit<ProcessContext, "config">, options: InitOptions): Promise<string[]> {
   const { source, dialogue } = options;
   const { paths, secrets, signal } = base;
   const file = locateConfig(source);
@@ -46,7 +49,9 @@ export async function runInit(base: Omit<ProcessContext, "config">, options: Ini
     const log = await prepareRepos(dialogue, run, listings);
     await sendTestAlert(dialogue, notify, log, { env: source.env, signal });
   }).catch(explainRefusal);
-  dialogue.say(renderNextSteps(config, paths, source.env));
+  const repos = added.length > 0 ? added : config.repos.slice(0, 1).map(({ name }) => name);
+  dialogue.say(renderNextSteps(config, repos, paths, source.env));
+  return repos;
 }
 
 function explainRefusal(error: unknown): never {
@@ -106,7 +111,7 @@ function saveAll(file: string, additions: Additions, save: TokenChoice["save"], 
   return loadConfig({ ...source, file, repos: [] });
 }
 
-function renderNextSteps({ labels }: Config, paths: Paths, env: Environment): string {
+function renderNextSteps({ labels }: Config, repos: string[], paths: Paths, env: Environment): string {
   const hasLogin = agentDriver.findLogin(env, paths).kind === "own";
   return [
     "\nNext:",
@@ -116,5 +121,6 @@ function renderNextSteps({ labels }: Config, paths: Paths, env: Environment): st
       ? "  ralph install   let systemd run it every night"
       : "  ralph daemon    keep it running",
     `Then label an issue \`${labels.ready}\`.`,
+    `To try a small job on GitHub first, with no model, run: ralph doctor --rehearse ${repos.join(" ")}`,
   ].join("\n");
 }

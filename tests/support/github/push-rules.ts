@@ -1,9 +1,9 @@
 // GitHub gives its own reasons for refusing a ref, which no git hook can do, so the refusal is written here.
 import type { Reply } from "./exchange.ts";
 import { git } from "./world/bare-repo.ts";
-import { isAncestor, listCommits, listTree } from "./world/history.ts";
+import { isAncestor, isSigned, listCommits, listTree } from "./world/history.ts";
 import type { Caller, Repo, Rule } from "./world/model.ts";
-import { rulesFor } from "./world/repos.ts";
+import { enforcedProtection, rulesFor } from "./world/repos.ts";
 import { pullsOf } from "./world/world.ts";
 
 type Update = { ref: string; from: string | null; to: string | null };
@@ -46,7 +46,11 @@ function lengthAt(body: Buffer, at: number): number {
 
 export function refusePush(repo: Repo, caller: Caller, push: Push): Reply | undefined {
   // Some rules look at the commits, which git has not received yet.
-  const looks = repo.ruleset?.rules || caller.user.privateEmail || !caller.token.scopes.includes("workflow");
+  const looks =
+    repo.ruleset?.rules ||
+    repo.protections.length > 0 ||
+    caller.user.privateEmail ||
+    !caller.token.scopes.includes("workflow");
   if (looks && push.pack.length > 0) git(repo.dir, ["unpack-objects", "-q"], push.pack);
   for (const update of push.updates) {
     const refusal = refuseUpdate(repo, caller, update);
@@ -73,7 +77,13 @@ function refuseUpdate(repo: Repo, caller: Caller, update: Update): { reason: str
     const remark = `error: GH006: Protected branch update failed for ${ref}.\n${QUEUED}\n`;
     return { reason: "protected branch hook declined", remark };
   }
-  const broken = caller.byPerson ? [] : rulesFor(repo, ref).filter((rule) => breaks(repo, rule, update));
+  const mustSign = !caller.byPerson && enforcedProtection(repo, ref, caller.user)?.requiresSignatures;
+  if (mustSign && breaks(repo, "required_signatures", update)) {
+    const remark = `error: GH006: Protected branch update failed for ${ref}.\n\n- ${VIOLATIONS.required_signatures}\n`;
+    return { reason: "protected branch hook declined", remark };
+  }
+  const isExempt = caller.byPerson || repo.ruleset?.bypassedBy?.includes(caller.user);
+  const broken = isExempt ? [] : rulesFor(repo, ref).filter((rule) => breaks(repo, rule, update));
   if (broken.length === 0) return undefined;
   const list = broken.map((rule) => `- ${repo.ruleset?.violation ?? VIOLATIONS[rule]}\n\n`).join("");
   const remark = `error: GH013: Repository rule violations found for ${ref}.\n\n${list}`;
@@ -83,11 +93,8 @@ function refuseUpdate(repo: Repo, caller: Caller, update: Update): { reason: str
 function breaks(repo: Repo, rule: Rule, { from, to }: Update): boolean {
   if (!to) return rule === "deletion";
   if (rule === "required_signatures") {
-    // The stand-in knows no keys, so any signature counts as verified.
     const commits = listCommits(repo, [to, "--not", ...(from ? [from] : repo.refs.values())]);
-    return commits.some(
-      ({ sha }) => !/^gpgsig /m.test(git(repo.dir, ["cat-file", "commit", sha]).split("\n\n")[0] ?? ""),
-    );
+    return commits.some(({ sha }) => !isSigned(repo, sha));
   }
   if (!from) return rule === "creation";
   return rule === "non_fast_forward" ? !isAncestor(repo, from, to) : rule === "update" || rule === "pull_request";

@@ -60,7 +60,7 @@ function directAccess(world: World) {
   const issue = (ref: IssueRef): Issue =>
     repo(ref.repo).issues.find(({ number }) => number === ref.number) ?? missing(`${ref.repo}#${ref.number}`);
   return {
-    /** Switches: `ruleset`, `draftsSupported`, `autoClose`, `hasPullRequests`, `actionsMayOpenPulls`. */
+    /** Switches: `ruleset`, `protections`, `draftsSupported`, `autoClose`, `hasPullRequests`, `actionsMayOpenPulls`. */
     repo,
     /** Switches: `locked`. */
     issue,

@@ -1,9 +1,10 @@
 import { requireChecksAccess } from "../world/access.ts";
 import { combinedState, conclusionOf, latestStatuses, statusOf } from "../world/checks.ts";
-import { type CommitFacts, listCommits, listTree, readBlob } from "../world/history.ts";
+import { type CommitFacts, isSigned, listCommits, listTree, readBlob } from "../world/history.ts";
 import { stepsOf } from "../world/jobs.ts";
 import type { CheckRun, Repo, Status } from "../world/model.ts";
 import { actorView } from "./post-views.ts";
+import { refProtectionFields } from "./protection-views.ts";
 import { type Sight, upper, type View } from "./resolve.ts";
 
 export function refView(
@@ -15,7 +16,13 @@ export function refView(
   const sha = repo.refs.get(ref);
   if (!sha) return null;
   const target = () => commitView(sight, repo, sha);
-  return { id: `REF_${repo.id}_${ref}`, name: ref.slice(prefix.length), prefix, target, branchProtectionRule: null };
+  return {
+    id: `REF_${repo.id}_${ref}`,
+    name: ref.slice(prefix.length),
+    prefix,
+    target,
+    ...refProtectionFields(sight, repo, ref),
+  };
 }
 
 export function objectView(sight: Sight, repo: Repo, { sha, type }: { sha: string; type: string }): View {
@@ -54,6 +61,7 @@ export function commitView(sight: Sight, repo: Repo, sha: string, known?: Commit
     authoredDate: () => facts().author.date,
     committedDate: () => facts().committer.date,
     pushedDate: null,
+    signature: () => (isSigned(repo, sha) ? { __typename: "SshSignature", isValid: true, state: "VALID" } : null),
     author: () => person(facts().author),
     committer: () => person(facts().committer),
     tree: () => objectView(sight, repo, { sha: facts().tree, type: "tree" }),

@@ -1,4 +1,5 @@
 // The query root and repositories.
+
 import { can, roleOf } from "../world/access.ts";
 import { findObject, listTree, readBlob } from "../world/history.ts";
 import { visibleTo } from "../world/issues.ts";
@@ -10,6 +11,7 @@ import { branchTip, findIssue, fullName, issuesOf, pullsOf, sameName } from "../
 import { objectView, refView } from "./git-views.ts";
 import { issueViews, stateOf } from "./issue-views.ts";
 import { actorView, labelView } from "./post-views.ts";
+import { protectionViews } from "./protection-views.ts";
 import { type Order, ordered, type Sight, upper, type View } from "./resolve.ts";
 
 type Filter = { labels?: string[] | null; states?: string[] | null };
@@ -111,6 +113,7 @@ function repoView(sight: Sight, repo: Repo): View {
 
 function gitFields(sight: Sight, repo: Repo): View {
   return {
+    branchProtectionRules: () => protectionViews(sight, repo, repo.protections),
     defaultBranchRef: () => refView(sight, repo, `refs/heads/${repo.defaultBranch}`),
     ref: ({ qualifiedName }: { qualifiedName: string }) =>
       ["", "refs/heads/", "refs/tags/"].map((prefix) => refView(sight, repo, prefix + qualifiedName)).find(Boolean),

@@ -1,9 +1,10 @@
 import { requireRole } from "../world/access.ts";
 import { type CommitFacts, listCommits } from "../world/history.ts";
 import { renameBranch } from "../world/refs.ts";
+import { notFound } from "../world/refusal.ts";
 import { rulesFor } from "../world/repos.ts";
 import { fullName } from "../world/world.ts";
-import { type Call, created, route } from "./call.ts";
+import { type Call, created, ok, route } from "./call.ts";
 import type { Schemas } from "./repo-shapes.ts";
 
 function commitShape({ world, repo, show }: Call, sha: string): Schemas["commit"] {
@@ -34,5 +35,14 @@ export const branchRoutes = [
   route("GET /repos/{owner}/{repo}/rules/branches/{branch}", (call) => {
     const source = { ruleset_source_type: "Repository", ruleset_source: fullName(call.repo), ruleset_id: call.repo.id };
     return call.page(rulesFor(call.repo, `refs/heads/${call.param("branch")}`), (type) => ({ type, ...source }));
+  }),
+  route("GET /repos/{owner}/{repo}/rulesets/{ruleset_id}", (call) => {
+    const { repo } = call;
+    if (!repo.ruleset || call.param("ruleset_id") !== String(repo.id)) notFound();
+    return ok({
+      ...{ id: repo.id, name: "Branches", target: "branch", enforcement: "active" },
+      ...{ source_type: "Repository", source: fullName(repo) },
+      current_user_can_bypass: repo.ruleset.bypassedBy?.includes(call.user) ? "always" : "never",
+    });
   }),
 ];

@@ -130,3 +130,8 @@ export function followLine(repo: Repo, path: string, line: number, from: string,
   }
   return line + shift;
 }
+
+/** The stand-in knows no keys, so any signature counts as verified. */
+export function isSigned(repo: Repo, sha: string): boolean {
+  return /^gpgsig /m.test(git(repo.dir, ["cat-file", "commit", sha]).split("\n\n")[0] ?? "");
+}

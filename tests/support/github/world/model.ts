@@ -11,13 +11,15 @@ export type User = Identity & {
   privateEmail?: string;
 };
 export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
-export type Permission = "actions=write" | "pull_requests=write";
+export type Permission = "actions=write" | "administration=read" | "issues=write" | "pull_requests=write";
 /** `lacks` lists permissions that were not granted to the token. */
 export type Token = { scopes: string[]; fineGrained: boolean; lacks: Permission[]; revoked: boolean };
 /** `byPerson` tells a test's own doings from those of a program that holds the same user's token. */
 export type Caller = { user: User; token: Token; byPerson: boolean };
 
 export type Rule = "creation" | "update" | "deletion" | "non_fast_forward" | "pull_request" | "required_signatures";
+/** Classic branch protection. `pattern` is a branch's name, in which `*` stands for anything but a slash. */
+export type Protection = { pattern: string; requiresSignatures: boolean; isAdminEnforced: boolean };
 
 export type Repo = Identity & {
   kind: "repo";
@@ -41,7 +43,8 @@ export type Repo = Identity & {
   /** The setting "Allow GitHub Actions to create and approve pull requests". */
   actionsMayOpenPulls: boolean;
   /** Applies to the full ref names that match, and never to a person. Without `rules`, it bars every push. */
-  ruleset: { refs: RegExp; rules?: Rule[]; violation?: string } | null;
+  ruleset: { refs: RegExp; rules?: Rule[]; violation?: string; bypassedBy?: User[] } | null;
+  protections: Protection[];
   labels: Label[];
   /** Issues and pull requests, which share their numbers. */
   issues: Issue[];

@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { can } from "./access.ts";
 import { createBareRepo, writeHead, writeRef } from "./bare-repo.ts";
-import type { Label, Repo, Rule, User } from "./model.ts";
+import type { Label, Protection, Repo, Rule, User } from "./model.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { branchTip, fullName, sameName, type World } from "./world.ts";
 
@@ -33,6 +34,7 @@ export function createRepo(world: World, creator: User, owner: User, options: Re
     autoClose: true,
     actionsMayOpenPulls: true,
     ruleset: null,
+    protections: [],
     labels: [],
     issues: [],
     statuses: [],
@@ -77,6 +79,18 @@ export function setDefaultBranch(repo: Repo, branch: string): void {
 
 export function rulesFor({ ruleset }: Repo, ref: string): Rule[] {
   return ruleset && ref.search(ruleset.refs) >= 0 ? (ruleset.rules ?? ["creation", "update", "deletion"]) : [];
+}
+
+export function protectionOf(repo: Repo, ref: string): Protection | undefined {
+  return repo.protections.find(({ pattern }) =>
+    new RegExp(`^refs/heads/${pattern.replace(/\*+/g, "[^/]*")}$`).test(ref),
+  );
+}
+
+/** The branch's protection, unless it exempts admins and the user is one. */
+export function enforcedProtection(repo: Repo, ref: string, user: User): Protection | undefined {
+  const protection = protectionOf(repo, ref);
+  return protection?.isAdminEnforced || !can(repo, user, "admin") ? protection : undefined;
 }
 
 export function findLabel(repo: Repo, name: string): Label | undefined {
