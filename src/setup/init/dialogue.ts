@@ -11,14 +11,16 @@ import { renderTokenForms } from "../../github/token-hints.ts";
 import { channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import type { RepoListing } from "../../observe/poll-repos.ts";
-import { type Environment, pickVariables } from "../../system/program.ts";
+import { type Environment, findProgram, pickVariables } from "../../system/program.ts";
 import { runProgram } from "../../system/run-program.ts";
 import type { Secrets } from "../../system/secrets.ts";
 import { describeError, UserError } from "../../system/user-error.ts";
+import { renderSome, truncate } from "../../text/plain-text.ts";
 import { listFilesAt, readFileAt } from "../../workspace/history.ts";
 import { fetchRefs } from "../../workspace/mirror.ts";
 import { openRepo } from "../../workspace/repo-runtime.ts";
-import { type Commands, planCommands, READ, type TopFiles } from "./plan-commands.ts";
+import { needsText, type RepoFiles, WORKFLOWS } from "./commands/project.ts";
+import { type Commands, planCommands } from "./plan-commands.ts";
 
 /** How `init` talks to the owner: in a terminal, or with every proposal accepted. */
 export interface Dialogue {
@@ -56,24 +58,28 @@ export async function chooseCommands(
   context: ProcessContext,
 ): Promise<Commands> {
   const { name } = listing;
-  const files = await fetchTopFiles(listing, context).catch((error: unknown): TopFiles => {
+  const files = await fetchFiles(listing, context).catch((error: unknown): RepoFiles => {
     context.signal.throwIfAborted();
     dialogue.say(`${name}: its files could not be read, so nothing is proposed. ${describeError(error)}`);
     return new Map();
   });
-  const proposal = planCommands(files);
+  const proposal = planCommands(files, (program) => findProgram(program, context.env.PATH) !== null);
+  const leftOut = proposal.leftOut.map((command) => `\`${truncate(command, 60)}\``);
+  if (leftOut.length > 0)
+    dialogue.say(`${name}: its CI also runs ${renderSome(leftOut, 5)}. Add any that can run here to verify.`);
+  if (proposal.verify && !proposal.hasTests) dialogue.say(`${name}: the proposal runs no tests. Add yours to verify.`);
   const setup = await dialogue.edit(`${name}: the command that prepares a checkout`, proposal.setup ?? "");
   const verify = await dialogue.edit(`${name}: the command that must pass`, proposal.verify ?? "");
   dialogue.say(`${name}: setup is ${setup || "not set"}; verify is ${verify || "not set"}`);
   return { setup: setup || null, verify: verify || null };
 }
 
-async function fetchTopFiles(listing: RepoListing, context: ProcessContext): Promise<TopFiles> {
+async function fetchFiles(listing: RepoListing, context: ProcessContext): Promise<RepoFiles> {
   const { mirror } = await openRepo(context, listing, listing.github);
   await fetchRefs(mirror, ["--depth=1", "+HEAD:refs/proposal"]);
   const files = new Map<string, string>();
-  for (const name of await listFilesAt(mirror, "refs/proposal", "")) {
-    files.set(name, READ.includes(name) ? ((await readFileAt(mirror, "refs/proposal", name)) ?? "") : "");
+  for (const name of await listFilesAt(mirror, "refs/proposal", "", WORKFLOWS)) {
+    files.set(name, needsText(name) ? ((await readFileAt(mirror, "refs/proposal", name)) ?? "") : "");
   }
   return files;
 }

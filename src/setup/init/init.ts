@@ -39,7 +39,7 @@ export async function runInit(base: Omit<ProcessContext, "config">, options: Ini
   const { env, save } = await chooseToken(dialogue, config, { paths, env: source.env, secrets });
   const connections = await connect({ ...base, config, env });
 
-  await withScratch(paths, async (scratch, store) => {
+  const repos = await withScratch(paths, async (scratch, store) => {
     const run = runContext({ ...base, config, env, paths: scratch }, store, connections);
     const listings = await pollUsableRepos(run);
     const fresh = listings.filter((listing) => added.includes(listing.config.name));
@@ -48,8 +48,8 @@ export async function runInit(base: Omit<ProcessContext, "config">, options: Ini
     const { notify } = saveAll(file, additions, save, options);
     const log = await prepareRepos(dialogue, run, listings);
     await sendTestAlert(dialogue, notify, log, { env: source.env, signal });
+    return fresh.length > 0 ? fresh.map(({ name }) => name) : config.repos.slice(0, 1).map(({ name }) => name);
   }).catch(explainRefusal);
-  const repos = added.length > 0 ? added : config.repos.slice(0, 1).map(({ name }) => name);
   dialogue.say(renderNextSteps(config, repos, paths, source.env));
   return repos;
 }

@@ -1,79 +1,90 @@
-import { fieldsOf, parseFields, textOf } from "../../system/json-fields.ts";
+import { parseCiCommands } from "./commands/parse-workflows.ts";
+import { planMake } from "./commands/plan-make.ts";
+import { planNode } from "./commands/plan-node.ts";
+import { planPython } from "./commands/plan-python.ts";
+import { planRuby, planToolchain } from "./commands/plan-toolchains.ts";
+import type { Project, RepoFiles, Step } from "./commands/project.ts";
 
 export interface Commands {
   setup: string | null;
   verify: string | null;
 }
 
-/** The files at the top of a repo, by name. Only those in `READ` need their text. */
-export type TopFiles = ReadonlyMap<string, string>;
-
-export const READ: readonly string[] = [
-  "package.json",
-  "Makefile",
-  "pyproject.toml",
-  "requirements.txt",
-  "requirements-dev.txt",
-];
-
-/** A file that marks a kind of project, with that kind's usual commands. The first match wins. */
-const MARKERS: [file: string, setup: string | null, verify: string][] = [
-  ["Cargo.toml", "cargo fetch", "cargo test"],
-  ["go.mod", "go mod download", "go test ./..."],
-  ["mix.exs", "mix deps.get", "mix test"],
-  ["gradlew", null, "./gradlew test"],
-  ["mvnw", null, "./mvnw -B test"],
-  ["pom.xml", null, "mvn -B test"],
-];
-
-/** The commands that a repo's files suggest. They are fixed texts: nothing from the repo becomes part of one. */
-export function planCommands(files: TopFiles): Commands {
-  const kinds = [forMarker(files), forPython(files), forRuby(files), forNode(files)].filter((kind) => kind !== null);
-  const all = (key: keyof Commands): string | null => kinds.flatMap((kind) => kind[key] ?? []).join(" && ") || null;
-  const hasMakeTest = /^test\s*:(?!=)/m.test(files.get("Makefile") ?? "");
-  return { setup: all("setup"), verify: all("verify") ?? (hasMakeTest ? "make test" : null) };
+interface Proposal extends Commands {
+  hasTests: boolean;
+  /** Commands of CI that look like checks, and that `verify` does not cover. */
+  leftOut: string[];
 }
 
-function forMarker(files: TopFiles): Commands | null {
-  const marker = MARKERS.find(([file]) => files.has(file));
-  return marker ? { setup: marker[1], verify: marker[2] } : null;
+/** Checkers that come with no toolchain, and that `setup` does not install. */
+const SEPARATE_TOOL = /(?<=^[\t @-]*|&& )(golangci-lint|staticcheck|golint|gofumpt|gotestsum|shellcheck)(?= |$)/gm;
+/** A script that calls these by their bare names would miss the environment that `setup` makes. */
+const PYTHON_TOOL = /^[\t @-]*(python3? -m|pytest|ruff|black|flake8|mypy|tox)\b/m;
+
+const CHECK_WORDS =
+  "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck";
+const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$)\\b`);
+const ONLY_PREPARES =
+  /\b(install|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
+
+/**
+ * The commands that a repo's files and workflows suggest. Of the repo's text, only plain words become part of one, and
+ * only as the name of a script or as the arguments of a known checker.
+ */
+export function planCommands(files: RepoFiles, isInstalled: (program: string) => boolean): Proposal {
+  const ci = parseCiCommands(files);
+  const python = planPython(files, ci);
+  const languages = [planToolchain(files, ci), python, planRuby(files), planNode(files)].filter((it) => it !== null);
+  const make = planMake(files);
+  const canRun = ({ body = "", command }: Step): boolean =>
+    ((body || command).match(SEPARATE_TOOL) ?? []).every(isInstalled) && !(python && PYTHON_TOOL.test(body));
+  const steps = planVerify(languages, make, ci, canRun);
+  const isCovered = (command: string): boolean => [...languages, make].some((it) => covers(steps, it.fromCi(command)));
+  return {
+    setup: languages.flatMap(({ setup }) => setup ?? []).join(" && ") || null,
+    verify: steps.map(({ command }) => command).join(" && ") || null,
+    hasTests: steps.some(isTest),
+    leftOut: ci.filter((command) => looksLikeCheck(command) && !isCovered(command)),
+  };
 }
 
-function forNode(files: TopFiles): Commands | null {
-  const manifest = parseFields(files.get("package.json") ?? "");
-  if (!manifest) return null;
-  const [tool, setup] = nodeInstaller(files);
-  const test = textOf(fieldsOf(manifest.scripts).test);
-  // `npm init` writes a test script that only fails.
-  return { setup, verify: test && !test.includes("no test specified") ? `${tool} test` : null };
+/** The steps of all projects, with the tests last. */
+function planVerify(languages: Project[], make: Project, ci: string[], canRun: (step: Step) => boolean): Step[] {
+  const inCi = (project: Project): Step[] => ci.flatMap((command) => project.fromCi(command) ?? []).filter(canRun);
+  // A Makefile wraps the other tools, so what CI checks through it needs no second step.
+  const wrapped = inCi(make);
+  const direct = languages.flatMap((it) => planSteps(inCi(it), withOtherKinds(it.fromFiles.filter(canRun), wrapped)));
+  // Its other targets serve only if nothing else runs tests.
+  const fallback = [...direct, ...wrapped].some(isTest) ? [] : withOtherKinds(make.fromFiles.filter(canRun), direct);
+  const all = [...direct, ...planSteps(wrapped, fallback)];
+  return [...all.filter((step) => !isTest(step)), ...all.filter(isTest)];
 }
 
-function nodeInstaller(files: TopFiles): [tool: string, install: string] {
-  if (files.has("pnpm-lock.yaml")) return ["pnpm", "pnpm install --frozen-lockfile"];
-  if (files.has("bun.lock") || files.has("bun.lockb")) return ["bun run", "bun install --frozen-lockfile"];
-  if (files.has("yarn.lock"))
-    return ["yarn", `yarn install ${files.has(".yarnrc.yml") ? "--immutable" : "--frozen-lockfile"}`];
-  const isLocked = files.has("package-lock.json") || files.has("npm-shrinkwrap.json");
-  return ["npm", isLocked ? "npm ci" : "npm install --no-package-lock"];
+/** One project's steps in CI's order, each once. */
+function planSteps(inCi: Step[], fromFiles: Step[]): Step[] {
+  const all = [...inCi, ...withOtherKinds(fromFiles, inCi)];
+  const unique = all.filter((step, index) => all.findIndex(({ name }) => name === step.name) === index);
+  // `test:ci` and `test:coverage` are the same tests again.
+  const tests = unique.filter(isTest);
+  const test = tests.find(({ name }) => name === "test") ?? tests[0];
+  const steps = unique.filter((step) => !isTest(step) || step === test);
+  const runs = (caller: Step, { name }: Step): boolean => caller.calls?.includes(name) ?? false;
+  return steps.filter((step) => !steps.some((other) => runs(other, step) && !runs(step, other)));
 }
 
-function forPython(files: TopFiles): Commands | null {
-  const requirements = READ.filter((name) => name.startsWith("requirements") && files.has(name));
-  const usesPytest = ["pyproject.toml", ...requirements].some((name) => files.get(name)?.includes("pytest"));
-  const test = (prefix: string): string | null => (usesPytest ? `${prefix}pytest` : null);
-  if (files.has("uv.lock")) return { setup: "uv sync --locked", verify: test("uv run ") };
-  // The sandbox's home is new for each command, so the environment has to live in the checkout.
-  const inProject = "poetry config --local virtualenvs.in-project true";
-  if (files.has("poetry.lock")) return { setup: `${inProject} && poetry install`, verify: test("poetry run ") };
-  const wanted = requirements.map((name) => `-r ${name}`).join(" ");
-  if (!wanted && !/^\[project\]/m.test(files.get("pyproject.toml") ?? "")) return null;
-  const install = `.venv/bin/pip install ${wanted || "-e ."}${usesPytest ? " pytest" : ""}`;
-  return { setup: `python3 -m venv .venv && ${install}`, verify: test(".venv/bin/") };
+function withOtherKinds(steps: Step[], others: Step[]): Step[] {
+  return steps.filter((step) => !others.some(({ kind }) => kind === step.kind));
 }
 
-function forRuby(files: TopFiles): Commands | null {
-  if (!files.has("Gemfile")) return null;
-  const task = files.has(".rspec") ? "rspec" : files.has("Rakefile") ? "rake test" : null;
-  const setup = "bundle config set --local path vendor/bundle && bundle install";
-  return { setup, verify: task && `bundle exec ${task}` };
+function covers(steps: Step[], step: Step | null): boolean {
+  return step !== null && steps.some(({ name, calls = [] }) => name === step.name || calls.includes(step.name));
+}
+
+function isTest({ kind }: Step): boolean {
+  return kind === "test";
+}
+
+/** A pipeline usually gathers a value, and a line that starts with no program is the rest of a quoted text. */
+function looksLikeCheck(command: string): boolean {
+  return /^([\w$]|\.\/)[^|]*$/.test(command) && NAMES_A_CHECK.test(command) && !ONLY_PREPARES.test(command);
 }

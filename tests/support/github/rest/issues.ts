@@ -1,4 +1,4 @@
-import { can, requireAuthorOr, requirePermission, requireRole } from "../world/access.ts";
+import { can, requireAuthorOr, requireRole } from "../world/access.ts";
 import {
   addBlocker,
   addLabels,
@@ -65,8 +65,7 @@ export const issueRoutes = [
       .filter((issue) => !since || Date.parse(issue.updatedAt) >= Date.parse(since));
     return call.page(byStateAndOrder(call, issues), (issue) => call.show.issue(issue, listed(issue)));
   }),
-  route("POST /repos/{owner}/{repo}/issues", ({ world, repo, caller, user, body, show }) => {
-    requirePermission(caller, "issues=write");
+  route("POST /repos/{owner}/{repo}/issues", ({ world, repo, user, body, show }) => {
     if (!repo.hasIssues) throw new Refusal(410, "Issues has been disabled in this repository.");
     // A server without sub-issues ignores the field, as it does any that it does not know.
     const parent =

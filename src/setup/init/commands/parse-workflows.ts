@@ -1,0 +1,97 @@
+import { parse } from "yaml";
+import { type Fields, fieldsOf, listOf, textOf } from "../../../system/json-fields.ts";
+import { type RepoFiles, WORKFLOWS } from "./project.ts";
+
+/** In the name of a workflow's file or of a job that ships or rewrites something. */
+const NOT_A_CHECK = /(^|[^a-z])(deploy|publish|release|preview|pages|autofix|bench)/i;
+const MENTIONS_CHECK = /(^|[^a-z])(ci|tests?|checks?|lint)([^a-z]|$)/i;
+
+/** Actions that do no more than run a program, each with the arguments that it gives unless `args` has others. */
+const ACTIONS = new Map([
+  ["golangci/golangci-lint-action", ["golangci-lint run", ""]],
+  ["dominikh/staticcheck-action", ["staticcheck", "./..."]],
+  ["astral-sh/ruff-action", ["ruff", "check"]],
+  ["pre-commit/action", ["pre-commit", "run"]],
+]);
+
+/** The commands that GitHub Actions runs on a change, in the repo's top folder, and that have to pass. */
+export function parseCiCommands(files: RepoFiles): string[] {
+  const workflows = [...files]
+    .filter(([path]) => path.startsWith(`${WORKFLOWS}/`) && /\.ya?ml$/.test(path))
+    .map(([path, text]) => ({ path, workflow: parseWorkflow(text) }));
+  const started = workflows.filter(({ path, workflow }) => isCheckName(path) && runsOnChanges(workflow.on));
+  const called = started.flatMap(({ workflow }) => listJobs(workflow).map((job) => job.uses));
+  const all = workflows.filter((it) => started.includes(it) || called.includes(`./${it.path}`));
+  const commands = all.flatMap(({ workflow }) => listJobs(workflow).flatMap((job) => listCommands(job, workflow)));
+  return [...new Set(commands)];
+}
+
+function parseWorkflow(text: string): Fields {
+  try {
+    return fieldsOf(parse(text, { logLevel: "error" }));
+  } catch {
+    // GitHub does not run a broken workflow either.
+    return {};
+  }
+}
+
+function isCheckName(name: string): boolean {
+  return !NOT_A_CHECK.test(name) || MENTIONS_CHECK.test(name);
+}
+
+/** `on` is one event, a list of them, or a map. */
+function runsOnChanges(on: unknown): boolean {
+  const events = [on, ...listOf(on), ...Object.keys(fieldsOf(on))];
+  const push = fieldsOf(fieldsOf(on).push);
+  const isForTagsOnly = "tags" in push && !("branches" in push || "branches-ignore" in push);
+  return (
+    events.includes("pull_request") || events.includes("merge_group") || (events.includes("push") && !isForTagsOnly)
+  );
+}
+
+function listJobs(workflow: Fields): Fields[] {
+  return Object.entries(fieldsOf(workflow.jobs))
+    .filter(([id]) => isCheckName(id))
+    .map(([, job]) => fieldsOf(job))
+    .filter((job) => mustPass(job) && !job.environment && !/^(windows|macos)/i.test(textOf(job["runs-on"]) ?? ""));
+}
+
+function mustPass(jobOrStep: Fields): boolean {
+  const isForReleases = /^[^!]*refs\/tags|== '(release|schedule)'|^false$/.test(String(jobOrStep.if));
+  return jobOrStep["continue-on-error"] !== true && !isForReleases;
+}
+
+function listCommands(job: Fields, workflow: Fields): string[] {
+  const defaults = [job, workflow].map((it) => fieldsOf(fieldsOf(it.defaults).run));
+  return listOf(job.steps)
+    .map(fieldsOf)
+    .filter(mustPass)
+    .flatMap((step) => {
+      const inputs = fieldsOf(step.with);
+      const action = textOf(step.uses)?.split("@")[0];
+      const places = action ? [inputs] : [step, ...defaults];
+      const folder = places.map((it) => textOf(it["working-directory"])).find(Boolean) ?? ".";
+      if (!/^\.\/?$/.test(folder)) return [];
+      if (!action) return splitScript(textOf(step.run) ?? "");
+      const [program, otherwise] = ACTIONS.get(action) ?? [];
+      return program ? splitScript(`${program} ${textOf(inputs.args) ?? otherwise}`) : [];
+    });
+}
+
+/** The commands of a shell script, up to the first that leaves the folder. */
+function splitScript(script: string): string[] {
+  const commands = script
+    .replace(/\\\r?\n/g, " ")
+    .replace(/\$\{\{[^\n]{0,300}?\}\}/g, "$VALUE")
+    .replace(/(^|\s)#.*/g, "")
+    .split(/\n|&&|;/)
+    .map((command) =>
+      command
+        .trim()
+        .replace(/\s+/g, " ")
+        .replace(/^(\w+=\S* )+/, ""),
+    )
+    .filter(Boolean);
+  const leaving = commands.findIndex((command) => /^\(?(cd|pushd) /.test(command));
+  return leaving < 0 ? commands : commands.slice(0, leaving);
+}

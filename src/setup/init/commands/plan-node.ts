@@ -1,0 +1,83 @@
+import picomatch from "picomatch";
+import { fieldsOf, parseFields, textOf } from "../../../system/json-fields.ts";
+import { asPlainWords, parseScriptStep, parseToolStep, type Scripts, type Tool } from "./parse-command.ts";
+import type { Project, RepoFiles, Step } from "./project.ts";
+
+const TOOLS: Tool[] = [
+  [/^(tsc|vue-tsc|svelte-check) /, "types"],
+  [/^(eslint|oxlint|stylelint|knip|biome (ci|check|lint)) /, "lint"],
+  [/^prettier (?=(.* )?(--check|-c|--list-different|-l) )/, "format"],
+];
+
+/** The usual names of scripts that check. Of each group, the first that the repo has is taken. */
+const USUAL_SCRIPTS = [
+  ["format:check", "format-check", "check-format", "check:format", "fmt:check", "prettier:check"],
+  ["lint", "lint:check", "check"],
+  ["typecheck", "type-check", "check-types", "check:types", "types:check", "test:types", "tsc"],
+  ["build"],
+  ["test", "test:ci", "test:unit", "test:run"],
+];
+
+export function planNode(files: RepoFiles): Project | null {
+  const manifest = parseFields(files.get("package.json") ?? "");
+  if (!manifest) return null;
+  const { setup, test, run, exec } = planManager(files);
+  const scripts = parseScripts(fieldsOf(manifest.scripts));
+  const scriptStep = (name: string): Step | null =>
+    parseScriptStep(name, name === "test" ? test : `${run} ${name}`, scripts);
+  return {
+    setup,
+    fromCi(command) {
+      const script =
+        /^(?:npm|pnpm|yarn|bun(?= run)|node(?= --run))(?: -s| --silent)?(?: run| run-script| --run)? ([\w:.-]+)/;
+      const name = script.exec(asPlainWords(command) ?? "")?.[1];
+      if (name && scripts.has(name)) return scriptStep(name);
+      const tool = /^(?:npx|bunx|npm exec|pnpm(?: exec)?|yarn(?: run| exec)?)(?: --[\w-]*)* (.*)/.exec(command)?.[1];
+      return tool ? parseToolStep(tool, TOOLS, `${exec} `) : null;
+    },
+    fromFiles: USUAL_SCRIPTS.flatMap((names) => names.map(scriptStep).find((step) => step !== null) ?? []),
+  };
+}
+
+function planManager(files: RepoFiles): { setup: string; test: string; run: string; exec: string } {
+  if (files.has("pnpm-lock.yaml"))
+    return { setup: "pnpm install --frozen-lockfile", test: "pnpm test", run: "pnpm run", exec: "pnpm exec" };
+  if (files.has("bun.lock") || files.has("bun.lockb"))
+    return { setup: "bun install --frozen-lockfile", test: "bun run test", run: "bun run", exec: "bunx" };
+  if (files.has("yarn.lock")) {
+    const setup = `yarn install ${files.has(".yarnrc.yml") ? "--immutable" : "--frozen-lockfile"}`;
+    return { setup, test: "yarn test", run: "yarn run", exec: "yarn run" };
+  }
+  const isLocked = files.has("package-lock.json") || files.has("npm-shrinkwrap.json");
+  return {
+    setup: isLocked ? "npm ci" : "npm install --no-package-lock",
+    test: "npm test",
+    run: "npm run",
+    exec: "npx",
+  };
+}
+
+function parseScripts(written: Readonly<Record<string, unknown>>): Scripts {
+  // `npm init` writes a test script that only fails.
+  const names = Object.keys(written).filter((name) => /^(?!.*no test specified)./s.test(textOf(written[name]) ?? ""));
+  return new Map(
+    names.map((name) => {
+      const body = textOf(written[name]) ?? "";
+      const hooks = names.filter((other) => other === `pre${name}` || other === `post${name}`);
+      return [name, { body, calls: [...hooks, ...listCalledScripts(body, names)] }];
+    }),
+  );
+}
+
+/** Script runners take names, globs such as `lint:*`, and in pnpm's case a prefix such as `/^lint:/`. */
+function listCalledScripts(body: string, names: string[]): string[] {
+  const calls = body.match(/\b(?:npm|pnpm|yarn|bun|node --run|run-[sp]|npm-run-all2?|concurrently)\b[^&;|]*/g) ?? [];
+  const words = calls.flatMap((call) => call.split(/[\s"']+/).slice(1)).filter(Boolean);
+  const globs = words.map((word) => word.replace(/^(npm|pnpm|yarn):/, "").replace(/^\/\^([\w:-]+).*\/$/, "$1*"));
+  return names.filter(
+    picomatch(
+      globs.filter((glob) => /^[\w:.*-]+$/.test(glob)),
+      { dot: true },
+    ),
+  );
+}
