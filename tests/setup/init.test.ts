@@ -99,14 +99,16 @@ test("init does not write back a config that it could not read whole", async ({ 
 });
 
 test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph, owner, github }) => {
-  await owner.createsRepo("acme/site", { files: { "go.mod": "module site\n" } });
+  const workflow = "on: push\njobs: { all: { steps: [run: go vet ./..., run: ./check] } }\n";
+  await owner.createsRepo("acme/site", { files: { "go.mod": "module site\n", ".github/workflows/ci.yml": workflow } });
   const serve = `exec git upload-pack '${github.repo("acme/site").dir}'`;
   ralph.env.GIT_SSH_COMMAND = addProgram(scene, "ssh", serve);
 
-  await ralph.exitsWith(0, "init", "acme/site", "--yes", "--ssh");
+  const { stdout } = await ralph.exitsWith(0, "init", "acme/site", "--yes", "--ssh");
 
+  expect(stdout).toContain("its CI also runs `./check`");
   expect(parse(read(ralph.configFile))).toMatchObject({
-    repos: [{ name: APP }, { verify: "go test ./..." }],
+    repos: [{ name: APP }, { verify: "go vet ./... && go test ./..." }],
     github: { git_protocol: "ssh" },
   });
   expect(github.requests.filter(({ kind }) => kind === "git")).toEqual([]);
@@ -115,7 +117,7 @@ test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph,
 const inTerminal = test.runIf(process.platform === "linux");
 
 inTerminal("in a terminal, init takes a hidden token and edited proposals", async ({ scene, ralph, owner, github }) => {
-  rmSync(ralph.configFile);
+  put(ralph.configFile, "github: { write_gap: 0 }\n");
   delete ralph.env.GH_TOKEN;
   addProgram(scene, "gh", "exit 1");
   await owner.createsRepo("acme/site", { files: NODE_PROJECT });

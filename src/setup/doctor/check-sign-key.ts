@@ -16,7 +16,7 @@ export async function checkSignKey(key: string, env: Environment, signal: AbortS
   const program = { command, args: ["-Y", "sign", "-n", "git", "-f", key], cwd: "/", env: variables };
   const { code, stderr, description } = await runProgram(program, { input: "", timeoutMs: 30_000, signal });
   if (code === 0) return ok(NAME, `${key} signs with no passphrase`);
-  if (/bad permissions/.test(stderr))
+  if (/UNPROTECTED PRIVATE KEY/.test(stderr))
     return fail(NAME, `other users can read ${key}, so ssh refuses it.`, `Run: chmod 600 ${quoteForShell(key)}`);
   if (/passphrase/.test(stderr)) return fail(NAME, `${key} needs a passphrase, which nobody types at night.`, MAKE_ONE);
   return fail(NAME, `${key} cannot sign: ssh-keygen ${oneLine(description)}`, MAKE_ONE);

@@ -1,7 +1,7 @@
 import type { BranchRule, BranchRules, RulePattern } from "../../github/branch-rules.ts";
 import { type Check, fail, ok, warn } from "../check.ts";
 
-export interface RuleFacts {
+interface RuleFacts {
   /** The name of the checks. */
   name: string;
   base: { name: string } & BranchRules;

@@ -133,5 +133,5 @@ export function followLine(repo: Repo, path: string, line: number, from: string,
 
 /** The stand-in knows no keys, so any signature counts as verified. */
 export function isSigned(repo: Repo, sha: string): boolean {
-  return /^gpgsig /m.test(git(repo.dir, ["cat-file", "commit", sha]).split("\n\n")[0] ?? "");
+  return /^gpgsig /m.test(ask(repo, ["cat-file", "commit", sha]).out.split("\n\n")[0] ?? "");
 }

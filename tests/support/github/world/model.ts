@@ -11,7 +11,7 @@ export type User = Identity & {
   privateEmail?: string;
 };
 export type Role = "none" | "read" | "triage" | "write" | "maintain" | "admin";
-export type Permission = "actions=write" | "administration=read" | "issues=write" | "pull_requests=write";
+export type Permission = "actions=write" | "administration=read" | "pull_requests=write";
 /** `lacks` lists permissions that were not granted to the token. */
 export type Token = { scopes: string[]; fineGrained: boolean; lacks: Permission[]; revoked: boolean };
 /** `byPerson` tells a test's own doings from those of a program that holds the same user's token. */
