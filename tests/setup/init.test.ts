@@ -1,14 +1,12 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { parse } from "yaml";
-import { LAUNCHER } from "../support/ralph-command.ts";
 import { APP } from "../support/scene.ts";
 import { quickTest as test } from "../support/world.ts";
-import { addProgram, put } from "./machine.ts";
+import { addProgram, converse, put } from "./machine.ts";
 
 const NODE_PROJECT = { "package.json": '{"scripts":{"test":"vitest"}}', "package-lock.json": "{}" };
 const LABELS = ["ready", "backlog", "needs-decision", "needs-attention"];
@@ -20,22 +18,6 @@ async function startNtfy() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return { titles, url: `http://127.0.0.1:${server.address().port}/topic` };
-}
-
-/** Runs ralph in a real terminal, and types each answer once its question has appeared. */
-async function converse({ ralph, home }, args: string, answers: [question: string, keys: string][]) {
-  const command = `stty cols 200 rows 50; exec '${process.execPath}' '${LAUNCHER}' ${args}`;
-  const child = spawn("script", ["-qec", command, "/dev/null"], { cwd: home, env: ralph.env });
-  onTestFinished(() => void child.kill());
-  let [screen, seen] = ["", 0];
-  child.stdout.setEncoding("utf8").on("data", (text) => {
-    screen += text;
-    if (!answers[0] || !screen.includes(answers[0][0], seen)) return;
-    seen = screen.length;
-    child.stdin.write(answers.shift()[1]);
-  });
-  const [code] = await once(child, "close");
-  return { code, screen };
 }
 
 test("init --yes sets up a new owner, and a second time changes nothing", async ({ ralph, owner, github, home }) => {
@@ -60,12 +42,13 @@ test("init --yes sets up a new owner, and a second time changes nothing", async 
   expect(await owner.repoLabels("acme/site")).toEqual(expect.arrayContaining(LABELS));
   expect(stdout).toContain((await owner.logIssue("acme/site")).url);
   expect(stdout).toContain("ralph login");
+  expect(stdout).toContain("ralph doctor --rehearse acme/site");
   expect(ntfy.titles).toEqual(["ralph is set up"]);
 
   delete ralph.env.GH_TOKEN;
   await ralph.exitsWith(0, "init", "acme/site", "--yes");
   expect(read(ralph.configFile)).toBe(text);
-  expect(await owner.issues("acme/site")).toHaveLength(1);
+  expect(await owner.issues("acme/site", { state: "all" })).toHaveLength(1);
 });
 
 test("init adds to a config, and keeps its comments, its link and another token", async ({ ralph, owner, home }) => {
@@ -116,14 +99,16 @@ test("init does not write back a config that it could not read whole", async ({ 
 });
 
 test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph, owner, github }) => {
-  await owner.createsRepo("acme/site", { files: { "go.mod": "module site\n" } });
+  const workflow = "on: push\njobs: { all: { steps: [run: go vet ./..., run: ./check] } }\n";
+  await owner.createsRepo("acme/site", { files: { "go.mod": "module site\n", ".github/workflows/ci.yml": workflow } });
   const serve = `exec git upload-pack '${github.repo("acme/site").dir}'`;
   ralph.env.GIT_SSH_COMMAND = addProgram(scene, "ssh", serve);
 
-  await ralph.exitsWith(0, "init", "acme/site", "--yes", "--ssh");
+  const { stdout } = await ralph.exitsWith(0, "init", "acme/site", "--yes", "--ssh");
 
+  expect(stdout).toContain("its CI also runs `./check`");
   expect(parse(read(ralph.configFile))).toMatchObject({
-    repos: [{ name: APP }, { verify: "go test ./..." }],
+    repos: [{ name: APP }, { verify: "go vet ./... && go test ./..." }],
     github: { git_protocol: "ssh" },
   });
   expect(github.requests.filter(({ kind }) => kind === "git")).toEqual([]);
@@ -132,7 +117,7 @@ test("with --ssh, the repo is read with the owner's key", async ({ scene, ralph,
 const inTerminal = test.runIf(process.platform === "linux");
 
 inTerminal("in a terminal, init takes a hidden token and edited proposals", async ({ scene, ralph, owner, github }) => {
-  rmSync(ralph.configFile);
+  put(ralph.configFile, "github: { write_gap: 0 }\n");
   delete ralph.env.GH_TOKEN;
   addProgram(scene, "gh", "exit 1");
   await owner.createsRepo("acme/site", { files: NODE_PROJECT });
@@ -146,10 +131,13 @@ inTerminal("in a terminal, init takes a hidden token and edited proposals", asyn
     ["ntfy app?", "yes\r"],
     ["ntfy.sh/ralph-", `\x15${ntfy.url}\r`],
     ["press Enter", "\r"],
+    ["Rehearse a job in acme/site?", "y\r"],
   ]);
 
   expect([code, ntfy.titles.length]).toEqual([0, 1]);
   expect(screen).not.toContain("token-owner");
+  expect(screen).toContain("/settings/personal-access-tokens/new?name=ralph&target_name=acme");
+  expect(await owner.pulls("acme/site", { state: "all" })).toMatchObject([{ state: "closed" }]);
   expect(parse(read(ralph.configFile)).repos).toEqual([
     { name: "acme/site", setup: "npm ci", verify: "npm test -- --run" },
   ]);

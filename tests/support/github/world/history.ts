@@ -130,3 +130,8 @@ export function followLine(repo: Repo, path: string, line: number, from: string,
   }
   return line + shift;
 }
+
+/** The stand-in knows no keys, so any signature counts as verified. */
+export function isSigned(repo: Repo, sha: string): boolean {
+  return /^gpgsig /m.test(ask(repo, ["cat-file", "commit", sha]).out.split("\n\n")[0] ?? "");
+}
