@@ -64,14 +64,17 @@ export function renderFlags({ flags, head, fork }: Omit<Change, "size">, repoUrl
     const name = `${FLAG_NAMES[flag.kind]}${flag.count > 1 ? ` (${flag.count})` : ""}`;
     if (!flag.path) return name;
     const link = fileLink(repoUrl, flag.side === "old" ? fork : head, flag.path, flag.line);
-    return [`${name}: ${link}`, ...describePackages(flag).map((text) => inlineCode(text))].join(", ");
+    const packages = describePackages(flag, inlineCode);
+    return `${name}: ${packages && `${packages} in `}${link}`;
   });
 }
 
-/** Such as "zod 3.0.0 → 4.0.0". The text comes from the diff, and is not escaped. */
-export function describePackages({ packages = [] }: Flag): string[] {
-  return packages.map(({ name, from, to }) => {
-    if (to === null) return [name, from, "removed"].filter(Boolean).join(" ");
-    return [name, from && `${from} →`, to || (from && "any version")].filter(Boolean).join(" ");
+/** Such as "adds tldts 6.1.86, zod 3.0.0 → 4.0.0". Empty for other flags. `quote` makes the text from the diff safe. */
+export function describePackages({ packages = [] }: Flag, quote: (text: string) => string): string {
+  const changes = packages.map(({ name, from, to }) => {
+    if (from === null) return `adds ${quote(`${name} ${to}`.trim())}`;
+    if (to === null) return `removes ${quote(`${name} ${from}`.trim())}`;
+    return quote(`${name} ${from || "any version"} → ${to || "any version"}`);
   });
+  return changes.join(", ");
 }

@@ -34,6 +34,7 @@ const REPO_RULES: Rule[] = [
   ["PATCH", "/issues/comments/#", "write", ["body"]],
   ["POST", "/pulls", "create", ["title", "body", "head", "base", "draft"]],
   ["PATCH", "/pulls/#", "write", ["title", "body", "state"]],
+  ["POST", "/pulls/#/requested_reviewers", "write", ["reviewers"]],
   ["POST", "/pulls/#/comments/#/replies", "create", ["body"]],
 ];
 

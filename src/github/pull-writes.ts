@@ -58,3 +58,7 @@ export async function updatePull(
 export async function markReadyForReview(github: GitHub, id: string): Promise<void> {
   await github.graphql(MUTATIONS.markReady, { id }, z.unknown());
 }
+
+export async function requestReview(github: GitHub, repo: string, number: number, login: string): Promise<void> {
+  await github.rest.pulls.requestReviewers({ ...repoParameters(repo), pull_number: number, reviewers: [login] });
+}

@@ -62,7 +62,7 @@ function provesHealth(outcome: Outcome): boolean {
 export function reportRepoFailure(store: Store, repo: Repo, detail: string, now: number): void {
   const { since } = holdRepo(store, repo.id, detail, now);
   const event = failureEvent(repo, null, `${detail} No label was changed, and ralph will try again.`);
-  saveEvent(store, { key: `repo/${repo.id}/${since}`, at: now, event });
+  saveEvent(store, { key: `repo/${repo.id}/${since}`, at: now, event: { ...event, holdsRepo: true } });
 }
 
 /** While a refusal that concerns the whole repo is on record, the planner starts no session there, and tries the push again. */

@@ -19,10 +19,10 @@ import { ensureAcknowledged } from "./acknowledge.ts";
 import { beginJob } from "./begin-job.ts";
 import { failTask, type TaskState } from "./fail-task.ts";
 import { inRepoScope, originalError, scopeOf } from "./failures/failure-scope.ts";
-import { ensurePlanLabelRemoved } from "./plan-label.ts";
+import { ensurePlanLabelRemoved } from "./remove-plan-label.ts";
 import { runJob } from "./run-job.ts";
 import { endSplit, fileParts } from "./split.ts";
-import { replacePull, reportContained } from "./stack/chores.ts";
+import { replacePull, reportContained } from "./stack-chores.ts";
 import { withoutSecondLook } from "./stages/plan-second-look.ts";
 
 const VERBS = { implement: "Implementing", revise: "Revising", resume: "Resuming" } as const;

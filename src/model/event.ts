@@ -15,8 +15,12 @@ export const nightEventSchema = z.object({
   link: z.object({ label: z.string(), url: z.string() }).nullable(),
   text: z.string(),
   notes: z.array(z.string()),
+  /** Settings to change, which takes a laptop. A night's digest gives each `id` once. */
+  advice: z.array(z.object({ id: z.string(), text: z.string() })).optional(),
   /** See `failureEvent`. */
   isFailure: z.literal(true).optional(),
+  /** Set if no job can start in the repo. The next one that does resolves it. */
+  holdsRepo: z.literal(true).optional(),
 });
 export type NightEvent = z.infer<typeof nightEventSchema>;
 

@@ -38,3 +38,17 @@ export function isBrief({ reason }: Hold): boolean {
 
 /** How long GitHub may take to show a push or a label's event, before the wait is no longer brief. */
 export const LAG_MS = 15 * 60_000;
+
+// biome-ignore format: one line for each subject
+const FOR_THE_OWNER: readonly HoldReason[] = [
+  "repo-missing", "repo-archived", "repo-unusable", "disk-full",
+  "needs-attention", "pull-merged", "pull-closed", "untrusted-labeller", "untrusted-edit", "text-over-limit", "label-unknown",
+  "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle", "dependency-unclear",
+  "conflict-unresolved", "conflict-cap", "removed-commits", "stack-broken", "contained",
+  "ci-repeats", "ci-cap", "ci-not-started", "ci-no-result",
+];
+
+/** Whether it lasts until the owner acts. Questions do too, and are listed by themselves. */
+export function needsOwner({ reason }: Hold): boolean {
+  return FOR_THE_OWNER.includes(reason);
+}

@@ -4,7 +4,7 @@ import * as z from "zod";
 
 /** A pull request below another, and the commit of it that the upper one holds. */
 export const lowerSchema = z.object({ number: z.number(), head: z.string() });
-export type Lower = z.infer<typeof lowerSchema>;
+type Lower = z.infer<typeof lowerSchema>;
 
 export const stackSchema = z.object({
   /** All the unmerged pull requests that the branch holds, the lowest first. Never empty. */

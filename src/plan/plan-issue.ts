@@ -31,7 +31,8 @@ export function planIssue(issue: IssueView, repo: RepoSnapshot, now: number): Wo
   if (!issue.isOpen || label === null) return null;
   const late = Object.values(repo.labels).find((name) => isTimelineLate(issue, name));
   if (late) return lateTimelineHold(late, now - issue.updatedAt);
-  if (label === "backlog") return { reason: "backlog", detail: `${inlineCode(repo.labels.backlog)} was applied last.` };
+  if (label === "backlog")
+    return { reason: "backlog", detail: `It is in the backlog. Apply ${inlineCode(repo.labels.ready)} to release it.` };
   const unknown = firstUnknown(peopleInIssue(issue, repo.labels.ready), repo.trust);
   if (unknown) return unknownTrust(unknown);
   const approval = approvalOf(issue, repo.labels.ready, repo.trust);

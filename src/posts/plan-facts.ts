@@ -35,6 +35,8 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
   const warnings = careOf(job).map((why) => safeInline(why, 500));
   const places = reports.findLast(({ look_at }) => look_at?.length)?.look_at?.slice(0, MOST_PLACES);
   const pictures = picturesOf(job);
+  // Following the pull requests below it with git alone is no revision, and `ralph stats` must not count it as one.
+  const isFollow = job.spec.feedback?.conflict?.follows !== undefined && job.sessions.length === 0;
   return {
     ...earlier,
     job: job.id,
@@ -43,7 +45,7 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
     ...planLists(earlier, {
       unchecked: unchecked.map((line) => safeInline(line, 250)),
       denied: denialsOf(job).map(renderDenial),
-      revisions: revision ? [`${head.slice(0, 7)}: ${revision}`] : [],
+      revisions: revision && !isFollow ? [`${head.slice(0, 7)}: ${revision}`] : [],
       unwritten: unwrittenFilesOf(job).map((file) => inlineCode(file)),
     }),
     blocked: addBlocked(earlier.blocked ?? NOTHING_BLOCKED, blockedOf(job)),

@@ -48,8 +48,9 @@ const keyShape = z.object({
   plan: z.string().optional(),
   /** In a digest: why the usage gate last closed tonight, as Markdown. */
   gate: z.string().nullable().optional(),
-  /** The start of the question that the post asks, as Markdown. */
+  /** The start of the question that the post asks, and of the recommended answer, as Markdown. */
   question: z.string().optional(),
+  recommendation: z.string().optional(),
   /** By feedback item: a fingerprint of the answer that the post gives. */
   answers: z.record(z.string(), z.string()).optional(),
 });
@@ -125,11 +126,15 @@ export function givesAnswer(post: Post, key: PostKey, item: FeedbackItem, answer
 const ENTRY_MARK = /<!-- ralph:entry (\w+)(?: (\{.*\}))? -->$/;
 
 const entryDataSchema = z.object({
-  kind: eventKindSchema,
+  kind: z.enum([...eventKindSchema.options, "advice"]),
   /** `owner/repo#12`, or the repo alone. */
   subject: z.string(),
   /** The pull request that it opened, in the same form. */
   pull: z.string().optional(),
+  /** Its place in the night. The digest shows entries by urgency, and not in this order. */
+  order: z.number().optional(),
+  /** Set if it says that no job can start in the repo. */
+  holdsRepo: z.literal(true).optional(),
 });
 
 /** One paragraph of a digest. `id` stands for the event's key. */
@@ -143,11 +148,13 @@ export function renderMarkedEntry({ id, text, ...data }: Entry): string {
   return `${text} <!-- ralph:entry ${id} ${renderHidden(data)} -->`;
 }
 
+/** In the order in which they happened. */
 export function parseEntries(digest: string): Entry[] {
-  return digest.split("\n\n").flatMap((block) => {
+  const entries: Entry[] = digest.split("\n\n").flatMap((block) => {
     const mark = ENTRY_MARK.exec(block.trim());
     if (!mark) return [];
     const text = block.trim().slice(0, mark.index).trimEnd();
     return { ...(parseJsonAs(mark[2], entryDataSchema) ?? parseWordedEntry(text)), id: mark[1] ?? "", text };
   });
+  return entries.sort((a, b) => (a.order ?? 0) - (b.order ?? 0));
 }

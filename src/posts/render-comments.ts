@@ -18,7 +18,16 @@ import { holdsItsRepo, intendedOf, type Outcome } from "../model/outcome.ts";
 import type { RepoRef } from "../model/snapshot.ts";
 import { isBot } from "../model/trust.ts";
 import type { Viewer } from "../model/viewer.ts";
-import { collapsed, inlineCode, outputBlock, paragraphs, quoted, safeInline, safeMarkdown } from "../text/escape.ts";
+import {
+  collapsed,
+  inlineCode,
+  literalTitle,
+  outputBlock,
+  paragraphs,
+  quoted,
+  safeInline,
+  safeMarkdown,
+} from "../text/escape.ts";
 import { tail } from "../text/plain-text.ts";
 import type { PostKey } from "./post.ts";
 import { renderParts } from "./proposal.ts";
@@ -65,17 +74,25 @@ export function parkingKeyOf(
   parks: Parking,
   job: Job,
   outcome: Outcome,
-): Pick<PostKey, "parks" | "question" | "partial" | "proposal" | "stack"> {
+): Pick<PostKey, "parks" | "question" | "recommendation" | "partial" | "proposal" | "stack"> {
   if (!parks) return {};
   return {
     parks,
     ...(job.branch.builtOn && !job.branch.pull && { stack: stackOf(job.branch) ?? undefined }),
     ...(leavesParts(job, outcome) && { partial: job.branch.pull?.number }),
     ...(outcome.kind === "asked" && {
-      question: safeMarkdown(outcome.question, 10_000).slice(0, 1000),
+      question: renderAskedBriefly(outcome, 10_000).slice(0, 1000),
+      recommendation: outcome.recommendation ? safeInline(outcome.recommendation, 300) : undefined,
       proposal: outcome.proposal?.kind,
     }),
   };
+}
+
+/** The question without the rest of its comment. That of a split lists the titles of the parts. */
+export function renderAskedBriefly({ question, proposal }: Extract<Outcome, { kind: "asked" }>, limit: number): string {
+  const parts = proposal?.kind === "split" ? proposal.parts : [];
+  const titles = parts.map(({ number, title }) => `${number}. ${literalTitle(title, 60)}`);
+  return paragraphs(safeMarkdown(question, limit), titles.join("\n"));
 }
 
 /** For a pull request that a further job for its issue has pushed to. */
@@ -95,6 +112,7 @@ export function renderUpdate(job: Job, caveats: readonly string[]): string {
 /** The comment that parks an issue or a pull request: what happened, where the work is, and how to go on. */
 export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string {
   const spent = spentOf(job);
+  const denied = renderList("Denied commands", denialsOf(job).map(renderDenial));
   if (leavesParts(job, outcome)) {
     const hasFailed = verificationOf(job.branch)?.kind === "failed";
     return paragraphs(hasFailed && renderStop(job, outcome), renderPartsLeft(job, repo.labels));
@@ -103,7 +121,7 @@ export function renderParking(job: Job, outcome: Outcome, repo: RepoRef): string
     outcome.kind === "asked" ? renderQuestion(job, outcome) : renderStop(job, outcome),
     renderUnwritten(unwrittenFilesOf(job).map((file) => inlineCode(file))),
     renderBlocked(blockedOf(job)),
-    renderList("Denied commands", denialsOf(job).map(renderDenial)),
+    denied && collapsed(`${denialsOf(job).length} denied`, denied),
     // A revision that pushed has named them beside its push.
     !(job.spec.feedback && hasPushed(job.branch)) && renderList("Not committed", job.branch.leftFiles.map(renderLeft)),
     renderWorkLocation(job, outcome, repo.url),
@@ -205,6 +223,11 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
 
 /** Null when there is nobody but ralph's own account, or a bot. */
 export function renderMention(logins: readonly Login[], viewer: Viewer): string | null {
-  const people = new Set(logins.filter((login) => login && !sameName(login, viewer.login) && !isBot(login)));
+  const people = new Set(logins.filter((login) => canBeNotified(login, viewer)));
   return people.size > 0 ? `cc ${[...people].map((login) => `@${login}`).join(" ")}` : null;
+}
+
+/** GitHub notifies nobody of their own posts. */
+export function canBeNotified(login: Login, viewer: Viewer): login is string {
+  return login !== null && !sameName(login, viewer.login) && !isBot(login);
 }

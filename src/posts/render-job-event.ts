@@ -1,12 +1,14 @@
 import { hasPushed, hasUnpushed, verificationOf } from "../model/branch.ts";
 import { listPartsLeft } from "../model/claims.ts";
 import type { NightEvent } from "../model/event.ts";
-import { blockedOf, denialsOf, type Job, unwrittenFilesOf } from "../model/job.ts";
-import type { Outcome } from "../model/outcome.ts";
+import { blockedOf, denialsOf, type Job, reportOf, unwrittenFilesOf } from "../model/job.ts";
+import type { Outcome, StopCause } from "../model/outcome.ts";
 import { numbersOf } from "../model/stack.ts";
 import { renderBlockedCauses } from "../sandbox/render-blocked.ts";
-import { inlineCode, safeInline } from "../text/escape.ts";
+import { inlineCode, literalLine, safeInline } from "../text/escape.ts";
+import { markdownToText } from "../text/parse.ts";
 import { renderSome } from "../text/plain-text.ts";
+import { renderAskedBriefly } from "./render-comments.ts";
 import { renderBaseFails, renderDenial, renderReason } from "./render-outcome.ts";
 import { renderWhatWasDone } from "./render-revision.ts";
 import { renderNumbers } from "./stack-note.ts";
@@ -31,10 +33,6 @@ export function renderJobEvent(
       outcome.kind === "interrupted" ? kept && "The work is saved, and will be resumed." : kept,
       unwritten.length > 0 && `Claude Code refused to write ${renderSome(unwritten)}.`,
       ...renderBlockedCauses(blockedOf(job)).map((cause) => `During the job, ${cause}.`),
-      ...denialsOf(job)
-        .filter(({ rule }) => rule)
-        .slice(0, 3)
-        .map((denial) => `Denied ${renderDenial(denial)}.`),
       job.branch.leftFiles.length > 0 &&
         `Not committed: ${job.branch.leftFiles
           .slice(0, 3)
@@ -42,8 +40,13 @@ export function renderJobEvent(
           .join(", ")}${job.branch.leftFiles.length > 3 ? " and more" : ""}.`,
       job.briefing.leftOut.length > 0 && `Kept from the agent: ${job.briefing.leftOut.join("; ")}.`,
     ].filter((note) => note !== false),
+    advice: denialsOf(job)
+      .flatMap((denial) => (denial.rule ? { id: denial.rule, text: `Denied ${renderDenial(denial)}.` } : []))
+      .slice(0, 3),
   };
 }
+
+const TOLD_BY_THE_AGENT: StopCause[] = ["blocked", "no-change", "no-commits"];
 
 type Headline = Pick<NightEvent, "kind" | "link" | "text">;
 
@@ -53,17 +56,33 @@ function headline(job: Job, outcome: Outcome, url: string | null): Headline {
     case "finished":
       return finishedHeadline(job, linkTo("details"));
     case "asked":
-      return { kind: "asked", link: linkTo("question"), text: safeInline(outcome.question, 300) };
+      return { kind: "asked", link: linkTo("question"), text: renderQuestion(outcome) };
     case "interrupted":
     case "not-started":
     case "withdrawn":
       return { kind: "paused", link: null, text: renderReason(outcome) };
     case "stopped":
+      return { kind: "attention", link: linkTo("details"), text: renderStop(job, outcome) };
     case "withheld":
     case "refused":
     case "stuck":
       return { kind: "attention", link: linkTo("details"), text: renderReason(outcome) };
   }
+}
+
+/** An entry of the digest is one paragraph, so a list in the question becomes lines of text. */
+function renderQuestion(outcome: Extract<Outcome, { kind: "asked" }>): string {
+  const lines = markdownToText(renderAskedBriefly(outcome, 400)).split("\n");
+  const advice = outcome.recommendation && `Recommended: ${safeInline(outcome.recommendation, 300)}`;
+  return [...lines.map((line) => literalLine(line, 400)), advice].filter(Boolean).join("\n");
+}
+
+/** "The agent is blocked" alone would send the owner to the issue to learn why. */
+function renderStop(job: Job, outcome: Extract<Outcome, { kind: "stopped" }>): string {
+  const why = TOLD_BY_THE_AGENT.includes(outcome.cause)
+    ? reportOf(job)?.summary
+    : outcome.detail.trim().split("\n").at(-1);
+  return `${renderReason(outcome)} ${why ? safeInline(why, 300) : ""}`.trim();
 }
 
 function finishedHeadline(job: Job, details: NightEvent["link"]): Headline {

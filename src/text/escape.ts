@@ -25,6 +25,19 @@ export function literal(text: string, limit = 200): string {
   return defuse(withoutMentions(escaped)).replace(/#(?=\d)/g, `#${BREAK}`);
 }
 
+/** The same for text at the start of a line, where a dash or a number would begin a list. */
+export function literalLine(text: string, limit: number): string {
+  return literal(text, limit).replace(/^(\d+(?=[.)])|(?=[-+#=]))/, "$1\\");
+}
+
+/** The title of an issue or a pull request, as GitHub shows it: literal, apart from what stands between backticks. */
+export function literalTitle(title: string, limit: number): string {
+  const parts = truncate(oneLine(title), limit).split(/(?<!`)`([^`]*[^`\s][^`]*)`(?!`)/);
+  // `literal` trims, so the spaces beside the code are put back.
+  const plain = (part: string): string => part.replace(/\S(.*\S)?/, (words) => literal(words, limit));
+  return parts.map((part, index) => (index % 2 ? inlineCode(part, limit) : plain(part))).join("");
+}
+
 /** For a field that GitHub does not format, but copies into a commit message: a pull request's title. */
 export function plainTitle(text: string): string {
   return truncate(defuse(withoutMentions(oneLine(text))), 200);

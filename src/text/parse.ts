@@ -35,6 +35,23 @@ export function spanOf(node: Nodes): [start: number, end: number] {
 
 /** The words of a piece of Markdown, for a terminal or a notification. */
 export function markdownToText(markdown: string): string {
-  const blocks = parseMarkdown(markdown)?.children.map((block) => textOf(block)) ?? [markdown];
-  return terminalText(blocks.join("\n")).replaceAll("\u200b", "");
+  const tree = parseMarkdown(markdown);
+  return terminalText(tree ? wordsOf(tree) : markdown).replaceAll("\u200b", "");
+}
+
+/** What stands between the children of a node. Without it, the items of a list would run together. */
+const SEPARATORS: Partial<Record<Nodes["type"], string>> = {
+  root: "\n",
+  blockquote: "\n",
+  listItem: "\n",
+  table: "\n",
+  tableRow: " | ",
+};
+
+function wordsOf(node: Nodes): string {
+  if (node.type === "break") return "\n";
+  if (!("children" in node)) return textOf(node);
+  const parts = node.children.map(wordsOf);
+  if (node.type !== "list") return parts.join(SEPARATORS[node.type] ?? "");
+  return parts.map((item, index) => `${node.ordered ? `${(node.start ?? 1) + index}.` : "•"} ${item}`).join("\n");
 }

@@ -10,7 +10,7 @@ import type { Mirror } from "./mirror.ts";
 import { isChangelog, keepsBothAdditions } from "./parse-changelog.ts";
 import { type TreeEntry, treeWith, withIndexOf } from "./trees.ts";
 
-export type MergeRule = "union" | "changelog";
+type MergeRule = "union" | "changelog";
 
 type Sides = Record<"base" | "ours" | "theirs", Buffer>;
 

@@ -22,6 +22,8 @@ export interface RepoRuntime extends RepoRef {
   /** The commits of the base on which `setup` has run since then. */
   setUpBases: Set<string>;
   identity: Identity;
+  /** The file of the ssh key that signs what is pushed. */
+  signKey: string | null;
   /** The folders for this repo's workspaces and logs. */
   workspaces: string;
   logs: string;
@@ -52,9 +54,12 @@ export async function openRepo(
     ...copySecrets([...Object.values(own.copy), ...own.setup_read], own.not_secret),
     ...parseSecretValues(assignments.join(""), own.not_secret),
   );
-  const hide = [config.file, config.github.token_file, ...config.repos.map((it) => it.token_file)].filter(
-    (file) => file !== null,
-  );
+  const hide = [
+    config.file,
+    config.github.token_file,
+    config.github.sign_key,
+    ...config.repos.map((it) => it.token_file),
+  ].filter((file) => file !== null);
   const blocked = new BlockedLog();
   return {
     ...repo,
@@ -70,6 +75,7 @@ export async function openRepo(
       onBlocked: (it) => blocked.add(it),
     }),
     identity: (await readIdentity(env)) ?? { name: viewer.login, email: `${viewer.login}@users.noreply.github.com` },
+    signKey: config.github.sign_key,
     workspaces: join(paths.workspaces, folder),
     logs: join(paths.logs, folder),
     setupVariables,

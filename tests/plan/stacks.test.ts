@@ -47,7 +47,7 @@ test.for<Row>([
   ["or red", waits({ ci: { kind: "summary-only" }, checks: "FAILURE" }), "#2 dependency-open", saying("red CI")],
   ["or with feedback", waits(says("Why?")), "revise #11, #2 dependency-open"],
   ["or with a question", waits(labelled("needs-decision")), "#11 needs-decision, #2 dependency-open"],
-  ["max_open_prs counts drafts in a chain", [stack(4, "max_open_prs: 2"), pull(11, verified()), pull(12, on(11)), ...after(3, 2)], "#3 max-open-prs"],
+  ["max_open_prs counts drafts in a chain", [stack(4, "review: { max_open_prs: 2 }"), pull(11, verified()), pull(12, on(11)), ...after(3, 2)], "#3 max-open-prs"],
 
   ["a settled chain needs nothing", [pull(11, verified()), pull(12, on(11))], ""],
   ["a merge below is followed by day", [{ now: NOON }, ended(11, "MERGED"), pull(12, on(11))], "revise #12"],

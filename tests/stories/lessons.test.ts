@@ -69,7 +69,7 @@ test("rules from feedback gather in one pull request, and one that the owner dro
   await ralph.runs();
   expect(scene.model.sessions.at(-1).seen).toContain("Name things plainly.");
   expect(agent.sessions()).toBe(5);
-  expect(JSON.parse((await ralph.exitsWith(0, "stats", "--json")).stdout).total).toMatchObject({
+  expect(JSON.parse((await ralph.exitsWith(0, "stats", "--json")).stdout)).toMatchObject({
     opened: 2,
     merged: 0,
     closed: 0,

@@ -15,10 +15,11 @@ test("a real conflict with a revision goes to the agent, once the window is open
   clock,
 }) => {
   const [lower, upper] = await buildsChain(scene, TWO);
+  ralph.configure({ schedule: { feedback: "window" } });
   clock.advance("16h");
   await owner.pushes(APP, lower.head, { "list.txt": "one\n" });
   await ralph.runs();
-  expect([agent.sessions(), (await ralph.plans()).holds]).toMatchObject([2, [{ reason: "outside-window" }]]);
+  expect([agent.sessions(), (await ralph.plans()).holds]).toMatchObject([2, [{ reason: "window" }]]);
 
   clock.advance("8h");
   agent.does(commit("list.txt", "one\n2\n"), done({ summary: "Kept both." }));
@@ -58,6 +59,8 @@ test("a closed parent parks those above with one comment each, and `ready` build
     expect(await owner.labelsOn(pull)).toEqual(["needs-attention"]);
   }
 
+  // With the database, the night's allowance was lost.
+  scene.clock.advance("24h");
   await owner.closes({ repo: APP, number: 1 }, "completed");
   for (const number of [2, 3]) await owner.labels({ repo: APP, number }, "ready");
   agent.commits("two.txt");

@@ -19,7 +19,9 @@ quickTest.for([
   { timeout: 240_000 },
   async ([name, method, deletes], { scene, owner, agent, ralph, clock }) => {
     const shape = name === "chain" ? CHAIN : DIAMOND;
-    const pulls = await buildsChain(scene, shape);
+    // A rebase replays the lower commits too, so GitHub refuses it if two of those changed the same lines.
+    const hasList = method !== "rebase";
+    const pulls = await buildsChain(scene, shape, { hasList });
     expect(pulls.map(({ base, draft }) => [base, draft])).toEqual(shape.map((_, index) => ["main", index > 0]));
 
     clock.advance("16h");
@@ -32,8 +34,9 @@ quickTest.for([
       if (deletes) await owner.deletesBranch(APP, pull.head);
       await ralph.runs();
     }
-    expect(await owner.files(APP)).toEqual(["README.md", "list.txt", ...shape.map((_, it) => `step-${it + 1}.txt`)]);
-    expect(await owner.file(APP, "list.txt")).toBe(name === "chain" ? "1\n2\n3\n4\n5\n" : "1\n2\n4\n");
+    const steps = shape.map((_, index) => `step-${index + 1}.txt`);
+    expect(await owner.files(APP)).toEqual(["README.md", ...(hasList ? ["list.txt"] : []), ...steps]);
+    if (hasList) expect(await owner.file(APP, "list.txt")).toBe(name === "chain" ? "1\n2\n3\n4\n5\n" : "1\n2\n4\n");
     expect([agent.sessions(), forcedPushes(scene)]).toEqual([shape.length, []]);
     expect(await ralph.plans()).toEqual({ queue: [], holds: [] });
   },
@@ -52,7 +55,6 @@ test("a stacked pull request says what it builds on, and the plan and the board 
       `Builds on #${first.number}, #${second.number}\\.\\*\\* It stays a draft.*/compare/${second.sha}\\.\\.\\.`,
     ),
   );
-  expect(third.body).toContain("+2 −0");
   const review = JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);
   console.log(JSON.stringify(review, null, 1), third.body, await owner.digest(), (await owner.logIssue()).body);
   console.log((await ralph.exitsWith(0, "review")).stdout);
@@ -62,7 +64,7 @@ quickTest.for([
   [0, /^Waits for acme\/app#1\.$/, 1],
   [1, /built on 2 unmerged pull requests, and `stack` is 1/, 2],
 ] as const)("with stack: %i the rest waits", async ([stack, detail, open], { scene, owner, ralph }) => {
-  await filesChain(scene, THREE, stack);
+  await filesChain(scene, THREE, { stack });
   await ralph.runs();
   expect(await owner.pulls(APP)).toHaveLength(open);
   expect((await ralph.plans()).holds[0]).toMatchObject({ reason: "dependency-open", detail });
@@ -87,7 +89,7 @@ quickTest("a revision in the middle is carried up by git, and verified", async (
   for (const pull of pulls.slice(2)) {
     const now = await owner.pull(pull);
     expect(await owner.files(APP, now.head)).toContain("note.txt");
-    expect(now.body).toMatch(new RegExp(`\\+2 −0.*\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
+    expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
     expect([now.draft, await owner.commentsOn(pull)]).toEqual([true, []]);
   }
   expect([forcedPushes(scene), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
@@ -98,7 +100,7 @@ quickTest("where drafts are not available, the title and the body warn", async (
   const [lower, upper] = await buildsChain(scene, TWO);
   expect(upper.title).toBe(`[Also merges #${lower.number}] Step 2`);
   expect(upper.body).toContain(`Merging this also merges #${lower.number}.`);
-  await owner.merges(lower, "squash");
+  await owner.merges(lower, "rebase");
   await ralph.runs();
   expect(await owner.pull(upper)).toMatchObject({ title: "Step 2", body: expect.not.stringContaining("also merges") });
 });

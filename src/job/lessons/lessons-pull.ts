@@ -16,6 +16,7 @@ import { readForm } from "../../workspace/own-commits.ts";
 import { renderInForm, withoutAnyClosing } from "../../workspace/plan-message.ts";
 import { pushBranch } from "../../workspace/push.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { withSignatures } from "../../workspace/signing.ts";
 import { treeWith } from "../../workspace/trees.ts";
 import { type RulesFile, readRulesFile, withLessons } from "./rules-file.ts";
 
@@ -98,13 +99,14 @@ async function pushLessons(
   lessons: readonly Lesson[],
   { path, mode, bytes }: RulesFile,
   { branch, tip, baseSha }: { branch: string; tip: string; baseSha: string },
-  { mirror, identity, secrets }: RepoRuntime,
+  repo: RepoRuntime,
 ): Promise<void> {
+  const { mirror, identity, secrets } = repo;
   const blob = await mirror.git(["hash-object", "-w", "--stdin"], { input: withLessons(bytes, lessons) });
   const tree = await treeWith(mirror, tip, [{ path, mode, id: blob.stdout.trim() }]);
   const text = withoutAnyClosing(`${TITLE}\n\n${bullets(lessons.map((lesson) => lesson.text))}`);
   const message = renderInForm(text, await readForm(mirror, { head: tip, base: baseSha, identity }), identity);
-  const head = await commitTree(mirror, { tree, parents: [tip], message, identity });
+  const head = await withSignatures(repo, await commitTree(mirror, { tree, parents: [tip], message, identity }), [tip]);
   if ((await checkOutgoing(mirror, { head, secrets, copy: {} })).length > 0)
     throw new Error(`${path} would hold a secret.`);
   const result = await pushBranch(mirror, head, branch);

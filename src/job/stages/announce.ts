@@ -53,6 +53,7 @@ async function announceIssue(job: Job, outcome: Outcome, subject: Subject, repo:
     if (!parks) await poster.ensureComment(pull.number, key, renderUpdate(job, caveats));
   }
   if (openedHere || updates) await poster.ensureAgentLabels(pull);
+  if (openedHere) await poster.ensureReviewRequested();
   // Comment first. After a crash in between, the labels follow from the comment's key;
   // the other order would park the issue with nothing to answer.
   if (parks && issue?.isOpen) {
@@ -104,7 +105,7 @@ async function announceRevision(
   }
   const answered = await ensureAnswers(job, feedback, pull, { answers, caveats }, poster);
   let link = pull.url;
-  // A chain would get a comment on every member for each merge below. The body lists the revision in any case.
+  // A chain would get a comment on every member for each merge below.
   const isRoutine = job.branch.below && feedback.conflict?.follows && job.sessions.length + caveats.length === 0;
   if (parks || (feedback.conflict && !isRoutine) || feedback.failures.length > 0 || answered.length > 0) {
     // After a question, the next attempt needs all that led to it.

@@ -12,7 +12,9 @@ import { followForm, readForm, withCurrentEmail } from "../../workspace/own-comm
 import { renderInForm, squashMessage } from "../../workspace/plan-message.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
+import { withSignatures } from "../../workspace/signing.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
+import { ScopedError } from "../failures/failure-scope.ts";
 import { withoutRemovedCommits } from "./follow-base.ts";
 import { withKeptHead } from "./keep-head.ts";
 import { withIssueLeftOpen } from "./leave-issue-open.ts";
@@ -32,15 +34,20 @@ export async function checkWork(saved: Job, reported: WorkOutcome, repo: RepoRun
   if (mended) return mended;
 
   const addressed = await withIssueLeftOpen(await withCurrentIdentity(claimed, repo), repo);
-  const [{ job, findings }, early] = await Promise.all([clearForPush(addressed, repo), readChange(addressed, repo)]);
+  const [{ job: cleared, findings }, early] = await Promise.all([
+    clearForPush(addressed, repo),
+    readChange(addressed, repo),
+  ]);
   if (findings.length > 0) {
     const mayBeHarmless = findings.some(({ kind }) => kind === "token");
-    return keepLocal(job, { kind: "withheld", findings: findings.map(describeFinding), mayBeHarmless });
+    return keepLocal(cleared, { kind: "withheld", findings: findings.map(describeFinding), mayBeHarmless });
   }
+  // Signing comes last, since any other change to a commit would undo it.
+  const job = await withSignedCommits(cleared, repo);
   const verifies = repo.config.verify !== null && (concluded.kind === "finished" || job.spec.kind === "revise");
   const isVerified = verificationOf(job.branch)?.kind === "passed";
 
-  // The commits may have been reworded or squashed meanwhile.
+  // The commits may have been reworded, squashed or signed meanwhile.
   const change = early?.head === job.branch.head ? early : await readChange(job, repo);
   const stage: Stage = { kind: verifies && !isVerified ? "verify" : "evidence", outcome: concluded };
   return { ...withBranch(job, { change }), stage };
@@ -68,9 +75,21 @@ async function mendHistory(job: Job, repo: RepoRuntime): Promise<Job | null> {
 }
 
 async function withCurrentIdentity(job: Job, repo: RepoRuntime): Promise<Job> {
-  const { head, builtOn, target, below = [] } = job.branch;
-  const not = [target.sha, ...below.map((lower) => lower.head), ...(builtOn ? [builtOn] : [])];
-  return withKeptHead(job, await withCurrentEmail(repo.mirror, { head, not, identity: repo.identity }), repo.mirror);
+  const tips = { head: job.branch.head, not: listPublished(job), identity: repo.identity };
+  return withKeptHead(job, await withCurrentEmail(repo.mirror, tips), repo.mirror);
+}
+
+async function withSignedCommits(job: Job, repo: RepoRuntime): Promise<Job> {
+  const head = await withSignatures(repo, job.branch.head, listPublished(job)).catch((error: unknown) => {
+    // Every other job would meet the same key.
+    throw new ScopedError("permission", error);
+  });
+  return withKeptHead(job, head, repo.mirror);
+}
+
+/** The commits under a branch that GitHub has, and that must therefore stay as they are. */
+function listPublished({ branch: { builtOn, target, below = [] } }: Job): string[] {
+  return [target.sha, ...below.map((lower) => lower.head), ...(builtOn ? [builtOn] : [])];
 }
 
 async function readChange({ branch }: Job, { mirror, config }: RepoRuntime): Promise<Change | null> {

@@ -2,7 +2,7 @@ import { createComment, createReply, type Posted } from "../../github/comments.t
 import { bestEffort } from "../../github/errors.ts";
 import { ensureLabels } from "../../github/labels.ts";
 import { readWasRetitled } from "../../github/pull-history.ts";
-import { markReadyForReview, updatePull } from "../../github/pull-writes.ts";
+import { markReadyForReview, requestReview, updatePull } from "../../github/pull-writes.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { readSubject, type Subject } from "../../github/subject.ts";
 import { hasUnpushed, stackOf, verificationOf } from "../../model/branch.ts";
@@ -14,7 +14,7 @@ import { approverOf } from "../../posts/approver.ts";
 import { parseFacts } from "../../posts/facts.ts";
 import { findPost, type PostKey, renderPost } from "../../posts/post.ts";
 import { renderCaveats, renderKeptTitle } from "../../posts/render-caveats.ts";
-import { renderMention } from "../../posts/render-comments.ts";
+import { canBeNotified, renderMention } from "../../posts/render-comments.ts";
 import { fingerprintOf, renderTitle, replacesDescription } from "../../posts/render-description.ts";
 import { hasNewFacts, renderUpdatedBody } from "../../posts/render-pull-body.ts";
 import {
@@ -110,6 +110,13 @@ export class Poster {
       await bestEffort(ensureLabels(github, name, { number, labels: pull?.labels ?? [] }, { add, remove: [] }));
   }
 
+  /** When ralph posts from a second account, this is what notifies the approver: an edit of the digest does not. */
+  async ensureReviewRequested(): Promise<void> {
+    const { github, name, viewer } = this.#repo;
+    const [number, approver] = [this.#job.branch.pull?.number, approverOf(this.#subject.issue, this.#repo)];
+    if (number && canBeNotified(approver, viewer)) await bestEffort(requestReview(github, name, number, approver));
+  }
+
   async #hasOwnTitle({ id, title, body }: Pull): Promise<boolean> {
     const written = parseFacts(body)?.title;
     return written ? written === fingerprintOf(title) : !(await readWasRetitled(this.#repo.github, id));
@@ -117,8 +124,10 @@ export class Poster {
 
   async #ensure(key: PostKey, markdown: string, create: (body: string) => Promise<Posted>): Promise<Posted> {
     const { github, secrets } = this.#repo;
-    const question = key.question && withholdSecrets(key.question, secrets);
-    const body = renderPost({ ...key, question }, withholdSecrets(markdown, secrets));
+    const [question, recommendation] = [key.question, key.recommendation].map(
+      (text) => text && withholdSecrets(text, secrets),
+    );
+    const body = renderPost({ ...key, question, recommendation }, withholdSecrets(markdown, secrets));
     const findAfresh = async (): Promise<Posted | undefined> =>
       this.#find(await readSubjectOf(this.#job, this.#repo), key.key);
     return this.#find(this.#subject, key.key) ?? github.createOnce(() => create(body), findAfresh);

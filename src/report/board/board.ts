@@ -11,6 +11,7 @@ import { StoredRecord } from "../../store/records.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { withholdSecrets } from "../../system/secrets.ts";
 import { describeError } from "../../system/user-error.ts";
+import { withoutBacklinks } from "../../text/backlinks.ts";
 import { paragraphs } from "../../text/escape.ts";
 import { readNightUsage, renderUsageLine } from "../../usage/summary.ts";
 import { findLogIssue, loadMainLogRepo, logIssueId } from "../log/log-issue.ts";
@@ -95,7 +96,7 @@ async function ensureBoard(run: RunContext, repo: LogRepo, board: Board, isMain:
     const body = renderLogBody(
       earlier,
       content,
-      paragraphs(withholdSecrets(renderBoard({ ...board, usage }), run.secrets), help),
+      paragraphs(withholdSecrets(withoutBacklinks(renderBoard({ ...board, usage }), repo.url), run.secrets), help),
       footer,
     );
     await updateIssue(github, repo.name, log.number, { body });

@@ -1,4 +1,4 @@
-import { type Hold, isBrief } from "../../model/hold.ts";
+import { type Hold, isBrief, needsOwner } from "../../model/hold.ts";
 import type { RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
 import { listChains, numbersOf } from "../../model/stack.ts";
 import { isChore, type Plan, type Task } from "../../model/task.ts";
@@ -19,19 +19,21 @@ export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Qu
   const nameOf = ({ repo, number }: Pick<Hold, "repo" | "number">): string => `${repo}#${number}`;
   const gated = holds.filter(({ reason }) => reason === "gate");
   const [notNext, asked] = [new Set([...active, ...gated].map(nameOf)), new Set(questions.map(nameOf))];
+  const busy = new Set([...active, ...queue.map(entryOf), ...questions, ...holds.filter(needsOwner)].map(nameOf));
   return {
     running: active,
     queue: queue.map(entryOf).filter((entry) => !notNext.has(nameOf(entry))),
     holds: holds.filter((hold) => !isBrief(hold) && !asked.has(nameOf(hold))),
     questions,
-    chains: snapshot.repos.flatMap(planChains),
+    reviews: snapshot.repos.flatMap((repo) => planReviews(repo, busy)),
   };
 }
 
-function planChains(repo: RepoSnapshot): Board["chains"] {
+/** A pull request in `busy` is listed elsewhere on the board. A chain is shown whole all the same. */
+function planReviews(repo: RepoSnapshot, busy: ReadonlySet<string>): Board["reviews"] {
   const pulls = repo.pulls.map((pull) => ({ ...pull, below: numbersOf(listOpenLowers(pull, repo)) }));
   return listChains(pulls)
-    .filter(({ length }) => length > 1)
+    .filter((chain) => chain.some(({ number }) => !busy.has(`${repo.name}#${number}`)))
     .map((chain) => ({
       repo: repo.name,
       isPrivate: repo.isPrivate,
@@ -48,7 +50,7 @@ export function planBoard(whole: Board, belongs: (about: { repo: string; isPriva
       .filter(belongs)
       .sort((a, b) => a.repo.localeCompare(b.repo) || (a.number ?? 0) - (b.number ?? 0)),
     questions: whole.questions.filter(belongs),
-    chains: whole.chains.filter(belongs),
+    reviews: whole.reviews.filter(belongs),
   };
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { holdSchema } from "../../model/hold.ts";
-import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";
+import { holdSchema, needsOwner } from "../../model/hold.ts";
+import { bullets, collapsed, literalTitle, paragraphs } from "../../text/escape.ts";
 import { renderSome } from "../../text/plain-text.ts";
 import { renderQuestions } from "../merge-order/render-review.ts";
 import { questionSchema } from "../merge-order/review.ts";
@@ -9,13 +9,13 @@ import { questionSchema } from "../merge-order/review.ts";
 const entrySchema = holdSchema.omit({ reason: true });
 export type BoardEntry = z.infer<typeof entrySchema>;
 
-/** Pull requests that build on each other, in the order in which they are merged. */
-const chainSchema = entrySchema.pick({ repo: true, isPrivate: true }).extend({
+/** A pull request that waits for review, or a chain of them in the order in which they are merged. */
+const reviewSchema = entrySchema.pick({ repo: true, isPrivate: true }).extend({
   pulls: z.array(z.object({ number: z.number(), title: z.string(), url: z.string() })),
 });
 
 export const boardSchema = z.object({
-  chains: z.array(chainSchema).default([]),
+  reviews: z.array(reviewSchema).default([]),
   running: z.array(entrySchema),
   queue: z.array(entrySchema),
   holds: z.array(holdSchema),
@@ -24,40 +24,61 @@ export const boardSchema = z.object({
 export type Board = z.infer<typeof boardSchema>;
 
 const MOST_LISTED = 10;
+const MOST_FOLDED = 40;
 const MOST_REASONS = 25;
 const MOST_NAMED = 5;
 
-/** It has no time in it, so that equal boards read the same. */
+/** What needs the owner comes first. It has no time in it, so that equal boards read the same. */
 export function renderBoard({
   running,
   queue,
   holds,
   questions,
-  chains,
+  reviews,
   usage,
 }: Board & { usage?: string | null }): string {
   const next = queue.slice(0, MOST_LISTED).map((entry, index) => `${index + 1}. ${renderEntry(entry)}`);
   return paragraphs(
-    running.length > 0 ? `#### 🔨 Running\n${bullets(running.map(renderEntry))}` : "#### 💤 Nothing is running",
     renderQuestions(questions, MOST_REASONS),
-    ...chains.slice(0, MOST_LISTED).map(renderChain),
-    chains.length > MOST_LISTED && `and ${chains.length - MOST_LISTED} more chains`,
+    renderUrgent(holds.filter(needsOwner)),
+    renderReviews(reviews),
+    running.length > 0 ? `#### 🔨 Running\n${bullets(running.map(renderEntry))}` : "#### 💤 Nothing is running",
     queue.length > 0 && `#### Next (${queue.length})\n${next.join("\n")}`,
     queue.length > MOST_LISTED && `and ${queue.length - MOST_LISTED} more`,
-    renderHolds(holds),
+    renderHolds(holds.filter((hold) => !needsOwner(hold))),
     usage,
   );
 }
 
-function renderChain({ repo, pulls }: Board["chains"][number]): string {
-  const lines = pulls.map(
-    ({ number, title, url }, index) => `${index + 1}. [#${number}](${url}) ${literal(title, 60)}`,
+function renderUrgent(holds: Board["holds"]): string | null {
+  const lines = holds.map((hold) => `${renderEntry({ ...hold, detail: "" })}\n  ${hold.detail}`);
+  return renderSection(`⚠️ Needs you (${holds.length})`, lines);
+}
+
+function renderReviews(reviews: Board["reviews"]): string | null {
+  const lines = reviews.map(({ pulls, ...about }) => {
+    const entries = pulls.map((pull) => renderEntry({ ...about, ...pull, detail: "" }));
+    if (entries.length === 1) return entries.join("");
+    const members = entries.map((entry, index) => `  ${index + 1}. ${entry}`);
+    return [`🔗 A chain of ${entries.length}, to merge in this order`, ...members].join("\n");
+  });
+  return renderSection(`👀 Waiting for your review (${reviews.flatMap(({ pulls }) => pulls).length})`, lines);
+}
+
+/** The first few lines, and some more behind a fold. Null if there are none. */
+function renderSection(heading: string, lines: readonly string[]): string | null {
+  const [first, rest] = [lines.slice(0, MOST_LISTED), lines.slice(MOST_LISTED)];
+  const folded =
+    rest.length > MOST_FOLDED ? [...rest.slice(0, MOST_FOLDED), `and ${rest.length - MOST_FOLDED} more`] : rest;
+  if (lines.length === 0) return null;
+  return paragraphs(
+    `#### ${heading}\n${bullets(first)}`,
+    rest.length > 0 && collapsed(`${rest.length} more`, bullets(folded)),
   );
-  return `#### 🔗 A chain of ${pulls.length} in ${repo}, to merge in this order\n${lines.join("\n")}`;
 }
 
 function renderEntry(entry: BoardEntry): string {
-  return `${renderName(entry)} ${literal(entry.title, 60)}`.trim() + (entry.detail && ` · ${entry.detail}`);
+  return `${renderName(entry)} ${literalTitle(entry.title, 60)}`.trim() + (entry.detail && ` · ${entry.detail}`);
 }
 
 function renderName({ repo, number, url }: BoardEntry): string {

@@ -82,6 +82,7 @@ export async function postDigests(run: RunContext, report: RunReport): Promise<s
     const url = await updateLog(run, logRepo, {
       ending,
       gate,
+      repoUrl: logRepo.url,
       events: events.filter(({ event }) => belongs(event)),
       holds: shownHolds.filter(belongs),
       pulls: pullsFingerprint(states.filter(belongs)),

@@ -1,12 +1,13 @@
-import { ICONS } from "../../model/event.ts";
-import { type Hold, type HoldReason, isBrief } from "../../model/hold.ts";
-import { type Entry, entryId, renderMarkedEntry, renderPost } from "../../posts/post.ts";
+import { type Hold, type HoldReason, isBrief, needsOwner } from "../../model/hold.ts";
+import { type Entry, renderMarkedEntry, renderPost } from "../../posts/post.ts";
 import type { StoredEvent } from "../../store/events.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
-import { bullets, collapsed, literal, paragraphs } from "../../text/escape.ts";
+import { withoutBacklinks } from "../../text/backlinks.ts";
+import { bullets, collapsed, literalTitle, paragraphs } from "../../text/escape.ts";
 import { count } from "../../text/plain-text.ts";
 import { renderReview } from "../merge-order/render-review.ts";
 import type { Review } from "../merge-order/review.ts";
+import { latestOf, planEntries, ROUTINE, type SortedEntries, sortEntries } from "./plan-entries.ts";
 
 export interface Digest {
   /** The night's date, such as 2026-03-09. */
@@ -25,16 +26,17 @@ export interface Digest {
   usage: string | null;
   /** Repos that run without the sandbox. */
   unconfined: string[];
+  /** The address of the repo in which it is posted. */
+  repoUrl?: string;
   /** Calls the owner, when ralph posts from another account. */
   mention?: string | null;
 }
 
 const ROOM = 56_000;
 const PLAN_ROOM = 28_000;
-const HOLDS_ROOM = 10_000;
+const HOLDS_ROOM = 5000;
+const MOST_URGENT = 8;
 const MOST_UNFOLDED = 5;
-/** What these entries tell of is also in the review plan. */
-const ROUTINE: Entry["kind"][] = ["opened", "revised", "asked"];
 const ENTRY_FOR_HOLD: Partial<Record<HoldReason, Entry["kind"]>> = {
   "job-failing": "paused",
   "needs-decision": "asked",
@@ -61,13 +63,16 @@ export function planFingerprint(review: Review): string {
 
 export function renderDigest(digest: Digest): string {
   const { night, previous, events, holds, review, ending, usage, unconfined, mention } = digest;
+  const quiet = (markdown: string): string => withoutBacklinks(markdown, digest.repoUrl ?? "");
   const kept = previous?.entries ?? [];
-  const added = events.map(entryOf).filter(({ id }) => !kept.some((entry) => entry.id === id));
-  const entries = markFollowedUp([...kept, ...added]);
-  const plan = renderReview(review, PLAN_ROOM);
-  const room = ROOM - HOLDS_ROOM - (plan?.length ?? 0);
+  const entries = planEntries(kept, events, night).map((entry) => ({ ...entry, text: quiet(entry.text) }));
+  const room = ROOM - 2 * HOLDS_ROOM - quiet(renderReview(review, PLAN_ROOM) ?? "").length;
   const shown = entries.slice(entries.length - fitting(entries.map(renderMarkedEntry).reverse(), room).length);
+  const sorted = sortEntries(shown, kept, { holds, review });
   const latest = latestOf(shown);
+  const unsaid = holds.filter((hold) => !isBrief(hold) && !isAsked(review, hold) && !isReportedIn(latest, hold));
+  const plan = renderReview(review, PLAN_ROOM, renderUrgent(sorted.urgent, unsaid.filter(needsOwner)));
+  const history = renderHistory(sorted);
   const isHeldBy = (wanted: HoldReason): boolean => holds.some(({ reason }) => reason === wanted);
   // Once the window closes, it is what holds the queue. The owner still wants to know what ended the night.
   const earlierGate = isHeldBy("window") && !isHeldBy("gate") ? previous?.gate : null;
@@ -87,11 +92,11 @@ export function renderDigest(digest: Digest): string {
     },
     paragraphs(
       `### Night of ${date}`,
-      plan,
-      plan && shown.length > 0 && "#### What happened",
+      plan && quiet(plan),
+      plan && history && "#### What happened",
       shown.length < entries.length && "Earlier entries no longer fit here.",
-      ...foldRoutine(shown),
-      renderHolds(holds.filter((hold) => !isBrief(hold) && !isAsked(review, hold) && !isReportedIn(latest, hold))),
+      history,
+      quiet(renderHolds(unsaid.filter((hold) => !needsOwner(hold))) ?? ""),
       "---",
       [
         earlierGate && `Earlier: the usage gate was closed. ${earlierGate}`,
@@ -106,50 +111,37 @@ export function renderDigest(digest: Digest): string {
   );
 }
 
-/** Entries are paragraphs, because in a list GitHub would print each issue's title a second time. */
-function entryOf({ key, event }: StoredEvent): Entry {
-  const { kind, repo, number, title, link, text, notes } = event;
-  const pull = link && /\/pull\/(\d+)$/.exec(link.url)?.[1];
-  const subject = number === null ? repo : `${repo}#${number}`;
-  const headline = `${ICONS[kind]} ${subject}${number === null ? "" : ` — ${literal(title, 100)}`}`;
-  const lines = [link ? `${headline} → [${link.label}](${link.url})` : headline, text, ...notes];
-  return {
-    id: entryId(key),
-    kind,
-    subject,
-    ...(pull && { pull: `${repo}#${pull}` }),
-    text: lines.filter(Boolean).join("\n"),
-  };
-}
-
-/** The entries that no later one follows up, on their issue or on the pull request that they opened. */
-function latestOf(entries: readonly Entry[]): Entry[] {
-  const last = new Map(entries.map(({ subject }, index) => [subject, index]));
-  return entries.filter(
-    ({ subject, pull = "" }, index) => last.get(subject) === index && (last.get(pull) ?? 0) <= index,
+/** The entries and the holds that wait for the owner, apart from questions. Empty if there are none. */
+function renderUrgent(entries: readonly Entry[], holds: readonly Hold[]): string {
+  const lines = holds.map((hold) => `${renderSubject(hold)}: ${hold.detail}`);
+  const total = entries.length + holds.length;
+  const [first, rest] = [entries.slice(0, MOST_URGENT), entries.slice(MOST_URGENT)];
+  return paragraphs(
+    total > 0 && `#### ⚠️ Needs you (${total})`,
+    ...first.map(renderMarkedEntry),
+    fold(`${rest.length} more`, rest),
+    holds.length > MOST_URGENT ? collapsed(`${holds.length} held`, renderFitting(lines)) : renderFitting(lines),
   );
 }
 
-/** A question or a warning that a later entry follows up no longer calls for the owner, and must not look as if it did. */
-function markFollowedUp(entries: readonly Entry[]): Entry[] {
-  const latest = new Set(latestOf(entries));
-  return entries.map((entry) => {
-    const isStale = (entry.kind === "asked" || entry.kind === "attention") && !latest.has(entry);
-    return isStale ? { ...entry, text: `${entry.text.split("\n", 1)[0]}\nFollowed up below.` } : entry;
-  });
-}
-
-/** After a long night, only what is still wrong stays in sight. Each subject's entries keep their order. */
-function foldRoutine(entries: readonly Entry[]): string[] {
-  const isRoutine = ({ kind }: Entry): boolean => ROUTINE.includes(kind);
-  if (entries.filter(isRoutine).length <= MOST_UNFOLDED) return entries.map(renderMarkedEntry);
+/** After a long night, what went well is folded. */
+function renderHistory({ routine, others, resolved, advice }: SortedEntries): string {
   const summary = ROUTINE.flatMap((kind) => {
-    const amount = entries.filter((entry) => entry.kind === kind).length;
+    const amount = routine.filter((entry) => entry.kind === kind).length;
     return amount > 0 ? `${amount} ${kind}` : [];
   }).join(", ");
-  const inSight = latestOf(entries).filter((entry) => !isRoutine(entry));
-  const folded = entries.filter((entry) => !inSight.includes(entry));
-  return [collapsed(summary, paragraphs(...folded.map(renderMarkedEntry))), ...inSight.map(renderMarkedEntry)];
+  const isLong = routine.length > MOST_UNFOLDED;
+  const inSight = [...(isLong ? [] : routine), ...others].sort((a, b) => (a.order ?? 0) - (b.order ?? 0));
+  return paragraphs(
+    isLong && fold(summary, routine),
+    ...inSight.map(renderMarkedEntry),
+    fold(`${resolved.length} resolved since`, resolved),
+    fold(`${count(advice.length, "setting")} that you may want to change`, advice),
+  );
+}
+
+function fold(summary: string, entries: readonly Entry[]): string | null {
+  return entries.length > 0 ? collapsed(summary, paragraphs(...entries.map(renderMarkedEntry))) : null;
 }
 
 function isAsked({ questions }: Review, hold: Hold): boolean {
@@ -173,18 +165,19 @@ function renderHolds(holds: readonly Hold[]): string | null {
       ? [`${renderNumbers(group)}: ${detail}`]
       : group.map((hold) => `${renderSubject(hold)}: ${detail}`),
   );
-  const shown = fitting(lines, HOLDS_ROOM);
-  const list = bullets(
-    shown.length < lines.length
-      ? [...shown, `and ${lines.length - shown.length} more; see \`ralph run --dry-run\``]
-      : shown,
-  );
+  const list = renderFitting(lines);
   if (lines.length === 0) return null;
   return lines.length > 8 ? collapsed(`<b>Held (${holds.length})</b>`, list) : `**Held**\n${list}`;
 }
 
+function renderFitting(lines: readonly string[]): string {
+  const shown = fitting(lines, HOLDS_ROOM);
+  const left = lines.length - shown.length;
+  return bullets(left > 0 ? [...shown, `and ${left} more; see \`ralph run --dry-run\``] : shown);
+}
+
 function renderSubject({ repo, number, title, url }: Hold): string {
-  return number === null ? `**${repo}**` : `[${repo}#${number}](${url}) — ${literal(title, 60)}`;
+  return number === null ? `**${repo}**` : `[${repo}#${number}](${url}) — ${literalTitle(title, 60)}`;
 }
 
 function renderNumbers(group: readonly Hold[]): string {

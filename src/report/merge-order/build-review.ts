@@ -16,6 +16,7 @@ import { MergeAnalysis } from "./merge-analysis.ts";
 import { planOpenPulls, planQuestions } from "./plan-open-pulls.ts";
 import { orderOf, planReview, type ReviewPlan } from "./plan-review.ts";
 import type { Breakage, OpenPull, PullHead, Review, Verdict } from "./review.ts";
+import { withSignatureRule } from "./signature-rule.ts";
 import { verifyTogether } from "./together.ts";
 import { readWhyUnverified, saveTogetherTry } from "./together-retries.ts";
 
@@ -56,12 +57,13 @@ export async function buildReview(
 
 async function reviewTarget(
   target: MergeTarget,
-  pulls: OpenPull[],
+  listed: OpenPull[],
   verifies: boolean,
   run: RunContext,
 ): Promise<ReviewPlan> {
   const analysis = new MergeAnalysis(target, run);
   const survey = await analysis.survey();
+  const pulls = await withSignatureRule(listed, target, analysis, run);
   const merged = async (verdict: Verdict | null): Promise<ReviewPlan> => {
     const order = orderOf(planReview({ pulls, survey, verdict, refused: [] }));
     return planReview({ pulls, survey, verdict, refused: await analysis.refusedIn(order) });

@@ -110,6 +110,7 @@ export function planQuestions({ repos }: Pick<Snapshot, "repos">, holds: readonl
         number: item.number,
         title: hold.title,
         text: markdownToText(asked ?? ""),
+        ...(parking?.key.recommendation && { recommendation: markdownToText(parking.key.recommendation) }),
         url,
       },
     ];

@@ -3,7 +3,7 @@ import { withoutClearedFlags } from "../../evidence/test-runs.ts";
 import { type Collision, rivalsOf } from "../../model/merge-target.ts";
 import { listChains, numbersOf } from "../../model/stack.ts";
 import { inlineCode } from "../../text/escape.ts";
-import { renderSome } from "../../text/plain-text.ts";
+import { count, renderSome } from "../../text/plain-text.ts";
 import { planCompatible, planHotFiles } from "./collisions.ts";
 import type { Breakage, Conflicts, OpenPull, PullHead, RepoReview, ReviewItem, Survey, Verdict } from "./review.ts";
 
@@ -105,7 +105,7 @@ function doubtsAbout(
   pulls: readonly OpenPull[],
 ): string[] {
   const all = [
-    (size.additions + size.deletions > SMALL.lines || size.files > SMALL.files) && "large",
+    size.additions + size.deletions > SMALL.lines ? "large" : size.files > SMALL.files && count(size.files, "file"),
     !verified && "not verified",
     checks === "pending" && (whyPending ?? "CI is running"),
     checks === "unreadable" && "CI cannot be read",

@@ -1,5 +1,15 @@
 import { renderFlags } from "../../evidence/flag.ts";
-import { bullets, collapsed, inlineCode, literal, outputBlock, paragraphs, safeInline } from "../../text/escape.ts";
+import {
+  bullets,
+  collapsed,
+  inlineCode,
+  literal,
+  literalLine,
+  literalTitle,
+  outputBlock,
+  paragraphs,
+  safeInline,
+} from "../../text/escape.ts";
 import { count, tail } from "../../text/plain-text.ts";
 import { GROUPS, QUICK_BY_ITSELF } from "./plan-review.ts";
 import type { Question, RepoReview, Review, ReviewItem } from "./review.ts";
@@ -13,6 +23,7 @@ export const HEADINGS: Record<ReviewItem["group"], { icon: string; words: string
 /** With more pull requests than this, each repo's list is folded. */
 const MOST_UNFOLDED = 12;
 const MOST_QUESTIONS = 5;
+const MOST_QUESTION_LINES = 4;
 const MOST_FLAGS = 3;
 
 interface Layout {
@@ -21,20 +32,21 @@ interface Layout {
   folds: boolean;
 }
 
-/** The plan as GitHub Markdown of at most `room` characters. Null if nothing waits for the owner. */
-export function renderReview(review: Review, room: number): string | null {
+/** The plan as GitHub Markdown of at most `room` characters, with `urgent` below its questions. Null if it is empty. */
+export function renderReview(review: Review, room: number, urgent = ""): string | null {
   for (let most = 100; most > 0; most = Math.floor(most * 0.7)) {
-    const text = renderUpTo(review, most);
-    if (text.length <= room) return text || null;
+    const text = renderUpTo(review, most, urgent);
+    if (text.length - urgent.length <= room) return text || null;
   }
-  return "The review plan is too long to show here. Run `ralph review`.";
+  return paragraphs(urgent, "The review plan is too long to show here. Run `ralph review`.");
 }
 
-function renderUpTo({ questions, repos, failures }: Review, most: number): string {
+function renderUpTo({ questions, repos, failures }: Review, most: number, urgent: string): string {
   const layout = { most, folds: repos.flatMap(({ items }) => items).length > MOST_UNFOLDED };
   const together = repos.flatMap((repo) => renderTogether(repo, layout) ?? []);
   return paragraphs(
     renderQuestions(questions, most),
+    urgent,
     ...GROUPS.map((group) => renderGroup(group, repos, layout)),
     together.length > 0 && paragraphs("#### Merged together", ...together),
     ...failures.map(({ repo, error }) => `⚠️ **${repo}** has no review plan. ${literal(error, 300)}`),
@@ -44,8 +56,12 @@ function renderUpTo({ questions, repos, failures }: Review, most: number): strin
 /** Null if there are none. */
 export function renderQuestions(questions: readonly Question[], most: number): string | null {
   if (questions.length === 0) return null;
-  const lines = questions.map(({ repo, number, title, url, text }) =>
-    [`[${repo}#${number}](${url}) ${literal(title, 60)}`, text && `**${literal(text, 200)}**`]
+  const lines = questions.map(({ repo, number, title, url, text, recommendation }) =>
+    [
+      `[${repo}#${number}](${url}) ${literalTitle(title, 60)}`,
+      ...renderAsked(text),
+      recommendation && `Recommended: ${literal(recommendation, 200)}`,
+    ]
       .filter(Boolean)
       .join("\n  "),
   );
@@ -54,6 +70,13 @@ export function renderQuestions(questions: readonly Question[], most: number): s
     `#### ❓ Questions (${questions.length})\n${bullets(lines.slice(0, MOST_QUESTIONS))}`,
     rest.length > 0 && collapsed(`${questions.length - MOST_QUESTIONS} more`, bullets(rest)),
   );
+}
+
+/** The first line in bold, and the next few as they were, since those are often a list of choices. */
+function renderAsked(text: string): string[] {
+  const [first, ...rest] = text.split("\n").filter((line) => line.trim());
+  const shown = rest.slice(0, MOST_QUESTION_LINES).map((line) => literalLine(line, 100));
+  return first ? [`**${literal(first, 200)}**`, ...shown, rest.length > MOST_QUESTION_LINES ? "…" : ""] : [];
 }
 
 function renderGroup(group: ReviewItem["group"], repos: readonly RepoReview[], { most, folds }: Layout): string | null {
@@ -80,7 +103,7 @@ function renderItem(item: ReviewItem, repo: RepoReview): string {
   const flags = renderFlags(item.change, repo.url).map((flag) => `🚩 ${flag}`);
   return [
     ...(item.chain?.[0] === item.number ? [`🔗 **A chain of ${item.chain.length}**, to merge in order`] : []),
-    `[#${item.number}](${item.url}) ${literal(item.title, 70)}`,
+    `[#${item.number}](${item.url}) ${literalTitle(item.title, 70)}`,
     renderGist(item),
     ...flags.slice(0, MOST_FLAGS),
     ...(flags.length > MOST_FLAGS ? [`🚩 and ${flags.length - MOST_FLAGS} more`] : []),
@@ -91,8 +114,9 @@ function renderItem(item: ReviewItem, repo: RepoReview): string {
 export function renderGist({ change: { size }, group, evidence = [], reasons, number, chain }: ReviewItem): string {
   const place = chain ? [`🔗 ${chain.indexOf(number) + 1} of ${chain.length}`] : [];
   const isQuick = group === "quick" || reasons.includes(QUICK_BY_ITSELF);
-  const lines = `+${size.additions} −${size.deletions}, ${count(size.files, "file")}`;
-  return [...place, lines, ...(isQuick ? evidence : []), ...reasons].join(" · ");
+  const files = count(size.files, "file");
+  const lines = `+${size.additions} −${size.deletions}, ${files}`;
+  return [...place, lines, ...(isQuick ? evidence : []), ...reasons.filter((it) => it !== files)].join(" · ");
 }
 
 /** What is true of a repo's pull requests taken together, as Markdown. */

@@ -29,8 +29,9 @@ function section(heading: string, entries: string[][]): string {
   return entries.length > 0 ? [`${heading}:`, ...lines].join("\n") : "";
 }
 
-function renderQuestion({ repo, number, title, text, url }: Question): string[] {
-  return [renderName({ repo, number, title }), truncate(oneLine(text), 300), url].filter(Boolean);
+function renderQuestion({ repo, number, title, text, recommendation, url }: Question): string[] {
+  const advice = recommendation ? `Recommended: ${truncate(oneLine(recommendation), 300)}` : "";
+  return [renderName({ repo, number, title }), truncate(oneLine(text), 300), advice, url].filter(Boolean);
 }
 
 function renderItem(item: ReviewItem, { repo, items }: RepoReview): string[] {
@@ -45,7 +46,8 @@ function renderItem(item: ReviewItem, { repo, items }: RepoReview): string[] {
 
 function renderFlag(flag: Flag): string {
   const { kind, path, line, count } = flag;
-  const details = oneLine([`${path}:${line}`, ...describePackages(flag)].join(", "));
+  const packages = describePackages(flag, oneLine);
+  const details = oneLine(`${packages && `${packages} in `}${path}:${line}`);
   return `! ${FLAG_NAMES[kind]}${count > 1 ? ` (${count})` : ""}${path && `: ${details}`}`;
 }
 
@@ -59,7 +61,14 @@ function renderTogether(repo: RepoReview): string[][] {
 
 export function renderReviewJson({ questions, repos, failures }: Review): object {
   return {
-    questions: questions.map(({ repo, number, title, text, url }) => ({ repo, number, title, question: text, url })),
+    questions: questions.map(({ repo, number, title, text, recommendation = null, url }) => ({
+      repo,
+      number,
+      title,
+      question: text,
+      recommendation,
+      url,
+    })),
     repos: repos.map((review) => ({
       repo: review.repo,
       into: review.into,

@@ -100,12 +100,13 @@ const repoReviewSchema = inRepo.extend({
 });
 export type RepoReview = z.infer<typeof repoReviewSchema>;
 
-/** `url` is the comment to answer, and `text` is plain. */
+/** `url` is the comment to answer, and `text` and `recommendation` are plain. */
 export const questionSchema = inRepo.extend({
   number: z.number(),
   title: z.string(),
   url: z.string(),
   text: z.string(),
+  recommendation: z.string().optional(),
 });
 export type Question = z.infer<typeof questionSchema>;
 

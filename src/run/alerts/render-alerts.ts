@@ -21,7 +21,7 @@ export function renderTroubleAlert(body: string, url: string): Alert {
   return { title: `${ICONS.paused} ralph cannot work`, body, url };
 }
 
-/** Null when no job came to an end: a change in what is held is not worth a phone's buzz. */
+/** Null unless a pull request was opened or revised. A question or a warning has had an alert of its own. */
 export function renderDigestAlert(events: readonly NightEvent[], [url, ...otherLogs]: readonly string[]): Alert | null {
   const amount = (kind: NightEvent["kind"]): number => events.filter((event) => event.kind === kind).length;
   const totals = [
@@ -30,9 +30,8 @@ export function renderDigestAlert(events: readonly NightEvent[], [url, ...otherL
     amount("asked") && count(amount("asked"), "question"),
     amount("attention") && count(amount("attention"), "job needs attention", "jobs need attention"),
   ].filter(Boolean);
-  if (!url || totals.length === 0) return null;
-  // The others had alerts of their own.
   const results = events.filter(({ kind }) => kind === "opened" || kind === "revised").map(renderHeadline);
+  if (!url || results.length === 0) return null;
   return { title: `ralph's digest: ${totals.join(", ")}`, body: [...results, ...otherLogs].join("\n"), url };
 }
 

@@ -28,7 +28,7 @@ export async function rehearse(
   const { github } = (await connect({ ...context, signal: context.deadline }))(listing.config.name);
   const opened: Opened = { issues: [], pulls: [] };
   try {
-    await play({ repo, hasSignKey: context.config.github.sign_key !== null, report }, opened);
+    await play({ repo, hasSignKey: repo.signKey !== null, report }, opened);
   } finally {
     for await (const check of cleanUp({ ...repo, github }, opened)) report(check);
   }

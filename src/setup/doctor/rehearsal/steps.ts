@@ -1,4 +1,5 @@
 // The steps of a rehearsal. Each writes with the function that a job uses, and reads the result as a run would.
+
 import { randomUUID } from "node:crypto";
 import { readChecks } from "../../../github/checks.ts";
 import { createComment, ensureEyesReaction, updateComment } from "../../../github/comments.ts";
@@ -18,6 +19,7 @@ import { readForm } from "../../../workspace/own-commits.ts";
 import { renderInForm } from "../../../workspace/plan-message.ts";
 import { pushBranch } from "../../../workspace/push.ts";
 import type { RepoRuntime } from "../../../workspace/repo-runtime.ts";
+import { withSignatures } from "../../../workspace/signing.ts";
 import { treeWith } from "../../../workspace/trees.ts";
 import { ISSUE_KEY, rehearsalBranch } from "./marks.ts";
 
@@ -62,7 +64,9 @@ export async function pushCommit(repo: RepoRuntime, issue: number, parent: strin
   const tree = await treeWith(mirror, parent, [{ path: FILE, mode: "100644", id: blob.stdout.trim() }]);
   const form = await readForm(mirror, { head: parent, base: parent, identity });
   const message = renderInForm("Rehearse a push\n\n[skip ci]", form, identity);
-  const head = await commitTree(mirror, { tree, parents: [parent], message, identity });
+  const head = await withSignatures(repo, await commitTree(mirror, { tree, parents: [parent], message, identity }), [
+    parent,
+  ]);
   const result = await pushBranch(mirror, head, rehearsalBranch(issue));
   if (result.kind === "refused") throw new UserError(`GitHub refused the push. ${result.cause}`, { hint: result.fix });
   if (result.kind !== "pushed") {

@@ -1,7 +1,8 @@
-import { requireAuthorOr, requirePermission } from "../world/access.ts";
+import { can, requireAuthorOr, requirePermission } from "../world/access.ts";
 import type { Review } from "../world/model.ts";
 import { createPull, pullFiles, readMergeable, retarget, setState } from "../world/pulls.ts";
 import { mergePull } from "../world/refs.ts";
+import { Refusal } from "../world/refusal.ts";
 import { createReview, deleteDraft, type InlineComment, reviewsFor, submitReview } from "../world/reviews.ts";
 import { pullsOf, sameName } from "../world/world.ts";
 import { type Call, created, ok, route } from "./call.ts";
@@ -46,6 +47,16 @@ export const pullRoutes = [
     return ok({ sha, merged: true, message: "Pull Request successfully merged" });
   }),
 
+  route("POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", (call) => {
+    const { world, repo, pull, caller, body, show } = call;
+    requirePermission(caller, "pull_requests=write");
+    const users = (body.reviewers ?? []).map((login) => world.user(login));
+    if (users.includes(pull.author)) throw new Refusal(422, "Review cannot be requested from pull request author.");
+    if (users.some((user) => !can(repo, user, "triage")))
+      throw new Refusal(422, "Reviews may only be requested from collaborators.");
+    pull.pull.requestedReviewers = [...new Set([...pull.pull.requestedReviewers, ...users])];
+    return created(show.listedPull(pull));
+  }),
   route("GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews", (call) =>
     call.page(reviewsFor(call.viewer?.user, call.pull), call.show.review),
   ),

@@ -129,6 +129,7 @@ export type PullDetails = {
   autoMerge: { by: Caller; at: string; method: MergeMethod } | null;
   queueEntry: (Identity & { at: string }) | null;
   mergeCheck: { tips: string; askedIn: number } | null;
+  requestedReviewers: User[];
   reviews: Review[];
   reviewComments: ReviewComment[];
 };

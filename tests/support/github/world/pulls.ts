@@ -33,6 +33,7 @@ export function createPull(world: World, repo: Repo, author: User, { title, body
     ...{ headRepo, headRef, headSha, baseRef: base, baseSha, draft },
     ...{
       lateMoves: [],
+      requestedReviewers: [],
       merge: null,
       autoMerge: null,
       queueEntry: null,

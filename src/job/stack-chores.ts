@@ -1,18 +1,18 @@
 // The two things that ralph does about a stack with no job. Each step is safe to repeat.
 
-import { createComment } from "../../github/comments.ts";
-import { updateIssue } from "../../github/own-issues.ts";
-import { readPullsByNumber } from "../../github/stack-pulls.ts";
-import { notedEvent } from "../../model/event.ts";
-import { containedRound } from "../../model/feedback.ts";
-import type { Task } from "../../model/task.ts";
-import { githubOf, type RunContext } from "../../observe/context.ts";
-import { forgetEndedPulls } from "../../observe/stacks.ts";
-import { containedKey } from "../../plan/plan-lowers.ts";
-import { findPost, type PostKey, renderPost } from "../../posts/post.ts";
-import { renderContained, renderMergedEarly, renderReplaced } from "../../posts/render-stack.ts";
-import { saveEvent } from "../../store/events.ts";
-import { ensureIssueComment } from "../issue-comment.ts";
+import { createComment } from "../github/comments.ts";
+import { updateIssue } from "../github/own-issues.ts";
+import { readPullsByNumber } from "../github/stack-pulls.ts";
+import { notedEvent } from "../model/event.ts";
+import { containedRound } from "../model/feedback.ts";
+import type { Task } from "../model/task.ts";
+import { githubOf, type RunContext } from "../observe/context.ts";
+import { forgetEndedPulls } from "../observe/stacks.ts";
+import { containedKey } from "../plan/plan-lowers.ts";
+import { findPost, type PostKey, renderPost } from "../posts/post.ts";
+import { renderContained, renderMergedEarly, renderReplaced } from "../posts/render-stack.ts";
+import { saveEvent } from "../store/events.ts";
+import { ensureIssueComment } from "./issue-comment.ts";
 
 /** Closes a pull request that holds dropped commits, so that its issue starts on a new branch. ralph never rewrites the old one. */
 export async function replacePull(task: Extract<Task, { kind: "replace" }>, run: RunContext): Promise<void> {

@@ -1,0 +1,37 @@
+// GitHub adds a "mentioned this" line to every issue that a post names. The board and the digests would fill timelines with those.
+
+import type { Nodes } from "mdast";
+import { parseMarkdown, spanOf } from "./parse.ts";
+
+const ADDRESS = /https:\/\/github\.com(?=\/[\w.-]+\/[\w.-]+\/(?:issues|pull)\/\d)/g;
+const REFERENCE = /(?<![\w/.&-])([\w-]+\/[\w.\\-]+)?#(\d+)\b/g;
+const QUIET_HOST = "https://redirect.github.com";
+
+/**
+ * The same Markdown, with each link to an issue or a pull request led through the host that leaves no such line. Only
+ * github.com has that host, so `repoUrl` says where the text is posted.
+ */
+export function withoutBacklinks(markdown: string, repoUrl: string): string {
+  const tree = repoUrl.startsWith("https://github.com/") ? parseMarkdown(markdown) : null;
+  if (!tree) return markdown;
+  let [result, done] = ["", 0];
+  for (const node of listLinksAndTexts(tree)) {
+    const [start, end] = spanOf(node);
+    if (start < done) continue;
+    const source = markdown.slice(start, end).replace(ADDRESS, QUIET_HOST);
+    result +=
+      markdown.slice(done, start) + (node.type === "text" ? source.replace(REFERENCE, renderReference) : source);
+    done = end;
+  }
+  return result + markdown.slice(done);
+}
+
+function listLinksAndTexts(node: Nodes): Nodes[] {
+  if (node.type === "link" || node.type === "text") return [node];
+  return "children" in node ? node.children.flatMap(listLinksAndTexts) : [];
+}
+
+/** A bare number comes from the agent's text about another repo, so it is no link at all. */
+function renderReference(reference: string, repo: string | undefined, number: string): string {
+  return repo ? `[${reference}](${QUIET_HOST}/${repo.replaceAll("\\", "")}/issues/${number})` : `#\u200b${number}`;
+}
