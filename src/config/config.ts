@@ -319,3 +319,10 @@ export type NotifyConfig = z.infer<typeof resolvedNotifySchema>;
 
 /** Each account has a gate of its own. There is one for each value of `agent.billing`. */
 export type Account = AgentConfig["billing"];
+
+/** The files that the config is or names, and that no sandbox may show. */
+export function listSecretFiles({ file, github, repos }: Config): string[] {
+  return [file, github.token_file, github.sign_key, ...repos.map((repo) => repo.token_file)].filter(
+    (it) => it !== null,
+  );
+}

@@ -62,3 +62,8 @@ export async function markReadyForReview(github: GitHub, id: string): Promise<vo
 export async function requestReview(github: GitHub, repo: string, number: number, login: string): Promise<void> {
   await github.rest.pulls.requestReviewers({ ...repoParameters(repo), pull_number: number, reviewers: [login] });
 }
+
+/** Closes it without merging, and leaves its branch. Safe to repeat. */
+export async function closePull(github: GitHub, repo: string, number: number): Promise<void> {
+  await github.rest.pulls.update({ ...repoParameters(repo), pull_number: number, state: "closed" });
+}

@@ -1,10 +1,7 @@
 // How the owner gets a token with the right rights, or adds a right to the one that ralph uses.
-import { quoteForShell } from "../text/plain-text.ts";
 
-/** The website that belongs to an API. */
-export function webUrlOf(apiUrl: string): string {
-  return new URL(apiUrl).origin.replace("//api.", "//");
-}
+import { quoteForShell } from "../text/plain-text.ts";
+import { webUrlOf } from "./web-url.ts";
 
 /** Links to GitHub's two forms, filled in. The rights are named too, since not every GitHub fills them in. */
 export function renderTokenForms(apiUrl: string, repos: readonly string[]): string {

@@ -3,7 +3,7 @@ import { type Environment, findProgram, pickVariables } from "../system/program.
 import { runProgram } from "../system/run-program.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { UserError } from "../system/user-error.ts";
-import { webUrlOf } from "./token-hints.ts";
+import { webUrlOf } from "./web-url.ts";
 
 /** `gh` waits for ever on a locked keyring. */
 const GH_TIMEOUT_MS = 10_000;

@@ -28,7 +28,7 @@ import { backoffAfter, hasNoTriesLeft, scopeOf } from "./failures/failure-scope.
 import { findBranch } from "./find-branch.ts";
 import { beginMerging, mergeIn } from "./merge-in-target.ts";
 import { planCarried, planPushRetry, planUnpushedWork } from "./plan-takeover.ts";
-import { findLoss, stoppedByLoss } from "./stack/held-stack.ts";
+import { findLoss, stoppedByLoss } from "./stack/existing-stack.ts";
 import { buildIncoming } from "./stack/incoming.ts";
 import { withoutRemovedCommits } from "./stages/follow-base.ts";
 
@@ -99,7 +99,7 @@ async function brief(
   // any more, and a session must wait for the next plan.
   if (task.pull.holdsRemovedCommits) return null;
   if (!task.feedback.conflict) return briefed(job);
-  // The same goes for the comments of one that was planned to park a stacked branch.
+  // A revision that was planned as git-only has not passed the usage gate, so its comments wait for the next plan.
   const feedback = purposeOf(task) ? task.feedback : { ...task.feedback, items: [], settles: [], fromOwner: false };
   const incoming = await buildIncoming(job, lowers, repo);
   if (!incoming) return isMergeOnly(feedback) ? null : briefed(withFeedback(job, { ...feedback, conflict: null }));

@@ -9,7 +9,7 @@ import { type Fetched, fetchMirror } from "../workspace/mirror.ts";
 import type { RepoRuntime } from "../workspace/repo-runtime.ts";
 import { inRepoScope } from "./failures/failure-scope.ts";
 import { planBranch } from "./plan-branch.ts";
-import { findKnownStack, findLoss, withHeldStack } from "./stack/held-stack.ts";
+import { findKnownStack, findLoss, withExistingStack } from "./stack/existing-stack.ts";
 
 /**
  * Fetches, and finds the issue's branch, at the tip that GitHub has for it or else at the base. `lowers` are the pull
@@ -43,7 +43,7 @@ export async function findBranch(
   ];
   const onRemote = [...fetched.branches.keys()];
   const choice = { issue: spec.issue, title: spec.title, last: last?.branch.name ?? null, onRemote, finished };
-  const branch = await withHeldStack(branchAt(pull?.branch ?? planBranch(choice), fetched, pull), stack, mirror);
+  const branch = await withExistingStack(branchAt(pull?.branch ?? planBranch(choice), fetched, pull), stack, repo);
   // Saved work with no pull request is left behind if it holds commits that the owner has dropped since.
   const isResumed = !pull && stack && (branch.below || branch.name === last?.branch.name);
   if (!isResumed || !(await findLoss(withStack(branch, stack), lowers, mirror))) return { branch, lowers };

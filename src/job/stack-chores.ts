@@ -1,10 +1,11 @@
 // The two things that ralph does about a stack with no job. Each step is safe to repeat.
 
 import { createComment } from "../github/comments.ts";
-import { updateIssue } from "../github/own-issues.ts";
+import { closePull } from "../github/pull-writes.ts";
 import { readPullsByNumber } from "../github/stack-pulls.ts";
 import { notedEvent } from "../model/event.ts";
 import { containedRound } from "../model/feedback.ts";
+import { wasMergedWith } from "../model/stack.ts";
 import type { Task } from "../model/task.ts";
 import { githubOf, type RunContext } from "../observe/context.ts";
 import { forgetEndedPulls } from "../observe/stacks.ts";
@@ -21,7 +22,7 @@ export async function replacePull(task: Extract<Task, { kind: "replace" }>, run:
   // Comment first. Its key is what tells this closing from the owner's, which would hold the issue.
   const key = { key: `replaces/${pull.number}`, replaces: pull.number };
   await ensureIssueComment(github, repo, issue, key, renderReplaced(pull.number));
-  await updateIssue(github, repo.name, pull.number, { state: "closed" });
+  await closePull(github, repo.name, pull.number);
 }
 
 /** Says which pull requests reached the base inside one that was merged before them: on each that is open, and on that one. */
@@ -38,7 +39,7 @@ export async function reportContained(task: Extract<Task, { kind: "contained" }>
   };
   const key = containedKey(upper.number);
   for (const pull of repo.pulls.filter(({ number }) => lowers.includes(number))) {
-    const isWhole = upper.stack?.below.some(({ head }) => head === pull.head) === true;
+    const isWhole = wasMergedWith(upper, pull);
     const settles = isWhole ? [containedRound(pull.head)] : [];
     await ensureComment(pull.number, { key, settles }, renderContained(upper, pull.issue, isWhole));
   }

@@ -1,4 +1,4 @@
-import type { SessionEnding, SessionResult } from "../agent/api/session.ts";
+import type { AccountCause, SessionEnding, SessionResult } from "../agent/api/session.ts";
 import type { Secrets } from "../system/secrets.ts";
 import { describeError } from "../system/user-error.ts";
 import type { Controls } from "./core/controls.ts";
@@ -15,6 +15,14 @@ import type { RunSession } from "./run-session.ts";
 import type { UsageGuard } from "./usage-guard.ts";
 import { runVerify } from "./verify.ts";
 import { WorkTracker } from "./work-tracker.ts";
+
+/** Account trouble that no wait can mend. */
+const ACCOUNT_FIXES: Partial<Record<AccountCause, string>> = {
+  login: "To log in, run: claude auth login",
+  credits: "Choose a model that your plan covers, with --model.",
+  "api-key": "Check the key in ANTHROPIC_API_KEY, and its credit.",
+  bare: "Unset CLAUDE_CODE_SIMPLE if it is set. Otherwise update ralph, or use an earlier Claude Code.",
+};
 
 interface LoopParts {
   options: LoopOptions;
@@ -195,12 +203,8 @@ class Loop {
     const step = planNextStep(this.#standing);
     if (step.kind === "completed") return step;
     if (ending.kind === "budget") return { kind: "budget" };
-    if (ending.kind === "account" && ending.cause === "login") {
-      return { kind: "failed", message: `${error} To log in, run: claude auth login` };
-    }
-    if (ending.kind === "account" && ["api-key", "bare", "credits"].includes(ending.cause)) {
-      return { kind: "failed", message: ending.message };
-    }
+    const fix = ending.kind === "account" && ACCOUNT_FIXES[ending.cause];
+    if (fix) return { kind: "failed", message: `${error} ${fix}` };
     switch (step.kind) {
       case "continue":
         return null;

@@ -1,3 +1,4 @@
+import { listSecretFiles } from "../config/config.ts";
 import { pathsFor } from "../config/paths.ts";
 import { findGit } from "../git/installation.ts";
 import { prepareCheckoutPolicy } from "../sandbox/checkout-policy.ts";
@@ -72,7 +73,7 @@ async function openConfined(
     config: settings,
     paths: pathsFor(env),
     cacheDir: folders.caches,
-    hide: [folders.history, folders.logs, config.file ?? [], config.github.token_file ?? []].flat(),
+    hide: [folders.history, folders.logs, ...listSecretFiles(config)],
     onBlocked(blocked) {
       for (const text of renderBlockedFixes(blocked)) emit({ kind: "warning", text });
     },

@@ -15,7 +15,7 @@ export const nightEventSchema = z.object({
   link: z.object({ label: z.string(), url: z.string() }).nullable(),
   text: z.string(),
   notes: z.array(z.string()),
-  /** Settings to change, which takes a laptop. A night's digest gives each `id` once. */
+  /** Config changes that the owner may want, such as a rule for `agent.allow`. A digest shows each `id` once. */
   advice: z.array(z.object({ id: z.string(), text: z.string() })).optional(),
   /** See `failureEvent`. */
   isFailure: z.literal(true).optional(),

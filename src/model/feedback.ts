@@ -90,7 +90,7 @@ export const feedbackSchema = z.object({
   items: z.array(itemSchema),
   /** Whether a person, and not only a machine, is waiting for it. */
   fromOwner: z.boolean(),
-  /** Set when the base is to be merged in. */
+  /** Set when the base or the pull requests below are to be merged in, whether or not they conflict. */
   conflict: z
     .object({
       mayUseAgent: z.boolean(),
@@ -111,6 +111,7 @@ export const feedbackSchema = z.object({
   stillOpen: strings,
 });
 export type Feedback = z.infer<typeof feedbackSchema>;
+export type Merge = NonNullable<Feedback["conflict"]>;
 
 // Rounds are settled by id like comments, so the posts that carry them also count them.
 export const copilotRound = (reviewId: string): string => `copilot:${reviewId}`;

@@ -45,10 +45,10 @@ const FOR_THE_OWNER: readonly HoldReason[] = [
   "needs-attention", "pull-merged", "pull-closed", "untrusted-labeller", "untrusted-edit", "text-over-limit", "label-unknown",
   "dependency-not-planned", "dependency-unmerged", "dependency-missing", "dependency-cycle", "dependency-unclear",
   "conflict-unresolved", "conflict-cap", "removed-commits", "stack-broken", "contained",
-  "ci-repeats", "ci-cap", "ci-not-started", "ci-no-result",
+  "ci-repeats", "ci-cap", "ci-not-started", "ci-no-result", "ci-unreadable", "github-stuck",
 ];
 
-/** Whether it lasts until the owner acts. Questions do too, and are listed by themselves. */
+/** Whether the hold lasts until the owner acts. False for `needs-decision`, since questions have their own section. */
 export function needsOwner({ reason }: Hold): boolean {
   return FOR_THE_OWNER.includes(reason);
 }

@@ -35,17 +35,27 @@ export type StackMember = z.infer<typeof stackMemberSchema>;
 /** What has become of a lower pull request since the upper one took its commits. */
 export type LowerState = "same" | "revised" | "merged" | "closed" | "unknown";
 
-type Known = Pick<StackMember, "number" | "state" | "head" | "stack">;
+type Known = Pick<StackMember, "number" | "state" | "head" | "base" | "stack">;
 
-/** A lower pull request also counts as merged if its commits reached the base inside an upper one. */
+/** Whether `upper` was merged into the base of `lower` with that very commit of `lower` in it. */
+export function wasMergedWith(upper: Known, lower: Pick<Known, "number" | "head" | "base">): boolean {
+  const hasIt = upper.stack?.below.some(({ number, head }) => number === lower.number && head === lower.head);
+  return upper.state === "MERGED" && upper.base === lower.base && hasIt === true;
+}
+
+/**
+ * A lower pull request also counts as merged if it reached the base inside an upper one: either one that had the same
+ * commit of it as this stack has, or one that this stack builds on too.
+ */
 export function stateOfLower(lower: Lower, { below }: Stack, known: readonly Known[]): LowerState {
-  const isCarriedBy = (upper: Known): boolean => {
-    const carried = upper.stack?.below.find(({ number }) => number === lower.number);
-    return carried !== undefined && (carried.head === lower.head || below.some((it) => it.number === upper.number));
-  };
   const now = known.find(({ number }) => number === lower.number);
   if (!now) return "unknown";
-  if (now.state === "MERGED" || known.some((it) => it.state === "MERGED" && isCarriedBy(it))) return "merged";
+  const isCarriedBy = (upper: Known): boolean => {
+    const inUpper = upper.stack?.below.find(({ number }) => number === lower.number);
+    const carried = inUpper && numbersOf(below).includes(upper.number) ? inUpper : lower;
+    return wasMergedWith(upper, { ...carried, base: now.base });
+  };
+  if (now.state === "MERGED" || known.some(isCarriedBy)) return "merged";
   if (now.state === "CLOSED") return "closed";
   return now.head === lower.head ? "same" : "revised";
 }

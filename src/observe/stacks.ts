@@ -12,7 +12,7 @@ import { parseKey } from "../posts/post.ts";
 import { parseStack } from "../posts/stack-note.ts";
 import { type Store, StoredRecord } from "../store/records.ts";
 
-/** By repo id: the last answer, and the open pull requests and base tips that it is about. A merge or a closing changes those. */
+/** Caches a repo's merged and closed stack members. `question` is its open pull requests and base tips, which change on every merge or close. */
 const answers = new StoredRecord(
   "ended-pulls",
   "cache",
@@ -20,8 +20,8 @@ const answers = new StoredRecord(
 );
 
 /**
- * The ended pull requests below any of `open`, and those that were lately merged while they still built on others, with
- * those others. It costs requests only where there are stacks, and only after a change.
+ * Loads the merged or closed pull requests that stacks need: those below an open one, and each recently merged upper one
+ * with its lowers. It costs requests only where there are stacks, and only after a change.
  */
 export async function loadEndedPulls(
   github: GitHub,
@@ -36,19 +36,19 @@ export async function loadEndedPulls(
   if (!known && below.length === 0 && (repo.config.stack === 0 || open.length === 0)) return [];
   const question = JSON.stringify([open.map(({ number, baseTip }) => [number, baseTip?.sha]), below]);
   if (known?.question === question) return known.ended;
-  const members = await bestEffort(readMembersBeside(github, repo, below, numbersOf(open)));
+  const members = await bestEffort(readUnlistedMembers(github, repo, below, numbersOf(open)));
   const ended = (members ?? known?.ended ?? []).filter(({ state }) => state !== "OPEN");
-  // One that is open and not listed means that the listing lags, or that it could not be read.
+  // Cache only a complete answer. An open member here means that the poll's listing lags, and null that the read failed.
   if (ended.length === members?.length) record.write(store, { question, ended });
   return ended.filter(({ number }) => !open.some((pull) => pull.number === number));
 }
 
-/** Call after commenting on one of them. */
+/** Clears the cache. Call after commenting on an ended pull request, since the cache holds its comment keys. */
 export function forgetEndedPulls(store: Store, repoId: string): void {
   answers.of(repoId).write(store, { question: "", ended: [] });
 }
 
-async function readMembersBeside(
+async function readUnlistedMembers(
   github: GitHub,
   repo: RepoRef,
   below: readonly number[],

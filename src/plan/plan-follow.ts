@@ -1,20 +1,18 @@
 // When a stacked pull request follows those below it: it takes in their revisions, or the base once they are merged.
 
-import { type Feedback, type MergeKind, mergeRound, roundsOf } from "../model/feedback.ts";
+import { type Merge, type MergeKind, mergeRound, roundsOf } from "../model/feedback.ts";
 import type { Reason } from "../model/hold.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { fingerprint } from "../system/fingerprint.ts";
 import { planComments } from "./plan-comments.ts";
-import { isBehind, listLowers, listOpenLowers, lostLowerHold } from "./plan-lowers.ts";
-
-type Merge = NonNullable<Feedback["conflict"]>;
+import { hasChangedLowers, listLowers, listOpenLowers, lostLowerHold } from "./plan-lowers.ts";
 
 /** Set if the pull request may hold commits that the owner has dropped. The job asks git, and parks it if so. */
 export function planLossCheck(pull: PullView, repo: RepoSnapshot): Merge | null {
   const isLost = listLowers(pull, repo).some(
     ({ state, pull: lower }) => state === "closed" || (lower && lostLowerHold(lower, repo)),
   );
-  const follows = describeLowers(pull, repo);
+  const follows = fingerprintLowers(pull, repo);
   const wasTried = (["merge", "unmerged"] as const).some((kind) =>
     pull.handled.has(mergeRound(kind, pull.head, follows)),
   );
@@ -26,10 +24,10 @@ export function planLossCheck(pull: PullView, repo: RepoSnapshot): Merge | null 
  * the window nor the gate. `resumes` means that the owner has replied to a round that asked or failed.
  */
 export function planFollow(pull: PullView, repo: RepoSnapshot, resumes: boolean): Merge | Reason | null {
-  if (!isBehind(pull, repo)) return null;
+  if (!hasChangedLowers(pull, repo)) return null;
   const waiting = lowerHold(pull, repo);
   if (waiting) return waiting;
-  const follows = describeLowers(pull, repo);
+  const follows = fingerprintLowers(pull, repo);
   const tried = (kind: MergeKind): boolean => pull.handled.has(mergeRound(kind, pull.head, follows));
   const mayUseAgent = roundsOf("conflict", pull.handled).length < repo.config.review.conflict_rounds;
   if (tried("conflict") || tried("merge")) {
@@ -48,7 +46,7 @@ export function lowerHold(pull: PullView, repo: RepoSnapshot): Reason | null {
     return { reason: "stack-waiting", detail: `It builds on ${repo.name}#${unknown.number}, which could not be read.` };
   const busy = listOpenLowers(pull, repo).find((lower) => isAboutToChange(lower, repo));
   return busy
-    ? { reason: "stack-waiting", detail: `It waits for ${repo.name}#${busy.number} to be brought up to date.` }
+    ? { reason: "stack-waiting", detail: `It waits until ralph is done with ${repo.name}#${busy.number} below it.` }
     : null;
 }
 
@@ -57,12 +55,12 @@ function isAboutToChange(lower: PullView, repo: RepoSnapshot): boolean {
     repo.openJobs.some(({ spec }) => spec.issue === lower.issue) ||
     lower.mergeable === "CONFLICTING" ||
     lower.holdsRemovedCommits === true ||
-    isBehind(lower, repo) ||
+    hasChangedLowers(lower, repo) ||
     planComments(lower, repo).isNew
   );
 }
 
-/** Stands for the lower pull requests in the id of a round, where a merge of the base has the base's tip. */
-function describeLowers(pull: PullView, repo: RepoSnapshot): string {
+/** A hash of the lower pull requests' heads and states. A follow's round id uses it in place of the base's tip. */
+function fingerprintLowers(pull: PullView, repo: RepoSnapshot): string {
   return fingerprint(String(listLowers(pull, repo).map(({ state, pull: lower }) => lower?.head ?? state)), 12);
 }

@@ -3,7 +3,7 @@
 import { containedRound, lostRound } from "../model/feedback.ts";
 import type { Reason } from "../model/hold.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
-import { type LowerState, type StackMember, stateOfLower } from "../model/stack.ts";
+import { type LowerState, type StackMember, stateOfLower, wasMergedWith } from "../model/stack.ts";
 import { parseStack } from "../posts/stack-note.ts";
 import { inlineCode } from "../text/escape.ts";
 
@@ -31,7 +31,7 @@ export function listOpenLowers(pull: PullView, repo: RepoSnapshot): PullView[] {
 }
 
 /** Whether a pull request below it has changed since ralph last brought it up to date. */
-export function isBehind(pull: PullView, repo: RepoSnapshot): boolean {
+export function hasChangedLowers(pull: PullView, repo: RepoSnapshot): boolean {
   return listLowers(pull, repo).some(({ state }) => state !== "same");
 }
 
@@ -51,20 +51,17 @@ export function lostLowerHold(pull: PullView, repo: RepoSnapshot): Reason | null
 
 /** Set if the whole of an open pull request is in the base, since one that built on it was merged first. */
 export function containedHold(pull: PullView, repo: RepoSnapshot): Reason | null {
-  const carries = ({ state, base, stack }: StackMember): boolean =>
-    state === "MERGED" &&
-    base === pull.base &&
-    Boolean(stack?.below.some(({ number, head }) => number === pull.number && head === pull.head));
-  if (!pull.handled.has(containedRound(pull.head)) && !repo.endedPulls.some(carries)) return null;
+  const isInBase = repo.endedPulls.some((upper) => wasMergedWith(upper, pull));
+  if (!isInBase && !pull.handled.has(containedRound(pull.head))) return null;
   return {
     reason: "contained",
-    detail: `Its change is in ${inlineCode(pull.base)} already, since a pull request that built on it was merged. Close it, and ${repo.name}#${pull.issue}.`,
+    detail: `A pull request that built on it was merged, which put its change into ${inlineCode(pull.base)}. Unless you have reverted that, close it and ${repo.name}#${pull.issue}.`,
   };
 }
 
 export const containedKey = (upper: number): string => `contained/${upper}`;
 
-/** Each pull request that was merged before some that it built on, unless ralph has said so. `lowers` are those. */
+/** The upper pull requests that were merged before their `lowers`, and that ralph has not yet commented on. */
 export function listMergedEarly({ pulls, endedPulls }: RepoSnapshot): { upper: StackMember; lowers: number[] }[] {
   return endedPulls.flatMap((upper) => {
     if (upper.mergedAt === null || upper.keys.includes(containedKey(upper.number))) return [];

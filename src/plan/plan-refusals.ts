@@ -30,6 +30,6 @@ export function refusalHold(issue: number, { name, probes, openJobs }: RepoSnaps
   if (!first) return null;
   return {
     reason: "repo-failing",
-    detail: `Waits, because GitHub refuses the work for ${name}#${first.spec.issue}, and would refuse this too. Mend that, or close that issue.`,
+    detail: `Waits, because the work for ${name}#${first.spec.issue} cannot be published, and this would fail in the same way. Mend that, or close that issue.`,
   };
 }

@@ -1,5 +1,13 @@
 import prettyMs from "pretty-ms";
-import { ciRound, type Feedback, type MergeKind, mergeRound, rerunRound, roundsOf } from "../model/feedback.ts";
+import {
+  ciRound,
+  type Feedback,
+  type Merge,
+  type MergeKind,
+  mergeRound,
+  rerunRound,
+  roundsOf,
+} from "../model/feedback.ts";
 import { LAG_MS, type Reason } from "../model/hold.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
@@ -26,7 +34,7 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
   const comments = planComments(pull, repo);
   if (pull.holdsRemovedCommits) return [planRemovedCommits(pull, comments)];
   const contained = containedHold(pull, repo);
-  if (contained) return [contained];
+  if (contained && !comments.fromOwner) return [contained];
   const lossCheck = planLossCheck(pull, repo);
   if (lossCheck) return [planParking(pull, lossCheck, comments, repo)];
   const carries = (label: string): boolean => hasLabel(pull, label);
@@ -62,8 +70,6 @@ export function planRevision(pull: PullView, repo: RepoSnapshot, now: number, po
   const label = inlineCode(repo.labels.needs_attention);
   return [{ reason: "needs-attention", detail: `Waits for your reply. If nothing is left to do, take ${label} off.` }];
 }
-
-type Merge = NonNullable<Feedback["conflict"]>;
 
 /** No session can take commits out of a branch, so this revision only parks it: once, and again in answer to the owner. */
 function planParking(

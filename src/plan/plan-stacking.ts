@@ -13,7 +13,7 @@ import { count } from "../text/plain-text.ts";
 import { planComments } from "./plan-comments.ts";
 import { nameOf } from "./plan-dependencies.ts";
 import { planIssue } from "./plan-issue.ts";
-import { containedHold, isBehind, listOpenLowers } from "./plan-lowers.ts";
+import { containedHold, hasChangedLowers, listOpenLowers } from "./plan-lowers.ts";
 
 /** The pull requests to build on, the lowest first, or why the issue waits for its `open` dependencies. */
 export function planStacking(
@@ -68,7 +68,7 @@ function describeObstacle(pull: PullView, base: string, repo: RepoSnapshot, now:
     parseFacts(pull.body)?.verified !== pull.head &&
       (config.verify ? "is not verified" : "is not verified, since the repo has no `verify`"),
     pull.mergeable === "CONFLICTING" && "conflicts with the base",
-    isBehind(pull, repo) && "is behind those below it",
+    hasChangedLowers(pull, repo) && "is behind those below it",
     (pull.base !== base || !isOwnersBranch(base)) && `goes into ${inlineCode(pull.base)}`,
   ];
   return obstacles.find((it) => typeof it === "string") ?? null;

@@ -5,7 +5,7 @@ import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { isOwnLogin } from "../model/viewer.ts";
 import { parseFacts } from "../posts/facts.ts";
 import { parkingPost, parseKey } from "../posts/post.ts";
-import { isBehind } from "./plan-lowers.ts";
+import { hasChangedLowers } from "./plan-lowers.ts";
 
 /**
  * Whether ralph gave the pull request `needs-attention` for red CI, a conflict, removed commits or a closed pull request
@@ -19,7 +19,7 @@ export function hasOutlivedItsLabel(pull: PullView, repo: RepoSnapshot): boolean
   const rounds = new Set(key.settles);
   if (roundsOf("ci", rounds).length > 0) return pull.ci.kind === "passed";
   if (roundsOf("removed", rounds).length + roundsOf("closed", rounds).length > 0) return true;
-  if (isBehind(pull, repo)) return false;
+  if (hasChangedLowers(pull, repo)) return false;
   const wasMerge = (["conflict", "merge", "unmerged"] as const).some((kind) => roundsOf(kind, rounds).length > 0);
   // The base is also merged in when it has mended a red check, so CI must not be red either.
   return wasMerge && ["passed", "running", "not-started-yet", "none"].includes(pull.ci.kind);

@@ -13,6 +13,7 @@ import {
   type Task,
   type Work,
 } from "../model/task.ts";
+import { parkingPost } from "../posts/post.ts";
 import { isWaiting } from "../system/clock.ts";
 import { safeInline } from "../text/escape.ts";
 import { count } from "../text/plain-text.ts";
@@ -95,7 +96,12 @@ function withDependencies(
   if (isReason(verdict) || verdict.kind !== "implement") return verdict;
   const { issue } = verdict;
   const pull = repo.pulls.find((it) => it.issue === issue.number);
-  if (pull && lostLowerHold(pull, repo)) return { kind: "replace", issue, pull };
+  const broken = pull && lostLowerHold(pull, repo);
+  if (broken) {
+    // Closing a pull request takes a `ready` from after the comment that said so. A reply or an older label is no such order.
+    const readyAt = issue.events.find(({ id }) => id === verdict.trigger)?.at ?? 0;
+    return readyAt >= (parkingPost(pull, repo.viewer)?.post.createdAt ?? 1) ? { kind: "replace", issue, pull } : broken;
+  }
   const open = check(issue, repo);
   const buildsOn = isReason(open) ? open : planStacking(issue, open, repo, now);
   if (isReason(buildsOn)) return buildsOn;
@@ -140,7 +146,8 @@ function holdFor(work: Task, { now, awaited }: Snapshot, policy: PlanPolicy): Re
       return (
         (isBoundToPush(work.job.stage) ? mergingHold(work, repo) : null) ??
         waiting(work.job.backoff, "job-failing") ??
-        issueHold
+        issueHold ??
+        (needsFirstSession(work.job) && !choices.now ? windowHold(false, policy) : null)
       );
     case "revise":
       if (work.pull.holdsRemovedCommits) return repoHold ?? issueHold;
@@ -162,6 +169,11 @@ function holdFor(work: Task, { now, awaited }: Snapshot, policy: PlanPolicy): Re
         (choices.now ? null : windowHold(work.release === null, policy))
       );
   }
+}
+
+/** A merge by git alone starts at any hour. If `verify` then fails, the repair is the first session of its job. */
+function needsFirstSession({ stage, sessions }: Job): boolean {
+  return stage.kind === "attempt" && stage.role.kind === "repair" && sessions.length === 0;
 }
 
 function isBoundToPush(stage: Stage): boolean {

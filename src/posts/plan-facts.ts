@@ -35,7 +35,7 @@ export function planFacts(earlier: Facts, job: Job, revision: string | null): Fa
   const warnings = careOf(job).map((why) => safeInline(why, 500));
   const places = reports.findLast(({ look_at }) => look_at?.length)?.look_at?.slice(0, MOST_PLACES);
   const pictures = picturesOf(job);
-  // Following the pull requests below it with git alone is no revision, and `ralph stats` must not count it as one.
+  // A job that only merged in the pull requests below, with no session, is not a revision. `ralph stats` must not count it.
   const isFollow = job.spec.feedback?.conflict?.follows !== undefined && job.sessions.length === 0;
   return {
     ...earlier,

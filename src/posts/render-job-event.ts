@@ -56,13 +56,13 @@ function headline(job: Job, outcome: Outcome, url: string | null): Headline {
     case "finished":
       return finishedHeadline(job, linkTo("details"));
     case "asked":
-      return { kind: "asked", link: linkTo("question"), text: renderQuestion(outcome) };
+      return { kind: "asked", link: linkTo("question"), text: renderQuestionEntry(outcome) };
     case "interrupted":
     case "not-started":
     case "withdrawn":
       return { kind: "paused", link: null, text: renderReason(outcome) };
     case "stopped":
-      return { kind: "attention", link: linkTo("details"), text: renderStop(job, outcome) };
+      return { kind: "attention", link: linkTo("details"), text: renderStopEntry(job, outcome) };
     case "withheld":
     case "refused":
     case "stuck":
@@ -71,14 +71,14 @@ function headline(job: Job, outcome: Outcome, url: string | null): Headline {
 }
 
 /** An entry of the digest is one paragraph, so a list in the question becomes lines of text. */
-function renderQuestion(outcome: Extract<Outcome, { kind: "asked" }>): string {
+function renderQuestionEntry(outcome: Extract<Outcome, { kind: "asked" }>): string {
   const lines = markdownToText(renderAskedBriefly(outcome, 400)).split("\n");
   const advice = outcome.recommendation && `Recommended: ${safeInline(outcome.recommendation, 300)}`;
   return [...lines.map((line) => literalLine(line, 400)), advice].filter(Boolean).join("\n");
 }
 
 /** "The agent is blocked" alone would send the owner to the issue to learn why. */
-function renderStop(job: Job, outcome: Extract<Outcome, { kind: "stopped" }>): string {
+function renderStopEntry(job: Job, outcome: Extract<Outcome, { kind: "stopped" }>): string {
   const why = TOLD_BY_THE_AGENT.includes(outcome.cause)
     ? reportOf(job)?.summary
     : outcome.detail.trim().split("\n").at(-1);

@@ -9,8 +9,8 @@ import { pausedByLabel } from "../store/steering.ts";
 import { safeInline } from "../text/escape.ts";
 import { type GateQuestion, peekGate } from "../usage/gate.ts";
 import type { Gate } from "../usage/plan-gate.ts";
-import { withGitsAnswers } from "./ask-git.ts";
 import { readDiskReason } from "./disk/free-space.ts";
+import { withMergeChecks } from "./merge-checks.ts";
 import { readPauseReason, syncPausedLabel } from "./pause.ts";
 
 /**
@@ -22,7 +22,7 @@ export async function buildPlan(
   snapshot: Snapshot,
   policy: PlanPolicy,
 ): Promise<Plan & { unpaused: Plan }> {
-  const held = await withGitsAnswers(run, planWork(snapshot, policy));
+  const held = await withMergeChecks(run, planWork(snapshot, policy));
   const byLabel = held.queue.length > 0 || pausedByLabel.read(run.store) ? await syncPausedLabel(run, snapshot) : null;
   const unpaused = holdTasks(
     holdTasks(held, () => byLabel, "ralph was paused."),

@@ -53,9 +53,11 @@ export function renderCause({ ended, detail, failed, events, holds }: RunResult)
 }
 
 export function renderEvents(events: readonly NightEvent[]): string[] {
-  return events.flatMap(({ kind, repo, number, title, link, text, notes }) => [
+  return events.flatMap(({ kind, repo, number, title, link, text, notes, advice = [] }) => [
     `${ICONS[kind]} ${number === null ? repo : `${repo}#${number} — ${oneLine(title)}`}${link ? ` → ${link.url}` : ""}`,
-    ...[text, ...notes].filter(Boolean).map((line) => `     ${markdownToText(line)}`),
+    ...[text, ...notes, ...advice.map((it) => it.text)]
+      .filter(Boolean)
+      .map((line) => markdownToText(line).replace(/^/gm, "     ")),
   ]);
 }
 

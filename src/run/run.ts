@@ -20,7 +20,7 @@ import { isWaiting } from "../system/clock.ts";
 import { tryLock } from "../system/sqlite.ts";
 import { describeError } from "../system/user-error.ts";
 import { safeInline } from "../text/escape.ts";
-import { forgetReadingTrouble } from "../usage/gate.ts";
+import { forgetWaits } from "../usage/gate.ts";
 import type { Alerts } from "./alerts/alerts.ts";
 import { rememberedGate } from "./build-plan.ts";
 import { freeSpace } from "./disk/free-space.ts";
@@ -95,7 +95,7 @@ async function workAndReport(
   if (!options.keptConnections) await checkMachine(context);
   const run = runContext(context, store, await (options.keptConnections?.() ?? connectForRun(context)));
   forgetVoidPause(store, context.now());
-  if (options.skipWaits) forgetReadingTrouble(store);
+  if (options.skipWaits) forgetWaits(store);
   const snapshot = await observe(run);
   progress.alerts.noteRepos(snapshot);
   requireSomeRepo(snapshot);

@@ -31,7 +31,7 @@ function listLinksAndTexts(node: Nodes): Nodes[] {
   return "children" in node ? node.children.flatMap(listLinksAndTexts) : [];
 }
 
-/** A bare number comes from the agent's text about another repo, so it is no link at all. */
+/** `owner/repo#12` becomes a link. A bare `#12` would link to the log's repo, which may be the wrong one, so it becomes text. */
 function renderReference(reference: string, repo: string | undefined, number: string): string {
   return repo ? `[${reference}](${QUIET_HOST}/${repo.replaceAll("\\", "")}/issues/${number})` : `#\u200b${number}`;
 }

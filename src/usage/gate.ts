@@ -97,9 +97,16 @@ export function forgetTrouble(store: Store): void {
   for (const record of [...ofAccounts, sessionTrouble, readingTrouble]) record.write(store, null);
 }
 
-/** Skips the wait before usage is read again. The reading still has to succeed. */
-export function forgetReadingTrouble(store: Store): void {
+/**
+ * For `--now`. Skips the wait before usage is read again, and the wait after trouble that the owner mends in the config or
+ * the environment. The reading still has to succeed.
+ */
+export function forgetWaits(store: Store): void {
   readingTrouble.write(store, null);
+  for (const account of sessionTrouble.list(store).keys()) {
+    const record = sessionTrouble.of(account);
+    if (["credits", "api-key", "bare"].includes(record.read(store)?.gate.cause ?? "")) record.write(store, null);
+  }
 }
 
 function rememberTrouble(

@@ -44,7 +44,7 @@ export const TROUBLE: Record<TroubleCause, { problem: string; fix: string; failu
   credits: {
     problem: "Claude bills this work to paid usage credits, and not to your plan.",
     fix:
-      "Choose a model that the plan covers, or pay with agent.billing: api. " +
+      "Choose a model that the plan covers, or pay with agent.billing: api, and then run: ralph run --now. " +
       "To rule out charges, switch extra usage off at https://claude.ai/settings/usage",
     failure: true,
   },

@@ -1,6 +1,7 @@
 // The git work under a stack. A stacked branch is its own change on a foundation: the base with the lower pull requests merged in.
 
 import type { Identity } from "../git/installation.ts";
+import { splitLines } from "../git/run-git.ts";
 import { hasCommit, isAncestor, mergeBase, resolveRevision } from "./history.ts";
 import { type Conflict, commitTree, mergeCommits, mergeTrees } from "./merge.ts";
 import { fetchRefs, inTurn, type Mirror } from "./mirror.ts";
@@ -50,8 +51,11 @@ export async function bridgeTo(
 
 /** Whether a force-push took away a commit of `before`. One that was only rebased is still there, as the same patch. */
 export async function hasLostCommits(mirror: Mirror, before: string, after: string, base: string): Promise<boolean> {
-  const args = ["rev-list", "--cherry-pick", "--left-only", "--no-merges", `${before}...${after}`, `^${base}`, "--"];
-  return (await mirror.git(args)).stdout !== "";
+  const list = async (...range: string[]): Promise<string[]> =>
+    splitLines((await mirror.git(["rev-list", "--no-merges", ...range, "--"])).stdout);
+  // Two lists, since leaving out the base would also hide the rebased copies, once those are merged.
+  const own = await list(before, `^${base}`);
+  return (await list("--cherry-pick", "--left-only", `${before}...${after}`)).some((commit) => own.includes(commit));
 }
 
 /** Whether `commit` has none of the change that `head` made on `start`: undoing that change there would alter nothing. */

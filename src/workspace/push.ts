@@ -25,6 +25,10 @@ const FIXES: [RegExp, string][] = [
   ],
   [/push protection|contain secrets/i, "GitHub found a secret in the commits. Have it removed, or allow it on GitHub."],
   [/GH001|large files/i, "Have the large file removed from the commits."],
+  [
+    /verified signatures/i,
+    "Have ralph sign its commits with `github.sign_key`, or exempt ralph/* branches from that rule.",
+  ],
   [/GH007|private email/i, "Set git's user.email to your GitHub noreply address."],
   [
     /GH006|GH013|protected branch|rule violation/i,

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { listSecretFiles } from "../config/config.ts";
 import type { ProcessContext } from "../config/context.ts";
 import { type Identity, readIdentity } from "../git/installation.ts";
 import type { Remote } from "../git/remote.ts";
@@ -54,12 +55,7 @@ export async function openRepo(
     ...copySecrets([...Object.values(own.copy), ...own.setup_read], own.not_secret),
     ...parseSecretValues(assignments.join(""), own.not_secret),
   );
-  const hide = [
-    config.file,
-    config.github.token_file,
-    config.github.sign_key,
-    ...config.repos.map((it) => it.token_file),
-  ].filter((file) => file !== null);
+  const hide = listSecretFiles(config);
   const blocked = new BlockedLog();
   return {
     ...repo,

@@ -10,7 +10,7 @@ import { type LoggedCommit, logCommits } from "./own-commits.ts";
  * The head once each unpushed commit is signed. Without a key it is `head` itself. The commits in `not` are left alone,
  * and so are those of tags, which are other people's.
  */
-export async function withSignatures(
+export async function signUnpushed(
   { mirror, signKey }: { mirror: Mirror; signKey: string | null },
   head: string,
   not: readonly string[] = [],
@@ -35,7 +35,12 @@ export async function listUnsigned(mirror: Mirror, range: readonly string[]): Pr
 }
 
 async function commitSigned(mirror: Mirror, commit: LoggedCommit, key: string): Promise<string> {
-  const args = ["commit-tree", `-S${key}`, commit.tree, ...commit.parents.flatMap((parent) => ["-p", parent])];
+  const args = [
+    "commit-tree",
+    `-S${key}`,
+    commit.tree,
+    ...[...new Set(commit.parents)].flatMap((parent) => ["-p", parent]),
+  ];
   const settings = configVariables({ ...QUIET_SETTINGS, "gpg.format": "ssh" });
   const env = { ...commit.people, ...settings, SSH_ASKPASS_REQUIRE: "never" };
   try {

@@ -9,20 +9,20 @@ const REGISTRY = 'source = "registry+https://example.com"';
 
 /** A change, and the packages that its flags name. Null stands for no flag. */
 const CASES: [change: Patches, packages: string | null][] = [
-  [json('-    "zod": "^3.0.0"\n+    "zod": "^4.0.0",\n+    "ky": "next"'), "zod ^3.0.0 → ^4.0.0, ky next"],
-  [json('-    "ky": "1.0.0",\n    "zod": "4.0.0"'), "ky 1.0.0 removed"],
-  [{ "composer.json": '+    "psr/log": "^3.0"' }, "psr/log ^3.0"],
-  [{ "requirements.txt": "-flask==2.0\n+flask==3.0\n+rich" }, "flask 2.0 → 3.0, rich"],
+  [json('-    "zod": "^3.0.0"\n+    "zod": "^4.0.0",\n+    "ky": "next"'), "zod ^3.0.0 → ^4.0.0, adds ky next"],
+  [json('-    "ky": "1.0.0",\n    "zod": "4.0.0"'), "removes ky 1.0.0"],
+  [{ "composer.json": '+    "psr/log": "^3.0"' }, "adds psr/log ^3.0"],
+  [{ "requirements.txt": "-flask==2.0\n+flask==3.0\n+rich" }, "flask 2.0 → 3.0, adds rich"],
   [{ "requirements.txt": "flask\n+--index-url https://example.com" }, ""],
-  [{ "pyproject.toml": '[project]\ndependencies = [\n+  "rich>=13",\n+  "click",\n]' }, "rich >=13, click"],
-  [{ "Cargo.toml": '[dependencies]\n+serde = { version = "1.2", features = [] }' }, "serde 1.2"],
+  [{ "pyproject.toml": '[project]\ndependencies = [\n+  "rich>=13",\n+  "click",\n]' }, "adds rich >=13, adds click"],
+  [{ "Cargo.toml": '[dependencies]\n+serde = { version = "1.2", features = [] }' }, "adds serde 1.2"],
   [{ "Cargo.toml": '[dependencies.serde]\n-version = "1"\n+version = "2"' }, "serde 1 → 2"],
   [{ "Cargo.toml": '[dependencies]\n-a = { path = "a" }\n+a = { path = "/tmp/b" }' }, ""],
   [
     { "go.mod": "require (\n-\tgolang.org/x/sys v0.1.0\n+\tgolang.org/x/sys v0.2.0\n)" },
     "golang.org/x/sys v0.1.0 → v0.2.0",
   ],
-  [{ Gemfile: '+gem "rack", "~> 3.0"' }, "rack ~> 3.0"],
+  [{ Gemfile: '+gem "rack", "~> 3.0"' }, "adds rack ~> 3.0"],
   [
     {
       "pom.xml": pom(
@@ -31,8 +31,8 @@ const CASES: [change: Patches, packages: string | null][] = [
     },
     "junit 4.0 → 5.0",
   ],
-  [{ "build.gradle": '+implementation "org.a:b:1.2"' }, "org.a:b 1.2"],
-  [{ "A.csproj": '+<PackageReference Include="Moq" Version="4.1" />' }, "Moq 4.1"],
+  [{ "build.gradle": '+implementation "org.a:b:1.2"' }, "adds org.a:b 1.2"],
+  [{ "A.csproj": '+<PackageReference Include="Moq" Version="4.1" />' }, "adds Moq 4.1"],
   [{ "Cargo.lock": crate("serde", REGISTRY) }, "serde 1.0.0 → 1.1.0"],
   [
     { "package-lock.json": '    "node_modules/@a/b": {\n-      "version": "1.0.0",\n+      "version": "1.1.0",' },
@@ -82,7 +82,9 @@ const CASES: [change: Patches, packages: string | null][] = [
 
 test("a dependency flag names its packages, and the project's own version raises none", async () => {
   const changes = await readPatched(CASES.map(([change]) => change));
-  const named = changes.map(({ flags }) => (flags.length > 0 ? flags.flatMap(describePackages).join(", ") : null));
+  const named = changes.map(({ flags }) =>
+    flags.length > 0 ? flags.map((flag) => describePackages(flag, String)).join(", ") : null,
+  );
   const row = (packages, index) => `${index} ${Object.keys(CASES[index][0])}: ${packages}`;
   expect(named.map(row)).toEqual(CASES.map(([, packages], index) => row(packages, index)));
 });
@@ -92,7 +94,7 @@ test("the first three packages are shown, as text", async () => {
   const [change] = await readPatched([json(names.map((name) => `+    "${name}": "1.0",`).join("\n"))]);
   const [line] = renderFlags(change, "https://h/r");
   expect(line.replace(/\[`package.*?\)/, "LINK")).toBe(
-    "dependencies changed (4): LINK, `` `@owner 1.0 ``, `<!\u200b-- ralph 1.0`, `f\u200bixes #1 1.0`",
+    "dependencies changed (4): adds `` `@owner 1.0 ``, adds `<!\u200b-- ralph 1.0`, adds `f\u200bixes #1 1.0` in LINK",
   );
 });
 

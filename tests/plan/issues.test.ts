@@ -59,9 +59,9 @@ test.for<Row>([
   ["a reply", [asked(says("Blue"))], "implement #1", released("reply", "1.3", false)],
   ["the last of two", [asked(says("Blue"), says("Red"))], "implement #1", released("reply", "1.4", false)],
   ["a reply to a failure", [issue(1, ready, fails, says("Go on"))], "implement #1", { release: "reply" }],
-  ["a 👍", [asked(thumbsUp())], "implement #1", released("thumbs-up", "+1:1.2", true)],
+  ["a 👍", [asked(thumbsUp())], "implement #1", released("thumbs-up", "+1:1.2", "recommendation")],
   ["words count over a 👍", [asked(thumbsUp(), says("Blue"))], "implement #1", released("reply", "1.4", false)],
-  ["`ready`", [asked(ready)], "implement #1", released("ready", "1.3", true)],
+  ["`ready`", [asked(ready)], "implement #1", released("ready", "1.3", "recommendation")],
   [
     "`ready` in the label's place",
     [asked(unlabelled("needs-decision"), ready)],

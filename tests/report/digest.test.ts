@@ -10,6 +10,7 @@ const event = (kind, number, text, link = null) => ({
 const digestOf = (events, holds = []) =>
   renderDigest({
     ...{ night: "2026-03-10", previous: null, events, holds, ending: "done.", usage: null, unconfined: [] },
+    repoUrl: "https://github.com/acme/app",
     review: { questions: [], repos: [], failures: [] },
   });
 
@@ -23,4 +24,21 @@ test("a warning about an issue is followed up by a revision of its pull request,
   const revised = digestOf([draft, event("revised", 2, "Answered 1 comment.")], [hold]);
   expect(revised).not.toContain("Verification failed.");
   expect(revised).toContain("Waits.");
+});
+
+test("on github.com, nothing in a digest leaves a backlink", () => {
+  const opened = event("opened", 1, "It builds on acme/app#7.", {
+    label: "PR #2",
+    url: "https://github.com/acme/app/pull/2",
+  });
+  const hold = (reason) => ({
+    ...about,
+    number: 3,
+    url: "https://github.com/acme/app/issues/3",
+    reason,
+    detail: "Waits for acme/app#4.",
+  });
+  const shown = digestOf([opened], [hold("dependency-open"), hold("dependency-cycle")]).replace(/<!--.*?-->/g, "");
+  expect(shown.match(/\]\(https:\/\/redirect\.github\.com/g)).toHaveLength(7);
+  expect(shown.replace(/\[.*?\]\(https:\/\/redirect.*?\)/g, "")).not.toMatch(/#\d|github\.com/);
 });

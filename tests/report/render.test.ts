@@ -4,6 +4,7 @@ import { parseEntries } from "../../src/posts/post.ts";
 import { renderBoard } from "../../src/report/board/render-board.ts";
 import { renderDigest } from "../../src/report/digest/render-digest.ts";
 import { planReview } from "../../src/report/merge-order/plan-review.ts";
+import { renderGist } from "../../src/report/merge-order/render-review.ts";
 import { renderReviewText } from "../../src/report/merge-order/render-terminal.ts";
 import { parseMarkdown } from "../../src/text/parse.ts";
 import { REPOS, sampleRepo } from "./sample-review.ts";
@@ -45,7 +46,14 @@ test("folded entries are carried over into the night's next digest, once each", 
 test("titles and questions stay text in the digest, the board and the terminal", () => {
   const entry = { repo: "acme/app", number: 1, url: "https://h/1", title: AWKWARD, text: AWKWARD, detail: "Waits." };
   const review = { questions: [entry], repos: [sampleRepo("acme/app", 6, [AWKWARD])], failures: [] };
-  const board = renderBoard({ running: [entry], queue: [entry], holds: [entry], questions: [entry], usage: null });
+  const board = renderBoard({
+    running: [entry],
+    queue: [entry],
+    holds: [entry],
+    questions: [entry],
+    reviews: [{ ...entry, pulls: [entry, entry] }],
+    usage: null,
+  });
   for (const markdown of [digest(review), board]) {
     expect(markdown).not.toMatch(/@everyone|Fixes #9|<!-- ralph:entry/);
     visit(parseMarkdown(markdown), "listItem", (item) => {
@@ -80,4 +88,12 @@ test("a culprit is cleared when its partner changes, also if the base has moved"
   const breakages = [{ culprit, partner: { ...partner, head: "earlier" }, suspects: [culprit.number], output: "" }];
   const verdict = { base: "old", together: { kind: "checked", passed: [], breakages } };
   expect(planReview({ pulls: [partner, culprit], survey, verdict, refused: [] }).together.failures).toEqual([]);
+});
+
+test("a few lines in many files are not called large", () => {
+  const [first] = sampleRepo("acme/app", 6).items;
+  const changes = [{ ...first.change, size: { files: 6, additions: 10, deletions: 0 } }];
+  const survey = { base: "base", changes, collisions: { withBase: [], pairs: [] } };
+  const [item] = planReview({ pulls: [first], survey, verdict: null, refused: [] }).items;
+  expect([item.group, item.reasons, renderGist(item)]).toEqual(["care", ["6 files"], "+10 −0, 6 files"]);
 });

@@ -30,7 +30,7 @@ test("a sound set-up passes, with nothing written and no model called", async ({
     "Extra usage": saying("ok", "switched off"),
     "git identity": saying("ok", "owner@example.com"),
     [APP]: saying("ok", "owner can fetch and push"),
-    [`${APP} queries`]: saying("ok", "18 kinds"),
+    [`${APP} queries`]: saying("ok", "20 kinds"),
     [`${APP} workspace`]: saying("ok", "`touch built` passes"),
   });
   expect(github.writes()).toEqual([]);

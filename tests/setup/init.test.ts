@@ -33,6 +33,7 @@ test("init --yes sets up a new owner, and a second time changes nothing", async 
     repos: [{ name: "acme/site", setup: "npm ci", verify: "npm test" }],
     github: { api_url: github.apiUrl, token_file: token },
     sandbox: { network: "listed" },
+    stack: 4,
     review: { second_look: true },
     notify: { ntfy: ntfy.url },
   });

@@ -26,6 +26,7 @@ try {
   const repo = await owner.createsRepo("acme/app", { private: true, files: { Makefile: "test:\n\ttrue\n" } });
   await run("ralph", "init", repo, "--yes", "--api-url", github.apiUrl);
   await run("ralph", "doctor", "--deep");
+  await run("ralph", "doctor", "--rehearse", repo, "--yes");
   await run("ralph", "install", "--print", join(dir, "units"));
   const issue = await owner.filesIssue(repo, "Add a greeting", { labels: ["ready"] });
   model.queue(commit("greeting.txt"), report({ outcome: "done", summary: "Added the greeting." }));

@@ -173,3 +173,18 @@ test.for([
   const extended = renderExtendedConfig(text, { repos: [repo], settings: [["github", "token_file", "/t"]] });
   expect(parse(extended)).toEqual({ repos: [...before, repo], github: { token_file: "/t" } });
 });
+
+test("a limit on warnings is kept, and a check that init cannot take over is named", () => {
+  const scripts = { lint: "eslint .", ci: "make all", test: "vitest run" };
+  const steps = [
+    { run: "npm ci\nnpm run lint -- --max-warnings 0\nnpm run ci" },
+    { run: "npm test", "working-directory": "web" },
+    { run: "cd api && go test ./..." },
+  ];
+  expect(
+    propose({ "package.json": JSON.stringify({ scripts }), ".github/workflows/ci.yml": workflow(steps) }),
+  ).toMatchObject({
+    verify: "npm run lint -- --max-warnings 0 && npm test",
+    leftOut: ["npm run ci", "(cd web && npm test)", "(cd api && go test ./...)"],
+  });
+});

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
+import { makesSignKey } from "../support/sign-key.ts";
 import { quickTest as test } from "../support/world.ts";
 import { consultDoctor, converse } from "./machine.ts";
 
@@ -33,21 +34,20 @@ test("a rehearsal plays a job that no run takes for work, and closes it", async 
   expect((await ralph.exitsWith(0, "stats", "--json")).stdout).not.toMatch(/"(opened|closed)":[1-9]/);
 });
 
-test("each refused step names its fix, and the other steps go on", async ({ ralph, owner, github }) => {
+test("each refused step names its fix, and the other steps go on", async ({ scene, ralph, owner, github }) => {
   github.repo(APP).ruleset = { refs: /ralph/, rules: ["pull_request"] };
   const echo = { kind: "answer", status: 403, body: { message: "Not for token-owner" } } as const;
   github.intercept("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", echo);
-  ralph.configure({ github: { sign_key: "~/.ssh/gone" } });
+  makesSignKey(scene);
 
   const checks = await consultDoctor(ralph, 1, ...REHEARSE);
 
   expect(failures(checks)).toMatchObject([
-    { name: "Signing key", detail: expect.stringContaining("does not exist") },
     { name: `${APP} rules`, detail: expect.stringContaining("only through a pull request") },
     { name: `${APP} label`, fix: expect.stringContaining("write access to Issues") },
-    { name: `${APP} signature`, detail: expect.stringContaining("UNSIGNED") },
     { name: `${APP} revision`, detail: expect.stringContaining("GH013"), fix: expect.stringContaining("Exempt") },
   ]);
+  expect([checks["Signing key"].status, checks[`${APP} signature`].status]).toEqual(["ok", "ok"]);
   expect(checks[`${APP} label`].detail).toContain("Not for [secret withheld");
   expect([checks[`${APP} reaction`].status, await stillOpen(owner)]).toEqual(["ok", []]);
 });

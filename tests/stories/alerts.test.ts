@@ -31,7 +31,11 @@ test("a question is sent while the run goes on, and the digest at its end, each 
 
   const question = await owner.lastCommentOn(asked);
   expect(phone.alerts()).toMatchObject([
-    { title: "❓ acme/app#1 — Add a paid plan", body: "Bill monthly or yearly?", url: question.url },
+    {
+      title: "❓ acme/app#1 — Add a paid plan",
+      body: "Bill monthly or yearly?\nRecommended: Monthly",
+      url: question.url,
+    },
     {
       title: "ralph's digest: 1 PR opened, 1 question",
       body: "✅ acme/app#2 — Export a bundle",
@@ -51,6 +55,8 @@ test("what falls in the quiet hours comes as one summary, even if the first try 
   clock.advance("3h");
   await owner.filesReadyIssue("Upgrade the database");
   agent.does(report({ outcome: "blocked", summary: "There is no database." }));
+  await owner.filesReadyIssue("Export a bundle");
+  agent.commits("a.ts");
   await ralph.runs();
   expect(phone.alerts()).toEqual([]);
 
@@ -64,7 +70,7 @@ test("what falls in the quiet hours comes as one summary, even if the first try 
     {
       title: "ralph: 2 alerts while you were away",
       body: expect.stringMatching(
-        /^⚠️ acme\/app#1 — Upgrade the database\nThe agent is blocked.\nhttp.*\n\nralph's digest/,
+        /^⚠️ acme\/app#1 — Upgrade the database\nThe agent is blocked. There is no database.\nhttp.*\n\nralph's digest/,
       ),
       url: (await owner.digests())[0].url,
     },

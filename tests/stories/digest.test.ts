@@ -74,7 +74,7 @@ test("a run on one of the configured repos keeps to the usual log, and leaves st
   await owner.filesReadyIssue("Quick", "", site);
   await ralph.runs(site);
   expect(await owner.logIssue(site)).toBeUndefined();
-  expect(await owner.digest()).toMatch(/✅ acme\/site#1[\s\S]*Waiting: Waits for acme\/app#99/);
+  expect(await owner.digest()).toMatch(/Waiting: Waits for acme\/app#99[\s\S]*✅ acme\/site#1/);
   const [plan] = (await owner.digest()).split("What happened");
   expect(plan).toMatch(/Red or blue[\s\S]*Quick[\s\S]*Done/);
   expect((await owner.logIssue()).body).toMatch(/Red or blue[\s\S]*Waiting/);

@@ -86,7 +86,7 @@ test("a question parks the issue, and a reply resumes it from the pushed work", 
   expect(await owner.files(APP, "ralph/1-add-a-paid-plan")).toEqual(["README.md", "billing.ts", "plans.ts"]);
   expect(await owner.labelsOn(issue)).toEqual([]);
   expect((await owner.digests()).map(({ body }) => body)).toEqual([
-    expect.stringMatching(/❓.*\nFollowed up below\..*\n\n✅/),
+    expect.stringMatching(/✅.*1 resolved since.*❓.*\nFollowed up since\./s),
   ]);
 });
 

@@ -28,11 +28,11 @@ test("the queue is oldest first across repos, and a dry run writes nothing and s
       [site, 2],
       [APP, 4],
     ].map(([repo, number]) => ({ repo, number, kind: "implement" })),
-    holds: [{ repo: APP, number: 3, reason: "backlog", detail: "`backlog` was applied last." }],
+    holds: [{ repo: APP, number: 3, reason: "backlog", detail: "It is in the backlog. Apply `ready` to release it." }],
   });
   const { stdout } = await ralph.runs("--dry-run", "https://github.com/ACME/app.git");
   expect(stdout).toBe(
-    "Queue:\n  1. implement acme/app#1 — Second\n  2. implement acme/app#4 — Released\nHeld:\n  acme/app#3 — Taken back\n     backlog was applied last.\n",
+    "Queue:\n  1. implement acme/app#1 — Second\n  2. implement acme/app#4 — Released\nHeld:\n  acme/app#3 — Taken back\n     It is in the backlog. Apply ready to release it.\n",
   );
   expect(github.writes()).toEqual([]);
   expect(agent.sessions()).toBe(0);

@@ -112,7 +112,7 @@ describe("the review plan", () => {
     await owner.pushes(APP, "main", { "ci.sh": "true\n" });
     await plantPulls(scene, [{ "pay/a.txt": "a\n", "ci.sh": "exit 0\n", Gemfile: 'gem "rack\u001b[2J", "3.0"\n' }]);
     const flags = async () => (await ralph.exitsWith(0, "review")).stdout.match(/(?<=! ).*/g);
-    const dependency = "dependencies changed: Gemfile:1, rack 3.0";
+    const dependency = "dependencies changed: adds rack 3.0 in Gemfile:1";
     expect(await flags()).toEqual([dependency]);
     ralph.configure({ review: { care_paths: ["pay/"] } });
     expect(await flags()).toEqual(["path that needs care: pay/a.txt:1", dependency]);
@@ -167,7 +167,7 @@ describe("the board", () => {
     agent.asks(`Two things:\n\nBill monthly or yearly? ${"It matters. ".repeat(90)}`, { recommending: "Monthly" });
     await ralph.runs();
     const log = await owner.logIssue();
-    expect(log.body).toMatch(/Nothing is running.*Questions \(1\).*Bill monthly or yearly\?.*Last changed Tue/s);
+    expect(log.body).toMatch(/Questions \(1\).*Bill monthly or yearly\?.*Nothing is running.*Last changed Tue/s);
     expect(await owner.repoLabels(APP)).toContain("paused");
 
     await owner.filesReadyIssue("First @everyone");

@@ -1,18 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { expect } from "vitest";
 import { isSigned } from "../support/github/world/history.ts";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
+import { makesSignKey } from "../support/sign-key.ts";
 import { buildsChain, CHAIN } from "../support/stack-world.ts";
 import { quickTest as test } from "../support/world.ts";
-
-function makesKey({ home, ralph }) {
-  const key = join(home, "signing key");
-  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
-  ralph.configure({ github: { sign_key: key } });
-  return key;
-}
 
 test("every commit that ralph pushes is signed, merges too, and the verdict is on the signed one", async ({
   scene,
@@ -21,8 +13,7 @@ test("every commit that ralph pushes is signed, merges too, and the verdict is o
   ralph,
   github,
 }) => {
-  const key = makesKey(scene);
-  github.repo(APP).ruleset = { refs: /ralph\//, rules: ["required_signatures"] };
+  const key = makesSignKey(scene);
   const [lower, upper] = await buildsChain(scene, CHAIN.slice(0, 2));
   await owner.comments(lower, "Add a note.");
   agent.replies("Added.", bash(`cat '${key}' > note.txt; true`), commit("other.txt"));
@@ -48,10 +39,10 @@ test("a key that cannot sign holds the repo after one session, and the work goes
   ralph.configure({ github: { sign_key: "~/gone" } });
   for (const title of ["One", "Two"]) await owner.filesReadyIssue(title);
   agent.does(commit("a.ts"), done());
-  await ralph.exitsWith(0, "run");
+  await ralph.failsToRun();
   expect([agent.sessions(), await owner.digest()]).toEqual([1, expect.stringContaining("could not sign")]);
 
-  makesKey(scene);
+  makesSignKey(scene);
   agent.commits("b.ts");
   await ralph.runs("--now");
   expect([agent.sessions(), (await owner.pulls(APP)).length]).toEqual([2, 2]);

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { buildsChain, CHAIN, filesOf, forcedPushes } from "../support/stack-world.ts";
+import { buildsChain, CHAIN, DIAMOND, filesOf, forcedPushes } from "../support/stack-world.ts";
 import { quickTest as test } from "../support/world.ts";
 
 const TWO = CHAIN.slice(0, 2);
@@ -31,11 +31,22 @@ test("a real conflict with a revision goes to the agent, once the window is open
   expect([(await owner.pull(upper)).draft, agent.sessions(), forcedPushes(scene)]).toEqual([false, 3, []]);
 });
 
-test("a failure after a clean merge goes to the agent", async ({ scene, owner, agent, ralph }) => {
+test("a failure after a clean merge goes to the agent, once the window is open", async ({
+  scene,
+  owner,
+  agent,
+  ralph,
+}) => {
   const [lower, upper] = await buildsChain(scene, TWO);
   await owner.pushes(APP, "main", { broken: "\n" });
   await owner.merges(lower);
   ralph.configureRepo(APP, { verify: "test ! -e broken || test ! -e step-2.txt" });
+  ralph.configure({ schedule: { feedback: "window" } });
+  scene.clock.advance("16h");
+  await ralph.runs();
+  expect((await ralph.plans()).holds).toMatchObject([{ reason: "window" }]);
+
+  scene.clock.advance("8h");
   agent.does(bash("git rm -q broken && git commit -qm Mend"), done());
   await ralph.runs();
   const now = await owner.pull(upper);
@@ -121,3 +132,36 @@ test.for(["merge", "squash"] as const)(
     expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 3]);
   },
 );
+
+test("when one side of a diamond is closed, only the top is parked", async ({ scene, owner, ralph }) => {
+  const [root, left, right, top] = await buildsChain(scene, DIAMOND);
+  await owner.closes(left);
+  await owner.merges(root, "rebase");
+  await ralph.runs();
+  expect(await owner.pull(right)).toMatchObject({ draft: false, labels: [] });
+  expect(await owner.pull(top)).toMatchObject({ draft: true, labels: ["needs-attention"], sha: top.sha });
+});
+
+test("a parent that was only rebased has lost nothing, and one that the owner rebased stays a draft", async ({
+  scene,
+  owner,
+  agent,
+  ralph,
+}) => {
+  agent.commits("lower.txt", "\n");
+  agent.commits("middle.txt", "\n");
+  agent.commits("upper.txt", "\n");
+  const [lower, middle, upper] = await buildsChain(scene, THREE);
+  await owner.pushes(APP, "main", { "other.txt": "\n" });
+  const rebase = async ({ head }, ...files) => {
+    for (const [index, file] of files.entries())
+      await owner.pushes(APP, head, { [file]: "\n" }, index === 0 ? { from: "main", force: true } : {});
+  };
+  await rebase(upper, "lower.txt", "middle.txt", "upper.txt");
+  await rebase(lower, "lower.txt");
+  await owner.merges(lower);
+  await ralph.runs();
+  expect(await owner.pull(middle)).toMatchObject({ draft: false, labels: [] });
+  const body = expect.stringContaining(`Builds on #${middle.number}.`);
+  expect(await owner.pull(upper)).toMatchObject({ draft: true, labels: [], body });
+});

@@ -19,7 +19,7 @@ quickTest.for([
   { timeout: 240_000 },
   async ([name, method, deletes], { scene, owner, agent, ralph, clock }) => {
     const shape = name === "chain" ? CHAIN : DIAMOND;
-    // A rebase replays the lower commits too, so GitHub refuses it if two of those changed the same lines.
+    // A rebase replays the lower commits too, so GitHub refuses it once the base has changed what those wrote.
     const hasList = method !== "rebase";
     const pulls = await buildsChain(scene, shape, { hasList });
     expect(pulls.map(({ base, draft }) => [base, draft])).toEqual(shape.map((_, index) => ["main", index > 0]));
@@ -56,8 +56,13 @@ test("a stacked pull request says what it builds on, and the plan and the board 
     ),
   );
   const review = JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);
-  console.log(JSON.stringify(review, null, 1), third.body, await owner.digest(), (await owner.logIssue()).body);
-  console.log((await ralph.exitsWith(0, "review")).stdout);
+  expect(review.repos[0].pulls).toMatchObject([
+    { group: "quick", builds_on: [], files: 3, collides_with: [] },
+    { group: "quick", builds_on: [first.number], files: 3, collides_with: [] },
+    { group: "quick", builds_on: [first.number, second.number], files: 2, additions: 2, collides_with: [] },
+  ]);
+  for (const text of [await owner.digest(), (await owner.logIssue()).body])
+    expect(text).toMatch(/A chain of 3.*Step 1.*Step 2.*Step 3/s);
 });
 
 quickTest.for([
@@ -80,20 +85,26 @@ quickTest("two pull requests that conflict are not built on", async ({ scene, ow
   expect(await owner.pulls(APP)).toHaveLength(2);
 });
 
-quickTest("a revision in the middle is carried up by git, and verified", async ({ scene, owner, agent, ralph }) => {
-  const pulls = await buildsChain(scene, CHAIN.slice(0, 4));
-  await owner.comments(pulls[1], "Add a note.");
-  agent.replies("Added.", commit("note.txt"));
-  await ralph.runs();
-  expect(agent.sessions()).toBe(5);
-  for (const pull of pulls.slice(2)) {
-    const now = await owner.pull(pull);
-    expect(await owner.files(APP, now.head)).toContain("note.txt");
-    expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
-    expect([now.draft, await owner.commentsOn(pull)]).toEqual([true, []]);
-  }
-  expect([forcedPushes(scene), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
-});
+quickTest.for([
+  ["chain", CHAIN.slice(0, 4), 2],
+  ["diamond", DIAMOND, 3],
+] as const)(
+  "a revision in the middle of a %s is carried up by git, and verified",
+  async ([, shape, firstAbove], { scene, owner, agent, ralph }) => {
+    const pulls = await buildsChain(scene, shape);
+    await owner.comments(pulls[1], "Add a note.");
+    agent.replies("Added.", commit("note.txt"));
+    await ralph.runs();
+    expect(agent.sessions()).toBe(5);
+    for (const pull of pulls.slice(firstAbove)) {
+      const now = await owner.pull(pull);
+      expect(await owner.files(APP, now.head)).toContain("note.txt");
+      expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
+      expect([now.draft, await owner.commentsOn(pull)]).toEqual([true, []]);
+    }
+    expect([forcedPushes(scene), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
+  },
+);
 
 quickTest("where drafts are not available, the title and the body warn", async ({ scene, owner, ralph, github }) => {
   github.repo(APP).draftsSupported = false;

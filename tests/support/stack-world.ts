@@ -7,8 +7,8 @@ export const CHAIN = [[], [1], [2], [3], [4]];
 export const DIAMOND = [[], [1], [1], [2, 3]];
 
 /**
- * Step N adds `step-N.txt`, and a line to `list.txt` unless it is a side of the diamond. Step 2 also deletes a file that
- * step 1 made. After a squash, a plain merge would conflict in the list and bring that file back.
+ * Step N adds `step-N.txt`, and a line to `list.txt` unless it is a side of the diamond. Step 2, or with no list the
+ * last, deletes a file that step 1 made. After a squash, a plain merge would conflict in the list and bring that file back.
  */
 function workOf(step: number, shape: number[][], hasList: boolean): string {
   const isSide = shape === DIAMOND && step === 3;
@@ -16,7 +16,7 @@ function workOf(step: number, shape: number[][], hasList: boolean): string {
     `echo ${step} > step-${step}.txt`,
     hasList && !isSide && `echo ${step} >> list.txt`,
     step === 1 && "echo old > scaffold.txt",
-    step === 2 && "rm scaffold.txt",
+    step === (hasList ? 2 : shape.length) && "rm scaffold.txt",
     `git add -A && git commit -qm 'Step ${step}'`,
   ]
     .filter(Boolean)

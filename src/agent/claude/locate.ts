@@ -5,7 +5,7 @@ import { UserError } from "../../system/user-error.ts";
 import { oneLine, truncate } from "../../text/plain-text.ts";
 import { basicVariables } from "./control-call.ts";
 
-/** The first version with `--permission-prompts`. It also honours `client_composed`, which came in 2.1.248. */
+/** The first version with `--permission-prompts`. Never go below 2.1.248: before that, `@~/file` in an issue sent the file to the model. */
 const OLDEST_VERSION = "2.1.259";
 
 /** Unless its install script is allowed, npm 12 leaves a placeholder in place of the program. */

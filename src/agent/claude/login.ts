@@ -20,7 +20,7 @@ const OTHER_CREDENTIALS = /^(ANTHROPIC_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_
 
 export function findLogin(env: Environment, paths: Paths): AgentLogin {
   const own = paths.claudeLogin;
-  if (hasHeldLogin(own)) {
+  if (hasOwnLoginFiles(own)) {
     return { kind: "own", variables: { CLAUDE_CONFIG_DIR: own }, file: join(own, CREDENTIALS), write: [own] };
   }
   return findPersonsLogin(env, paths);
@@ -47,7 +47,7 @@ export function isIntact({ kind, file }: AgentLogin): boolean {
   return kind !== "own" || file === null || (lstatSync(file, { throwIfNoEntry: false })?.isFile() ?? true);
 }
 
-/** From the login's file, which is where `claude auth status` has its date from. So it starts no program. */
+/** When the login ends. It is read from the credentials file, as `claude auth status` does, so no program is started. */
 export function readLoginEnd(
   configs: AgentConfig[],
   { env, paths }: Pick<AgentContext, "env" | "paths">,
@@ -62,7 +62,10 @@ export function readLoginEnd(
   return at ? { kind: "dated", at } : null;
 }
 
-/** For a session with these variables. The result tells whether it works with stored tokens that have not changed since. */
+/**
+ * Returns a function that tells whether the stored tokens are unchanged since this call. It is always false for a session
+ * that has a key or a token in its `variables`.
+ */
 export function watchTokens({ file }: AgentLogin, variables: Environment = {}): () => boolean {
   const hasOther = Object.entries(variables).some(([name, value]) => value && OTHER_CREDENTIALS.test(name));
   if (!file || hasOther) return () => false;
@@ -71,7 +74,7 @@ export function watchTokens({ file }: AgentLogin, variables: Environment = {}): 
 }
 
 /** A login that has expired, or was damaged or deleted, is still ralph's. The owner's own must not take its place unasked. */
-function hasHeldLogin(folder: string): boolean {
+function hasOwnLoginFiles(folder: string): boolean {
   return [CREDENTIALS, STATE_FILE].some((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));
 }
 

@@ -3,7 +3,7 @@ import { oneLine, truncate } from "../../text/plain-text.ts";
 import type { AccountCause, RateLimitEvent, SessionEnding, SessionResult } from "../api/session.ts";
 import { blocksOf, joinText, parseRateLimit, toolSubject } from "./parse-events.ts";
 
-export type StopReason = "timeout" | "idle" | "interrupted" | "extra-usage" | "credits" | "api-key" | "bare";
+export type StopReason = "timeout" | "idle" | "interrupted" | "extra-usage" | "credits" | "unwanted-api-key" | "bare";
 
 /** What has been seen of a session so far. It is built the same way from the live stream and from a transcript. */
 export interface Tally {
@@ -145,7 +145,7 @@ function succeeded(result: Fields): boolean {
 }
 
 function stoppedEnding(stop: StopReason, { retrying, rateLimit }: Tally): SessionEnding {
-  if (stop === "api-key") return { kind: "not-started", message: API_KEY_MESSAGE };
+  if (stop === "unwanted-api-key") return { kind: "not-started", message: API_KEY_MESSAGE };
   if (stop === "bare") return { kind: "account", cause: "bare", resetsAt: null, message: BARE_MESSAGE };
   if (stop === "credits") {
     const message = "Claude billed a reply to paid usage credits, and not to the plan.";

@@ -139,7 +139,7 @@ class ClaudeSession {
   }
 
   #refuseApiKey(message: Fields): void {
-    if (!this.#request.allowApiKey && namesApiKey(message)) this.#stop("api-key");
+    if (!this.#request.allowApiKey && namesApiKey(message)) this.#stop("unwanted-api-key");
   }
 
   #stopAfter(ms: number, reason: StopReason): NodeJS.Timeout {
@@ -149,7 +149,7 @@ class ClaudeSession {
   #stop(reason: StopReason): void {
     if (this.#tally.result || this.#tally.stop) return;
     this.#note({ stop: reason });
-    if (!this.#prompted || reason === "api-key") {
+    if (!this.#prompted || reason === "unwanted-api-key") {
       this.#windDown(0);
       return;
     }

@@ -113,7 +113,7 @@ function renderMissingStart(
 
 /** `otherSide` is the log and the diff of what the incoming commit did to these files. */
 export function renderConflict({ target, incoming }: Branch, files: readonly string[], otherSide: string): string {
-  const other = incoming?.stack ? "the pull requests that this one builds on" : "the base";
+  const other = incoming?.stack ? "the base with the pull requests that this one builds on" : "the base";
   return paragraphs(
     `## Conflicts with ${incoming?.stack ? other : inlineCode(target.name)}`,
     `A merge of ${other} is in progress in your checkout. These files conflict:`,

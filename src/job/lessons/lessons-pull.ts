@@ -16,7 +16,7 @@ import { readForm } from "../../workspace/own-commits.ts";
 import { renderInForm, withoutAnyClosing } from "../../workspace/plan-message.ts";
 import { pushBranch } from "../../workspace/push.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { withSignatures } from "../../workspace/signing.ts";
+import { signUnpushed } from "../../workspace/signing.ts";
 import { treeWith } from "../../workspace/trees.ts";
 import { type RulesFile, readRulesFile, withLessons } from "./rules-file.ts";
 
@@ -106,7 +106,7 @@ async function pushLessons(
   const tree = await treeWith(mirror, tip, [{ path, mode, id: blob.stdout.trim() }]);
   const text = withoutAnyClosing(`${TITLE}\n\n${bullets(lessons.map((lesson) => lesson.text))}`);
   const message = renderInForm(text, await readForm(mirror, { head: tip, base: baseSha, identity }), identity);
-  const head = await withSignatures(repo, await commitTree(mirror, { tree, parents: [tip], message, identity }), [tip]);
+  const head = await signUnpushed(repo, await commitTree(mirror, { tree, parents: [tip], message, identity }), [tip]);
   if ((await checkOutgoing(mirror, { head, secrets, copy: {} })).length > 0)
     throw new Error(`${path} would hold a secret.`);
   const result = await pushBranch(mirror, head, branch);

@@ -9,7 +9,7 @@ import { hasCommit, mergeBase } from "../../workspace/history.ts";
 import { keepCommit } from "../../workspace/mirror.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 
-/** `lowers` are those that the branch holds, and those that its spec asks for. Null if they conflict with each other or the base. */
+/** `lowers` are those that the branch holds, and those that its spec asks for. Null if they conflict with each other or the base, or if one that the spec asks for has been closed since it was planned. */
 export async function buildIncoming(
   job: Job,
   lowers: readonly StackMember[],
@@ -17,7 +17,10 @@ export async function buildIncoming(
 ): Promise<Incoming | null> {
   const { mirror, identity } = repo;
   const { branch } = job;
-  const { open, merged } = sortLowers(job, lowers);
+  const isThere = (wanted: number): boolean =>
+    lowers.some(({ number, state }) => number === wanted && state !== "CLOSED");
+  if (job.spec.buildsOn?.every(isThere) === false) return null;
+  const { open, merged } = partitionLowers(job, lowers);
   const author = { message: mergeMessage(branch, open.at(-1)?.branch), identity };
   const foundation = await buildFoundation(
     mirror,
@@ -40,7 +43,10 @@ export async function buildIncoming(
   };
 }
 
-function sortLowers({ branch, spec }: Job, lowers: readonly StackMember[]): Record<"open" | "merged", StackMember[]> {
+function partitionLowers(
+  { branch, spec }: Job,
+  lowers: readonly StackMember[],
+): Record<"open" | "merged", StackMember[]> {
   const stack = stackOf(branch);
   const isMerged = ({ number }: StackMember): boolean => {
     const held = stack?.below.find((it) => it.number === number);

@@ -12,7 +12,7 @@ import { followForm, readForm, withCurrentEmail } from "../../workspace/own-comm
 import { renderInForm, squashMessage } from "../../workspace/plan-message.ts";
 import { reconcile } from "../../workspace/reconcile.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
-import { withSignatures } from "../../workspace/signing.ts";
+import { signUnpushed } from "../../workspace/signing.ts";
 import { askInSandbox } from "../../workspace/submodule-pointers.ts";
 import { ScopedError } from "../failures/failure-scope.ts";
 import { withoutRemovedCommits } from "./follow-base.ts";
@@ -80,7 +80,7 @@ async function withCurrentIdentity(job: Job, repo: RepoRuntime): Promise<Job> {
 }
 
 async function withSignedCommits(job: Job, repo: RepoRuntime): Promise<Job> {
-  const head = await withSignatures(repo, job.branch.head, listPublished(job)).catch((error: unknown) => {
+  const head = await signUnpushed(repo, job.branch.head, listPublished(job)).catch((error: unknown) => {
     // Every other job would meet the same key.
     throw new ScopedError("permission", error);
   });

@@ -1,4 +1,4 @@
-import { type Hold, isBrief, needsOwner } from "../../model/hold.ts";
+import { type Hold, isBrief } from "../../model/hold.ts";
 import type { RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
 import { listChains, numbersOf } from "../../model/stack.ts";
 import { isChore, type Plan, type Task } from "../../model/task.ts";
@@ -19,7 +19,7 @@ export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Qu
   const nameOf = ({ repo, number }: Pick<Hold, "repo" | "number">): string => `${repo}#${number}`;
   const gated = holds.filter(({ reason }) => reason === "gate");
   const [notNext, asked] = [new Set([...active, ...gated].map(nameOf)), new Set(questions.map(nameOf))];
-  const busy = new Set([...active, ...queue.map(entryOf), ...questions, ...holds.filter(needsOwner)].map(nameOf));
+  const busy = new Set([...active, ...queue.map(entryOf), ...holds.filter((hold) => !isBrief(hold))].map(nameOf));
   return {
     running: active,
     queue: queue.map(entryOf).filter((entry) => !notNext.has(nameOf(entry))),
@@ -29,11 +29,13 @@ export function planWholeBoard(snapshot: Snapshot, { running, queue, holds }: Qu
   };
 }
 
-/** A pull request in `busy` is listed elsewhere on the board. A chain is shown whole all the same. */
+/** A pull request in `busy` is listed elsewhere on the board. A chain is shown whole if any member can be reviewed. */
 function planReviews(repo: RepoSnapshot, busy: ReadonlySet<string>): Board["reviews"] {
   const pulls = repo.pulls.map((pull) => ({ ...pull, below: numbersOf(listOpenLowers(pull, repo)) }));
+  const waits = ({ number, isDraft, autoMerge, isInMergeQueue, below }: (typeof pulls)[number]): boolean =>
+    !busy.has(`${repo.name}#${number}`) && !autoMerge && !isInMergeQueue && (!isDraft || below.length > 0);
   return listChains(pulls)
-    .filter((chain) => chain.some(({ number }) => !busy.has(`${repo.name}#${number}`)))
+    .filter((chain) => chain.some(waits))
     .map((chain) => ({
       repo: repo.name,
       isPrivate: repo.isPrivate,

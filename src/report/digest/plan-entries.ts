@@ -1,7 +1,7 @@
 // The entries of a digest: one for each thing that happened tonight, and which of them still call for the owner.
 
 import { ICONS } from "../../model/event.ts";
-import type { Hold } from "../../model/hold.ts";
+import { type Hold, type HoldReason, needsOwner } from "../../model/hold.ts";
 import { type Entry, entryId } from "../../posts/post.ts";
 import type { StoredEvent } from "../../store/events.ts";
 import { literalTitle } from "../../text/escape.ts";
@@ -9,11 +9,14 @@ import type { Review } from "../merge-order/review.ts";
 
 /** What these entries tell of is also in the review plan. */
 export const ROUTINE: Entry["kind"][] = ["opened", "revised", "asked"];
-const TROUBLE: Entry["kind"][] = ["asked", "attention", "paused"];
+const RESOLVABLE: Entry["kind"][] = ["asked", "attention", "paused"];
 
-export type SortedEntries = Record<"urgent" | "routine" | "others" | "resolved" | "advice", Entry[]>;
+/** Beside those that need the owner: the holds under which a question or a warning may still stand. */
+const UNRESOLVED: HoldReason[] = ["needs-decision", "unreadable", "repo-unreadable", "trust-unknown", "timeline-late"];
 
-interface Present {
+export type EntryGroups = Record<"urgent" | "routine" | "others" | "resolved" | "advice", Entry[]>;
+
+interface CurrentState {
   holds: readonly Hold[];
   review: Review;
 }
@@ -31,7 +34,9 @@ function entryOf({ key, event }: StoredEvent): Entry {
   const pull = link && /\/pull\/(\d+)$/.exec(link.url)?.[1];
   const subject = number === null ? repo : `${repo}#${number}`;
   const headline = `${ICONS[kind]} ${subject}${number === null ? "" : ` — ${literalTitle(title, 100)}`}`;
-  const lines = [link ? `${headline} → [${link.label}](${link.url})` : headline, text, ...notes];
+  // The question itself stands at the top of the digest for as long as it is open.
+  const told = kind === "asked" ? text.split("\n", 1)[0] : text;
+  const lines = [link ? `${headline} → [${link.label}](${link.url})` : headline, told, ...notes];
   return {
     id: entryId(key),
     kind,
@@ -44,7 +49,7 @@ function entryOf({ key, event }: StoredEvent): Entry {
 
 function adviceOf({ event: { repo, advice = [] } }: StoredEvent, night: string): Entry[] {
   return advice.map(({ id, text }) => ({
-    id: entryId(`${night} ${id}`),
+    id: entryId(`${night} ${repo} ${id}`),
     kind: "advice",
     subject: "",
     text: `${repo}: ${text}`,
@@ -68,24 +73,27 @@ function markFollowedUp(entries: readonly Entry[]): Entry[] {
   });
 }
 
-/** `kept` are those from earlier runs. A new one is never taken for resolved just because the poll does not show it yet. */
-export function sortEntries(entries: readonly Entry[], kept: readonly Entry[], present: Present): SortedEntries {
+/**
+ * Groups the entries by the section that shows them. Only an entry from an earlier run (`kept`) can count as resolved by
+ * the poll, which may not show a new one yet.
+ */
+export function groupEntries(entries: readonly Entry[], kept: readonly Entry[], present: CurrentState): EntryGroups {
   const latest = new Set(latestOf(entries));
   const isResolved = (entry: Entry, index: number): boolean => {
-    if (!TROUBLE.includes(entry.kind)) return false;
+    if (!RESOLVABLE.includes(entry.kind)) return false;
     if (!entry.subject.includes("#"))
       return entry.holdsRepo === true && hasWorkedIn(entry.subject, entries.slice(index));
     const hasEnded = entry.kind !== "paused" && kept.some(({ id }) => id === entry.id) && !isStillOpen(entry, present);
     return !latest.has(entry) || hasEnded;
   };
-  const sorted: SortedEntries = { urgent: [], routine: [], others: [], resolved: [], advice: [] };
+  const groups: EntryGroups = { urgent: [], routine: [], others: [], resolved: [], advice: [] };
   for (const [index, entry] of entries.entries()) {
-    if (isResolved(entry, index)) sorted.resolved.push(entry);
-    else if (entry.kind === "attention" || entry.holdsRepo) sorted.urgent.push(entry);
-    else if (entry.kind === "advice") sorted.advice.push(entry);
-    else sorted[ROUTINE.includes(entry.kind) ? "routine" : "others"].push(entry);
+    if (isResolved(entry, index)) groups.resolved.push(entry);
+    else if (entry.kind === "attention" || entry.holdsRepo) groups.urgent.push(entry);
+    else if (entry.kind === "advice") groups.advice.push(entry);
+    else groups[ROUTINE.includes(entry.kind) ? "routine" : "others"].push(entry);
   }
-  return sorted;
+  return groups;
 }
 
 function hasWorkedIn(repo: string, entries: readonly Entry[]): boolean {
@@ -95,9 +103,9 @@ function hasWorkedIn(repo: string, entries: readonly Entry[]): boolean {
 }
 
 /** Whether its issue or its pull request still waits. In a repo that could not be read, everything may. */
-function isStillOpen({ subject, pull }: Entry, { holds, review }: Present): boolean {
+function isStillOpen({ subject, pull }: Entry, { holds, review }: CurrentState): boolean {
   const waiting = [
-    ...holds,
+    ...holds.filter((hold) => needsOwner(hold) || UNRESOLVED.includes(hold.reason)),
     ...review.failures.map(({ repo }) => ({ repo, number: null })),
     ...review.repos.flatMap(({ repo, items }) =>
       items.filter(({ group }) => group === "wait").map(({ number }) => ({ repo, number })),

@@ -7,7 +7,7 @@ import { bullets, collapsed, literalTitle, paragraphs } from "../../text/escape.
 import { count } from "../../text/plain-text.ts";
 import { renderReview } from "../merge-order/render-review.ts";
 import type { Review } from "../merge-order/review.ts";
-import { latestOf, planEntries, ROUTINE, type SortedEntries, sortEntries } from "./plan-entries.ts";
+import { type EntryGroups, groupEntries, latestOf, planEntries, ROUTINE } from "./plan-entries.ts";
 
 export interface Digest {
   /** The night's date, such as 2026-03-09. */
@@ -27,7 +27,7 @@ export interface Digest {
   /** Repos that run without the sandbox. */
   unconfined: string[];
   /** The address of the repo in which it is posted. */
-  repoUrl?: string;
+  repoUrl: string;
   /** Calls the owner, when ralph posts from another account. */
   mention?: string | null;
 }
@@ -63,16 +63,16 @@ export function planFingerprint(review: Review): string {
 
 export function renderDigest(digest: Digest): string {
   const { night, previous, events, holds, review, ending, usage, unconfined, mention } = digest;
-  const quiet = (markdown: string): string => withoutBacklinks(markdown, digest.repoUrl ?? "");
+  const unlink = (markdown: string): string => withoutBacklinks(markdown, digest.repoUrl);
   const kept = previous?.entries ?? [];
-  const entries = planEntries(kept, events, night).map((entry) => ({ ...entry, text: quiet(entry.text) }));
-  const room = ROOM - 2 * HOLDS_ROOM - quiet(renderReview(review, PLAN_ROOM) ?? "").length;
+  const entries = planEntries(kept, events, night).map((entry) => ({ ...entry, text: unlink(entry.text) }));
+  const room = ROOM - 2 * HOLDS_ROOM - unlink(renderReview(review, PLAN_ROOM) ?? "").length;
   const shown = entries.slice(entries.length - fitting(entries.map(renderMarkedEntry).reverse(), room).length);
-  const sorted = sortEntries(shown, kept, { holds, review });
+  const groups = groupEntries(shown, kept, { holds, review });
   const latest = latestOf(shown);
-  const unsaid = holds.filter((hold) => !isBrief(hold) && !isAsked(review, hold) && !isReportedIn(latest, hold));
-  const plan = renderReview(review, PLAN_ROOM, renderUrgent(sorted.urgent, unsaid.filter(needsOwner)));
-  const history = renderHistory(sorted);
+  const unlisted = holds.filter((hold) => !isBrief(hold) && !isAsked(review, hold) && !isReportedIn(latest, hold));
+  const plan = renderReview(review, PLAN_ROOM, renderUrgent(groups.urgent, unlisted.filter(needsOwner)));
+  const history = renderHistory(groups);
   const isHeldBy = (wanted: HoldReason): boolean => holds.some(({ reason }) => reason === wanted);
   // Once the window closes, it is what holds the queue. The owner still wants to know what ended the night.
   const earlierGate = isHeldBy("window") && !isHeldBy("gate") ? previous?.gate : null;
@@ -92,11 +92,11 @@ export function renderDigest(digest: Digest): string {
     },
     paragraphs(
       `### Night of ${date}`,
-      plan && quiet(plan),
+      plan && unlink(plan),
       plan && history && "#### What happened",
       shown.length < entries.length && "Earlier entries no longer fit here.",
       history,
-      quiet(renderHolds(unsaid.filter((hold) => !needsOwner(hold))) ?? ""),
+      unlink(renderHolds(unlisted.filter((hold) => !needsOwner(hold))) ?? ""),
       "---",
       [
         earlierGate && `Earlier: the usage gate was closed. ${earlierGate}`,
@@ -125,7 +125,7 @@ function renderUrgent(entries: readonly Entry[], holds: readonly Hold[]): string
 }
 
 /** After a long night, what went well is folded. */
-function renderHistory({ routine, others, resolved, advice }: SortedEntries): string {
+function renderHistory({ routine, others, resolved, advice }: EntryGroups): string {
   const summary = ROUTINE.flatMap((kind) => {
     const amount = routine.filter((entry) => entry.kind === kind).length;
     return amount > 0 ? `${amount} ${kind}` : [];

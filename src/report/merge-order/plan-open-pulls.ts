@@ -4,7 +4,7 @@ import { hasLabel } from "../../model/labels.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import type { PullView, RepoSnapshot, Snapshot } from "../../model/snapshot.ts";
 import { numbersOf } from "../../model/stack.ts";
-import { containedHold, isBehind, listOpenLowers, lostLowerHold } from "../../plan/plan-lowers.ts";
+import { containedHold, hasChangedLowers, listOpenLowers, lostLowerHold } from "../../plan/plan-lowers.ts";
 import { NO_RESULT_WORDS } from "../../plan/plan-no-result.ts";
 import { planRevision } from "../../plan/plan-revision.ts";
 import type { PlanPolicy } from "../../plan/plan-window.ts";
@@ -87,7 +87,7 @@ function blockerOf(pull: PullView, repo: RepoSnapshot, now: number, policy: Plan
   if (hasFeedback || repo.openJobs.some(({ spec }) => spec.issue === pull.issue)) return "ralph is still to revise it";
   if (hasLabel(pull, repo.labels.needs_decision)) return "waits for your answer";
   if (hasLabel(pull, repo.labels.needs_attention)) return "ralph could not finish a revision";
-  if (isBehind(pull, repo)) return "ralph is still to bring it up to date with the pull requests below it";
+  if (hasChangedLowers(pull, repo)) return "ralph is still to bring it up to date with the pull requests below it";
   if (!pull.isDraft) return null;
   if (parseFacts(pull.body)?.drafted) return "failed `verify`, and is a draft";
   // ralph takes a stacked one out of draft when its turn comes.

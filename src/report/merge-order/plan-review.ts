@@ -43,7 +43,7 @@ export function orderOf({ items }: Pick<ReviewPlan, "items">): PullHead[] {
   return items.filter(({ group }) => group !== "wait").map(({ number, head }) => ({ number, head }));
 }
 
-/** A chain stays together, in the group of the member that needs the most care. What is above one that must wait, waits too. */
+/** The members that can be merged share one group. A member that must wait, and all above it, go to `wait`. */
 function planChain(members: ReviewItem[]): ReviewItem[] {
   if (members.length === 1) return members;
   const chain = numbersOf(members);

@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { readBranchRules } from "../../github/branch-rules.ts";
 import { bestEffort } from "../../github/errors.ts";
+import { readSignatureState } from "../../github/signatures.ts";
 import type { MergeTarget } from "../../model/merge-target.ts";
 import { githubOf, type RunContext } from "../../observe/context.ts";
 import { StoredRecord } from "../../store/records.ts";
@@ -17,7 +18,9 @@ type Rule = z.infer<typeof ruleSchema>;
 /** By repo id and base. */
 const knownRules = new StoredRecord("signature-rule", "cache", z.object({ rule: ruleSchema, at: z.number() }));
 const KEPT_MS = 60 * 60_000;
-const UNSIGNED = "has unsigned commits, and the base requires signed ones (`github.sign_key`)";
+const UNSIGNED =
+  "has unsigned commits, which the base does not accept: set `github.sign_key`, close it, and apply `ready` to its issue";
+const UNVERIFIED = "GitHub does not accept its signature: `ralph doctor --rehearse` says why";
 
 /** The same pull requests, with a blocker or a doubt on each that such a rule stops. */
 export async function withSignatureRule(
@@ -28,12 +31,17 @@ export async function withSignatureRule(
 ): Promise<OpenPull[]> {
   const rule = await loadRule(target, run);
   if (rule === "none") return pulls;
-  const { mirror } = await analysis.runtime();
+  const { mirror, github, name } = await analysis.runtime();
+  const findProblem = async ({ head }: OpenPull): Promise<string | null> => {
+    if ((await listUnsigned(mirror, [head, `^${target.sha}`])).length > 0) return UNSIGNED;
+    return (await readSignatureState(github, name, head)) === "VALID" ? null : UNVERIFIED;
+  };
   const judged: OpenPull[] = [];
   for (const pull of pulls) {
-    if ((await listUnsigned(mirror, [pull.head, `^${target.sha}`])).length === 0) judged.push(pull);
-    else if (rule === "enforced") judged.push({ ...pull, blocker: pull.blocker ?? UNSIGNED });
-    else judged.push({ ...pull, doubts: [...(pull.doubts ?? []), UNSIGNED] });
+    const problem = await findProblem(pull);
+    if (!problem) judged.push(pull);
+    else if (rule === "enforced") judged.push({ ...pull, blocker: pull.blocker ?? problem });
+    else judged.push({ ...pull, doubts: [...(pull.doubts ?? []), problem] });
   }
   return judged;
 }

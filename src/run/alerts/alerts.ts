@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { LoginEnd } from "../../agent/api/login-end.ts";
 import type { Account } from "../../config/config.ts";
 import type { ProcessContext } from "../../config/context.ts";
+import { webUrlOf } from "../../github/web-url.ts";
 import type { NightEvent } from "../../model/event.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { Alert } from "../../notify/alert.ts";
@@ -19,7 +20,7 @@ import { markdownToText } from "../../text/parse.ts";
 import type { ClosedGate } from "../../usage/plan-gate.ts";
 import { renderLoginEnd, SIGN_IN_AGAIN } from "../../usage/render-login-end.ts";
 import { type AlertContext, emptyOutboxes, lastGoodSettings, queueAlert, saveAlertSettings } from "./outbox.ts";
-import { renderDigestAlert, renderEventAlert, renderTroubleAlert, siteOf } from "./render-alerts.ts";
+import { renderDigestAlert, renderEventAlert, renderTroubleAlert } from "./render-alerts.ts";
 import { renderCiAlerts } from "./render-ci-alerts.ts";
 
 /** By topic: the episode of it that was last alerted. */
@@ -41,7 +42,7 @@ export class Alerts {
   constructor(store: Store, context: AlertContext) {
     this.#store = store;
     this.#context = context;
-    this.#site = siteOf(context.config.github.api_url);
+    this.#site = webUrlOf(context.config.github.api_url);
   }
 
   /** Sends what has happened since the last call, and what was waiting. It never rejects. */
@@ -68,7 +69,7 @@ export class Alerts {
     if (end?.kind === "expired") return;
     const warning = renderLoginEnd(end, this.#context.now());
     const alert = { title: "⚠️ ralph needs a new Claude login", body: `${warning} ${SIGN_IN_AGAIN}` };
-    // The date is not the episode, since each renewal works it out anew and moves it by a moment.
+    // The episode is a constant and not the date: each renewal shifts the date slightly, which would repeat the alert.
     if (warning) this.#sayOnce("login-end", "near", { ...alert, url: this.#firstRepoUrl() });
     else this.#forget("login-end");
   }
@@ -146,7 +147,7 @@ export class Alerts {
     const unreported = listUnreportedEvents(store, "notified");
     if (unreported.length === 0) return;
     const queue = store.transaction(() => {
-      for (const { event } of unreported.filter((it) => needsOwner(it.event)))
+      for (const { event } of unreported.filter((it) => deservesAlert(it.event)))
         queueAlert(store, this.#context, renderEventAlert(event, this.#site));
       markReported(store, "notified", unreported);
     });
@@ -183,7 +184,7 @@ export class Alerts {
 }
 
 /** Finished work is told with the digest, and account trouble by the gate that it closes. */
-function needsOwner({ kind, isFailure }: NightEvent): boolean {
+function deservesAlert({ kind, isFailure }: NightEvent): boolean {
   return kind === "asked" || kind === "attention" || isFailure === true;
 }
 

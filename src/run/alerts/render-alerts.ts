@@ -3,11 +3,6 @@ import type { Alert } from "../../notify/alert.ts";
 import { markdownToText } from "../../text/parse.ts";
 import { count, renderName } from "../../text/plain-text.ts";
 
-/** The address that people browse, from that of the API. */
-export function siteOf(apiUrl: string): string {
-  return apiUrl.endsWith("/api/v3") ? apiUrl.slice(0, -"/api/v3".length) : apiUrl.replace("//api.", "//");
-}
-
 export function renderEventAlert(event: NightEvent, site: string): Alert {
   const { repo, number, link, text } = event;
   return {

@@ -5,13 +5,14 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { ProcessContext } from "../../config/context.ts";
 import type { Paths } from "../../config/paths.ts";
+import { webUrlOf } from "../../github/web-url.ts";
 import { channelsOf } from "../../notify/alert.ts";
 import { sendAlert } from "../../notify/send.ts";
 import { fullDiskMark, type StorageError } from "../../store/storage-error.ts";
 import { fingerprint } from "../../system/fingerprint.ts";
 import { describeError } from "../../system/user-error.ts";
 import { isQuiet } from "./plan-delivery.ts";
-import { renderTroubleAlert, siteOf } from "./render-alerts.ts";
+import { renderTroubleAlert } from "./render-alerts.ts";
 
 const PREFIX = "alerted-";
 
@@ -22,7 +23,7 @@ export async function reportStorageTrouble(error: StorageError, context: Process
   const fingerprintOf = (channel: string): string => `${PREFIX}${error.kind}-${channel}`;
   const sent = listMarks(paths).map((file) => basename(file));
   const channels = channelsOf(config.notify).filter((channel) => !sent.includes(fingerprintOf(channel)));
-  const url = `${siteOf(config.github.api_url)}/${config.repos[0]?.name ?? ""}`;
+  const url = `${webUrlOf(config.github.api_url)}/${config.repos[0]?.name ?? ""}`;
   const alert = renderTroubleAlert(describeError(error), url);
   for (const delivery of await sendAlert(config.notify, alert, { env, signal: deadline, channels })) {
     if (delivery.error) log.warn(`An alert could not be sent by notify.${delivery.channel}: ${delivery.error}`);

@@ -23,8 +23,8 @@ const PYTHON_TOOL = /^[\t @-]*(python3? -m|pytest|ruff|black|flake8|mypy|tox)\b/
 
 const CHECK_WORDS =
   "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck";
-const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$)\\b`);
-const ONLY_PREPARES =
+const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(?<!^npm )(ci|verify|validate)$)\\b`);
+const NOT_A_CHECK_COMMAND =
   /\b(install|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
 
 /**
@@ -32,7 +32,9 @@ const ONLY_PREPARES =
  * only as the name of a script or as the arguments of a known checker.
  */
 export function planCommands(files: RepoFiles, isInstalled: (program: string) => boolean): Proposal {
-  const ci = parseCiCommands(files);
+  const all = parseCiCommands(files);
+  const ci = [...new Set(all.flatMap(({ command, folder }) => (folder ? [] : command)))];
+  const elsewhere = all.filter(({ folder }) => folder);
   const python = planPython(files, ci);
   const languages = [planToolchain(files, ci), python, planRuby(files), planNode(files)].filter((it) => it !== null);
   const make = planMake(files);
@@ -44,7 +46,14 @@ export function planCommands(files: RepoFiles, isInstalled: (program: string) =>
     setup: languages.flatMap(({ setup }) => setup ?? []).join(" && ") || null,
     verify: steps.map(({ command }) => command).join(" && ") || null,
     hasTests: steps.some(isTest),
-    leftOut: ci.filter((command) => looksLikeCheck(command) && !isCovered(command)),
+    leftOut: [
+      ...new Set([
+        ...ci.filter((command) => looksLikeCheck(command) && !isCovered(command)),
+        ...elsewhere
+          .filter(({ command }) => looksLikeCheck(command))
+          .map(({ command, folder }) => `(cd ${folder} && ${command})`),
+      ]),
+    ],
   };
 }
 
@@ -86,5 +95,5 @@ function isTest({ kind }: Step): boolean {
 
 /** A pipeline usually gathers a value, and a line that starts with no program is the rest of a quoted text. */
 function looksLikeCheck(command: string): boolean {
-  return /^([\w$]|\.\/)[^|]*$/.test(command) && NAMES_A_CHECK.test(command) && !ONLY_PREPARES.test(command);
+  return /^([\w$]|\.\/)[^|]*$/.test(command) && NAMES_A_CHECK.test(command) && !NOT_A_CHECK_COMMAND.test(command);
 }

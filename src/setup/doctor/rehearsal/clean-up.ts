@@ -1,6 +1,6 @@
-import { closePull } from "../../../github/close-pull.ts";
 import { listIssuesBy, updateIssue } from "../../../github/own-issues.ts";
 import { pollRepos } from "../../../github/poll.ts";
+import { closePull } from "../../../github/pull-writes.ts";
 import { readSubject } from "../../../github/subject.ts";
 import { isOwnLogin } from "../../../model/viewer.ts";
 import { parseKey } from "../../../posts/post.ts";

@@ -90,13 +90,13 @@ async function playPull(rehearsal: Rehearsal, issue: number, opened: Opened): Pr
 }
 
 /** `right` is what the step needs of a fine-grained token. `run` returns what to tell the owner, and its result. */
-type Step = <T>(
+type StepRunner = <T>(
   name: string,
   right: string,
   run: () => Promise<[detail: string, result?: T]>,
 ) => Promise<T | undefined>;
 
-function stepRunner({ repo, report }: Rehearsal): Step {
+function stepRunner({ repo, report }: Rehearsal): StepRunner {
   return async (name, right, run) => {
     repo.signal.throwIfAborted();
     try {

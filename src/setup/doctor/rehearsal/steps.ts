@@ -19,7 +19,7 @@ import { readForm } from "../../../workspace/own-commits.ts";
 import { renderInForm } from "../../../workspace/plan-message.ts";
 import { pushBranch } from "../../../workspace/push.ts";
 import type { RepoRuntime } from "../../../workspace/repo-runtime.ts";
-import { withSignatures } from "../../../workspace/signing.ts";
+import { signUnpushed } from "../../../workspace/signing.ts";
 import { treeWith } from "../../../workspace/trees.ts";
 import { ISSUE_KEY, rehearsalBranch } from "./marks.ts";
 
@@ -64,7 +64,7 @@ export async function pushCommit(repo: RepoRuntime, issue: number, parent: strin
   const tree = await treeWith(mirror, parent, [{ path: FILE, mode: "100644", id: blob.stdout.trim() }]);
   const form = await readForm(mirror, { head: parent, base: parent, identity });
   const message = renderInForm("Rehearse a push\n\n[skip ci]", form, identity);
-  const head = await withSignatures(repo, await commitTree(mirror, { tree, parents: [parent], message, identity }), [
+  const head = await signUnpushed(repo, await commitTree(mirror, { tree, parents: [parent], message, identity }), [
     parent,
   ]);
   const result = await pushBranch(mirror, head, rehearsalBranch(issue));
@@ -160,5 +160,7 @@ async function readBack<T>(
     const found = await look();
     if (found) return found;
   }
-  throw new Error(`GitHub does not show ${what}.`);
+  throw new UserError(`GitHub accepted the write, but does not show ${what}.`, {
+    hint: "Rehearse again. If it repeats, report it as a bug, with the output of --json.",
+  });
 }

@@ -1,4 +1,4 @@
-// What a command from a repo may be trusted with, as a part of `verify`.
+// Decides whether a command found in a repo is safe to propose for `verify`.
 import type { Step, StepKind } from "./project.ts";
 
 const NOT_ONLY_CHECKING: RegExp[] = [

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse } from "yaml";
 import { type Fields, fieldsOf, listOf, textOf } from "../../../system/json-fields.ts";
 import { type RepoFiles, WORKFLOWS } from "./project.ts";
@@ -14,16 +15,21 @@ const ACTIONS = new Map([
   ["pre-commit/action", ["pre-commit", "run"]],
 ]);
 
-/** The commands that GitHub Actions runs on a change, in the repo's top folder, and that have to pass. */
-export function parseCiCommands(files: RepoFiles): string[] {
+interface CiCommand {
+  command: string;
+  /** Empty for the repo's top folder. */
+  folder: string;
+}
+
+/** The commands that GitHub Actions runs on a change, and that have to pass. */
+export function parseCiCommands(files: RepoFiles): CiCommand[] {
   const workflows = [...files]
     .filter(([path]) => path.startsWith(`${WORKFLOWS}/`) && /\.ya?ml$/.test(path))
     .map(([path, text]) => ({ path, workflow: parseWorkflow(text) }));
   const started = workflows.filter(({ path, workflow }) => isCheckName(path) && runsOnChanges(workflow.on));
   const called = started.flatMap(({ workflow }) => listJobs(workflow).map((job) => job.uses));
   const all = workflows.filter((it) => started.includes(it) || called.includes(`./${it.path}`));
-  const commands = all.flatMap(({ workflow }) => listJobs(workflow).flatMap((job) => listCommands(job, workflow)));
-  return [...new Set(commands)];
+  return all.flatMap(({ workflow }) => listJobs(workflow).flatMap((job) => listCommands(job, workflow)));
 }
 
 function parseWorkflow(text: string): Fields {
@@ -61,7 +67,7 @@ function mustPass(jobOrStep: Fields): boolean {
   return jobOrStep["continue-on-error"] !== true && !isForReleases;
 }
 
-function listCommands(job: Fields, workflow: Fields): string[] {
+function listCommands(job: Fields, workflow: Fields): CiCommand[] {
   const defaults = [job, workflow].map((it) => fieldsOf(fieldsOf(it.defaults).run));
   return listOf(job.steps)
     .map(fieldsOf)
@@ -71,15 +77,14 @@ function listCommands(job: Fields, workflow: Fields): string[] {
       const action = textOf(step.uses)?.split("@")[0];
       const places = action ? [inputs] : [step, ...defaults];
       const folder = places.map((it) => textOf(it["working-directory"])).find(Boolean) ?? ".";
-      if (!/^\.\/?$/.test(folder)) return [];
-      if (!action) return splitScript(textOf(step.run) ?? "");
+      if (!action) return splitScript(textOf(step.run) ?? "", folder);
       const [program, otherwise] = ACTIONS.get(action) ?? [];
-      return program ? splitScript(`${program} ${textOf(inputs.args) ?? otherwise}`) : [];
+      return program ? splitScript(`${program} ${textOf(inputs.args) ?? otherwise}`, folder) : [];
     });
 }
 
-/** The commands of a shell script, up to the first that leaves the folder. */
-function splitScript(script: string): string[] {
+/** The commands of a shell script that starts in `start`, each with the folder that it runs in. */
+function splitScript(script: string, start: string): CiCommand[] {
   const commands = script
     .replace(/\\\r?\n/g, " ")
     .replace(/\$\{\{[^\n]{0,300}?\}\}/g, "$VALUE")
@@ -92,6 +97,10 @@ function splitScript(script: string): string[] {
         .replace(/^(\w+=\S* )+/, ""),
     )
     .filter(Boolean);
-  const leaving = commands.findIndex((command) => /^\(?(cd|pushd) /.test(command));
-  return leaving < 0 ? commands : commands.slice(0, leaving);
+  let folder = start;
+  return commands.flatMap((command) => {
+    const entered = /^\(?(?:cd|pushd) (.*)/.exec(command)?.[1];
+    if (entered) folder = posix.join(folder, entered);
+    return entered ? [] : { command, folder: folder.replace(/^\.\/?$/, "") };
+  });
 }

@@ -29,9 +29,13 @@ export function planNode(files: RepoFiles): Project | null {
     setup,
     fromCi(command) {
       const script =
-        /^(?:npm|pnpm|yarn|bun(?= run)|node(?= --run))(?: -s| --silent)?(?: run| run-script| --run)? ([\w:.-]+)/;
-      const name = script.exec(asPlainWords(command) ?? "")?.[1];
-      if (name && scripts.has(name)) return scriptStep(name);
+        /^(?:npm|pnpm|yarn|bun(?= run)|node(?= --run))(?: -s| --silent)?(?: run| run-script| --run)? ([\w:.-]+)(.*)/;
+      const [, name, rest = ""] = script.exec(asPlainWords(command) ?? "") ?? [];
+      // Of CI's arguments only this one is kept: it makes the check stricter, and the others mostly shape its output.
+      const limit = /--max-warnings[ =]\d+/.exec(rest)?.[0];
+      const step = name && scripts.has(name) ? scriptStep(name) : undefined;
+      if (step && limit) return { ...step, command: `${step.command}${run === "npm run" ? " --" : ""} ${limit}` };
+      if (step !== undefined) return step;
       const tool = /^(?:npx|bunx|npm exec|pnpm(?: exec)?|yarn(?: run| exec)?)(?: --[\w-]*)* (.*)/.exec(command)?.[1];
       return tool ? parseToolStep(tool, TOOLS, `${exec} `) : null;
     },

@@ -23,7 +23,7 @@ type Changes = Map<Task, Reason | Task>;
  * The plan without the tasks that would only conflict again, or whose pull requests below do not merge. A conflict that
  * git resolves by rule is marked as needing no session.
  */
-export async function withGitsAnswers(run: RunContext, { queue, holds }: Plan): Promise<Plan> {
+export async function withMergeChecks(run: RunContext, { queue, holds }: Plan): Promise<Plan> {
   const changes: Changes = new Map();
   const repos = new Set(
     queue.filter((task) => task.kind === "revise" || lowersOf(task).length > 0).map(({ repo }) => repo),
@@ -73,7 +73,8 @@ async function judgeFoundations(
     const files = lowers[0]?.base === target.name ? await analysis.conflictsUnder(task.number, lowers) : null;
     if (!files) continue;
     const names = renderNumbers(numbersOf(lowers), target.repo.name);
-    const problem = lowers.length > 1 ? "which do not merge cleanly" : "which conflicts with the base";
+    const problem =
+      lowers.length > 1 ? "which conflict with each other or with the base" : "which conflicts with the base";
     changes.set(task, {
       reason: task.kind === "implement" ? "dependency-open" : "stack-waiting",
       detail: `Waits for ${names}, ${problem} (${renderSome(files.map((path) => inlineCode(path, 60)))}).`,

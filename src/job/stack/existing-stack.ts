@@ -8,9 +8,10 @@ import type { RepoSnapshot } from "../../model/snapshot.ts";
 import { type Stack, type StackMember, stateOfLower } from "../../model/stack.ts";
 import { parseKey } from "../../posts/post.ts";
 import { parseStack } from "../../posts/stack-note.ts";
-import { hasLostCommits } from "../../workspace/foundation.ts";
+import { hasLostCommits, lacksChange } from "../../workspace/foundation.ts";
 import { hasCommit, isAncestor } from "../../workspace/history.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
+import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 
 interface Loss {
   kind: LossKind;
@@ -26,15 +27,20 @@ export function findKnownStack(number: number, repo: RepoSnapshot, lastJob: Job 
   return comments.map((comment) => parseKey(comment, repo.viewer)?.stack).findLast(Boolean) ?? null;
 }
 
-/** `branch` on that part of `stack` which it really holds. It may be a new one, and the owner may have rebased it. */
-export async function withHeldStack(branch: Branch, stack: Stack | null, mirror: Mirror): Promise<Branch> {
+/** Sets the branch's stack to the lower pull requests whose work it really has. The owner may have rebased it. */
+export async function withExistingStack(branch: Branch, stack: Stack | null, repo: RepoRuntime): Promise<Branch> {
   if (!stack || !branch.builtOn) return branch;
-  const holds = async (commit: string): Promise<boolean> =>
+  const { mirror, identity } = repo;
+  const isInHistory = async (commit: string): Promise<boolean> =>
     (await hasCommit(mirror, commit)) && isAncestor(mirror, commit, branch.head);
-  const isHeld = await Promise.all(stack.below.map(({ head }) => holds(head)));
-  const below = stack.below.filter((_, index) => isHeld[index]);
+  // After a rebase the branch has copies of the lower commits, and merging it would still merge their change.
+  const isCopied = async (head: string): Promise<boolean> =>
+    (await hasCommit(mirror, head)) &&
+    !(await lacksChange(mirror, branch.head, { head, start: branch.target.sha }, identity));
+  const isKept = await Promise.all(stack.below.map(async ({ head }) => (await isInHistory(head)) || isCopied(head)));
+  const below = stack.below.filter((_, index) => isKept[index]);
   const top = below.at(-1);
-  return top ? withStack(branch, { below, from: (await holds(stack.from)) ? stack.from : top.head }) : branch;
+  return top ? withStack(branch, { below, from: (await isInHistory(stack.from)) ? stack.from : top.head }) : branch;
 }
 
 /** The lowest pull request whose commits the branch holds although the owner has closed it, or force-pushed them away. */
@@ -44,7 +50,8 @@ export async function findLoss(branch: Branch, lowers: readonly StackMember[], m
   for (const held of stack.below) {
     const { number } = held;
     const now = lowers.find((it) => it.number === number);
-    if (!now || stateOfLower(held, stack, lowers) === "closed") return { kind: "closed", number };
+    if (!now) throw new Error(`#${number}, on which this branch builds, could not be read.`);
+    if (stateOfLower(held, stack, lowers) === "closed") return { kind: "closed", number };
     const hasMoved = now.head !== held.head && (await hasCommit(mirror, held.head));
     if (hasMoved && (await hasLostCommits(mirror, held.head, now.head, branch.target.sha)))
       return { kind: "rewritten", number };
