@@ -13,7 +13,7 @@ const AWKWARD = "@everyone Fixes #9 | </details> <!-- ralph:entry 1 --> ![x](y) 
 const digest = (review, more = {}) =>
   renderDigest({
     ...{ night: "2026-03-09", previous: null, events: [], holds: [], ending: "done.", usage: null, unconfined: [] },
-    ...{ review: { questions: [], repos: [], failures: [], ...review }, ...more },
+    ...{ repoUrl: "https://h/acme/app", review: { questions: [], repos: [], failures: [], ...review }, ...more },
   });
 const opened = (number) => ({
   key: `job-${number}`,
