@@ -56,11 +56,12 @@ function renderRefused(writers: readonly string[], why: string): string | false 
   return writers.length > 0 && `${count(writers.length, "comment")} by ${people} (${why})`;
 }
 
-/** A picture's alt text and size are dropped too, but are not worth the owner's attention. */
+/** A picture's alt text and size are dropped too, as is the key in an issue that ralph filed. Neither is worth the owner's attention. */
 function lossIn(written: Pick<Written, "body" | "visible">): "hidden" | "cut" | null {
   const visible = visibleOf(written);
   if (isCutShort(visible)) return "cut";
-  const essence = (it: string): string => it.replace(/!\[[^\]\n]{0,40}\]|<img\b[^>]{0,300}>|\s/g, "");
+  const essence = (it: string): string =>
+    it.replace(/!\[[^\]\n]{0,40}\]|<img\b[^>]{0,300}>|<!-- ralph[ :][^>]{0,500}>|\s/g, "");
   return essence(visible) === essence(written.body) ? null : "hidden";
 }
 

@@ -38,7 +38,9 @@ export function renderJobEvent(
           .slice(0, 3)
           .map(({ path }) => inlineCode(path, 60))
           .join(", ")}${job.branch.leftFiles.length > 3 ? " and more" : ""}.`,
-      job.briefing.leftOut.length > 0 && `Kept from the agent: ${job.briefing.leftOut.join("; ")}.`,
+      job.sessions.length > 0 &&
+        job.briefing.leftOut.length > 0 &&
+        `Kept from the agent: ${job.briefing.leftOut.join("; ")}.`,
     ].filter((note) => note !== false),
     advice: denialsOf(job)
       .flatMap((denial) => (denial.rule ? { id: denial.rule, text: `Denied ${renderDenial(denial)}.` } : []))

@@ -17,7 +17,7 @@ export function renderMerge({ conflicts, target, stackNews, mergedByRule = [], b
       ? hadConflicts && "resolved conflicts"
       : `${hadConflicts ? "resolved conflicts with" : "merged"} ${base}`,
     mergedByRule.length > 0 && `kept both sides in ${mergedByRule.map((path) => inlineCode(path, 60)).join(", ")}`,
-    merged.length > 0 && !below && "is now its own change alone",
+    merged.length > 0 && !below && "so that only its own change is left",
   ];
   return steps.filter(Boolean).join(", ");
 }

@@ -13,13 +13,20 @@ import { orphanedPushesEnded } from "./orphans.ts";
 import { actOn, fileIssue, SHARED } from "./people.ts";
 import type { Ending, Runner } from "./runners.ts";
 import { adoptParts } from "./splits.ts";
-import { fileChain } from "./stacks.ts";
+import { countStacked, fileChain } from "./stacks.ts";
 import { overtake, type Story, sessionsOf } from "./story.ts";
 import { armFault, armKill, type Kill, withWrongClock } from "./troubles.ts";
 import { armUpset, changeLuck, closeUnderWaitingJob, endAllTrouble, upset } from "./upsets.ts";
 import { watchRun } from "./witness.ts";
 
-export type Night = { violations: string[]; account: string[]; runs: number; kills: number; sessions: number };
+export type Night = {
+  violations: string[];
+  account: string[];
+  runs: number;
+  kills: number;
+  sessions: number;
+  stacked: number;
+};
 
 const ROUNDS = 5;
 const MOST_QUIET_RUNS = 15;
@@ -34,6 +41,8 @@ export async function playNight(seed: number, runner: Runner): Promise<Night> {
   const story: Story = { seed, scene, note, usage, violations, repos: [], projects: {}, tickets: [], databasesLost: 0 };
   try {
     await arrange(story, diceFor(seed), runner);
+    // Under constant trouble a chain would seldom get beyond its first member.
+    if (story.projects[APP].stacks && diceFor(seed, "calm start").chance(0.7)) await runOnce(story, runner);
     for (let round = 1; round <= ROUNDS; round++) await playRound(story, round, runner);
     const rest = await comeToRest(story, runner);
     violations.push(...(rest ? listViolations(story, rest.holds) : ["ralph never comes to rest"]));
@@ -42,7 +51,12 @@ export async function playNight(seed: number, runner: Runner): Promise<Night> {
   }
   await scene.close().catch((error) => violations.push(String(error)));
   const count = (start: string) => account.filter((line) => line.startsWith(start)).length;
-  const counts = { runs: count("=> "), kills: count("=> killed"), sessions: sessionsOf(story).length };
+  const counts = {
+    runs: count("=> "),
+    kills: count("=> killed"),
+    sessions: sessionsOf(story).length,
+    stacked: countStacked(story),
+  };
   return { violations: [...new Set(violations)], account, ...counts };
 }
 

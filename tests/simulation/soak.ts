@@ -20,7 +20,7 @@ const options = new Command("npm run soak --")
   .opts();
 const first = options.seed ?? options.from ?? randomInt(1, 1e9);
 const count = options.seed ? 1 : options.nights;
-const totals = { nights: 0, failed: 0, runs: 0, kills: 0, sessions: 0 };
+const totals = { nights: 0, failed: 0, runs: 0, kills: 0, sessions: 0, stacked: 0 };
 const renderTotals = () =>
   Object.entries(totals)
     .map(([name, value]) => `${value} ${name}`)
@@ -30,7 +30,7 @@ let next = first;
 function tell(seed: number, night: Night): void {
   const hasFailed = night.violations.length > 0;
   totals.nights++;
-  for (const name of ["runs", "kills", "sessions"]) totals[name] += night[name];
+  for (const name of ["runs", "kills", "sessions", "stacked"]) totals[name] += night[name];
   if (hasFailed || options.seed) console.log(`\nSeed ${seed}\n${night.account.join("\n")}\n`);
   if (hasFailed) {
     totals.failed++;

@@ -47,3 +47,8 @@ export function* stackViolations(story: Story, ticket: Ticket, reasonsFor: (pull
   if (reasonsFor(number) === "stack-broken" && !labelsOf(open).includes("needs-attention"))
     yield `#${number} holds dropped commits, and is not parked`;
 }
+
+/** How many pull requests were opened on top of others. */
+export function countStacked({ scene }: Story): number {
+  return scene.github.writes().filter(({ body }) => body?.head && body.body?.includes("ralph:stack")).length;
+}

@@ -36,6 +36,7 @@ test("a 👍 files the parts with no session, each knows its parent, and the par
   expect(button).toMatchObject({ title: ISSUES[0].title, labels: ["ready", "ralph:sonnet", "ralph:effort-high"] });
   expect(button.body).toContain(`Part of #1.\n\nAfter #${bundle.number}\n\nAdd it to the toolbar.`);
   expect(agent.sessions()).toBe(2);
+  expect(await owner.digest()).not.toContain("Kept from the agent");
   expect(agent.lastPrompt()).toMatch(
     /Do not split this issue.*One JSON file.*## The parent issue, #1.*THE-WHOLE-STORY/s,
   );

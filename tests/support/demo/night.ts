@@ -249,7 +249,7 @@ async function chain(scene: Scene, audience, run): Promise<void> {
   audience.chapter("The next evening. With `stack: 4`, a PRD becomes a chain of pull requests in one night");
   clock.advance("14h");
   await owner.createsRepo(SHOP, { private: true });
-  ralph.configureRepo(SHOP, { verify: "node --check cart.mjs", stack: 4 });
+  ralph.configureRepo(SHOP, { verify: "node --test", stack: 4 });
   const stories = [
     ["Keep a cart", "export const cart = [];"],
     ["Add to the cart", "export const add = (item) => cart.push(item);"],
