@@ -5,7 +5,7 @@ import * as z from "zod";
 import { LONGEST_PART } from "../agent/api/report.ts";
 import type { Part } from "../model/proposal.ts";
 import { parseJsonAs } from "../system/json-fields.ts";
-import { literal, paragraphs, plainTitle, safeMarkdown } from "../text/escape.ts";
+import { literal, literalTitle, paragraphs, plainTitle, safeMarkdown } from "../text/escape.ts";
 import { markdownToText } from "../text/parse.ts";
 import { withoutInvisible } from "../text/visible-text.ts";
 import { renderHidden } from "./post.ts";
@@ -19,7 +19,7 @@ export function renderParts(parts: readonly Part[]): string {
   return paragraphs(
     ...parts.flatMap(({ number, title, body, after }) => [
       `<!-- ralph:part ${renderHidden({ number })} -->`,
-      `#### ${number}. ${literal(title)}`,
+      `#### ${number}. ${literalTitle(title, 200)}`,
       after.length > 0 && `*After part ${after.join(" and ")}.*`,
       "<!-- ralph:body -->",
       // Writing it out as safe Markdown can make it longer.
@@ -53,7 +53,9 @@ export function parseParts(comment: string): Part[] {
 function parsePart(json: string | undefined, head: string, body: string): Part | null {
   const marker = parseJsonAs(json, markerSchema);
   const heading = HEADING.exec(head)?.[1] ?? "";
-  const title = plainTitle(withoutInvisible(markdownToText(`Part ${heading}`).slice("Part ".length)));
+  // Code keeps its backticks, since that is how a title on GitHub has it.
+  const typed = heading.replace(/\\.|`[^`]+`/g, (found) => (found.startsWith("`") ? literal(found) : found));
+  const title = plainTitle(withoutInvisible(markdownToText(`Part ${typed}`).slice("Part ".length)));
   const after = (AFTER.exec(head)?.[0].match(/\d+/g) ?? []).map(Number);
   const added = head.replace(HEADING, "").replace(AFTER, "").trim();
   return marker && title ? { ...marker, title, after, body: paragraphs(added, body.trim()) } : null;

@@ -188,7 +188,7 @@ function renderWorkLocation(job: Job, outcome: Outcome, repoUrl: string): string
 function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): string {
   const [ready, backlog] = [inlineCode(labels.ready), inlineCode(labels.backlog)];
   const onIssue = job.spec.kind === "implement";
-  const others = onIssue ? ` Leave the label on, or swap it for ${ready}; ${backlog} keeps it parked.` : "";
+  const others = onIssue ? ` You need not change a label. To put it off, apply ${backlog}.` : "";
   if (outcome.kind === "asked" && outcome.proposal) {
     const effect =
       outcome.proposal.kind === "split" ? `files these as they stand here, labelled ${ready}` : "starts the work";

@@ -1,6 +1,6 @@
 import type { FollowUp } from "../agent/api/report.ts";
 import { type Job, repoUrlOf } from "../model/job.ts";
-import { literal, paragraphs, plainTitle, safeMarkdown } from "../text/escape.ts";
+import { literalTitle, paragraphs, plainTitle, safeMarkdown } from "../text/escape.ts";
 
 /** GitHub refuses an address of about 8,000 characters, and less once a sign-in has wrapped it in another. */
 const LONGEST_URL = 2000;
@@ -13,5 +13,5 @@ export function renderFollowUp({ title, body }: FollowUp, job: Job): string {
     return `${repoUrlOf(job)}/issues/new?${query}`;
   };
   const url = [1500, 750, 350, 150].map(urlWith).find(({ length }) => length <= LONGEST_URL) ?? urlWith(0);
-  return `[${literal(title, 150)}](${url})`;
+  return `[${literalTitle(title, 150)}](${url})`;
 }
