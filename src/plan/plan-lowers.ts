@@ -2,6 +2,7 @@
 
 import { containedRound, lostRound } from "../model/feedback.ts";
 import type { Reason } from "../model/hold.ts";
+import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
 import { type LowerState, type StackMember, stateOfLower, wasMergedWith } from "../model/stack.ts";
 import { parseStack } from "../posts/stack-note.ts";
@@ -41,9 +42,12 @@ export function lostLowerHold(pull: PullView, repo: RepoSnapshot): Reason | null
     const isClosed = state === "closed" && pull.handled.has(lostRound("closed", pull.head, number));
     if (!isClosed && !pull.handled.has(lostRound("rewritten", pull.head, number))) continue;
     const what = isClosed ? "was closed unmerged" : "has lost them in a force-push";
+    const [ready, issue] = [inlineCode(repo.labels.ready), `${repo.name}#${pull.issue}`];
+    const isLabelled = repo.issues.some((it) => it.number === pull.issue && hasLabel(it, repo.labels.ready));
+    const order = isLabelled ? `Take ${ready} off ${issue} and apply it again` : `Apply ${ready} to ${issue}`;
     return {
       reason: "stack-broken",
-      detail: `It holds commits of ${repo.name}#${number}, which ${what}. Apply ${inlineCode(repo.labels.ready)} to ${repo.name}#${pull.issue} to have it built again.`,
+      detail: `It holds commits of ${repo.name}#${number}, which ${what}. ${order} to have it built again.`,
     };
   }
   return null;

@@ -207,7 +207,7 @@ function renderHowToContinue(job: Job, outcome: Outcome, labels: LabelNames): st
       : `Delete the branch to start again from the base, or move its own commits there with \`git rebase --onto\`. Then reply here.${others}`;
   }
   if (outcome.kind === "stopped" && outcome.lower)
-    return `Apply ${ready} to #${job.spec.issue}, and ralph closes this pull request and builds that issue again without those commits. It still waits for its \`After\` lines, so remove any that no longer holds.`;
+    return `Apply ${ready} to #${job.spec.issue}, and ralph closes this pull request and builds that issue again without those commits. If the label is already there, take it off first. The issue still waits for its \`After\` lines, so remove any that no longer holds.`;
   if (outcome.kind === "stopped" && outcome.cause === "lower-reverted")
     return `Reply to have the agent resolve that. Or close this pull request and apply ${ready} to #${job.spec.issue}, to start again from the base.`;
   if (outcome.kind === "stopped" && outcome.cause === "cannot-rebuild")

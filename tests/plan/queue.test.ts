@@ -143,7 +143,7 @@ test.for<Row>([
     "that is a refusal holds every other session in the repo",
     [parked, answered, commented, refused],
     "#13 repo-failing, #1 needs-attention, #2 repo-failing",
-    saying("GitHub refuses the work for acme/app#1"),
+    saying("the work for acme/app#1 cannot be published"),
   ],
   [
     "that is a refusal is tried again when its wait is over",

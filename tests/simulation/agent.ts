@@ -22,9 +22,11 @@ export function scriptSession(story: Story, prompt: string, interlude: Interlude
   const session = beginSession(story, ticket, prompt);
   const dice = diceFor(story.seed, session.name);
   const maySplit = session.kind === "implement" && !prompt.includes("Do not split this issue");
-  const ending = dice.weighted({ ...ENDINGS, split: maySplit ? 5 : 0 });
+  // Only finished work is built on, so with the usual luck few chains would get a second member.
+  const goesWell = !!ticket.isInChain && session.kind === "implement" && dice.chance(0.9);
+  const ending = goesWell ? "done" : dice.weighted({ ...ENDINGS, split: maySplit ? 5 : 0 });
   if (session.kind === "second-look") return scriptSecondLook(story, ticket, session, interlude);
-  const steps = workOf(session, prompt, dice);
+  const steps = workOf(session, prompt, dice, goesWell);
   story.note(`${nameOf(ticket)}: ${session.name} (${session.kind}) will end in ${ending}, after: ${steps.join("; ")}`);
   const noteCommit = ({ toolResults }) => {
     session.commit = /^[\da-f]{40}$/m.exec(toolResults.at(-1).text)?.[0] ?? null;
@@ -88,8 +90,8 @@ function feedbackIn(prompt: string) {
     .filter(({ id }) => id);
 }
 
-function workOf({ name, kind }: Session, prompt: string, dice: Dice): string[] {
-  const mends = kind === "repair" && dice.chance(0.7);
+function workOf({ name, kind }: Session, prompt: string, dice: Dice, goesWell: boolean): string[] {
+  const mends = goesWell || (kind === "repair" && dice.chance(0.7));
   return [
     `echo > ${name}.txt`,
     (dice.chance(0.4) || prompt.includes("## Conflicts with")) && `echo ${name} > ${SHARED}`,

@@ -134,6 +134,7 @@ function* inStatedPlace(story: Story, ticket: Ticket, holds: Holds) {
   const reasons = reasonsFor(holds, ticket.repo, ticket.number).join();
   const last = issue.comments.at(-1);
   if (reasons === "dependency-open" && story.scene.github.issue(ticket.blocker).state === "open") return;
+  if (reasons === "stack-broken" && openPullOf(story, ticket)) return;
   if (reasons.startsWith("pull-") && pullsOf(story, ticket).at(-1)?.state === "closed") return;
   if (labels.includes("ready") || labels.length > 1) yield `is left with ${labels}, and held for "${reasons}"`;
   else if (labels.length === 0) {

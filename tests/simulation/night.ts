@@ -42,7 +42,7 @@ export async function playNight(seed: number, runner: Runner): Promise<Night> {
   try {
     await arrange(story, diceFor(seed), runner);
     // Under constant trouble a chain would seldom get beyond its first member.
-    if (story.projects[APP].stacks && diceFor(seed, "calm start").chance(0.7)) await runOnce(story, runner);
+    if (story.projects[APP].stacks && diceFor(seed, "calm start").chance(0.5)) await runOnce(story, runner);
     for (let round = 1; round <= ROUNDS; round++) await playRound(story, round, runner);
     const rest = await comeToRest(story, runner);
     violations.push(...(rest ? listViolations(story, rest.holds) : ["ralph never comes to rest"]));

@@ -15,7 +15,8 @@ export async function fileChain(story: Story, { name: repo }: Project): Promise<
       blocker ? `After #${blocker.number}` : "",
       repo,
     );
-    chain.push({ repo, number, blocker, releases: 1, withdrawals: [], requests: [], dropped: [], sessions: [] });
+    const history = { releases: 1, withdrawals: [], requests: [], dropped: [], sessions: [] };
+    chain.push({ repo, number, blocker, isInChain: true, ...history });
   }
   story.tickets.push(...chain);
   story.note(`${chain.map(nameOf).join(", ")} are filed as a chain`);

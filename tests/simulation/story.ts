@@ -39,6 +39,7 @@ export type Removal = { file: string; commits: string[] };
 /** An issue that the owner filed. */
 export type Ticket = IssueRef & {
   blocker: Ticket | null;
+  isInChain?: true;
   /** How often the owner has called for work on it: by `ready`, a reply or a 👍. */
   releases: number;
   /** The timeline events in which the owner took `ready` off for good. */
