@@ -1,4 +1,5 @@
 import type { Git } from "../git/run-git.ts";
+import { decodeText } from "../text/encoding.ts";
 
 const MOST_BYTES = 4 * 1024 * 1024;
 
@@ -16,7 +17,7 @@ export async function readBlobs(git: Git, commit: string, paths: readonly string
     if (start === 0) break;
     const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)\n$/.exec(bytes.toString("utf8", at, start)) ?? [];
     at = size === undefined ? start : start + Number(size) + 1;
-    if (type === "blob" && at <= bytes.length) texts.set(path, bytes.toString("utf8", start, at - 1));
+    if (type === "blob" && at <= bytes.length) texts.set(path, decodeText(bytes.subarray(start, at - 1)));
   }
   return texts;
 }

@@ -31,12 +31,12 @@ const PARENT_LABEL_DEFINITION = {
 export async function fileParts(task: SplitTask, run: RunContext): Promise<void> {
   const { repo, issue, trigger, proposal } = task;
   const github = githubOf(run, repo);
+  // This label keeps the parent in the poll. It goes on first, so that after a crash it shows that filing has begun.
+  await offerLabel(github, repo.name, PARENT_LABEL_DEFINITION);
+  await ensureLabels(github, repo.name, issue, { add: [PARENT_LABEL], remove: listLabelsMeaning(issue, PLAN_LABEL) });
   const parts = await ensureParts(task, github);
   const text = `Split into ${count(parts.length, "part")}: ${parts.map((number) => `${repo.name}#${number}`).join(", ")}.`;
   saveEvent(run.store, { key: `split/${proposal}`, at: run.now(), event: notedEvent(repo, task, text) });
-  // This label keeps the parent in the poll, so it goes on before the comment ends the round.
-  await offerLabel(github, repo.name, PARENT_LABEL_DEFINITION);
-  await ensureLabels(github, repo.name, issue, { add: [PARENT_LABEL], remove: listLabelsMeaning(issue, PLAN_LABEL) });
   const key = { key: `${proposal}/filed`, trigger, filed: { proposal, parts } };
   await ensureIssueComment(github, repo, issue, key, renderFiled(parts, repo.labels.ready));
   await ensureLabels(github, repo.name, issue, labelChange(null, repo.labels));

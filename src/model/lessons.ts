@@ -44,8 +44,9 @@ function sentencesOf(text: string): string[] {
   return text.split(SENTENCE_END).map(wordsOf).filter(Boolean);
 }
 
+/** The signs at the end of a word count, since C, C# and C++ are three languages. */
 function wordsOf(text: string): string {
-  return (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+  return (text.toLowerCase().match(/[\p{L}\p{N}]+[#+]*/gu) ?? []).join(" ");
 }
 
 /** In CLAUDE.md, `@path` imports a file, and HTML can hide text from the reviewer. Inside code, neither does anything. */

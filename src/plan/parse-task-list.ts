@@ -4,7 +4,10 @@ import type { Reference } from "../config/repo-name.ts";
 import { type Origin, proseOf, REFERENCE, referencesIn } from "./parse-references.ts";
 
 /** `#12 Export`, `Export (#12)`, `Export: #12` and `Export - #12` stand for that issue. `Do not break #12` only mentions it. */
-const STANDS_FOR_ISSUE = new RegExp(`^${REFERENCE.source}|[(:–—-]\\s*${REFERENCE.source}[).]*$`, "i");
+const STANDS_FOR_ISSUE = new RegExp(
+  `^${REFERENCE.source}|[(:–—-]\\s*${REFERENCE.source}(\\s*\\([^()]*\\))?[).]*$`,
+  "i",
+);
 
 /** The issues that the unticked items of a task list stand for. */
 export function parseTaskList(tree: Nodes, origin: Origin): Reference[] {

@@ -1,11 +1,14 @@
 // What the owner's answer to a plan or a split calls for.
 
+import { PARENT_LABEL } from "../config/config.ts";
 import type { Issue } from "../github/issues.ts";
 import type { Comment } from "../github/shapes.ts";
 import type { Reason } from "../model/hold.ts";
+import { hasLabel } from "../model/labels.ts";
 import type { RepoSnapshot } from "../model/snapshot.ts";
 import type { Work } from "../model/task.ts";
-import { displayLogin, isAdmitted, isBot, isTrustedPerson, visibleOf } from "../model/trust.ts";
+import { displayLogin, isAdmitted, isBot, isTrustedPerson, lastLabelled, visibleOf } from "../model/trust.ts";
+import { isOwnLogin } from "../model/viewer.ts";
 import { parkingPost } from "../posts/post.ts";
 import { parseParts } from "../posts/proposal.ts";
 import { splitOf } from "./plan-parent.ts";
@@ -24,11 +27,19 @@ export function planAcceptance(work: Implement, repo: RepoSnapshot): Work | Reas
   const { post, key } = parking;
   // This split was filed already, so `ready` now asks ralph to build what is left.
   if (splitOf(issue, repo)?.proposal === post.id) return { ...work, accepts: false };
-  if (!isAccepted(work, post, listReplies(issue, parking, repo), repo)) return { ...work, accepts: false };
+  const isSettled =
+    hasBegunFiling(issue, post, repo) || isAccepted(work, post, listReplies(issue, parking, repo), repo);
+  if (!isSettled) return { ...work, accepts: false };
   if (!isAdmitted(post, repo.trust)) return tamperedHold(post);
   if (key.proposal === "plan") return { ...work, accepts: "plan" };
   const parts = parseParts(post.body);
   return parts.length > 0 ? { kind: "split", issue, trigger, proposal: post.id, parts } : { ...work, accepts: false };
+}
+
+/** A split that a crash left half filed is finished, whatever the owner has said since. */
+function hasBegunFiling(issue: Issue, proposal: Comment, { viewer }: RepoSnapshot): boolean {
+  const event = hasLabel(issue, PARENT_LABEL) ? issue.events[lastLabelled(issue, PARENT_LABEL)] : undefined;
+  return event !== undefined && event.at >= proposal.createdAt && isOwnLogin(event.actor, viewer);
 }
 
 function isAccepted(

@@ -5,9 +5,10 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { splitNul } from "../git/run-git.ts";
-import { decodeText } from "../text/encoding.ts";
+import { applyEdits, decodeText } from "../text/encoding.ts";
 import type { Mirror } from "./mirror.ts";
-import { isChangelog, keepsBothAdditions } from "./parse-changelog.ts";
+import { isChangelog } from "./parse-changelog.ts";
+import { planChangelogMerge } from "./plan-changelog.ts";
 import { type TreeEntry, treeWith, withIndexOf } from "./trees.ts";
 
 type MergeRule = "union" | "changelog";
@@ -55,21 +56,17 @@ export async function resolveByRules(
     const read = async (entry?: TreeEntry): Promise<Buffer> =>
       entry ? (await mirror.git(["cat-file", "blob", entry.id])).bytes : Buffer.alloc(0);
     const sides = { base: await read(ancestor), ours: await read(own), theirs: await read(other) };
-    const input = rule === "union" ? await unite(mirror, sides) : await uniteChangelog(mirror, sides);
+    const input = rule === "union" ? await unite(mirror, sides) : uniteChangelog(sides);
     if (!input) return null;
     resolved.push({ ...own, id: (await mirror.git(["hash-object", "-w", "--stdin"], { input })).stdout.trim() });
   }
   return treeWith(mirror, tree, resolved);
 }
 
-/** The base's additions go first, since they were made first. The other order is for when that puts a line under the wrong subheading. */
-async function uniteChangelog(mirror: Mirror, sides: Sides): Promise<Buffer | null> {
+function uniteChangelog(sides: Sides): Buffer | null {
   const [base, ours, theirs] = [decodeText(sides.base), decodeText(sides.ours), decodeText(sides.theirs)];
-  for (const order of [{ ...sides, ours: sides.theirs, theirs: sides.ours }, sides]) {
-    const merged = await unite(mirror, order);
-    if (keepsBothAdditions({ base, ours, theirs, merged: decodeText(merged) })) return merged;
-  }
-  return null;
+  const merge = planChangelogMerge({ base, ours, theirs });
+  return merge && applyEdits(sides[merge.side], [merge.edit]);
 }
 
 async function unite(mirror: Mirror, sides: Sides): Promise<Buffer> {

@@ -67,7 +67,7 @@ export function pull(number: number, ...steps: Step[]) {
 export function job(number: number, { kind = "implement", pull = null, ...fields } = {}) {
   const { title, url } = basics("issue", number);
   const spec = { kind, issue: number, title, url, purpose: "new", settings: {} };
-  const progress = { startedAt: timeOfStep(0), stage: { kind: "attempt", role: { kind: "work" } }, backoff: null };
+  const progress = { startedAt: timeOfStep(0), stage: { kind: "attempt", role: { kind } }, backoff: null };
   return { part: "job", repo: APP, spec, branch: { pull }, ...progress, ...fields };
 }
 

@@ -1,8 +1,23 @@
 import { expect, test } from "vitest";
+import { lostRound } from "../../src/model/feedback.ts";
 import { NOTHING_SPENT } from "../../src/model/job.ts";
 import { listChains } from "../../src/model/stack.ts";
 import { renderMarked } from "../../src/posts/facts.ts";
-import { checkRow, HEAD, issue, labelled, NOON, pull, type Row, ready, saying, says, target } from "./snapshot.ts";
+import {
+  checkRow,
+  fails,
+  HEAD,
+  handled,
+  issue,
+  labelled,
+  NOON,
+  pull,
+  type Row,
+  ready,
+  saying,
+  says,
+  target,
+} from "./snapshot.ts";
 
 const facts = (fields = {}) =>
   renderMarked(
@@ -31,6 +46,7 @@ const ended = (number: number, state: string, fields = {}) => ({
 const after = (number: number, on: number) => [issue(number, ready, { body: `After #${on}` }), target(on, "open")];
 const stack = (depth: number, more = "") => ({ config: `stack: ${depth}\n${more}` });
 const waits = (...steps) => [stack(4), pull(11, verified(), ...steps), ...after(2, 1)];
+const broken = [ended(11, "CLOSED"), pull(12, on(11), fails, handled(lostRound("closed", HEAD, 11)))];
 const elsewhere = [issue(2, ready, { body: "After acme/site#1" }), target(1, "open", { repo: "acme/site" })];
 
 // biome-ignore format: a table
@@ -54,6 +70,8 @@ test.for<Row>([
   ["so is a revision", [{ now: NOON }, pull(11, { head: "later" }), pull(12, on(11))], "revise #12"],
   ["from the bottom up", [ended(11, "MERGED"), pull(12, on(11)), pull(13, on(11, 12))], "revise #12, #13 stack-waiting"],
   ["a closed one is looked into by day", [{ now: NOON }, ended(11, "CLOSED"), pull(12, on(11))], "revise #12"],
+  ["`ready` after the parking builds it again", [...broken, issue(2, says("1"), says("2"), ready)], "replace #2, #12 stack-broken"],
+  ["an older `ready` must be applied again", [...broken, issue(2, ready)], "#12 stack-broken, #2 stack-broken", saying("Take `ready` off acme/app#2")],
   ["one that cannot be read holds", [pull(12, on(11))], "#12 stack-waiting", saying("could not be read")],
   ["an early merge is reported", [pull(11, verified()), ended(12, "MERGED", { stack: stackOf(11) })], "contained #12, #11 contained"],
   ["once", [pull(11, verified()), ended(12, "MERGED", { stack: stackOf(11), keys: ["contained/12"] })], "#11 contained"],

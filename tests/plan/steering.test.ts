@@ -48,6 +48,7 @@ test.for<Row>([
   ["so does a bot's ready", [issue(1, ...proposes("split"), labelled("ready", "listed[bot]"))], "implement #1"],
   ["so does a yes after a remark", [issue(1, ...proposes("split"), says("Drop part 2"), says("yes"))], "implement #1"],
   ["so does thanks", [issue(1, ...proposes("split"), says("thanks"))], "implement #1"],
+  ["unless a crash has left it half filed", [issue(1, ...proposes("split"), labelled("ralph:parent"), says("thanks"))], "split #1"],
   ["a hidden proposal files nothing", [issue(1, ...proposes("split", { isMinimized: true }), says("yes"))], "#1 untrusted-edit"],
   ["yes accepts a plan", [issue(1, ...proposes("plan"), says("OK, thanks."))], "implement #1", { accepts: "plan" }],
 
@@ -58,7 +59,7 @@ test.for<Row>([
 ])("%s", checkRow);
 
 test.for([
-  ["- [ ] #2\n- [ ] #3 Export\n  - [ ] Import (#4)\n1. [ ] Docs: acme/site#5", [2, 3, 4, 5]],
+  ["- [ ] #2\n- [ ] #3 Export\n  - [ ] Import (#4)\n1. [ ] Docs: acme/site#5 (last)", [2, 3, 4, 5]],
   [`- [ ] https://github.com/${APP}/issues/2`, [2]],
   ["- [x] #2\n- #3\n- [ ] Do not break #4\n- [ ] ~~#5~~\n\n> - [ ] #6\n\n```\n- [ ] #7\n```", []],
 ])("the task list %j stands for %j", ([body, numbers]) => {

@@ -71,7 +71,9 @@ test("a question parks the issue, and a reply resumes it from the pushed work", 
   await ralph.runs();
   expect(await owner.labelsOn(issue)).toEqual(["needs-decision"]);
   expect((await owner.commentsOn(issue)).map(({ body }) => body)).toEqual([
-    expect.stringMatching(/Bill monthly or yearly\?[\s\S]*Monthly[\s\S]*Reply \*\*yes\*\*.*To put it off, apply `backlog`/),
+    expect.stringMatching(
+      /Bill monthly or yearly\?[\s\S]*Monthly[\s\S]*Reply \*\*yes\*\*.*To put it off, apply `backlog`/,
+    ),
   ]);
   expect(await owner.digest()).toContain("❓ acme/app#1 — Add a paid plan");
   expect(await owner.pulls(APP)).toEqual([]);

@@ -18,7 +18,8 @@ import { pushBranch } from "../../workspace/push.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { signUnpushed } from "../../workspace/signing.ts";
 import { treeWith } from "../../workspace/trees.ts";
-import { type RulesFile, readRulesFile, withLessons } from "./rules-file.ts";
+import { withLessons } from "./render-rules-file.ts";
+import { type RulesFile, readRulesFile } from "./rules-file.ts";
 
 const TITLE = "Add lessons from reviews";
 const BATCH_SIZE = 20;

@@ -1,7 +1,6 @@
-// The file in which a repo keeps its rules for the agent, and how lessons are added to it.
+// The file in which a repo keeps its rules for the agent.
 
 import { posix } from "node:path";
-import type { Lesson } from "../../model/lessons.ts";
 import { UserError } from "../../system/user-error.ts";
 import { decodeText } from "../../text/encoding.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
@@ -15,7 +14,6 @@ export interface RulesFile {
   text: string;
 }
 
-const HEADING = "## Lessons from reviews";
 const LINK_MODE = "120000";
 /** In the order in which Claude Code prefers them. */
 const NAMES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
@@ -41,21 +39,4 @@ export async function readRulesFile(mirror: Mirror, commit: string): Promise<Rul
   throw new UserError(`${file.path} is a link to something that is no file in the repository.`, {
     hint: "Mend the link, or set review.lessons to false.",
   });
-}
-
-/** The file with a line for each lesson, under one heading. Its other bytes and its line endings stay as they are. */
-export function withLessons(bytes: Buffer, lessons: readonly Lesson[]): Buffer {
-  // In latin1 each byte is one character, so any encoding that extends ASCII comes through whole.
-  const text = bytes.toString("latin1");
-  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
-  const section = new RegExp(`^${HEADING}\\r?$[\\s\\S]*?(?=^#+ |(?![\\s\\S]))`, "m").exec(text);
-  const end = text.slice(0, section ? section.index + section[0].length : undefined).replace(/[\r\n]+$/, "").length;
-  const before = text.slice(0, end);
-  const opening = section ? (before.endsWith(HEADING) ? ["", ""] : [""]) : [...(before ? ["", ""] : []), HEADING, ""];
-  const added = Buffer.from([...opening, ...lessons.map((lesson) => `- ${lesson.text}`)].join(lineEnd));
-  return Buffer.concat([
-    bytes.subarray(0, end),
-    added,
-    end < bytes.length ? bytes.subarray(end) : Buffer.from(lineEnd),
-  ]);
 }

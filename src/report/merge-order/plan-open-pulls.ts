@@ -52,6 +52,7 @@ export function planOpenPulls({ repo, pulls }: MergeTarget, now: number, policy:
       whyPending: whyPending(pull),
       doubts: [...doubts, ...doubtsOf(pull)],
       ...(below.length > 0 && { below }),
+      ...(hasChangedLowers(pull, repo) && { isBehind: true }),
       conflicts: pull.mergeable === "CONFLICTING",
       blocker: blockerOf(pull, repo, now, policy),
     };

@@ -92,7 +92,12 @@ function planItem(pull: OpenPull, chosen: number[], breakages: Breakage[], input
   return { ...pull, change, collidesWith, group, reasons };
 }
 
-function ownObstacle({ number, blocker, checks, conflicts }: OpenPull, { collisions }: Survey): string | null {
+function ownObstacle(
+  { number, blocker, checks, conflicts, isBehind }: OpenPull,
+  { collisions }: Survey,
+): string | null {
+  // After a squash below it, git reports conflicts that go away when ralph brings it up to date.
+  if (isBehind) return blocker;
   const conflict = collisions.withBase.find((it) => it.number === number);
   if (conflict || conflicts)
     return `conflicts with the base${inFiles(conflict?.files ?? [])}${byRule(conflict ? [conflict] : [])}`;

@@ -62,6 +62,8 @@ const openPullSchema = pullHeadSchema.extend({
   oldTests: testRunKindSchema.optional(),
   /** The open pull requests that it builds on. */
   below: z.array(z.number()).optional(),
+  /** One of those has changed or was merged, and ralph has not followed it yet. */
+  isBehind: z.boolean().optional(),
   /** GitHub's word, which can differ from git's. */
   conflicts: z.boolean().optional(),
   /** Why it should not be merged yet, if there is a reason that git cannot see. Markdown that is safe to post. */

@@ -4,7 +4,7 @@ import { readBlobs } from "../../evidence/read-blobs.ts";
 import { mergeTrees } from "../../workspace/merge.ts";
 import { readMergeRules } from "../../workspace/merge-rules.ts";
 import type { Mirror } from "../../workspace/mirror.ts";
-import { onlyAddsUnreleased } from "../../workspace/parse-changelog.ts";
+import { onlyAddsUnreleased } from "../../workspace/plan-changelog.ts";
 import type { Collisions, PullHead } from "./review.ts";
 
 /** Each branch is merged with the base once, and judged by itself, so that the work does not grow with the number of pairs. */
