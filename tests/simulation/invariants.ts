@@ -174,7 +174,8 @@ function* removedCommitsParked(story: Story, ticket: Ticket, holds: Holds) {
   if (!open) return;
   const removed = findRemoved(story, ticket.repo, open.pull.headSha, story.projects[ticket.repo].removals);
   const isHeld = reasonsFor(holds, ticket.repo, open.number).includes("removed-commits");
-  const isExplained = open.comments.some((post) => isRalphs(post) && post.body.includes("would bring them back"));
+  // A stacked one may be parked for a closed one below it instead. Building it again mends both.
+  const isExplained = open.comments.some((post) => isRalphs(post) && post.body.includes("Merging it would bring"));
   if (removed && !(isHeld && isExplained && labelsOf(open).includes("needs-attention")))
     yield `#${open.number} holds ${removed}, which was removed from the base, and is not parked`;
   if (!removed && isHeld) yield `#${open.number} is held for removed commits, and has none`;

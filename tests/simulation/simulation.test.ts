@@ -5,6 +5,7 @@ import { launcher, startResident } from "./runners.ts";
 // Two nights each with a concurrency of 1 and of 4. A change to the dice gives every seed a new night.
 const SEEDS = [3, 6, 8, 11];
 const LAUNCHER_SEED = 8;
+const STACKING_SEED = 8;
 
 let resident: Awaited<ReturnType<typeof startResident>>;
 beforeAll(async () => {
@@ -13,10 +14,11 @@ beforeAll(async () => {
 afterAll(() => resident.close());
 
 async function expectSoundNight(seed: number, runner) {
-  const { violations, account, kills, sessions } = await playNight(seed, runner);
+  const { violations, account, kills, sessions, stacked } = await playNight(seed, runner);
   expect(violations, `${account.join("\n")}\nReplay it with: npm run soak -- --seed ${seed}\n`).toEqual([]);
   expect(kills).toBeGreaterThan(0);
   expect(sessions).toBeGreaterThan(0);
+  if (seed === STACKING_SEED) expect(stacked).toBeGreaterThan(0);
 }
 
 test.for(SEEDS)("a night of kills and faults keeps every promise (seed %i)", { timeout: 300_000 }, (seed) =>
