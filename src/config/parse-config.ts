@@ -109,7 +109,7 @@ function explain(issues: z.core.$ZodIssue[], written: unknown): Mistake {
   const key = issue.path.findLast((part) => typeof part === "string");
   const example = issue.code === "custom" ? issue.params?.example : undefined;
   // These hold secrets, and errors reach the journal.
-  const isSecret = key === "webhook" || key === "ntfy" || issue.path.includes("env");
+  const isSecret = key === "notify" || key === "webhook" || key === "ntfy" || issue.path.includes("env");
   const shown = value === undefined ? "missing" : isSecret ? "set" : JSON.stringify(value).slice(0, 80);
   return {
     path: issue.path,

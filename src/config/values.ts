@@ -117,7 +117,7 @@ function parseMemory(input: string): string | null {
 }
 
 export const ntfyTopic: Value<string> = value(
-  (input) => (/^\S+$/.test(input) ? input : null),
+  (input) => (/^(https?:\/\/|(?!.*:\/\/))\S+$/i.test(input) ? input : null),
   "a topic without spaces, or its URL",
   "https://ntfy.sh/my-topic",
 );

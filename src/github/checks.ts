@@ -117,8 +117,12 @@ export async function readChecks(github: GitHub, repo: string, sha: string): Pro
     );
     throwUnlessHidden(errors);
     if (errors.length > 0) {
-      const visible = [...(await readActionsChecks(github, repo, sha)), ...(await readStatuses(github, repo, sha))];
-      return { checks: visible, isPartial: true };
+      const ofActions = await readActionsChecks(github, repo, sha);
+      const statuses = await readStatuses(github, repo, sha).catch((error: unknown) => {
+        if (hasStatus(error, 403)) return [];
+        throw error;
+      });
+      return { checks: [...ofActions, ...statuses], isPartial: true };
     }
     const page: z.output<typeof contexts> | undefined = parseReply(rollup, data.repository).object?.statusCheckRollup
       ?.contexts;
@@ -178,15 +182,10 @@ export async function readActionsChecks(github: GitHub, repo: string, sha: strin
   return checks;
 }
 
-async function readStatuses(github: GitHub, repo: string, sha: string): Promise<Check[]> {
+export async function readStatuses(github: GitHub, repo: string, sha: string): Promise<Check[]> {
   const page = z.object({ statuses: z.array(context) }).transform((it) => it.statuses);
   const parameters = { ...repoParameters(repo), ref: sha, per_page: 100 };
-  return github
-    .paginate(github.rest.repos.getCombinedStatusForRef, parameters, ({ data }) => parseReply(page, data))
-    .catch((error: unknown) => {
-      if (hasStatus(error, 403)) return [];
-      throw error;
-    });
+  return github.paginate(github.rest.repos.getCombinedStatusForRef, parameters, ({ data }) => parseReply(page, data));
 }
 
 /** The end of a job's log, or null if it has expired or the token may not read it. */

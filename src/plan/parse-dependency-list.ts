@@ -59,6 +59,9 @@ const NO_DESCRIPTION = new RegExp(
 /** After an issue in a list: it is there for another reason. */
 const DISCLAIMER =
   /^[\s(:,–—-]*(?:is |are )?(?:only |just )?(?:(?:related|unrelated|independent|optional|soft|parent|nice to have)(?: only| dependency)?\s*(?:$|[).,;])|(?:related,? )?(?:but )?(?:not|non)[ -](?:a )?block|(?:depends|builds|waits|blocked) (?:on|for|by) this|(?:depends on|blocked by) (?:#|gh-))/i;
+/** What blocks a program and not an issue, as in a pasted "Blocked by CORS policy" or "Don't start until the user clicks". */
+const AT_RUN_TIME =
+  /^(?:the |an? |some |most )?(?:(?:cors|csp|content.security) (?:policy|rules?)\b|(?:cors|csp|client|browsers?|firewalls?|(?:ad|pop.?up|content).?blockers?)(?= ?(?:$|[.,:;(]|in |on |when ))|(?:user|player|visitor) (?:has )?(?:click|press|tap|select|scroll|open))/i;
 /** "After #4 was merged" */
 const HISTORY = /^ (?:was|were|had|got|went|came|landed|shipped|broke)\b/i;
 const JOINER = /[,;&+/(]|\b(?:and|or|plus|as well as|along with)\b/i;
@@ -72,7 +75,8 @@ export function parseDependencyList(text: string, certainty: Certainty, origin: 
   if (NEAR_MISS.test(rest)) return { references: referencesIn(rest, origin), isUnclear: true };
   const first = FIRST_REFERENCE.exec(rest);
   const description = rest.slice(0, first?.index);
-  if (!first || ASIDE_BEFORE_ISSUE.test(description)) return { ...none, isUnclear: certainty === "strict" };
+  if (!first || ASIDE_BEFORE_ISSUE.test(description))
+    return { ...none, isUnclear: certainty === "strict" && !AT_RUN_TIME.test(rest) };
   const afterFirst = rest.slice(first.index + first[0].length);
   if (DISCLAIMER.test(afterFirst) && !FIRST_REFERENCE.test(afterFirst)) return none;
   if (certainty === "direct" && (description || HISTORY.test(afterFirst))) return none;

@@ -81,6 +81,8 @@ const AROUND_ISSUES = new RegExp(
         `(?:blocks?|(?:is|are) blocking) ${THIS}(?=$|[.,;:)])`,
         `(?:is|are) (?:an? )?(?:hard )?(?:prerequisite|blocker|dependency|required first)s?(?: (?:for|of|to) ${THIS})?(?=$|[.,;:)])`,
       )}`,
+      `${PREAMBLE}(?:builds?|based) on (?<foundation>${ISSUES}),? which (?:must|should|(?:has|have|needs?) to) (?:land|merge|go in|be \\w+) ${FIRST}`,
+      `(?:first|before (?:starting|(?:we|you) starts?)(?: on)?(?: ${THIS})?),? (?:make sure|ensure|check) (?:that )?(?<checked>${ISSUES}) ${FINISHES}\\b`,
       `first,? (?<needed>${ISSUES}) (?:must|(?:has|have|needs?) to) (?:land|be \\w+)`,
       `${PREAMBLE}(?:merge|land|finish|complete|do) (?<object>${ISSUES}) ${FIRST}`,
       `before (?:starting|(?:we|you|${THIS}) (?:can )?starts?)(?: on)?(?: ${THIS})?, (?:merge |land |finish )?(?<first>${ISSUES})(?=\\.?$| (?:must|has to|needs to) )`,

@@ -24,7 +24,7 @@ export function planDependencies(byKey: AwaitedByKey): DependencyCheck {
     if (unclear) {
       return {
         reason: "dependency-unclear",
-        detail: `${inlineCode(unclear, 80)} does not say which issue. Write \`After #12\`, or reword the line.`,
+        detail: `“${inlineCode(unclear, 80)}” does not say which issue. Write \`After #12\`, or reword the line.`,
       };
     }
     if (issue.hiddenBlockers > 0)

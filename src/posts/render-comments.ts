@@ -88,11 +88,22 @@ export function parkingKeyOf(
   };
 }
 
+const LONGEST_OPENING = 200;
+
 /** The question without the rest of its comment. That of a split lists the titles of the parts. */
 export function renderAskedBriefly({ question, proposal }: Extract<Outcome, { kind: "asked" }>, limit: number): string {
   const parts = proposal?.kind === "split" ? proposal.parts : [];
   const titles = parts.map(({ number, title }) => `${number}. ${literalTitle(title, 60)}`);
-  return paragraphs(safeMarkdown(question, limit), titles.join("\n"));
+  return paragraphs(safeMarkdown(withAskingFirst(question), limit), titles.join("\n"));
+}
+
+/** Only the start is shown in an alert or on the board, so a long opening goes behind the sentence that asks. */
+function withAskingFirst(question: string): string {
+  const mark = question.search(/\?[*_]*(\s|$)/);
+  if (mark < LONGEST_OPENING) return question;
+  const end = [...question.slice(0, mark).matchAll(/[.!] |\n/g)].at(-1);
+  const start = end ? end.index + end[0].length : 0;
+  return paragraphs(question.slice(start), question.slice(0, start));
 }
 
 /** For a pull request that a further job for its issue has pushed to. */

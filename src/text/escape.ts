@@ -58,10 +58,11 @@ export function safeMarkdown(text: string, limit: number): string {
   return literal(clean, Math.floor(limit / 3));
 }
 
-/** The same, for text that has to stay within its line. */
+/** The same, for text that has to stay within its line. A heading becomes a label, and a list item gets a dot. */
 export function safeInline(text: string, limit = 500): string {
+  const flat = text.replace(/^#{1,6} (.{0,80}?):?\r?\n/gm, "$1:\n").replace(/\n[ \t]{0,8}[-*+] /g, "\n• ");
   // The leading word keeps a first `#` or `-` from starting a block.
-  return safeMarkdown(`x ${oneLine(text)}`, limit)
+  return safeMarkdown(`x ${oneLine(flat)}`, limit)
     .replace(/^x ?/, "")
     .replaceAll("\n", " ");
 }

@@ -41,6 +41,8 @@ test.for([
   "github: { token_file: ghp_hushhushhushhushhushhush }",
   "github: { token: hush }",
   "notify: { webhook: hooks.example.com/hush }",
+  "notify: https://hooks.example.com/hush",
+  "notify: { ntfy: 'htps://me:hush@ntfy.example.com/topic' }",
   "notify: { ntfy: 'https://me:hush hush@ntfy.example.com/topic' }",
   "agent: { env: KEY=hush }",
 ])("the secret in %j is not repeated", (text) => {

@@ -110,6 +110,9 @@ describe("a dependency in a sentence", () => {
     ["Depends on #1, which adds the tables, and the API in #2.", [1, 2]],
     ["This was split out of #9 and depends on #1.", [1]],
     ["#9 is the parent, but this depends on #1.", [1]],
+    ["Before starting, make sure #1 is merged.", [1]],
+    ["Builds on #1, which must land first.", [1]],
+    ["Blocked by the browser team's decision.", "unclear"],
     ["Blocked until the pricing is agreed.", "unclear"],
     ["Do not start until the design is approved.", "unclear"],
   ])("%j waits for %j", (body, expected) => {
@@ -120,6 +123,9 @@ describe("a dependency in a sentence", () => {
 describe("a mention or history", () => {
   test.each([
     "Since the change that came after #1 was opened, login is slow.",
+    "Blocked by CORS policy: No 'Access-Control-Allow-Origin' header is present.",
+    "Blocked by ad blockers: rename analytics.js",
+    "Don't start until the user presses Play.",
     "After #1 was merged, login became slow.",
     "After #1 landed, the footer moved.",
     "It started after #1.",

@@ -188,3 +188,18 @@ test("a limit on warnings is kept, and a check that init cannot take over is nam
     leftOut: ["npm run ci", "(cd web && npm test)", "(cd api && go test ./...)"],
   });
 });
+
+const checkers = scripts({ lint: "eslint .", test: "jest", validate: "npm run lint && npm test", size: "size-limit" });
+const makefile = { Makefile: "lint:\n\tl\ntypecheck:\n\tt\ntest:\n\tt\nci: lint test\n" };
+
+// biome-ignore format: a table
+test.for([
+  [checkers, ["npm run validate"], "npm run validate", []],
+  [checkers, ['npx prettier --check "**/*.md"', "npx eslint src/*.ts"], "npx prettier --check '**/*.md' && npm run lint && npm test", ["npx eslint src/*.ts"]],
+  [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
+  [checkers, ["npm run size", "npm run deploy", "npm test --workspaces"], "npm run lint && npm test", ["npm run size", "npm test --workspaces"]],
+  [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],
+  [makefile, ["make ci"], "make ci", []],
+] as const)("each check of CI is proposed or named: %$", ([files, commands, verify, leftOut]) => {
+  expect(propose({ ...files, ...ci(...commands) })).toMatchObject({ verify, leftOut, hasTests: true });
+});

@@ -21,7 +21,7 @@ test("a rehearsal plays a job that no run takes for work, and closes it", async 
 
   const checks = await consultDoctor(ralph, 0, ...REHEARSE);
 
-  const steps = ["issue", "label", "push", "pull request", "revision", "comment", "reaction", "clean-up", "branch"];
+  const steps = "issue,label,push,checks,pull request,revision,comment,reaction,clean-up,branch".split(",");
   expect(Object.keys(checks).slice(-steps.length)).toEqual(steps.map((step) => `${APP} ${step}`));
   expect(checks[`${APP} branch`].detail).toContain(`${github.apiUrl}/${APP}/branches/all?query=ralph%2F0-rehearsal-1`);
   const [issues, pulls] = [await owner.issues(APP, { state: "all" }), await owner.pulls(APP, { state: "all" })];
@@ -38,6 +38,7 @@ test("each refused step names its fix, and the other steps go on", async ({ scen
   github.repo(APP).ruleset = { refs: /ralph/, rules: ["pull_request"] };
   const echo = { kind: "answer", status: 403, body: { message: "Not for token-owner" } } as const;
   github.intercept("POST /repos/{owner}/{repo}/issues/{issue_number}/labels", echo);
+  github.intercept(/^GET .*\/status$/, { kind: "answer", status: 403 });
   makesSignKey(scene);
 
   const checks = await consultDoctor(ralph, 1, ...REHEARSE);
@@ -45,6 +46,7 @@ test("each refused step names its fix, and the other steps go on", async ({ scen
   expect(failures(checks)).toMatchObject([
     { name: `${APP} rules`, detail: expect.stringContaining("only through a pull request") },
     { name: `${APP} label`, fix: expect.stringContaining("write access to Issues") },
+    { name: `${APP} checks`, fix: expect.stringContaining("token read access to Actions and Commit statuses") },
     { name: `${APP} revision`, detail: expect.stringContaining("GH013"), fix: expect.stringContaining("Exempt") },
   ]);
   expect([checks["Signing key"].status, checks[`${APP} signature`].status]).toEqual(["ok", "ok"]);

@@ -11,8 +11,11 @@ import type { Prd, Story } from "./prd.ts";
 import { inCaseOf, oppositeOf, stateOf } from "./vocabulary.ts";
 
 const FLAG = /\[\s*passes\s*:\s{0,99}([^\]\s]{0,99})\s{0,99}\\?\]/dgi;
-/** GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. */
-const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+)\[(\s*(?:[xX✓✔~/!?>.-]\s*)?)\](?![([:])/;
+/**
+ * GitHub knows only `[ ]` and `[x]`. People also write `[]`, and `[~]` or `[-]` for work that has begun. Some editors
+ * save a box as `\[ \]`.
+ */
+const BOX = /^((?:[-*+]|\d+[.)]|#+)\s+\\?)\[(\s*(?:[xX✓✔~/!?>.-]\s*)?)\\?\](?![([:])/;
 /** Kiro puts a star after the box of an optional task: `- [ ]* 1.2 Property tests`. A formatter may escape it. */
 const STAR = /^(?:\\?\*(?=\s)| \\?\*(?= \d+\.))/;
 const OPTIONAL_TASKS = "A task marked `[ ]*` is optional: leave it undone and unticked.";

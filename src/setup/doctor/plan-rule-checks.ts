@@ -37,7 +37,7 @@ export function planRuleChecks(facts: RuleFacts): Check[] {
   ];
   if (findings.length > 0) return findings;
   const limit = base.isComplete && own.isComplete ? "" : "; classic branch protection is partly hidden from this token";
-  return [ok(name, `none found that stops pushes to ralph/*, or needs more of the commits for ${base.name}${limit}`)];
+  return [ok(name, `none found that would refuse ralph's pushes to ralph/*, or its commits in ${base.name}${limit}`)];
 }
 
 /** A rule on the base lets the push through, and blocks the merge. */

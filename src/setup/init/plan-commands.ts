@@ -1,3 +1,4 @@
+import { onlyChecks } from "./commands/parse-command.ts";
 import { parseCiCommands } from "./commands/parse-workflows.ts";
 import { planMake } from "./commands/plan-make.ts";
 import { planNode } from "./commands/plan-node.ts";
@@ -22,7 +23,9 @@ const SEPARATE_TOOL = /(?<=^[\t @-]*|&& )(golangci-lint|staticcheck|golint|gofum
 const PYTHON_TOOL = /^[\t @-]*(python3? -m|pytest|ruff|black|flake8|mypy|tox)\b/m;
 
 const CHECK_WORDS =
-  "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck";
+  "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck|eslint|prettier|biome|tsc|vitest|jest|mocha|pytest|unittest";
+/** Whatever its name, a script that CI needs to pass is worth the owner's look. */
+const RUNS_A_SCRIPT = /^(npm|pnpm|yarn|bun) run [\w:.-]+( |$)/;
 const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(?<!^npm )(ci|verify|validate)$)\\b`);
 const NOT_A_CHECK_COMMAND =
   /\b(install|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
@@ -45,7 +48,7 @@ export function planCommands(files: RepoFiles, isInstalled: (program: string) =>
   return {
     setup: languages.flatMap(({ setup }) => setup ?? []).join(" && ") || null,
     verify: steps.map(({ command }) => command).join(" && ") || null,
-    hasTests: steps.some(isTest),
+    hasTests: steps.some(runsTests),
     leftOut: [
       ...new Set([
         ...ci.filter((command) => looksLikeCheck(command) && !isCovered(command)),
@@ -64,7 +67,7 @@ function planVerify(languages: Project[], make: Project, ci: string[], canRun: (
   const wrapped = inCi(make);
   const direct = languages.flatMap((it) => planSteps(inCi(it), withOtherKinds(it.fromFiles.filter(canRun), wrapped)));
   // Its other targets serve only if nothing else runs tests.
-  const fallback = [...direct, ...wrapped].some(isTest) ? [] : withOtherKinds(make.fromFiles.filter(canRun), direct);
+  const fallback = [...direct, ...wrapped].some(runsTests) ? [] : withOtherKinds(make.fromFiles.filter(canRun), direct);
   const all = [...direct, ...planSteps(wrapped, fallback)];
   return [...all.filter((step) => !isTest(step)), ...all.filter(isTest)];
 }
@@ -93,7 +96,12 @@ function isTest({ kind }: Step): boolean {
   return kind === "test";
 }
 
+function runsTests(step: Step): boolean {
+  return isTest(step) || (step.calls ?? []).includes("test");
+}
+
 /** A pipeline usually gathers a value, and a line that starts with no program is the rest of a quoted text. */
 function looksLikeCheck(command: string): boolean {
-  return /^([\w$]|\.\/)[^|]*$/.test(command) && NAMES_A_CHECK.test(command) && !NOT_A_CHECK_COMMAND.test(command);
+  const mayCheck = NAMES_A_CHECK.test(command) || (RUNS_A_SCRIPT.test(command) && onlyChecks(command));
+  return /^([\w$]|\.\/)[^|]*$/.test(command) && mayCheck && !NOT_A_CHECK_COMMAND.test(command);
 }

@@ -224,9 +224,10 @@ describe("Markdown", () => {
       "  1. [] Three",
       "* [~] Four",
       "- [x](https://example.com)",
+      "- \\[ \\] Escaped",
       "### [ ] Five",
     );
-    expect(states(prd)).toEqual(["One done", "Two open", "Three open", "Four open", "Five open"]);
+    expect(states(prd)).toEqual(["One done", "Two open", "Three open", "Four open", "Escaped open", "Five open"]);
   });
 
   test("a heading with an id gathers its boxes", () => {

@@ -4,6 +4,7 @@ import { GitError } from "../../../git/run-git.ts";
 import { connect } from "../../../github/connections.ts";
 import { hasStatus, isUncertain, RateLimitError } from "../../../github/errors.ts";
 import type { RepoListing } from "../../../observe/poll-repos.ts";
+import { describeError } from "../../../system/user-error.ts";
 import { fetchMirror } from "../../../workspace/mirror.ts";
 import { openRepo, type RepoRuntime } from "../../../workspace/repo-runtime.ts";
 import { type Check, failure, ok } from "../../check.ts";
@@ -38,24 +39,24 @@ export async function rehearse(
 async function play(rehearsal: Rehearsal, opened: Opened): Promise<void> {
   const { repo } = rehearsal;
   const step = stepRunner(rehearsal);
-  const issue = await step("issue", "Issues", async () => {
+  const issue = await step("issue", "write access to Issues", async () => {
     const filed = await steps.fileIssue(repo);
     opened.issues.push(filed.number);
     await steps.readIssueBack(repo, filed);
     return [`filed ${filed.url}`, filed];
   });
   if (!issue) return;
-  await step("label", "Issues", async () => {
+  await step("label", "write access to Issues", async () => {
     await steps.labelIssue(repo, issue);
     return [`applied and removed \`${repo.labels.backlog}\``];
   });
   await playPull(rehearsal, issue.number, opened);
-  const comment = await step("comment", "Issues", async () => [
+  const comment = await step("comment", "write access to Issues", async () => [
     "posted and edited one",
     await steps.commentOnIssue(repo, issue),
   ]);
   if (!comment) return;
-  await step("reaction", "Issues", async () => {
+  await step("reaction", "write access to Issues", async () => {
     await steps.react(repo, comment);
     return ["put 👀 on the comment"];
   });
@@ -64,28 +65,32 @@ async function play(rehearsal: Rehearsal, opened: Opened): Promise<void> {
 async function playPull(rehearsal: Rehearsal, issue: number, opened: Opened): Promise<void> {
   const { repo, hasSignKey } = rehearsal;
   const step = stepRunner(rehearsal);
-  const pushed = await step("push", "Contents", async () => {
+  const pushed = await step("push", "write access to Contents", async () => {
     const { base, baseSha } = await fetchMirror(repo.mirror, { base: repo.config.base });
     return [`one commit to ${rehearsalBranch(issue)}`, { base, head: await steps.pushCommit(repo, issue, baseSha) }];
   });
   if (!pushed) return;
   if (hasSignKey) {
-    await step("signature", "Contents", async () => {
+    await step("signature", "write access to Contents", async () => {
       await steps.requireVerified(repo, pushed.head);
       return ["GitHub shows the commit as verified"];
     });
   }
-  const pull = await step("pull request", "Pull requests", async () => {
+  await step("checks", "read access to Actions and Commit statuses", async () => {
+    await steps.readCi(repo, pushed.head);
+    return ["read the commit's checks, workflow runs and statuses"];
+  });
+  const pull = await step("pull request", "write access to Pull requests", async () => {
     const address = await steps.openPull(repo, issue, pushed.base);
     opened.pulls.push(address.number);
     const isDraft = await steps.readPullBack(repo, issue, address);
     return [`opened ${address.url}${isDraft ? " as a draft" : "; this repo has no drafts"}`, address];
   });
   if (!pull) return;
-  await step("revision", "Pull requests, and read access to Actions and Commit statuses", async () => {
+  await step("revision", "write access to Pull requests", async () => {
     await steps.revisePull(repo, issue, pull, pushed.head);
     await steps.commentOnPull(repo, issue, pull);
-    return ["pushed again, edited the description, read the checks, and commented"];
+    return ["pushed again, edited the description, and commented"];
   });
 }
 
@@ -119,7 +124,9 @@ function renderFix(error: unknown, right: string): string {
   if (isOutage) return "Check the network and GitHub's status, then rehearse again.";
   if (hasStatus(error, 401)) return "The token has expired or was revoked. Replace it.";
   if (hasStatus(error, 410)) return "Switch that feature on in the repo's settings.";
-  const grant = `Give a fine-grained token write access to ${right}, or a classic one the \`repo\` scope.`;
+  if (hasStatus(error, 403) && /SAML/.test(describeError(error)))
+    return "Authorize the token for the organization's single sign-on, in the token's settings on GitHub.";
+  const grant = `Give a fine-grained token ${right}, or a classic one the \`repo\` scope.`;
   const otherwise = hasStatus(error, 403, 404)
     ? "If it has that, check that the repo's settings and its organization allow this."
     : "If it has that and this fails again, report it as a bug, with the output of --json.";

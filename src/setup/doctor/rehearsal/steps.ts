@@ -1,7 +1,7 @@
 // The steps of a rehearsal. Each writes with the function that a job uses, and reads the result as a run would.
 
 import { randomUUID } from "node:crypto";
-import { readChecks } from "../../../github/checks.ts";
+import { listRuns, readChecks, readStatuses } from "../../../github/checks.ts";
 import { createComment, ensureEyesReaction, updateComment } from "../../../github/comments.ts";
 import { ensureLabelExists, ensureLabels, readLabeller } from "../../../github/labels.ts";
 import { createIssue, findLastComment, type IssueAddress, listIssuesBy } from "../../../github/own-issues.ts";
@@ -107,11 +107,17 @@ export async function readPullBack(repo: RepoRuntime, issue: number, { number }:
 
 /** As a revision does. Some rules let a branch be created, and refuse each later push. */
 export async function revisePull(repo: RepoRuntime, issue: number, pull: PullAddress, parent: string): Promise<void> {
-  const head = await pushCommit(repo, issue, parent);
+  await pushCommit(repo, issue, parent);
   const body = renderPullBody(issue, `${ABOUT} It has two commits.`);
   await updatePull(repo.github, repo.name, pull.number, { body });
   await readBack(repo, "the new description", async () => (await read(repo, issue)).pulls[0]?.body.includes(body));
-  await readChecks(repo.github, repo.name, head);
+}
+
+/** The commit has no checks, so `readChecks` alone would not ask Actions or the statuses. */
+export async function readCi({ github, name }: RepoRuntime, sha: string): Promise<void> {
+  await readChecks(github, name, sha);
+  await listRuns(github, name, sha);
+  await readStatuses(github, name, sha);
 }
 
 /** Posts a comment and edits it, as for a digest. */

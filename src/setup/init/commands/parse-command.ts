@@ -16,14 +16,17 @@ const NOT_ONLY_CHECKING: RegExp[] = [
 ];
 
 /** False if the commands deploy, publish, watch, or change the source. */
-function onlyChecks(commands: string): boolean {
+export function onlyChecks(commands: string): boolean {
   return !NOT_ONLY_CHECKING.some((pattern) => pattern.test(commands));
 }
 
-/** The command without the arguments that hold CI's variables. Null unless the rest is plain words to a shell. */
+/** The command without the arguments that hold CI's variables. Null unless the rest is plain words and quoted globs. */
 export function asPlainWords(command: string): string | null {
-  const plain = command.replace(/( -[\w-]+)? \S*\$[^\s(]*(?= |$)/g, "").replace(/(["'])([^\s"']+)\1/g, "$2");
-  return plain.length <= 200 && /^[\w@%+=:,./ -]+$/.test(plain) ? plain : null;
+  const plain = command
+    .replace(/( -[\w-]+)? \S*\$[^\s(]*(?= |$)/g, "")
+    .replace(/(["'])([^\s"']+)\1/g, (_, _quote, word: string) => (/[*{]/.test(word) ? `'${word}'` : word));
+  const unquoted = plain.replace(/ '[\w./*{},!-]+'(?= |$)/g, "");
+  return plain.length <= 200 && /^[\w@%+=:,./ -]+$/.test(unquoted) ? plain : null;
 }
 
 /** A tool that checks something: how a command that runs it starts, and what it checks. */
@@ -63,12 +66,15 @@ export type Scripts = ReadonlyMap<string, { body: string; calls: string[] }>;
 
 /** The step that runs a script, unless it or one that it calls does more than check. */
 export function parseScriptStep(name: string, command: string, scripts: Scripts): Step | null {
-  const kind = parseScriptName(name);
-  if (!kind || !scripts.has(name) || !/^[\w:.-]+$/.test(name)) return null;
+  if (!scripts.has(name) || !/^[\w:.-]+$/.test(name)) return null;
   const reached = new Set([name]);
   for (const each of reached) for (const called of scripts.get(each)?.calls ?? []) reached.add(called);
+  const calls = [...reached].slice(1);
+  const gathersChecks = /^(ci|verify|validate)$/.test(name) && calls.length > 0 && calls.every(parseScriptName);
+  const kind = gathersChecks ? "lint" : parseScriptName(name);
+  if (!kind) return null;
   const body = [...reached].map((each) => scripts.get(each)?.body).join("\n");
   // A formatter that is not told to check is likely to write.
   const isChecking = kind !== "format" || /check|--list-different|--diff| -[cld]\b/.test(body);
-  return isChecking && onlyChecks(body) ? { kind, name, command, calls: [...reached].slice(1), body } : null;
+  return isChecking && onlyChecks(body) ? { kind, name, command, calls, body } : null;
 }

@@ -83,6 +83,12 @@ function listCommands(job: Fields, workflow: Fields): CiCommand[] {
     });
 }
 
+/** `make lint test` is two checks. */
+function withOneTarget(command: string): string[] {
+  const targets = /^make((?: \w[\w.-]*)+)$/.exec(command)?.[1]?.trim().split(" ");
+  return targets?.map((target) => `make ${target}`) ?? [command];
+}
+
 /** The commands of a shell script that starts in `start`, each with the folder that it runs in. */
 function splitScript(script: string, start: string): CiCommand[] {
   const commands = script
@@ -96,7 +102,8 @@ function splitScript(script: string, start: string): CiCommand[] {
         .replace(/\s+/g, " ")
         .replace(/^(\w+=\S* )+/, ""),
     )
-    .filter(Boolean);
+    .filter(Boolean)
+    .flatMap(withOneTarget);
   let folder = start;
   return commands.flatMap((command) => {
     const entered = /^\(?(?:cd|pushd) (.*)/.exec(command)?.[1];

@@ -4,7 +4,9 @@ import { asPlainWords, parseScriptStep, parseToolStep, type Scripts, type Tool }
 import type { Project, RepoFiles, Step } from "./project.ts";
 
 const TOOLS: Tool[] = [
-  [/^(tsc|vue-tsc|svelte-check) /, "types"],
+  // Each project that is named is a check of its own.
+  [/^(tsc|vue-tsc|svelte-check) (.*?(-p|--project) \S+ )?/, "types"],
+  [/^(vitest run|jest|mocha) /, "test"],
   [/^(eslint|oxlint|stylelint|knip|biome (ci|check|lint)) /, "lint"],
   [/^prettier (?=(.* )?(--check|-c|--list-different|-l) )/, "format"],
 ];
@@ -31,11 +33,14 @@ export function planNode(files: RepoFiles): Project | null {
       const script =
         /^(?:npm|pnpm|yarn|bun(?= run)|node(?= --run))(?: -s| --silent)?(?: run| run-script| --run)? ([\w:.-]+)(.*)/;
       const [, name, rest = ""] = script.exec(asPlainWords(command) ?? "") ?? [];
+      // These run the scripts of other folders, which init does not read.
+      if (/ (--workspaces?|-ws?|--filter|--recursive|-r)\b/.test(rest)) return null;
       // Of CI's arguments only this one is kept: it makes the check stricter, and the others mostly shape its output.
       const limit = /--max-warnings[ =]\d+/.exec(rest)?.[0];
       const step = name && scripts.has(name) ? scriptStep(name) : undefined;
       if (step && limit) return { ...step, command: `${step.command}${run === "npm run" ? " --" : ""} ${limit}` };
       if (step !== undefined) return step;
+      if (command.startsWith("bun test")) return parseToolStep(command, [[/^bun test /, "test"]]);
       const tool = /^(?:npx|bunx|npm exec|pnpm(?: exec)?|yarn(?: run| exec)?)(?: --[\w-]*)* (.*)/.exec(command)?.[1];
       return tool ? parseToolStep(tool, TOOLS, `${exec} `) : null;
     },
