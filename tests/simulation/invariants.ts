@@ -163,7 +163,7 @@ function* feedbackMet(story: Story, ticket: Ticket, holds: Holds) {
   }
   if (
     !mergedTree(open.repo, baseTip(open), open.pull.headSha) &&
-    !/conflict-|collides|needs-decision|removed-commits|stack-broken/.test(reasons)
+    !/conflict-|collides|needs-decision|removed-commits|stack-/.test(reasons)
   )
     yield `#${open.number} conflicts, and is held for "${reasons}"`;
 }
