@@ -59,7 +59,7 @@ const NO_DESCRIPTION = new RegExp(
 /** After an issue in a list: it is there for another reason. */
 const DISCLAIMER =
   /^[\s(:,–—-]*(?:is |are )?(?:only |just )?(?:(?:related|unrelated|independent|optional|soft|parent|nice to have)(?: only| dependency)?\s*(?:$|[).,;])|(?:related,? )?(?:but )?(?:not|non)[ -](?:a )?block|(?:depends|builds|waits|blocked) (?:on|for|by) this|(?:depends on|blocked by) (?:#|gh-))/i;
-/** What blocks a program and not an issue, as in a pasted "Blocked by CORS policy" or "Don't start until the user clicks". */
+/** Phrases about the running program, such as "Blocked by CORS policy" or "Don't start until the user clicks". */
 const AT_RUN_TIME =
   /^(?:the |an? |some |most )?(?:(?:cors|csp|content.security) (?:policy|rules?)\b|(?:cors|csp|client|browsers?|firewalls?|(?:ad|pop.?up|content).?blockers?)(?= ?(?:$|[.,:;(]|in |on |when ))|(?:user|player|visitor) (?:has )?(?:click|press|tap|select|scroll|open))/i;
 /** "After #4 was merged" */

@@ -44,10 +44,10 @@ export function lostLowerHold(pull: PullView, repo: RepoSnapshot): Reason | null
     const what = isClosed ? "was closed unmerged" : "has lost them in a force-push";
     const [ready, issue] = [inlineCode(repo.labels.ready), `${repo.name}#${pull.issue}`];
     const isLabelled = repo.issues.some((it) => it.number === pull.issue && hasLabel(it, repo.labels.ready));
-    const order = isLabelled ? `Take ${ready} off ${issue} and apply it again` : `Apply ${ready} to ${issue}`;
+    const instruction = isLabelled ? `Take ${ready} off ${issue} and apply it again` : `Apply ${ready} to ${issue}`;
     return {
       reason: "stack-broken",
-      detail: `It holds commits of ${repo.name}#${number}, which ${what}. ${order} to have it built again.`,
+      detail: `It holds commits of ${repo.name}#${number}, which ${what}. ${instruction} to have it built again.`,
     };
   }
   return null;

@@ -19,7 +19,7 @@ type Implement = Extract<Work, { kind: "implement" }>;
 const YES =
   /^(yes|y|yep|yeah|ok|okay|sure|go|go ahead|do it|lgtm|sounds good|\+1|:\+1:|👍\p{Emoji_Modifier}?)(,? (please|thanks))?[\s.!]*$/iu;
 
-/** `work` as it is, unless what released the issue accepts a proposal. Any other answer goes back to the agent. */
+/** `work` as it is, unless a proposal has been accepted. An answer that does not accept it goes back to the agent. */
 export function planAcceptance(work: Implement, repo: RepoSnapshot): Work | Reason {
   const { issue, trigger } = work;
   const parking = parkingPost(issue, repo.viewer);
@@ -36,8 +36,9 @@ export function planAcceptance(work: Implement, repo: RepoSnapshot): Work | Reas
   return parts.length > 0 ? { kind: "split", issue, trigger, proposal: post.id, parts } : { ...work, accepts: false };
 }
 
-/** A split that a crash left half filed is finished, whatever the owner has said since. */
-function hasBegunFiling(issue: Issue, proposal: Comment, { viewer }: RepoSnapshot): boolean {
+/** A split that a crash left half filed is finished, whatever the owner has replied since. */
+function hasBegunFiling(issue: Issue, proposal: Comment, { viewer, trust }: RepoSnapshot): boolean {
+  if (issue.subIssues.length === 0 || !isAdmitted(proposal, trust)) return false;
   const event = hasLabel(issue, PARENT_LABEL) ? issue.events[lastLabelled(issue, PARENT_LABEL)] : undefined;
   return event !== undefined && event.at >= proposal.createdAt && isOwnLogin(event.actor, viewer);
 }

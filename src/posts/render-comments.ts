@@ -99,9 +99,10 @@ export function renderAskedBriefly({ question, proposal }: Extract<Outcome, { ki
 
 /** Only the start is shown in an alert or on the board, so a long opening goes behind the sentence that asks. */
 function withAskingFirst(question: string): string {
-  const mark = question.search(/\?[*_]*(\s|$)/);
-  if (mark < LONGEST_OPENING) return question;
-  const end = [...question.slice(0, mark).matchAll(/[.!] |\n/g)].at(-1);
+  const mark = question.search(/\S\?[*_]*(\s|$)/);
+  // Moving text out of a code fence would garble it.
+  if (mark < LONGEST_OPENING || /```|~~~/.test(question)) return question;
+  const end = [...question.slice(0, mark).matchAll(/(?<!\b(?:e\.g|i\.e|vs))[.!] |\n/g)].at(-1);
   const start = end ? end.index + end[0].length : 0;
   return paragraphs(question.slice(start), question.slice(0, start));
 }

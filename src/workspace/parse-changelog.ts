@@ -31,6 +31,8 @@ export function parseChangelog(text: string): Changelog {
   const changelog: Changelog = { span: [0, 0], parts: new Map(), headings: [], rest: [] };
   let open: { mark: string; part: Part } | null = null;
   let mayOpen = true;
+  // Only subheadings of the same rank as the first start a part. Any other is one of a part's lines.
+  let partMark: string | undefined;
   let offset = 0;
   const startPart = (name: string, mark: string, heading: string[]): typeof open => {
     const part = { heading, lines: [] };
@@ -45,8 +47,9 @@ export function parseChangelog(text: string): Changelog {
       mayOpen &&= !VERSION.test(line);
       open = null;
       changelog.headings.push(line);
-    } else if (open && mark && !changelog.parts.has(line)) open = startPart(line, open.mark, lines);
-    else open?.part.lines.push(...lines);
+    } else if (open && mark && mark === (partMark ?? mark) && !changelog.parts.has(line)) {
+      [open, partMark] = [startPart(line, open.mark, lines), mark];
+    } else open?.part.lines.push(...lines);
     offset += length;
     if (open) changelog.span[1] = offset;
     else if (line) changelog.rest.push(line);
@@ -61,7 +64,7 @@ function* listBlocks(text: string): Generator<{ lines: [string, ...string[]]; ma
   for (let index = 0; index < all.length; index++) {
     const [line = "", next = ""] = all.slice(index, index + 2);
     const hashes = /^#+(?= )/.exec(line)?.[0];
-    const underline = line.trim() && !hashes ? UNDERLINE.exec(next)?.[1] : undefined;
+    const underline = /^(?![-*+] )\S/.test(line) && !hashes ? UNDERLINE.exec(next)?.[1] : undefined;
     if (underline) {
       index++;
       yield { lines: [withoutEnd(line), withoutEnd(next)], mark: underline, length: line.length + next.length };

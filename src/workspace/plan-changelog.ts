@@ -5,10 +5,10 @@ import { isDeepStrictEqual } from "node:util";
 import { BAD_BYTE, type Edit } from "../text/encoding.ts";
 import { type Changelog, type Part, parseChangelog } from "./parse-changelog.ts";
 
-/** Whether `changed` is `original` with nothing but more lines in its unreleased section. Two such changes always merge. */
+/** Whether `changed` is `original` with nothing but more entries in its unreleased section. Two such changes always merge. */
 export function onlyAddsUnreleased(original: string, changed: string): boolean {
   const [before, after] = [parseChangelog(original), parseChangelog(changed)];
-  return isDeepStrictEqual(before.rest, after.rest) && keepsSection(before, after, changed);
+  return isDeepStrictEqual(before.rest, after.rest) && onlyAddsEntries(before, after, changed);
 }
 
 /**
@@ -22,13 +22,13 @@ export function planChangelogMerge(
   const side = isDeepStrictEqual(ours.rest, base.rest) ? "theirs" : "ours";
   const [edited, other] = side === "theirs" ? [theirs, ours] : [ours, theirs];
   const canMerge =
-    keepsSection(base, ours, texts.ours) &&
-    keepsSection(base, theirs, texts.theirs) &&
+    onlyAddsEntries(base, ours, texts.ours) &&
+    onlyAddsEntries(base, theirs, texts.theirs) &&
     isDeepStrictEqual(other.rest, base.rest) &&
     isDeepStrictEqual(edited.headings, base.headings);
   if (!canMerge) return null;
   const lines: string[] = [];
-  // Their additions are in the base already, so they go first.
+  // Their additions are already on the target branch, so they go first.
   for (const [name, part] of new Map([...theirs.parts, ...ours.parts])) {
     const first = theirs.parts.get(name);
     if (!first && lines.at(-1) && part.lines.includes("")) lines.push("");
@@ -39,14 +39,23 @@ export function planChangelogMerge(
   return { side, edit: { start, end, text: lines.map((line) => line + lineEnd).join("") } };
 }
 
-/** The section is written anew, which would lose a byte that is not UTF-8. */
-function keepsSection(before: Changelog, after: Changelog, afterText: string): boolean {
+/** Whether `after` keeps each heading and line of the section, in order, and adds only subheadings and list entries. */
+function onlyAddsEntries(before: Changelog, after: Changelog, afterText: string): boolean {
+  // The section is written anew, which would lose a byte that is not UTF-8.
   if (after.parts.size === 0 || afterText.slice(...after.span).includes(BAD_BYTE)) return false;
-  return [...before.parts].every(([name, old]) => {
-    const part = after.parts.get(name);
-    const oldLines = filledLinesOf(old);
-    return part && part.heading[0] === old.heading[0] && splitAt(oldLines, part.lines).length > oldLines.length;
+  if ([...before.parts].some(([name, old]) => after.parts.get(name)?.heading[0] !== old.heading[0])) return false;
+  return [...after.parts].every(([name, part]) => {
+    const oldLines = filledLinesOf(before.parts.get(name));
+    const gaps = splitAt(oldLines, part.lines);
+    return gaps.length > oldLines.length && gaps.every(holdsOnlyEntries);
   });
+}
+
+/** Anything else, such as a bold label or a code fence, could change the meaning of an entry that is put after it. */
+function holdsOnlyEntries(gap: readonly string[]): boolean {
+  const indent = indentOf(gap);
+  const isEntry = (line: string): boolean => line.search(/\S/) === indent && /^\s*([-*+]|\d+\.) /.test(line);
+  return gap.filter(isFilled).every((line, index) => isEntry(line) || (index > 0 && line.search(/\S/) > indent));
 }
 
 function mergeParts(base: Part | undefined, first: Part, second: Part): string[] {
@@ -59,7 +68,7 @@ function mergeParts(base: Part | undefined, first: Part, second: Part): string[]
   return [...first.heading, ...body];
 }
 
-/** The runs of `lines` before, between and after `oldLines`. If one of those is missing, there are too few runs. */
+/** Splits `lines` at each old line. There is one gap more than there are old lines only if all of those are found, in order. */
 function splitAt(oldLines: readonly string[], lines: readonly string[]): string[][] {
   const gaps: string[][] = [[]];
   for (const line of lines) {
@@ -69,14 +78,27 @@ function splitAt(oldLines: readonly string[], lines: readonly string[]): string[
   return gaps;
 }
 
-/** Joins what two sides added in the same place. */
+/** Joins what two sides added in the same place. An entry that both added is kept once. */
 function joinGaps(a: string[], b: string[], isBelowHeading: boolean): string[] {
-  if (!b.some(isFilled) || isDeepStrictEqual(a, b)) return a;
+  if (!b.some(isFilled)) return a;
   if (!a.some(isFilled)) return b;
-  // A line that is indented further continues the entry above it, and must stay next to that.
+  // Entries that are indented further belong to the old entry above them, and must stay next to it.
   const [first, second] = indentOf(b) > indentOf(a) ? [b, a] : [a, b];
-  const start = isBelowHeading ? second.findIndex(isFilled) : 0;
-  return [...first.slice(0, first.findLastIndex(isFilled) + 1), ...second.slice(start)];
+  const known = entriesOf(first).map((entry) => entry.trimEnd());
+  const added = entriesOf(second).filter((entry) => !known.includes(entry.trimEnd()));
+  if (added.length === 0) return first;
+  return [
+    ...first.slice(0, first.findLastIndex(isFilled) + 1),
+    ...(isBelowHeading ? [] : second.slice(0, second.findIndex(isFilled))),
+    ...added.join("\n").trimEnd().split("\n"),
+    ...second.slice(second.findLastIndex(isFilled) + 1),
+  ];
+}
+
+/** Each entry with the lines that continue it. */
+function entriesOf(gap: readonly string[]): string[] {
+  const text = gap.slice(gap.findIndex(isFilled)).join("\n");
+  return text.split(new RegExp(`\\n(?=[ \\t]{${indentOf(gap)}}\\S)`));
 }
 
 const isFilled = (line: string): boolean => line.trim() !== "";

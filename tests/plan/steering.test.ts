@@ -48,7 +48,8 @@ test.for<Row>([
   ["so does a bot's ready", [issue(1, ...proposes("split"), labelled("ready", "listed[bot]"))], "implement #1"],
   ["so does a yes after a remark", [issue(1, ...proposes("split"), says("Drop part 2"), says("yes"))], "implement #1"],
   ["so does thanks", [issue(1, ...proposes("split"), says("thanks"))], "implement #1"],
-  ["unless a crash has left it half filed", [issue(1, ...proposes("split"), labelled("ralph:parent"), says("thanks"))], "split #1"],
+  ["unless a crash has left it half filed", [issue(1, ...proposes("split"), labelled("ralph:parent"), says("thanks"), { subIssues: [reference(2)] }), target(2, "open")], "split #1"],
+  ["a no counts until a part is filed", [issue(1, ...proposes("split"), labelled("ralph:parent"), says("No"))], "implement #1"],
   ["a hidden proposal files nothing", [issue(1, ...proposes("split", { isMinimized: true }), says("yes"))], "#1 untrusted-edit"],
   ["yes accepts a plan", [issue(1, ...proposes("plan"), says("OK, thanks."))], "implement #1", { accepts: "plan" }],
 

@@ -6,7 +6,11 @@ const CONTEXT = "Prices are stored in cents. ".repeat(30);
 
 test.for([
   ["a short opening stays", "Prices are in cents. Round up?", "Prices are in cents. Round up?"],
-  ["a long one goes last", `${CONTEXT}Which way?\n\n- Up\n- Even`, `Which way?\n\n- Up\n- Even\n\n${CONTEXT.trim()}`],
+  [
+    "a long one goes last",
+    `${CONTEXT}Which, e.g. Up?\n\n- Up\n- Even`,
+    `Which, e.g. Up?\n\n- Up\n- Even\n\n${CONTEXT.trim()}`,
+  ],
   ["a long text that asks nothing stays", CONTEXT, CONTEXT.trim()],
 ])("in a question's short form, %s", ([, question, brief]) => {
   expect(renderAskedBriefly({ question } as never, 1000)).toBe(brief);

@@ -194,12 +194,12 @@ const makefile = { Makefile: "lint:\n\tl\ntypecheck:\n\tt\ntest:\n\tt\nci: lint 
 
 // biome-ignore format: a table
 test.for([
-  [checkers, ["npm run validate"], "npm run validate", []],
+  [checkers, ["npm run validate", "npx jest --shard=1/4"], "npm run lint && npm test", ["npm run validate", "npx jest --shard=1/4"]],
   [checkers, ['npx prettier --check "**/*.md"', "npx eslint src/*.ts"], "npx prettier --check '**/*.md' && npm run lint && npm test", ["npx eslint src/*.ts"]],
   [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
   [checkers, ["npm run size", "npm run deploy", "npm test --workspaces"], "npm run lint && npm test", ["npm run size", "npm test --workspaces"]],
   [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],
-  [makefile, ["make ci"], "make ci", []],
+  [makefile, ["make ci"], "make lint && make test", ["make ci"]],
 ] as const)("each check of CI is proposed or named: %$", ([files, commands, verify, leftOut]) => {
   expect(propose({ ...files, ...ci(...commands) })).toMatchObject({ verify, leftOut, hasTests: true });
 });

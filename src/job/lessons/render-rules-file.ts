@@ -18,7 +18,7 @@ export function withLessons(bytes: Buffer, lessons: readonly Pick<Lesson, "text"
   return applyEdits(bytes, [{ start: end, end, text: lines.join(lineEnd) }]);
 }
 
-/** This is the heading itself if nothing stands under it, and undefined if the file has no such heading. */
+/** The last block under the lessons' heading, or that heading if nothing is under it. Undefined if there is no such heading. */
 function lastBlockOfSection(text: string): RootContent | undefined {
   const blocks = parseMarkdown(text)?.children ?? [];
   const start = blocks.findIndex((it) => it.type === "heading" && textOf(it).toLowerCase() === TITLE.toLowerCase());

@@ -62,7 +62,7 @@ const openPullSchema = pullHeadSchema.extend({
   oldTests: testRunKindSchema.optional(),
   /** The open pull requests that it builds on. */
   below: z.array(z.number()).optional(),
-  /** One of those has changed or was merged, and ralph has not followed it yet. */
+  /** A pull request below it has changed or was merged, and ralph has not updated this one yet. */
   isBehind: z.boolean().optional(),
   /** GitHub's word, which can differ from git's. */
   conflicts: z.boolean().optional(),

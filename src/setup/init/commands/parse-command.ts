@@ -66,13 +66,11 @@ export type Scripts = ReadonlyMap<string, { body: string; calls: string[] }>;
 
 /** The step that runs a script, unless it or one that it calls does more than check. */
 export function parseScriptStep(name: string, command: string, scripts: Scripts): Step | null {
-  if (!scripts.has(name) || !/^[\w:.-]+$/.test(name)) return null;
+  const kind = parseScriptName(name);
+  if (!kind || !scripts.has(name) || !/^[\w:.-]+$/.test(name)) return null;
   const reached = new Set([name]);
   for (const each of reached) for (const called of scripts.get(each)?.calls ?? []) reached.add(called);
   const calls = [...reached].slice(1);
-  const gathersChecks = /^(ci|verify|validate)$/.test(name) && calls.length > 0 && calls.every(parseScriptName);
-  const kind = gathersChecks ? "lint" : parseScriptName(name);
-  if (!kind) return null;
   const body = [...reached].map((each) => scripts.get(each)?.body).join("\n");
   // A formatter that is not told to check is likely to write.
   const isChecking = kind !== "format" || /check|--list-different|--diff| -[cld]\b/.test(body);

@@ -6,7 +6,8 @@ import type { Project, RepoFiles, Step } from "./project.ts";
 const TOOLS: Tool[] = [
   // Each project that is named is a check of its own.
   [/^(tsc|vue-tsc|svelte-check) (.*?(-p|--project) \S+ )?/, "types"],
-  [/^(vitest run|jest|mocha) /, "test"],
+  // With any other argument, a runner might do only some of the tests, or rewrite snapshots.
+  [/^(vitest run|jest|mocha) (?=(--(ci|coverage) )*$)/, "test"],
   [/^(eslint|oxlint|stylelint|knip|biome (ci|check|lint)) /, "lint"],
   [/^prettier (?=(.* )?(--check|-c|--list-different|-l) )/, "format"],
 ];
@@ -40,7 +41,7 @@ export function planNode(files: RepoFiles): Project | null {
       const step = name && scripts.has(name) ? scriptStep(name) : undefined;
       if (step && limit) return { ...step, command: `${step.command}${run === "npm run" ? " --" : ""} ${limit}` };
       if (step !== undefined) return step;
-      if (command.startsWith("bun test")) return parseToolStep(command, [[/^bun test /, "test"]]);
+      if (command === "bun test") return { kind: "test", name: command, command };
       const tool = /^(?:npx|bunx|npm exec|pnpm(?: exec)?|yarn(?: run| exec)?)(?: --[\w-]*)* (.*)/.exec(command)?.[1];
       return tool ? parseToolStep(tool, TOOLS, `${exec} `) : null;
     },
