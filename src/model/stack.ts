@@ -1,6 +1,7 @@
 // A stack: a pull request that is built on others of ralph's, which are not merged yet. All of them target the base.
 
 import * as z from "zod";
+import { pullStateSchema } from "../github/shapes.ts";
 
 /** A pull request below another, and the commit of it that the upper one holds. */
 export const lowerSchema = z.object({ number: z.number(), head: z.string() });
@@ -19,7 +20,7 @@ export const stackMemberSchema = z.object({
   number: z.number(),
   title: z.string(),
   url: z.string(),
-  state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+  state: pullStateSchema,
   branch: z.string(),
   head: z.string(),
   base: z.string(),

@@ -12,11 +12,13 @@ export function planLossCheck(pull: PullView, repo: RepoSnapshot): Merge | null 
   const isLost = listLowers(pull, repo).some(
     ({ state, pull: lower }) => state === "closed" || (lower && lostLowerHold(lower, repo)),
   );
+  const isParked = lostLowerHold(pull, repo) !== null;
+  if (!isLost && !isParked) return null;
   const follows = fingerprintLowers(pull, repo);
   const wasTried = (["merge", "unmerged"] as const).some((kind) =>
     pull.handled.has(mergeRound(kind, pull.head, follows)),
   );
-  return lostLowerHold(pull, repo) || (isLost && !wasTried) ? { mayUseAgent: false, follows, isGitOnly: true } : null;
+  return isParked || !wasTried ? { mayUseAgent: false, follows, isGitOnly: true } : null;
 }
 
 /**

@@ -4,7 +4,7 @@ import { containedRound, lostRound } from "../model/feedback.ts";
 import type { Reason } from "../model/hold.ts";
 import { hasLabel } from "../model/labels.ts";
 import type { PullView, RepoSnapshot } from "../model/snapshot.ts";
-import { type LowerState, type StackMember, stateOfLower, wasMergedWith } from "../model/stack.ts";
+import { type LowerState, numbersOf, type StackMember, stateOfLower, wasMergedWith } from "../model/stack.ts";
 import { parseStack } from "../posts/stack-note.ts";
 import { inlineCode } from "../text/escape.ts";
 
@@ -76,6 +76,6 @@ export function listMergedEarly({ pulls, endedPulls }: RepoSnapshot): { upper: S
       const base = (ended ?? pulls.find((it) => it.number === number))?.base;
       return base === upper.base && (ended?.mergedAt ?? mergedAt) >= mergedAt;
     });
-    return lowers.length > 0 ? { upper, lowers: lowers.map(({ number }) => number) } : [];
+    return lowers.length > 0 ? { upper, lowers: numbersOf(lowers) } : [];
   });
 }

@@ -23,10 +23,10 @@ export function renderMerge({ conflicts, target, stackNews, mergedByRule = [], b
 }
 
 /** Null unless a pull request that the branch was built on has been merged and undone since. */
-export function renderReverted({ stackNews, incoming, target }: Branch, repo = ""): string | null {
+export function renderReverted({ stackNews, incoming, target }: Branch): string | null {
   const reverted = (incoming?.news ?? stackNews)?.reverted ?? [];
   if (reverted.length === 0) return null;
-  return `It was built on ${renderNumbers(reverted, repo)}, whose change was merged and is no longer in ${inlineCode(target.name)}. ralph does not bring that back.`;
+  return `It was built on ${renderNumbers(reverted)}, whose change was merged and is no longer in ${inlineCode(target.name)}. ralph does not bring that back.`;
 }
 
 export function renderReplaced(pull: number): string {

@@ -9,7 +9,7 @@ import { applyEdits, decodeText } from "../text/encoding.ts";
 import type { Mirror } from "./mirror.ts";
 import { isChangelog } from "./parse-changelog.ts";
 import { planChangelogMerge } from "./plan-changelog.ts";
-import { type TreeEntry, treeWith, withIndexOf } from "./trees.ts";
+import { type TreeEntry, treeWith, withIndexOf, writeBlob } from "./trees.ts";
 
 type MergeRule = "union" | "changelog";
 
@@ -58,7 +58,7 @@ export async function resolveByRules(
     const sides = { base: await read(ancestor), ours: await read(own), theirs: await read(other) };
     const input = rule === "union" ? await unite(mirror, sides) : uniteChangelog(sides);
     if (!input) return null;
-    resolved.push({ ...own, id: (await mirror.git(["hash-object", "-w", "--stdin"], { input })).stdout.trim() });
+    resolved.push({ ...own, id: await writeBlob(mirror, input) });
   }
   return treeWith(mirror, tree, resolved);
 }

@@ -121,9 +121,19 @@ export async function rewriteCommits(
   return last;
 }
 
-async function rebuild(mirror: Mirror, { tree, parents, message, people }: LoggedCommit): Promise<string> {
+async function rebuild(mirror: Mirror, commit: LoggedCommit): Promise<string> {
+  const { tree, parents, message } = commit;
   const [first] = parents;
   if (first && isSalvage(message) && tree === (await resolveRevision(mirror, `${first}^{tree}`))) return first;
-  const args = ["commit-tree", tree, ...[...new Set(parents)].flatMap((parent) => ["-p", parent])];
-  return (await mirror.git(args, { input: `${message}\n`, env: people })).stdout.trim();
+  return writeCommit(mirror, commit);
+}
+
+/** Makes a commit with this tree, parents, message and people. `flags` and `env` are added for `git commit-tree`. */
+export async function writeCommit(
+  mirror: Mirror,
+  { tree, parents, message, people }: LoggedCommit,
+  { flags = [], env = {} }: { flags?: string[]; env?: Record<string, string> } = {},
+): Promise<string> {
+  const args = ["commit-tree", ...flags, tree, ...[...new Set(parents)].flatMap((parent) => ["-p", parent])];
+  return (await mirror.git(args, { input: `${message}\n`, env: { ...people, ...env } })).stdout.trim();
 }

@@ -4,7 +4,7 @@ import { configVariables, QUIET_SETTINGS } from "../git/environment.ts";
 import { splitNul } from "../git/run-git.ts";
 import { describeError, UserError } from "../system/user-error.ts";
 import { type Mirror, NOT_ON_REMOTE } from "./mirror.ts";
-import { type LoggedCommit, logCommits } from "./own-commits.ts";
+import { type LoggedCommit, logCommits, writeCommit } from "./own-commits.ts";
 
 /**
  * The head once each unpushed commit is signed. Without a key it is `head` itself. The commits in `not` are left alone,
@@ -35,16 +35,9 @@ export async function listUnsigned(mirror: Mirror, range: readonly string[]): Pr
 }
 
 async function commitSigned(mirror: Mirror, commit: LoggedCommit, key: string): Promise<string> {
-  const args = [
-    "commit-tree",
-    `-S${key}`,
-    commit.tree,
-    ...[...new Set(commit.parents)].flatMap((parent) => ["-p", parent]),
-  ];
-  const settings = configVariables({ ...QUIET_SETTINGS, "gpg.format": "ssh" });
-  const env = { ...commit.people, ...settings, SSH_ASKPASS_REQUIRE: "never" };
+  const env = { ...configVariables({ ...QUIET_SETTINGS, "gpg.format": "ssh" }), SSH_ASKPASS_REQUIRE: "never" };
   try {
-    return (await mirror.git(args, { input: `${commit.message}\n`, env })).stdout.trim();
+    return await writeCommit(mirror, commit, { flags: [`-S${key}`], env });
   } catch (error) {
     throw new UserError(`The key in github.sign_key could not sign. ${describeError(error)}`, {
       hint: "`ralph doctor` says what is wrong with it.",

@@ -14,7 +14,7 @@ import { readFileAt } from "./history.ts";
 import { commitTree } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
 import type { RepoRuntime } from "./repo-runtime.ts";
-import { listDifferences, POINTER_MODE, type TreeEntry, treeWith } from "./trees.ts";
+import { listDifferences, POINTER_MODE, type TreeEntry, treeWith, writeBlob } from "./trees.ts";
 
 export interface TestCommit {
   /** Null if no file has to be swapped, or none that can be. */
@@ -104,7 +104,7 @@ async function listChangedScripts(mirror: Mirror, { fork, head }: Change, files:
     const [before, after] = [await readFileAt(mirror, fork, file.path), await readFileAt(mirror, head, file.path)];
     const input = before && after && withScriptsOf(after, before);
     if (!input) continue;
-    const id = (await mirror.git(["hash-object", "-w", "--stdin"], { input })).stdout.trim();
+    const id = await writeBlob(mirror, input);
     changed.push({ ...file, kind: "harness", atBase: { ...file.atBase, id } });
   }
   return changed;

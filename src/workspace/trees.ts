@@ -47,6 +47,11 @@ export function withIndexOf<T>(mirror: Mirror, sha: string, use: (git: Git) => P
   }).finally(() => rmSync(file, { force: true }));
 }
 
+/** Stores a file's content, and returns its id. */
+export async function writeBlob(mirror: Mirror, input: string | Buffer): Promise<string> {
+  return (await mirror.git(["hash-object", "-w", "--stdin"], { input })).stdout.trim();
+}
+
 /** The tree of `sha` with these entries put in. One with a mode of zeros, as `listDifferences` gives, is taken out. */
 export function treeWith(mirror: Mirror, sha: string, entries: TreeEntry[]): Promise<string> {
   const input = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`).join("");

@@ -1,11 +1,8 @@
 import { expect, test } from "vitest";
 import { ciRound, mergeRound, removedRound, rerunRound } from "../../src/model/feedback.ts";
-import { listMergeTargets } from "../../src/model/merge-target.ts";
-import { planOpenPulls } from "../../src/report/merge-order/plan-open-pulls.ts";
-import { planReview } from "../../src/report/merge-order/plan-review.ts";
+import { reviewItemsOf } from "./review-items.ts";
 import {
   BASE,
-  build,
   checkRow,
   fails,
   HEAD,
@@ -153,10 +150,5 @@ test.for([
     ["conflicts with the base"],
   ],
 ] as const)("the review plan with %s", ([, fields, group, reasons]) => {
-  const { snapshot, policy } = build([pull(11, fields)]);
-  const [open] = planOpenPulls(listMergeTargets(snapshot.repos[0])[0], NOW, policy);
-  const change = { head: HEAD, size: { additions: 1, deletions: 0, files: 1 }, flags: [] };
-  const survey = { base: BASE, changes: [change], collisions: { withBase: [], pairs: [] } };
-  const { items } = planReview({ pulls: [{ ...open, verified: true }], survey, verdict: null, refused: [] } as never);
-  expect(items).toMatchObject([{ group, reasons }]);
+  expect(reviewItemsOf([pull(11, fields)])).toMatchObject([{ group, reasons }]);
 });

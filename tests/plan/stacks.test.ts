@@ -1,13 +1,10 @@
 import { expect, test } from "vitest";
 import { lostRound } from "../../src/model/feedback.ts";
 import { NOTHING_SPENT } from "../../src/model/job.ts";
-import { listMergeTargets } from "../../src/model/merge-target.ts";
 import { listChains } from "../../src/model/stack.ts";
 import { renderMarked } from "../../src/posts/facts.ts";
-import { planOpenPulls } from "../../src/report/merge-order/plan-open-pulls.ts";
-import { planReview } from "../../src/report/merge-order/plan-review.ts";
+import { reviewItemsOf } from "./review-items.ts";
 import {
-  build,
   checkRow,
   fails,
   HEAD,
@@ -82,11 +79,7 @@ test.for<Row>([
 ])("%s", checkRow);
 
 test("the review plan does not call a squash below a conflict", () => {
-  const { snapshot, policy } = build([ended(11, "MERGED"), pull(12, on(11), { mergeable: "CONFLICTING" })]);
-  const pulls = planOpenPulls(listMergeTargets(snapshot.repos[0])[0], NOON, policy);
-  const change = { head: HEAD, size: { additions: 1, deletions: 0, files: 1 }, flags: [] };
-  const survey = { base: "base", changes: [change], collisions: { withBase: [], pairs: [] } };
-  expect(planReview({ pulls, survey, verdict: null, refused: [] } as never).items).toMatchObject([
+  expect(reviewItemsOf([ended(11, "MERGED"), pull(12, on(11), { mergeable: "CONFLICTING" })])).toMatchObject([
     { group: "wait", reasons: [expect.stringContaining("still to bring it up to date")] },
   ]);
 });

@@ -17,7 +17,7 @@ import { renderInForm, withoutAnyClosing } from "../../workspace/plan-message.ts
 import { pushBranch } from "../../workspace/push.ts";
 import type { RepoRuntime } from "../../workspace/repo-runtime.ts";
 import { signUnpushed } from "../../workspace/signing.ts";
-import { treeWith } from "../../workspace/trees.ts";
+import { treeWith, writeBlob } from "../../workspace/trees.ts";
 import { withLessons } from "./render-rules-file.ts";
 import { type RulesFile, readRulesFile } from "./rules-file.ts";
 
@@ -103,8 +103,8 @@ async function pushLessons(
   repo: RepoRuntime,
 ): Promise<void> {
   const { mirror, identity, secrets } = repo;
-  const blob = await mirror.git(["hash-object", "-w", "--stdin"], { input: withLessons(bytes, lessons) });
-  const tree = await treeWith(mirror, tip, [{ path, mode, id: blob.stdout.trim() }]);
+  const id = await writeBlob(mirror, withLessons(bytes, lessons));
+  const tree = await treeWith(mirror, tip, [{ path, mode, id }]);
   const text = withoutAnyClosing(`${TITLE}\n\n${bullets(lessons.map((lesson) => lesson.text))}`);
   const message = renderInForm(text, await readForm(mirror, { head: tip, base: baseSha, identity }), identity);
   const head = await signUnpushed(repo, await commitTree(mirror, { tree, parents: [tip], message, identity }), [tip]);

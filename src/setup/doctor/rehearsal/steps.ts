@@ -20,7 +20,7 @@ import { renderInForm } from "../../../workspace/plan-message.ts";
 import { pushBranch } from "../../../workspace/push.ts";
 import type { RepoRuntime } from "../../../workspace/repo-runtime.ts";
 import { signUnpushed } from "../../../workspace/signing.ts";
-import { treeWith } from "../../../workspace/trees.ts";
+import { treeWith, writeBlob } from "../../../workspace/trees.ts";
 import { ISSUE_KEY, rehearsalBranch } from "./marks.ts";
 
 const TITLE = "ralph's rehearsal";
@@ -60,8 +60,8 @@ export async function labelIssue(repo: RepoRuntime, { id, number }: IssueAddress
 /** Pushes one commit on top of `parent`, and returns it. */
 export async function pushCommit(repo: RepoRuntime, issue: number, parent: string): Promise<string> {
   const { mirror, identity } = repo;
-  const blob = await mirror.git(["hash-object", "-w", "--stdin"], { input: `A rehearsal on top of ${parent}.\n` });
-  const tree = await treeWith(mirror, parent, [{ path: FILE, mode: "100644", id: blob.stdout.trim() }]);
+  const id = await writeBlob(mirror, `A rehearsal on top of ${parent}.\n`);
+  const tree = await treeWith(mirror, parent, [{ path: FILE, mode: "100644", id }]);
   const form = await readForm(mirror, { head: parent, base: parent, identity });
   const message = renderInForm("Rehearse a push\n\n[skip ci]", form, identity);
   const head = await signUnpushed(repo, await commitTree(mirror, { tree, parents: [parent], message, identity }), [

@@ -70,9 +70,8 @@ export function parseScriptStep(name: string, command: string, scripts: Scripts)
   if (!kind || !scripts.has(name) || !/^[\w:.-]+$/.test(name)) return null;
   const reached = new Set([name]);
   for (const each of reached) for (const called of scripts.get(each)?.calls ?? []) reached.add(called);
-  const calls = [...reached].slice(1);
   const body = [...reached].map((each) => scripts.get(each)?.body).join("\n");
   // A formatter that is not told to check is likely to write.
   const isChecking = kind !== "format" || /check|--list-different|--diff| -[cld]\b/.test(body);
-  return isChecking && onlyChecks(body) ? { kind, name, command, calls, body } : null;
+  return isChecking && onlyChecks(body) ? { kind, name, command, calls: [...reached].slice(1), body } : null;
 }
