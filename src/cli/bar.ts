@@ -8,7 +8,10 @@ import { printDirectly } from "./terminal.ts";
 export async function main(): Promise<number> {
   const [paths, now] = [pathsFor(process.env), Date.now()];
   try {
-    printDirectly(JSON.stringify(renderBar(readState(openStoreForStatus(paths, now), paths, now))));
+    const store = openStoreForStatus(paths, now);
+    const state = readState(store, paths, now);
+    store?.close();
+    printDirectly(JSON.stringify(renderBar(state)));
   } catch (error) {
     printDirectly(JSON.stringify(renderBrokenBar(describeError(error))));
   }

@@ -32,7 +32,9 @@ export function commandWithoutFlags(name: "resume" | "toggle" | "stop"): Command
 
 async function steer(action: (store: Store, paths: Paths, now: number) => string | Promise<string>): Promise<number> {
   const [paths, now] = [pathsFor(process.env), Date.now()];
-  print(await action(openStore(paths, now), paths, now));
+  const store = openStore(paths, now);
+  print(await action(store, paths, now));
+  store.close();
   return 0;
 }
 

@@ -12,7 +12,9 @@ export async function main(argv: string[]): Promise<number> {
   const flags = command.parse(argv, { from: "user" }).opts<{ json?: boolean; bar?: boolean }>();
   if (flags.bar) return printBar();
   const [paths, now] = [pathsFor(process.env), Date.now()];
-  const status = readStatus(openStoreForStatus(paths, now), paths, now);
+  const store = openStoreForStatus(paths, now);
+  const status = readStatus(store, paths, now);
+  store?.close();
   if (flags.json) printJson(renderStatusJson(status));
   else print(renderStatus(status));
   return 0;

@@ -1,17 +1,11 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { playNight } from "./night.ts";
-import { launcher, startResident } from "./runners.ts";
+import { launcher, resident } from "./runners.ts";
 
 // Two nights each with a concurrency of 1 and of 4. A change to the dice gives every seed a new night.
 const SEEDS = [3, 6, 8, 11];
 const LAUNCHER_SEED = 8;
 const STACKING_SEED = 8;
-
-let resident: Awaited<ReturnType<typeof startResident>>;
-beforeAll(async () => {
-  resident = await startResident();
-});
-afterAll(() => resident.close());
 
 async function expectSoundNight(seed: number, runner) {
   const { violations, account, kills, sessions, stacked } = await playNight(seed, runner);

@@ -4,11 +4,12 @@ import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
+import { isResidentBusy, type Order, startInResident } from "./resident/resident.ts";
 
 export const LAUNCHER = join(import.meta.dirname, "../../bin/ralph.js");
 /** Shared by all tests, so that the bundle is made once. */
 export const BUNDLE_CACHE = join(tmpdir(), `ralph-test-cache-${userInfo().uid}`);
-const SHIFT_CLOCK = new URL("shift-clock.mjs", import.meta.url);
+const SHIFT_CLOCK = join(import.meta.dirname, "shift-clock.cjs");
 const HOLD_TIMERS = new URL("hold-timers.mjs", import.meta.url);
 
 /** How long after its result or its interrupt an agent that stays gets TERM, and then KILL. */
@@ -32,7 +33,7 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
   let config = initial;
   const configFile = join(home, ".config/ralph/config.yaml");
   const state = join(home, ".local/state/ralph");
-  const running = new Set<ReturnType<typeof startHolding>>();
+  const running = new Set<{ ended: Promise<unknown>; kill(): void }>();
   /** Set or delete entries to change what ralph is started with. */
   const env: Record<string, string> = {
     PATH: [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
@@ -44,8 +45,12 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
     DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(home, "no-bus")}`,
     ...variables,
   };
-  /** Set these to start another checkout's ralph, or to start it in another folder. */
-  const launch = { launcher: LAUNCHER, cwd: home };
+  /** Set these to start another checkout's ralph, to start it in another folder, or to have `exitsWith` use the resident. */
+  const launch = { launcher: LAUNCHER, cwd: home, usesResident: false };
+  const surroundings = () => ({
+    cwd: launch.cwd,
+    env: { ...env, STORY_CLOCK_SHIFT_MS: String(clock.now() - Date.now()) },
+  });
 
   function configure(change): void {
     config = merged(config, change);
@@ -62,28 +67,33 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
 
   /** Like `start`, but timers of these lengths wait for `firesTimers`. */
   function startHolding(delays: number[], ...args: string[]) {
-    const preload = ["--import", `${SHIFT_CLOCK}?by=${clock.now() - Date.now()}`, ...holdingTimers(delays)];
+    const preload = ["--require", SHIFT_CLOCK, ...holdingTimers(delays)];
     const child = spawn(process.execPath, [...preload, launch.launcher, ...args], {
-      cwd: launch.cwd,
-      env,
+      ...surroundings(),
       stdio: ["ignore", "pipe", "pipe"],
     });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
       child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
-    const ended = once(child, "close").then(([code, signal]) => {
-      running.delete(started);
-      return { code, signal, ...output };
-    });
+    const ended = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
     const kill = (signal: NodeJS.Signals = "SIGKILL") => void child.kill(signal);
-    const started = { child, output, ended, kill, firesTimers: () => kill("SIGUSR2") };
-    running.add(started);
-    return started;
+    return track({ child, output, ended, kill, firesTimers: () => kill("SIGUSR2") });
+  }
+
+  /** Like `start`, for a command that gets no signal but SIGKILL. */
+  function startQuickly(args: string[], options: Partial<Order> = {}) {
+    return track(startInResident({ args, ...surroundings(), ...options }));
+  }
+
+  function track(command) {
+    running.add(command);
+    void command.ended.then(() => running.delete(command));
+    return command;
   }
 
   /** Throws unless it exits with `code`. */
   async function exitsWith(code: number, ...args: string[]) {
-    const result = await start(...args).ended;
+    const result = await (launch.usesResident && !isResidentBusy() ? startQuickly(args) : start(...args)).ended;
     if (result.code === code) return result;
     throw new Error(
       `ralph ${args.join(" ")} ended with ${result.code ?? result.signal}, not ${code}:\n${result.stdout}${result.stderr}`,
@@ -92,7 +102,7 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
 
   configure({});
   return {
-    ...{ env, launch, state, configFile, configure, start, startHolding, exitsWith },
+    ...{ env, launch, state, configFile, configure, start, startHolding, startQuickly, exitsWith },
     /** Adds a repo to the config, or changes its settings there. */
     configureRepo(name: string, settings = {}): void {
       const known = config.repos.some((repo) => repo.name === name);

@@ -9,6 +9,7 @@ function storiesWith(claude: string) {
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
     scene: async ({}, use) => {
       const scene = await startScene(claude);
+      scene.ralph.launch.usesResident = claude === FAKE_CLAUDE;
       await use(scene);
       await scene.close();
     },

@@ -92,6 +92,8 @@ quickTest("behind a proxy, a run reaches GitHub Enterprise and the phone", async
   const phone = await startPhone();
   const proxy = await startProxy({ "github.invalid:443": github.apiUrl, "ntfy.invalid:443": phone.url });
   writeFileSync(join(dir, "authority.pem"), proxy.cert);
+  // Node reads NODE_EXTRA_CA_CERTS only as it starts.
+  ralph.launch.usesResident = false;
   Object.assign(ralph.env, { HTTPS_PROXY: proxy.url, NODE_EXTRA_CA_CERTS: join(dir, "authority.pem") });
   ralph.configure({
     github: { api_url: "https://github.invalid" },

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { put } from "../../setup/machine.ts";
 import type { Scene } from "../scene.ts";
 
@@ -16,8 +17,9 @@ export async function readJson(ralph: Scene["ralph"], ...args: string[]) {
 
 /** Asks `ralph status` until it shows the daemon, which is after the daemon's first poll. */
 export async function waitForFirstPoll(ralph: Scene["ralph"], { child }): Promise<void> {
-  for (let tries = 0; tries < 100 && child.exitCode === null; tries++) {
+  while (child.exitCode === null && child.signalCode === null) {
     if ((await readJson(ralph, "status")).daemon) return;
+    await sleep(100);
   }
   throw new Error("ralph status does not show the daemon.");
 }
