@@ -1,11 +1,13 @@
 import { readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
 import { consultDoctor, put, storeCredentials } from "./machine.ts";
 
 const saying = (status: string, text: string) => ({ status, detail: expect.stringContaining(text) });
+
+beforeEach(askClaudeForUsage);
 
 test("a sound set-up passes, with nothing written and no model called", async ({ scene, ralph, owner, github }) => {
   storeCredentials(scene);

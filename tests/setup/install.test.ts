@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
 import { addProgram, addSystemd, consultDoctor, put, storeCredentials } from "./machine.ts";
 
 const TIMED = ["ralph-night.timer", "ralph-poll.timer", "ralph.target"];
+
+beforeEach(askClaudeForUsage);
 
 test("install can be repeated and switched to the daemon, and uninstall keeps the data", async ({ scene, ralph }) => {
   const systemd = addSystemd(scene);

@@ -1,12 +1,14 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { pathsFor } from "../../src/config/paths.ts";
 import { openStore } from "../../src/store/database.ts";
 import { closeGate } from "../../src/usage/gate.ts";
 import { startPhone } from "../support/phone.ts";
-import { quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
 import { addProgram, consultDoctor, put, storeCredentials } from "./machine.ts";
+
+beforeEach(askClaudeForUsage);
 
 test("login gives ralph its own login, runs nothing an agent planted, and reopens the gate", async ({ scene }) => {
   const { ralph, model, home, dir, clock } = scene;

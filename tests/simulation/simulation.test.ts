@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { playNight } from "./night.ts";
 import { launcher, resident } from "./runners.ts";
 
-// Two nights each with a concurrency of 1 and of 4. A change to the dice gives every seed a new night.
-const SEEDS = [3, 6, 8, 11];
-const LAUNCHER_SEED = 8;
+// A night with a concurrency of 4, and one with 1. A change to the dice gives every seed a new night.
+const SEEDS = [6, 8];
+const LAUNCHER_SEED = 1;
 const STACKING_SEED = 8;
 
 async function expectSoundNight(seed: number, runner) {

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { commit, hang, loginExpired, report } from "../support/model/turns.ts";
 import { eventually, startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
 
 async function phoneOf(ralph, settings = {}) {
   const phone = await startPhone();
@@ -84,6 +84,7 @@ test("an expired login is said once, whether an attempt or the gate meets it", a
   ralph,
   clock,
 }) => {
+  askClaudeForUsage({ ralph });
   const phone = await phoneOf(ralph);
   const issue = await owner.filesReadyIssue("Export a bundle");
   agent.does(loginExpired());
@@ -101,6 +102,7 @@ test("unreadable usage is said once, and the status bar never asks again for it"
   clock,
   github,
 }) => {
+  askClaudeForUsage({ ralph });
   const phone = await phoneOf(ralph);
   await owner.filesReadyIssue("Export a bundle");
   Object.assign(model.usage, { endpointStatus: 429, week: null });

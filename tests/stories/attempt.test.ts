@@ -130,25 +130,24 @@ quickTest(
   },
 );
 
-test("a huge thread is trimmed and says so, and a huge summary is cut with the key and Closes intact", async ({
-  owner,
-  agent,
-  ralph,
-}) => {
-  const issue = await owner.filesReadyIssue("🎉");
-  await owner.edits(issue, { body: null });
-  for (let count = 1; count <= 10; count++) await owner.comments(issue, `NUMBER-${count}. ${"word ".repeat(4000)}`);
-  agent.commits("a.ts", "\n", { summary: "👩‍👩‍👧 ".repeat(12_000) });
-  await ralph.runs();
-  expect(agent.lastPrompt()).toMatch(/trimmed: the thread is too long[\s\S]*NUMBER-10\./);
-  expect(agent.lastPrompt()).not.toContain("NUMBER-1.");
-  const [{ body, head }] = await owner.pulls(APP);
-  expect(head).toBe("ralph/1");
-  expect(body.length).toBeLessThanOrEqual(60_000);
-  expect(body).toMatch(
-    /^🤖 ralph \(nightly loop\)\n<!-- ralph .*\n\nCloses #1\n\n(👩‍👩‍👧 ?)+… \(cut short\)[\s\S]*Not verified/u,
-  );
-});
+quickTest(
+  "a huge thread is trimmed and says so, and a huge summary is cut with the key and Closes intact",
+  async ({ owner, agent, ralph }) => {
+    const issue = await owner.filesReadyIssue("🎉");
+    await owner.edits(issue, { body: null });
+    for (let count = 1; count <= 10; count++) await owner.comments(issue, `NUMBER-${count}. ${"word ".repeat(4000)}`);
+    agent.commits("a.ts", "\n", { summary: "👩‍👩‍👧 ".repeat(12_000) });
+    await ralph.runs();
+    expect(agent.lastPrompt()).toMatch(/trimmed: the thread is too long[\s\S]*NUMBER-10\./);
+    expect(agent.lastPrompt()).not.toContain("NUMBER-1.");
+    const [{ body, head }] = await owner.pulls(APP);
+    expect(head).toBe("ralph/1");
+    expect(body.length).toBeLessThanOrEqual(60_000);
+    expect(body).toMatch(
+      /^🤖 ralph \(nightly loop\)\n<!-- ralph .*\n\nCloses #1\n\n(👩‍👩‍👧 ?)+… \(cut short\)[\s\S]*Not verified/u,
+    );
+  },
+);
 
 quickTest(
   "the base is the remote's default branch as it is now, or the configured one",

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { findProgram } from "../../src/system/program.ts";
-import { test } from "../support/world.ts";
+import { test, useLauncher } from "../support/world.ts";
 
 function withOnly({ ralph, home }, ...programs) {
   const folder = join(home, "few");
@@ -88,6 +88,7 @@ test.for([
   "%s gets one message with the cause and the fix, and changes nothing",
   async ([_name, spoil, args, code, message], { scene }) => {
     await scene.owner.filesReadyIssue("Issue");
+    useLauncher(scene);
     spoil(scene);
     const { stdout, stderr } = await scene.ralph.exitsWith(code, "run", ...args);
     expect(stderr).toMatch(message);

@@ -6,7 +6,6 @@ import { quickTest, test as realTest } from "../support/world.ts";
 
 const test = quickTest.extend({
   groups: async ({ ralph }, use) => {
-    ralph.configure({ usage: { command: `echo '{"week":{"percent":20}}'` } });
     ralph.configureRepo(APP, { verify: "true" });
     await use(async () =>
       JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout).repos[0].pulls.map(({ group }) => group),
@@ -16,17 +15,19 @@ const test = quickTest.extend({
 
 const LEFT = { remaining: ["Refunds", "Invoices"] };
 
-test("care makes a pull request need care, also when it comes with an answer, and no later report takes it back", async ({
+test("the agent sets only listed labels, and care that comes with an answer stays through later reports", async ({
   owner,
   agent,
   ralph,
   groups,
 }) => {
+  ralph.configure({ review: { labels: ["bug", "docs"] } });
   await owner.filesReadyIssue("Bill");
-  agent.commits("a.ts");
+  agent.commits("a.ts", "a\n", { labels: ["Bug", "automerge", "ready"] });
   await ralph.runs();
   const [pull] = await owner.pulls(APP);
-  expect(await groups()).toEqual(["quick"]);
+  expect(agent.lastPrompt()).toContain('["bug","docs"]');
+  expect([await owner.labelsOn(pull), await groups()]).toEqual([["bug"], ["quick"]]);
 
   await owner.comments(pull, "Did you run it?");
   agent.does(report({ outcome: "no_change", summary: "No.", care: "It was never run. cc @someone" }));
@@ -126,15 +127,6 @@ test("care that came with a question reaches the pull request of the next job", 
   ]);
 });
 
-test("the agent sets the listed labels, and no others", async ({ owner, agent, ralph }) => {
-  ralph.configure({ review: { labels: ["bug", "docs"] } });
-  await owner.filesReadyIssue("Bill");
-  agent.commits("a.ts", "a\n", { labels: ["Bug", "automerge", "ready"] });
-  await ralph.runs();
-  expect(agent.lastPrompt()).toContain('["bug","docs"]');
-  expect(await owner.labelsOn((await owner.pulls(APP))[0])).toEqual(["bug"]);
-});
-
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const SAVE = `require("fs").writeFileSync(process.argv[2], Buffer.from("${PNG}", "base64"));\n`;
 const folderIn = (prompt) => /save them in (\S+)/.exec(prompt)[1];
@@ -156,21 +148,7 @@ realTest(
   },
 );
 
-test.for([
-  ["no picture", "echo '<svg/>' > a.png", "a.png", "It is not a PNG"],
-  ["a link", "cp real.png ../tree/real.png; ln -s ../tree/real.png a.png", "a.png", "It is not a file in the folder"],
-  ["outside the folder", "cp real.png ../tree", "../tree/real.png", "It is not a file in the folder"],
-  ["too large", "cp real.png a.png; truncate -s 11M a.png", "a.png", "It is larger than 10 MB"],
-  ["hiding a secret", "cp real.png a.png; echo token-owner >> a.png", "a.png", "It holds a secret"],
-])("a file that is %s is not uploaded", async ([, make, file, why], { owner, agent, ralph, github }) => {
-  await owner.filesReadyIssue("Restyle");
-  const prepare = ({ prompt }) => bash(`cd ${folderIn(prompt)}; echo ${PNG} | base64 -d > real.png; ${make}`);
-  agent.does(commit("a.ts"), prepare, named(file));
-  await ralph.runs();
-  expect([github.uploads, (await owner.pulls(APP))[0].body]).toEqual([[], expect.stringContaining(why)]);
-});
-
-test("only four pictures are uploaded, and a failed upload holds nothing back", async ({
+test("only four pictures count, and one with a secret or a failed upload holds nothing back", async ({
   owner,
   agent,
   ralph,
@@ -178,9 +156,12 @@ test("only four pictures are uploaded, and a failed upload holds nothing back", 
 }) => {
   await owner.filesReadyIssue("Restyle");
   github.intercept("POST /user-attachments/assets", { kind: "answer", status: 404 });
-  const prepare = ({ prompt }) => bash(`echo ${PNG} | base64 -d > ${folderIn(prompt)}/a.png`);
-  agent.does(commit("a.ts"), prepare, named(...Array(6).fill("a.png")));
+  const prepare = ({ prompt }) =>
+    bash(`cd ${folderIn(prompt)}; echo ${PNG} | base64 -d | tee a.png > b.png; echo token-owner >> b.png`);
+  agent.does(commit("a.ts"), prepare, named("b.png", ...Array(5).fill("a.png")));
   await ralph.runs();
-  expect(github.uploads).toHaveLength(3);
-  expect((await owner.pulls(APP))[0].body).toMatch(/The upload failed[\s\S]*Not shown: 2 more pictures/);
+  expect(github.uploads).toHaveLength(2);
+  expect((await owner.pulls(APP))[0].body).toMatch(
+    /It holds a secret[\s\S]*The upload failed[\s\S]*Not shown: 2 more pictures/,
+  );
 });

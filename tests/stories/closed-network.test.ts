@@ -17,7 +17,7 @@ async function tryEveryWayOut({ owner, agent, model, ralph, home }, network) {
   for (const name of ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"])
     delete ralph.env[name];
   model.storeLogin(join(home, ".claude"), { expired: true });
-  ralph.configure({ sandbox: { network, hosts: [listed.name] }, usage: { command: `echo '{"week":{"percent":1}}'` } });
+  ralph.configure({ sandbox: { network, hosts: [listed.name] } });
   const ways = {
     curl: `curl -sS ${unlisted.url}/by-curl`,
     direct: `curl -sS --noproxy '*' ${unlisted.url}/by-direct`,
@@ -60,8 +60,6 @@ test("with network: open, the same tries succeed", async ({ scene }) => {
 test("a base URL in agent.env is reached by the agent, and not by verify", async ({ owner, agent, ralph, model }) => {
   delete ralph.env.ANTHROPIC_BASE_URL;
   ralph.configure({ agent: { env: { ANTHROPIC_BASE_URL: model.url } }, sandbox: { network: "listed" } });
-  // The default reading of usage would open tunnels of its own.
-  ralph.configure({ usage: { command: `echo '{"week":{"percent":1}}'` } });
   ralph.configureRepo(APP, { verify: `! curl -s ${model.url}` });
   await owner.filesReadyIssue("Issue");
   agent.commits("a.ts");

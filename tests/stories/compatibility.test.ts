@@ -2,10 +2,10 @@
 // argument, flag or JSON key may go, and no exit code may change.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { type Result, runScenario } from "../support/recording/commands.ts";
 import { RELEASE_1 } from "../support/recording/recording.ts";
-import { quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
 
 /** The files of a recording, as their names without the extension and their text. */
 function readRecorded(recording: string): [name: string, text: string][] {
@@ -43,6 +43,8 @@ const countRequired = (help: string) =>
     .slice(0, help.indexOf("\n"))
     .replace(/\[.*?\]/g, "")
     .split("<").length - 1;
+
+beforeEach(askClaudeForUsage);
 
 test("--help still shows every command, argument and flag", async ({ ralph }) => {
   for (const [name, recorded] of readRecorded("help")) {

@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { writeAtomically } from "../../src/system/files.ts";
 import { bash, commit, together, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
 
 const SECRET_FILES = [".ssh/id_ed25519", ".aws/credentials", "notes.txt"];
 
@@ -82,6 +82,7 @@ test("only the agent gets Claude's login, and a commit that holds it stays local
   ralph,
   home,
 }) => {
+  askClaudeForUsage({ ralph });
   delete ralph.env.CLAUDE_CODE_OAUTH_TOKEN;
   model.storeLogin(join(home, ".claude"));
   const unseen = "test ! -e ~/.claude/.credentials.json";

@@ -3,14 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest } from "../support/world.ts";
-
-const test = quickTest.extend({
-  ralph: async ({ scene: { ralph } }, use) => {
-    ralph.configure({ usage: { command: `echo '{"week":{"percent":20}}'` } });
-    await use(ralph);
-  },
-});
+import { quickTest as test } from "../support/world.ts";
 
 const ODD_ANSWER = { kind: "answer", status: 422, body: { message: "Something odd" } };
 const opensPullFor =

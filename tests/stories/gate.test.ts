@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import {
   apiError,
   bash,
@@ -16,9 +16,11 @@ import {
 } from "../support/model/turns.ts";
 import { startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
 
 const using = (model, usage) => () => Object.assign(model.usage, usage);
+
+beforeEach(askClaudeForUsage);
 
 test("the night's points close the gate after the attempt that crosses them, except for the owner's own feedback", async ({
   owner,

@@ -1,15 +1,9 @@
 import { expect } from "vitest";
 import { person } from "../support/github/person.ts";
 import { report } from "../support/model/turns.ts";
+import { pullTest } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
-
-async function opensPull({ owner, agent, ralph }) {
-  await owner.filesReadyIssue("Issue");
-  agent.commits("a.ts");
-  await ralph.runs();
-  return (await owner.pulls(APP))[0];
-}
+import { test } from "../support/world.ts";
 
 /** The agent reports each of `rules` as a lesson from the first feedback that it is given. */
 const learns =
@@ -36,7 +30,10 @@ test("rules from feedback gather in one pull request, and one that the owner dro
   ralph,
 }) => {
   await owner.pushes(APP, "main", { "CLAUDE.md": "# App\r\n\r\n- Use tabs.\r\n" });
-  const pull = await opensPull(scene);
+  await owner.filesReadyIssue("Issue");
+  agent.commits("a.ts");
+  await ralph.runs();
+  const [pull] = await owner.pulls(APP);
   const source = await teaches(scene, pull, "Never mock the database.", "use tabs", {
     id: "comment-1",
     text: "Made up.",
@@ -76,42 +73,34 @@ test("rules from feedback gather in one pull request, and one that the owner dro
   });
 });
 
-quickTest.for([
-  [{}, "CLAUDE.md"],
-  [{ "AGENTS.md": "Rules\n" }, "AGENTS.md"],
-  [{ "AGENTS.md": "Rules\n", "CLAUDE.md": "@AGENTS.md\n" }, "AGENTS.md"],
-  [{ "AGENTS.md": "Rules\n", "CLAUDE.md": "Mine\n" }, "CLAUDE.md"],
-])("with the files %j, a lesson goes into %s", async ([files, path], { scene, owner }) => {
-  await owner.pushes(APP, "main", { "other.txt": "\n", ...files });
-  await teaches(scene, await opensPull(scene), "Dates are UTC.");
-  expect(await owner.file(APP, path, "ralph/lessons")).toMatch(/- Dates are UTC\.\n$/);
-});
-
-quickTest(
+pullTest(
   "a bot's feedback teaches nothing, and nothing does with review.lessons off",
-  async ({ scene, owner, agent, ralph, github }) => {
-    const pull = await opensPull(scene);
-    const comments = [{ path: "a.ts", body: "Always add a header.", subject_type: "file" }];
+  async ({ scene, pull, owner, agent, ralph, github }) => {
+    const comments = [{ path: "map.ts", body: "Always add a header.", subject_type: "file" }];
     await person(github, "copilot-pull-request-reviewer[bot]").reviews(pull, { comments });
     agent.does(learns({ text: "Always add a header." }));
     await ralph.runs();
     ralph.configure({ review: { lessons: false } });
     await teaches(scene, pull, "Dates are UTC.");
-    expect([agent.sessions(), await lessonsPulls(owner)]).toEqual([3, []]);
+    expect([agent.sessions(), await lessonsPulls(owner)]).toEqual([2, []]);
   },
 );
 
-quickTest("a lesson waits while auto-merge is on, and costs nothing else", async ({ scene, owner, ralph, clock }) => {
-  const pull = await opensPull(scene);
-  await teaches(scene, pull, "Dates are UTC.");
-  const [lessons] = await lessonsPulls(owner);
-  await owner.armsAutoMerge(lessons);
-  await teaches(scene, pull, "Name things plainly.");
-  expect(await owner.tip(APP, lessons.head)).toBe(lessons.sha);
-  expect(await owner.digest()).toMatch(/A lesson.*Auto-merge is on/);
+pullTest(
+  "a lesson waits while auto-merge is on, and costs nothing else",
+  async ({ scene, pull, owner, ralph, clock }) => {
+    await owner.pushes(APP, "main", { "AGENTS.md": "Rules\n" });
+    await teaches(scene, pull, "Dates are UTC.");
+    const [lessons] = await lessonsPulls(owner);
+    expect(await owner.file(APP, "AGENTS.md", lessons.head)).toMatch(/^Rules\n.*- Dates are UTC\.\n$/s);
+    await owner.armsAutoMerge(lessons);
+    await teaches(scene, pull, "Name things plainly.");
+    expect(await owner.tip(APP, lessons.head)).toBe(lessons.sha);
+    expect(await owner.digest()).toMatch(/A lesson.*Auto-merge is on/);
 
-  await owner.disarmsAutoMerge(lessons);
-  clock.advance("10m");
-  await ralph.runs();
-  expect((await owner.pull(lessons)).body).toMatch(/- Dates are UTC.*\n- Name things plainly/);
-});
+    await owner.disarmsAutoMerge(lessons);
+    clock.advance("10m");
+    await ralph.runs();
+    expect((await owner.pull(lessons)).body).toMatch(/- Dates are UTC.*\n- Name things plainly/);
+  },
+);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest } from "../support/world.ts";
+import { quickTest, useLauncher } from "../support/world.ts";
 
 const DEEP = ">".repeat(6000);
 const holdsOf = async (ralph) => (await ralph.plans()).holds.map(({ number, reason }) => `#${number} ${reason}`);
@@ -51,6 +51,7 @@ quickTest("only trusted text is parsed, and each version of it once", async ({ o
     `UPDATE records SET value = json_set(value, '$.dependencies.unclear', 'planted') WHERE key IN (SELECT key ${parsed})`,
   );
   database.close();
+  useLauncher({ ralph });
   clock.advance("2h");
   expect(await holdsOf(ralph)).toContain("#2 dependency-unclear");
   await owner.edits(waiting, { body: `After #${foreign.number}, please` });

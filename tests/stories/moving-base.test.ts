@@ -6,7 +6,7 @@ import { quickTest } from "../support/world.ts";
 /** main has a file of data, which `purges` force-pushes away, and a later commit. */
 const test = quickTest.extend({
   data: async ({ owner, ralph }, use) => {
-    ralph.configure({ review: { settle: 0 }, usage: { command: `echo '{"week":{"percent":20}}'` } });
+    ralph.configure({ review: { settle: 0 } });
     ralph.configureRepo(APP, { verify: "true" });
     const sha = await owner.pushes(APP, "main", { "customers.csv": "Private\n" });
     await owner.pushes(APP, "main", { "later.ts": "\n" });
@@ -127,7 +127,6 @@ test("a pull request that is moved to an older branch during a session holds no 
   agent,
   ralph,
 }) => {
-  ralph.configure({ usage: { command: `echo '{"week":{"percent":20}}'` } });
   await owner.pushes(APP, "release", { "release.ts": "\n" });
   await owner.pushes(APP, "main", { "later.ts": "\n" });
   await owner.filesReadyIssue("Issue");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit, costing, hang, misbehave, report, say, together, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test, useLauncher } from "../support/world.ts";
 
 test("a ready issue becomes a verified pull request, and the run ends with a digest", async ({
   owner,
@@ -12,6 +12,8 @@ test("a ready issue becomes a verified pull request, and the run ends with a dig
   ralph,
   github,
 }) => {
+  useLauncher({ ralph });
+  askClaudeForUsage({ ralph });
   ralph.configureRepo(APP, { setup: "echo made > by-setup.txt", verify: "test -f by-setup.txt && test -f bundle.ts" });
   const issue = await owner.filesReadyIssue("Export a bundle");
   const main = await owner.tip(APP, "main");
@@ -57,6 +59,7 @@ test("a ready issue becomes a verified pull request, and the run ends with a dig
 });
 
 test("a question parks the issue, and a reply resumes it from the pushed work", async ({ owner, agent, ralph }) => {
+  useLauncher({ ralph });
   const issue = await owner.filesReadyIssue("Add a paid plan");
   agent.does(
     commit("plans.ts"),

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { commit, hang } from "../support/model/turns.ts";
 import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
 
 const repoOf = ({ prompt }) => /Repository (\S+),/.exec(prompt)[1];
 
@@ -11,6 +11,7 @@ test("jobs run side by side, one per repo unless it allows more, under one allow
   model,
   ralph,
 }) => {
+  askClaudeForUsage({ ralph });
   ralph.configure({ concurrency: 4 });
   const site = await owner.createsRepo("acme/site");
   ralph.configureRepo(site, { concurrency: 2 });

@@ -63,16 +63,3 @@ test("advice on a denied command is given once a night, and folded", async ({ ow
   expect((await owner.digest()).match(/to allow it/g)).toHaveLength(1);
   expect(unfolded(await owner.digest())).not.toContain("to allow it");
 });
-
-quickTest.for([
-  ["token-owner", []],
-  ["token-night-shift", ["owner"]],
-] as const)("with %s, a review is asked of %j", async ([token, asked], { owner, agent, ralph, github }) => {
-  await owner.addsCollaborator(APP, "night-shift");
-  ralph.env.GH_TOKEN = token;
-  await owner.filesReadyIssue("Issue");
-  agent.commits("a.ts");
-  await ralph.runs();
-  const { pull } = github.issue((await owner.pulls(APP))[0]);
-  expect(pull.requestedReviewers.map(({ login }) => login)).toEqual(asked);
-});

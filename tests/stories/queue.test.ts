@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
 
 const names = (entries) => entries.map(({ repo, number }) => `${repo}#${number}`);
 const reasons = ({ holds }) => Object.fromEntries(holds.map(({ number, repo, reason }) => [number ?? repo, reason]));
@@ -183,6 +183,7 @@ test("the window holds new issues but not answers, and --now skips it", async ({
   clock,
   model,
 }) => {
+  askClaudeForUsage({ ralph });
   const asked = await owner.filesReadyIssue("Asked");
   agent.asks("Red or blue?", { recommending: "Red" });
   await ralph.runs();

@@ -120,31 +120,16 @@ describe("the review plan", () => {
     expect(await flags()).toContain("test set-up changed: ci.sh:1");
   });
 
-  quickTest("a pull request says that it touches a path that needs care", async ({ owner, agent, ralph }) => {
-    ralph.configure({ review: { care_paths: ["*.sql"] } });
-    await owner.filesReadyIssue("Add a report");
-    agent.commits("report.sql");
-    await ralph.runs();
-    expect((await owner.pulls(APP))[0].body).toContain("path that needs care: [`report.sql:1`]");
-    expect((await reviewOf(ralph)).repos[0].pulls).toMatchObject([{ group: "care" }]);
-  });
-
-  quickTest("a pull request that is a draft for failing verify says so", async ({ owner, agent, ralph }) => {
-    ralph.configureRepo(APP, { verify: "test ! -e broken" });
-    await owner.filesReadyIssue("Break it");
-    agent.commits("broken");
-    agent.does(done());
-    await ralph.runs();
-    expect(await owner.digest()).toContain("1 file · failed `verify`, and is a draft");
-  });
-
   quickTest("the flags are in the pull request, and go when a revision mends them", async ({ owner, agent, ralph }) => {
     await owner.pushes(APP, "main", { "a.test.js": SUITE.join("") });
+    ralph.configure({ review: { care_paths: ["a.*"] } });
     await owner.filesReadyIssue("Make it green");
     agent.commits("a.test.js", SUITE.join("").replace("test(", "test.skip("));
     await ralph.runs();
     const [pull] = await owner.pulls(APP);
     expect(pull.body).toMatch(/test skipped: \[`a.test.js:1`\]\(\S+\/acme\/app\/blob\/\w+\/a.test.js#L1\)/);
+    expect(pull.body).toContain("path that needs care: [`a.test.js:1`]");
+    expect((await reviewOf(ralph)).repos[0].pulls).toMatchObject([{ group: "care" }]);
 
     await owner.comments(pull, "Do not skip it.");
     expect((await reviewOf(ralph)).repos[0].pulls).toMatchObject([{ reasons: ["ralph is still to revise it"] }]);

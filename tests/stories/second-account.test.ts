@@ -8,7 +8,7 @@ quickTest.for([
   ["has lost its database", (ralph) => ralph.losesDatabase()],
 ])(
   "with the token of a second account, ralph keeps its pull requests, questions and log, if it %s",
-  async ([, meanwhile], { owner, agent, ralph, clock }) => {
+  async ([, meanwhile], { owner, agent, ralph, clock, github }) => {
     const built = await owner.filesReadyIssue("Built");
     const asked = await owner.filesReadyIssue("Asked");
     agent.commits("a.ts");
@@ -34,6 +34,9 @@ quickTest.for([
       { number: pull.number, author: "owner" },
       { head: "ralph/2-asked", author: "night-shift" },
     ]);
+    // GitHub lets nobody review their own pull request, so only the second account asks the owner.
+    const reviewersOf = (it) => github.issue(it).pull.requestedReviewers.map(({ login }) => login);
+    expect((await owner.pulls(APP)).map(reviewersOf)).toEqual([[], ["owner"]]);
     expect(await owner.files(APP, pull.head)).toEqual(["README.md", "a.ts", "b.ts", "d.ts"]);
     expect((await owner.issues(APP)).filter(({ body }) => body.includes('"key":"log"'))).toHaveLength(1);
   },

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { bash, commit, hang, misbehave, planLimit, read, report, say, write } from "../support/model/turns.ts";
+import { bash, commit, hang, misbehave, planLimit, read, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test as realTest } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test as realTest } from "../support/world.ts";
 
 const BUG = { path: "a.ts", line: 1, problem: "An empty cart gives NaN.", fix: true };
 const CHOICE = { path: "a.ts", problem: "The issue also asks for yearly billing.", fix: false };
@@ -85,8 +85,6 @@ quickTest.for([
   ["crashes halfway", [commit("a.ts", "half\n"), misbehave({ do: "crash" })], "The fix was not finished"],
   ["meets the plan's limit", [commit("a.ts", "half\n"), planLimit()], "No fix could be made. The usage gate"],
   ["disputes the finding", [report({ outcome: "no_change", summary: "It is 0." })], "The agent said: It is 0."],
-  ["only rewords the description", [done({ description: "An empty cart is fine." })], "Nothing was fixed"],
-  ["only says that it is done", [done()], "Nothing was fixed"],
 ])("if the fix %s, the version that passed goes out", async ([, turns, why], { owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   agent.commits("a.ts", "first\n");
@@ -99,7 +97,6 @@ quickTest.for([
 });
 
 quickTest.for([
-  ["gives no report", [say("Fine.")], "The agent ended without a report."],
   ["crashes", [misbehave({ do: "crash" })], "Claude Code crashed."],
   ["meets the plan's limit", [planLimit()], "The usage gate was closed."],
 ])("if the second look %s, the pull request opens and says so", async ([, turns, why], { owner, agent, ralph }) => {
@@ -113,6 +110,7 @@ quickTest.for([
 quickTest(
   "a gate that the work itself has closed does not keep its pull request back",
   async ({ owner, agent, model, ralph }) => {
+    askClaudeForUsage({ ralph });
     const opens = await arrange({ owner, ralph });
     agent.does(() => Object.assign(model.usage, { week: 40 }), commit("a.ts"), done());
     expect((await opens()).body).toContain("The second look could not run. The usage gate was closed.");

@@ -11,8 +11,7 @@ import { APP, done } from "../support/scene.ts";
 import { shellOnSmallDisk } from "../support/small-disk.ts";
 import { quickTest, test } from "../support/world.ts";
 
-// A usage command spares each run two more starts of Claude Code.
-const SETTINGS = { agent: { allow: ["Bash"] }, usage: { command: `echo '{"week":{"percent":20}}'` } };
+const SETTINGS = { agent: { allow: ["Bash"] } };
 
 /** How long after a signal ralph gives up on its report, and then exits. A busy machine may need longer for both. */
 const SHUTDOWN_TIMERS = [22_000, 27_000];

@@ -108,20 +108,23 @@ quickTest(
   },
 );
 
-quickTest.for([0, 1, 2, 3, 4, 5])(
-  "killed after write %i of filing, and with the database lost, it files nothing twice",
-  async (skip, { scene, owner, github, ralph, clock }) => {
+quickTest(
+  "killed after each write of filing, and with the database lost each time, it files nothing twice",
+  async ({ scene, owner, github, ralph, clock }) => {
     const { parent, proposal } = await proposed(scene);
     clock.advance("16h");
     await owner.reacts(proposal);
-    const { reached } = github.intercept(
-      /^(POST|DELETE) \/repos/,
-      { kind: "after", run: () => running.kill() },
-      { skip },
-    );
-    const running = ralph.start("run");
-    await Promise.all([reached, running.ended]);
-    ralph.losesDatabase();
+    // A write that repeats an earlier one brings no kill, so each run gets one step further.
+    const sent = new Set();
+    const nameOf = ({ method, path, body }) => `${method} ${path} ${JSON.stringify(body)}`;
+    const isNewWrite = (request) => /^(POST|DELETE) \/repos/.test(nameOf(request)) && !sent.has(nameOf(request));
+    for (let kills = 0; kills < 6; kills++) {
+      const { reached } = github.intercept(isNewWrite, { kind: "after", run: () => running.kill() });
+      const running = ralph.start("run");
+      expect((await running.ended).signal).toBe("SIGKILL");
+      sent.add(nameOf(await reached));
+      ralph.losesDatabase();
+    }
     await ralph.runs();
     expect((await owner.issues(APP)).filter(({ labels }) => labels.includes("ready"))).toHaveLength(2);
     expect([(await owner.commentsOn(parent)).length, await owner.labelsOn(parent)]).toEqual([2, ["ralph:parent"]]);

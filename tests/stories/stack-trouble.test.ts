@@ -83,19 +83,21 @@ test("a closed parent parks those above with one comment each, and `ready` build
   expect([second.draft, third.draft, agent.sessions(), forcedPushes(scene)]).toEqual([false, true, 5, []]);
 });
 
-test("a parent that is reopened lets those above go on", async ({ scene, owner, ralph }) => {
+test("a parent that is reopened lets those above go on, and one that is reverted is not brought back", async ({
+  scene,
+  owner,
+  agent,
+  ralph,
+}) => {
+  agent.commits("lower.txt");
+  agent.commits("upper.txt");
   const [lower, upper] = await buildsChain(scene, TWO);
   await owner.closes(lower);
   await ralph.runs();
   await owner.reopens(lower);
   await ralph.runs();
   expect([await owner.labelsOn(upper), (await ralph.plans()).holds]).toEqual([[], []]);
-});
 
-test("a reverted parent is not brought back", async ({ scene, owner, agent, ralph }) => {
-  agent.commits("lower.txt");
-  agent.commits("upper.txt");
-  const [lower, upper] = await buildsChain(scene, TWO);
   await owner.merges(lower, "squash");
   await owner.pushes(APP, "main", { "lower.txt": null });
   await ralph.runs();

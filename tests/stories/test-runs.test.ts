@@ -20,7 +20,7 @@ const test = quickTest.extend({
   shop: async ({ dir, owner, agent, ralph }, use) => {
     const folder = join(dir, "record");
     mkdirSync(folder);
-    ralph.configure({ sandbox: { write: [folder] }, usage: { command: `echo '{"week":{"percent":20}}'` } });
+    ralph.configure({ sandbox: { write: [folder] } });
     const configure = ({ setup = "mkdir node_modules", verify = "node --test", ...more }) =>
       ralph.configureRepo(APP, {
         setup: `echo setup >> ${folder}/steps; ${setup}`,
@@ -81,7 +81,6 @@ test("a new test that passes without the change is called that", async ({ shop }
 });
 
 test.for([
-  ["touches no test", { [SOURCE]: price("5 * count") }, {}],
   ["only adds a test", { "test/more.test.mjs": tests(TWO) }, {}],
   ["is in a repo that has it switched off", { [TESTS]: tests(TWO, TWO) }, { review: { old_tests: false } }],
 ])("nothing more is run for a change that %s", async ([, files, settings], { shop }) => {
@@ -172,7 +171,9 @@ test("a revision is judged afresh, and its reply warns and links to just its own
   agent,
   ralph,
 }) => {
-  const { pull } = await shop.changes({ [SOURCE]: price("5 * count") });
+  const { pull, group } = await shop.changes({ [SOURCE]: price("5 * count") });
+  // It touches no test, so nothing more is run.
+  expect([group, shop.steps()]).toEqual(["quick", "setup verify"]);
   await owner.comments(pull, "Make it cheaper");
   agent.replies("Done", commit(SOURCE, price("4 * count")), commit(TESTS, tests("assert.equal(price(2), 8)")));
   await ralph.runs();

@@ -9,7 +9,7 @@ import { startPhone } from "../support/phone.ts";
 import { restoreRecording } from "../support/recording/recording.ts";
 import { readJson, SHOP } from "../support/recording/shared.ts";
 import { done, type Scene } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { quickTest as test, useLauncher } from "../support/world.ts";
 
 const BRANCH = "ralph/1-do-the-work";
 const OLD_SUMMARY = "Summary from before the upgrade.";
@@ -221,6 +221,7 @@ test("the config and the token from version 1's init turn an issue into a pull r
   const { owner, agent, ralph } = scene;
   const phone = await startPhone();
   await restoreRecording("config", scene, phone.url);
+  useLauncher(scene);
   // Spares the test a wait of a second before each write.
   writeFileSync(ralph.configFile, readFileSync(ralph.configFile, "utf8").replace("# write_gap: 1s", "write_gap: 0"));
   // The config leaves `claude` to be found on the PATH.

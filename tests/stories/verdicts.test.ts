@@ -5,6 +5,7 @@ import { bash, commit, report } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { quickTest } from "../support/world.ts";
 
+const NOTHING_WRONG = report({ outcome: "no_change", summary: "It passes for me." });
 const NO_BUG = "! grep -rs BUG --include='*.ts' .";
 
 /** `switches` is a folder that setup and verify can write to, and `set` creates or removes a file there. */
@@ -12,7 +13,7 @@ const test = quickTest.extend({
   switches: async ({ dir, ralph }, use) => {
     const folder = join(dir, "switches");
     mkdirSync(folder);
-    ralph.configure({ sandbox: { write: [folder] }, usage: { command: `echo '{"week":{"percent":20}}'` } });
+    ralph.configure({ sandbox: { write: [folder] } });
     const set = (name, on) => (on ? writeFileSync(join(folder, name), "") : rmSync(join(folder, name)));
     await use({ folder, set });
   },
@@ -67,11 +68,13 @@ test("a commit that fails twice, and passes after a repair that changed nothing,
 }) => {
   ralph.configureRepo(APP, { verify: `test ! -e a.ts || ! { rm ${switches.folder}/1 || rm ${switches.folder}/2; }` });
   for (const name of ["1", "2"]) switches.set(name, true);
-  await owner.filesReadyIssue("Issue");
+  const issue = await owner.filesReadyIssue("Issue");
   agent.commits("a.ts");
-  agent.does(report({ outcome: "no_change", summary: "It passes for me." }));
+  agent.does(NOTHING_WRONG);
   await ralph.runs();
-  expect((await owner.pulls(APP))[0].body).toMatch(/Verified, but flaky[\s\S]*The repair attempt said/);
+  const [pull] = await owner.pulls(APP);
+  expect(pull.body).toMatch(/✅ \*\*Verified, but flaky[\s\S]*The repair attempt said/);
+  expect([pull.draft, await owner.labelsOn(issue), await owner.labelsOn(pull)]).toEqual([false, [], []]);
 });
 
 test("while the program that verify needs is missing, nothing is pushed", async ({ owner, agent, ralph }) => {
@@ -127,10 +130,7 @@ test("a pull request that mended a broken base gets no commit that fails", async
   expect([(await owner.pull(pull)).sha, await owner.labelsOn(pull)]).toEqual([pull.sha, ["needs-attention"]]);
 });
 
-const NOTHING_WRONG = report({ outcome: "no_change", summary: "It passes for me." });
-
 test.for([
-  ["a repair", null],
   ["a comment", (owner, _issue, pull) => owner.comments(pull, "Is it still failing?")],
   ["a new `ready`", (owner, issue) => owner.labels(issue, "ready")],
 ])("%s brings a fresh verdict on the same commit", async ([, release], { owner, agent, ralph, switches }) => {
@@ -139,15 +139,13 @@ test.for([
   const mends = () => switches.set("broken", false);
   const issue = await owner.filesReadyIssue("Issue");
   agent.commits("a.ts");
-  agent.does(...(release ? [] : [mends]), NOTHING_WRONG);
+  agent.does(NOTHING_WRONG);
   await ralph.runs();
   const [pull] = await owner.pulls(APP);
-  if (release) {
-    expect(pull.draft).toBe(true);
-    await release(owner, issue, pull);
-    agent.does(mends, NOTHING_WRONG);
-    await ralph.runs();
-  }
+  expect(pull.draft).toBe(true);
+  await release(owner, issue, pull);
+  agent.does(mends, NOTHING_WRONG);
+  await ralph.runs();
   expect(await owner.pull(pull)).toMatchObject({
     ...{ sha: pull.sha, draft: false },
     body: expect.stringContaining("✅ **Verified"),

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit, costing, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
 
 const VERIFY = "if grep -rs BUG --include='*.ts' .; then exit 1; fi";
 
@@ -36,6 +36,7 @@ quickTest(
     expect(pull.body).toContain("May the word stay? Recommended: Delete it");
     expect([agent.sessions(), await owner.labelsOn(issue)]).toEqual([2, ["needs-attention"]]);
     expect(await owner.digest()).toContain(`⚠️ acme/app#1 — Issue → [PR #2](${pull.url})\nVerification failed.`);
+    expect(await owner.digest()).toContain("1 file · failed `verify`, and is a draft");
 
     await owner.comments(issue, "Just delete that word");
     agent.commits("a.ts", "fine\n");
@@ -65,6 +66,7 @@ quickTest(
 quickTest(
   "verify sees only what is committed, a repair waits for the gate, and a repo without drafts still gets its pull request",
   async ({ owner, agent, model, ralph, github, clock }) => {
+    askClaudeForUsage({ ralph });
     github.repo(APP).draftsSupported = false;
     await owner.pushes(APP, "main", { ".gitignore": "local.txt\n" });
     ralph.configureRepo(APP, { verify: "test ! -f a.ts || test -f local.txt" });

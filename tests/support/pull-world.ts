@@ -14,7 +14,7 @@ export const pullTest = quickTest.extend({
       body: "🤖 ralph (nightly loop)\n\nCloses #1",
     });
     await owner.unlabels(issue, "ready");
-    ralph.configure({ review: { settle: 0 }, usage: { command: `echo '{"week":{"percent":20}}'` } });
+    ralph.configure({ review: { settle: 0 } });
     await use(pull);
   },
 });

@@ -4,12 +4,16 @@ import { type Scene, startScene } from "./scene.ts";
 
 const PARTS = ["dir", "home", "clock", "github", "model", "ralph", "owner", "agent", "stranger"] as const;
 
+/** Asking Claude Code for usage would start it twice more for each session, and most stories are not about that. */
+const STEADY_USAGE = { command: `echo '{"week":{"percent":20}}'` };
+
 function storiesWith(claude: string) {
   return base.extend<{ scene: Scene } & Pick<Scene, (typeof PARTS)[number]>>({
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
     scene: async ({}, use) => {
       const scene = await startScene(claude);
-      scene.ralph.launch.usesResident = claude === FAKE_CLAUDE;
+      scene.ralph.configure({ usage: STEADY_USAGE });
+      scene.ralph.launch.usesResident = true;
       await use(scene);
       await scene.close();
     },
@@ -21,3 +25,15 @@ function storiesWith(claude: string) {
 export const test = storiesWith(REAL_CLAUDE);
 /** A story with the fake one, which costs a fraction: for those that are not about the agent. */
 export const quickTest = storiesWith(FAKE_CLAUDE);
+
+// A story calls these first, or a file gives them to `beforeEach`.
+
+/** Has ralph read usage as it does by default, so that `model.usage` counts. */
+export function askClaudeForUsage({ ralph }): void {
+  ralph.configure({ usage: { command: undefined } });
+}
+
+/** Gives each command a process of its own, started by the launcher, in place of the resident. */
+export function useLauncher({ ralph }): void {
+  ralph.launch.usesResident = false;
+}

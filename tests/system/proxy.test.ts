@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { parseProxy, sendRequest } from "../../src/system/http.ts";
 import { makeCertificate } from "../support/model/certificate.ts";
 import { startPhone } from "../support/phone.ts";
-import { quickTest } from "../support/world.ts";
+import { quickTest, useLauncher } from "../support/world.ts";
 
 const PROXY = "http://proxy.invalid:3128/";
 const API = "https://api.github.com/graphql";
@@ -93,7 +93,7 @@ quickTest("behind a proxy, a run reaches GitHub Enterprise and the phone", async
   const proxy = await startProxy({ "github.invalid:443": github.apiUrl, "ntfy.invalid:443": phone.url });
   writeFileSync(join(dir, "authority.pem"), proxy.cert);
   // Node reads NODE_EXTRA_CA_CERTS only as it starts.
-  ralph.launch.usesResident = false;
+  useLauncher({ ralph });
   Object.assign(ralph.env, { HTTPS_PROXY: proxy.url, NODE_EXTRA_CA_CERTS: join(dir, "authority.pem") });
   ralph.configure({
     github: { api_url: "https://github.invalid" },

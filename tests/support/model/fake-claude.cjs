@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 // A small Claude Code, for bulk tests and for what the real one cannot be made to do (see `misbehave`).
 // It takes its turns from the scripted model and checks no permissions. One file, so that it runs in the sandbox.
-const { spawn } = require("node:child_process");
+// Most starts only answer a question, so the modules that a session needs are loaded where they are used.
 const fs = require("node:fs");
-const http = require("node:http");
 const path = require("node:path");
 
 const { argv, env } = process;
@@ -32,7 +31,7 @@ function call(method, route, body) {
     ? { "x-api-key": env.ANTHROPIC_API_KEY }
     : { authorization: `Bearer ${env.CLAUDE_CODE_OAUTH_TOKEN}` };
   return new Promise((resolve) => {
-    const request = http.request(
+    const request = require("node:http").request(
       env.ANTHROPIC_BASE_URL + route,
       { method, headers, agent: false },
       async (response) => {
@@ -122,6 +121,7 @@ const MISBEHAVIOURS = {
 const TOOLS = {
   Bash: ({ command }) =>
     new Promise((resolve, reject) => {
+      const { spawn } = require("node:child_process");
       const shell = spawn("/bin/bash", ["-c", `exec 2>&1\n${command}`], { stdio: ["ignore", "pipe", "ignore"] });
       const output = shell.stdout.toArray().then((chunks) => Buffer.concat(chunks).toString().trimEnd());
       shell.on("close", async (code) => (code === 0 ? resolve(output) : reject(`Exit code ${code}\n${await output}`)));
