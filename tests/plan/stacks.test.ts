@@ -71,6 +71,7 @@ test.for<Row>([
   ["so is a revision", [{ now: NOON }, pull(11, { head: "later" }), pull(12, on(11))], "revise #12"],
   ["from the bottom up", [ended(11, "MERGED"), pull(12, on(11)), pull(13, on(11, 12))], "revise #12, #13 stack-waiting"],
   ["a closed one is looked into by day", [{ now: NOON }, ended(11, "CLOSED"), pull(12, on(11))], "revise #12"],
+  ["a closed side of a diamond concerns only the top", [pull(11, verified()), ended(12, "CLOSED"), pull(13, on(11)), pull(14, on(11, 12, 13))], "revise #14"],
   ["`ready` after the parking builds it again", [...broken, issue(2, says("1"), says("2"), ready)], "replace #2, #12 stack-broken"],
   ["an older `ready` must be applied again", [...broken, issue(2, ready)], "#12 stack-broken, #2 stack-broken", saying("Take `ready` off acme/app#2")],
   ["one that cannot be read holds", [pull(12, on(11))], "#12 stack-waiting", saying("could not be read")],

@@ -3,8 +3,8 @@ import { playNight } from "./night.ts";
 import { launcher, resident } from "./runners.ts";
 
 // A night with a concurrency of 4, and one with 1. A change to the dice gives every seed a new night.
-const SEEDS = [6, 8];
-const LAUNCHER_SEED = 1;
+const SEEDS = [2, 8];
+const LAUNCHER_SEED = 14;
 const STACKING_SEED = 8;
 
 async function expectSoundNight(seed: number, runner) {

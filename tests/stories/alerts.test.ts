@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { commit, hang, loginExpired, report } from "../support/model/turns.ts";
 import { eventually, startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, plainTest as test } from "../support/world.ts";
 
 async function phoneOf(ralph, settings = {}) {
   const phone = await startPhone();

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { plainTest, test } from "../support/world.ts";
 
 const settingsOf = ({ model, requests }) => `${/haiku|sonnet|opus/.exec(model)} ${requests[0].output_config?.effort}`;
 const filesWith = (owner, title, ...labels) => owner.filesIssue(APP, title, { labels: [...labels, "ready"] });
@@ -135,7 +135,7 @@ test("the agent is told which files ralph's other pull requests change", async (
   expect(agent.lastPrompt()).toContain(`#${one.number}: c.ts, src/a b.ts\n#${two.number}: d.ts\n`);
 });
 
-quickTest(
+plainTest(
   "a model that was taken out of agent.models is not used for a revision",
   async ({ owner, agent, model, ralph }) => {
     ralph.configure({ agent: { model: "haiku" } });

@@ -1,8 +1,11 @@
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { REAL_CLAUDE } from "../support/model/model.ts";
 import { bash, commit, hang, planLimit } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
+import { useSandbox } from "../support/world.ts";
+
+beforeEach(useSandbox);
 
 test("a conflict waits for a quiet base, and is then merged by the agent, who is told what the other side did", async ({
   pull,

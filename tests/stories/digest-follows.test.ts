@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 const green = { jobs: [{ name: "test", conclusion: "success" }] };
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 test("a night has one comment however many follow it, a quiet run writes nothing, and a full log is replaced", async ({
   owner,

@@ -2,8 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
+import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 const ODD_ANSWER = { kind: "answer", status: 422, body: { message: "Something odd" } };
 const opensPullFor =
@@ -132,24 +133,18 @@ test("without the right to open pull requests, only the first issue is paid for"
   expect((await ralph.plans()).queue).toMatchObject([{ number: 1 }, { number: 2 }]);
 });
 
-test("a pull request that enters the merge queue just before the push keeps its head, and the work waits", async ({
-  owner,
-  agent,
-  ralph,
-  github,
-}) => {
-  await owner.filesReadyIssue("Issue");
-  agent.commits("a.ts");
-  await ralph.runs();
-  const [pull] = await owner.pulls(APP);
-  await owner.comments(pull, "Add b");
-  agent.replies("Added", commit("b.ts"));
-  github.intercept("git push refs", { kind: "before", run: () => owner.enqueues(pull) });
-  await ralph.runs();
-  expect([(await owner.pull(pull)).sha, await owner.labelsOn(pull)]).toEqual([pull.sha, []]);
-  expect((await ralph.plans()).holds).toMatchObject([{ number: 2, reason: "merge-queue" }]);
+pullTest(
+  "a pull request that enters the merge queue just before the push keeps its head, and the work waits",
+  async ({ pull, owner, agent, ralph, github }) => {
+    await owner.comments(pull, "Add b");
+    agent.replies("Added", commit("b.ts"));
+    github.intercept("git push refs", { kind: "before", run: () => owner.enqueues(pull) });
+    await ralph.runs();
+    expect([(await owner.pull(pull)).sha, await owner.labelsOn(pull)]).toEqual([pull.sha, []]);
+    expect((await ralph.plans()).holds).toMatchObject([{ number: 2, reason: "merge-queue" }]);
 
-  await owner.dequeues(pull);
-  await ralph.runs();
-  expect([agent.sessions(), await owner.files(APP, pull.head)]).toEqual([2, ["README.md", "a.ts", "b.ts"]]);
-});
+    await owner.dequeues(pull);
+    await ralph.runs();
+    expect([agent.sessions(), await owner.files(APP, pull.head)]).toEqual([1, ["README.md", "b.ts", "map.ts"]]);
+  },
+);

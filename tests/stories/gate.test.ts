@@ -16,7 +16,7 @@ import {
 } from "../support/model/turns.ts";
 import { startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, plainTest, test } from "../support/world.ts";
 
 const using = (model, usage) => () => Object.assign(model.usage, usage);
 
@@ -163,7 +163,7 @@ test.for([
   },
 );
 
-quickTest.for([
+plainTest.for([
   ["a reply on credits", {}, [onCredits(bash("ls")), hang()], /paid usage credits, and not to your plan/],
   [
     "a refused API key",
@@ -203,7 +203,7 @@ test("a mistyped model holds the repo, and what a tool prints about limits close
   expect(await owner.pulls(APP)).toHaveLength(1);
 });
 
-quickTest(
+plainTest(
   "an issue that is interrupted three times while others succeed is parked",
   async ({ owner, agent, ralph, clock }) => {
     const cursed = await owner.filesReadyIssue("Cursed");
@@ -223,7 +223,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "usage.command is the only source when set, and a lost database counts tonight as spent",
   async ({ owner, agent, model, ralph }) => {
     ralph.configure({ usage: { command: `echo '{"week": {"percent": 12}, "five_hour": {"percent": 1}}'` } });

@@ -1,10 +1,10 @@
-import { expect } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { findGit } from "../../src/git/installation.ts";
 import { addProgram } from "../setup/machine.ts";
 import { bash, commit, write } from "../support/model/turns.ts";
 import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { quickTest as test, useSandbox } from "../support/world.ts";
 
 const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 9\n`;
 
@@ -19,6 +19,8 @@ async function addSubmodule({ owner, github }) {
   await owner.pushes(APP, "main", files(versions[0]));
   return { versions, files };
 }
+
+beforeEach(useSandbox);
 
 pullTest("a conflict round keeps the base's submodule pointer, and a CRLF file as it is", async ({ scene, pull }) => {
   const { owner, agent, ralph, github } = scene;

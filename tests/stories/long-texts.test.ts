@@ -2,12 +2,12 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { quickTest, useLauncher } from "../support/world.ts";
+import { plainTest, useLauncher } from "../support/world.ts";
 
 const DEEP = ">".repeat(6000);
 const holdsOf = async (ralph) => (await ralph.plans()).holds.map(({ number, reason }) => `#${number} ${reason}`);
 
-quickTest(
+plainTest(
   "text over the limits holds only its own issue, until it is mended",
   async ({ owner, stranger, agent, ralph }) => {
     await owner.changesRepo(APP, { private: false });
@@ -32,7 +32,7 @@ quickTest(
   },
 );
 
-quickTest("only trusted text is parsed, and each version of it once", async ({ owner, stranger, ralph, clock }) => {
+plainTest("only trusted text is parsed, and each version of it once", async ({ owner, stranger, ralph, clock }) => {
   await owner.changesRepo(APP, { private: false });
   const foreign = await stranger.filesIssue(APP, "Awaited", { body: "After #2" });
   const waiting = await owner.filesReadyIssue("Waiting", `After #${foreign.number}`);
@@ -58,7 +58,7 @@ quickTest("only trusted text is parsed, and each version of it once", async ({ o
   expect(await holdsOf(ralph)).toContain("#2 dependency-open");
 });
 
-quickTest("an issue that is reopened after its merge is waited for again", async ({ owner, agent, ralph, clock }) => {
+plainTest("an issue that is reopened after its merge is waited for again", async ({ owner, agent, ralph, clock }) => {
   const first = await owner.filesReadyIssue("First");
   agent.commits("a.ts");
   await ralph.runs();

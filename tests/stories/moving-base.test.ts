@@ -1,10 +1,10 @@
 import { expect } from "vitest";
 import { commit, planLimit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest } from "../support/world.ts";
+import { plainTest } from "../support/world.ts";
 
 /** main has a file of data, which `purges` force-pushes away, and a later commit. */
-const test = quickTest.extend({
+const test = plainTest.extend({
   data: async ({ owner, ralph }, use) => {
     ralph.configure({ review: { settle: 0 } });
     ralph.configureRepo(APP, { verify: "true" });
@@ -15,26 +15,28 @@ const test = quickTest.extend({
   },
 });
 
-test.for([
-  ["during the session", (purges) => [commit("a.ts"), purges, done()], null],
-  ["while its work is saved", (purges) => [commit("a.ts"), purges, planLimit()], [done()]],
-])(
-  "unpushed work is rebuilt without what is force-pushed off the base %s",
-  async ([, first, second], { owner, agent, ralph, clock, data }) => {
-    await owner.filesReadyIssue("Issue");
-    agent.does(...first(data.purges));
-    await ralph.runs();
-    if (second) {
-      clock.advance("192h");
-      agent.does(...second);
-      await ralph.runs("--now");
-    }
-    const [pull] = await owner.pulls(APP);
-    expect(await owner.files(APP, pull.head)).toEqual(["README.md", "a.ts", "later.ts"]);
-    expect(await data.isIn(pull.head)).toBe(false);
-    expect(pull.body).toContain(`on ${pull.sha.slice(0, 7)}, and it passed`);
-  },
-);
+async function expectRebuilt(owner, data) {
+  const [pull] = await owner.pulls(APP);
+  expect(await owner.files(APP, pull.head)).toEqual(["README.md", "a.ts", "later.ts"]);
+  expect(await data.isIn(pull.head)).toBe(false);
+  expect(pull.body).toContain(`on ${pull.sha.slice(0, 7)}, and it passed`);
+}
+
+test("saved work is rebuilt without what was force-pushed off the base", async ({
+  owner,
+  agent,
+  ralph,
+  clock,
+  data,
+}) => {
+  await owner.filesReadyIssue("Issue");
+  agent.does(commit("a.ts"), data.purges, planLimit());
+  await ralph.runs();
+  clock.advance("192h");
+  agent.does(done());
+  await ralph.runs("--now");
+  await expectRebuilt(owner, data);
+});
 
 test("work that changes the purged file is parked, and a reply starts from the base", async ({
   owner,
@@ -119,7 +121,7 @@ test("the pull request follows a base that is renamed, and rewritten, during the
   agent.does(commit("a.ts"), data.purges, async () => void (await owner.renamesBranch(APP, "main", "trunk")), done());
   await ralph.runs();
   expect(await owner.pulls(APP)).toMatchObject([{ base: "trunk" }]);
-  expect(await owner.files(APP, "ralph/1-issue")).toEqual(["README.md", "a.ts", "later.ts"]);
+  await expectRebuilt(owner, data);
 });
 
 test("a pull request that is moved to an older branch during a session holds no removed commit", async ({

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { startPhone } from "../support/phone.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 test("a log with the owner's notes is still the log, keeps them, and pauses ralph even without the database", async ({
   owner,

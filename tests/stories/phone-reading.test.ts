@@ -2,12 +2,12 @@ import { expect } from "vitest";
 import { bash, commit, report } from "../support/model/turns.ts";
 import { eventually, startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { plainTest, test } from "../support/world.ts";
 
 /** What a reader sees without opening a fold. */
 const unfolded = (markdown: string) => markdown.replace(/<details>.*?<\/details>|<!--.*?-->/gs, "");
 
-quickTest(
+plainTest(
   "what needs the owner comes first with its reason, buzzes once, and is folded once it is resolved",
   async ({ owner, agent, ralph }) => {
     const phone = await startPhone();
@@ -42,7 +42,7 @@ quickTest(
   },
 );
 
-quickTest("that a repo could not start is folded once a job has run there", async ({ owner, agent, ralph }) => {
+plainTest("that a repo could not start is folded once a job has run there", async ({ owner, agent, ralph }) => {
   ralph.configureRepo(APP, { setup: "false" });
   await owner.filesReadyIssue("Issue");
   await ralph.start("run").ended;

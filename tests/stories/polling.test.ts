@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 const summaryOf = ({ queue, holds }) =>
   [...queue, ...holds].map(({ number, kind, reason }) => `#${number} ${kind ?? reason}`);
@@ -43,31 +43,33 @@ test.for([false, true])(
   },
 );
 
-test.for(["null-label", "null-node"] as const)(
-  "the events of a deleted label are skipped (%s)",
-  async (form, { owner, agent, ralph, github }) => {
+test("the events of a deleted label are skipped, in both forms that GitHub gives them", async ({
+  owner,
+  agent,
+  ralph,
+  github,
+  clock,
+}) => {
+  const first = await owner.filesReadyIssue("First");
+  agent.commits("a.txt");
+  await ralph.runs();
+  const [log, [pull], second] = [await owner.logIssue(), await owner.pulls(APP), await owner.filesReadyIssue("Second")];
+  const awaited = await owner.filesIssue(APP, "Awaited");
+  const third = await owner.filesReadyIssue("Third", `After #${awaited.number}`);
+  await owner.comments(pull, "Why?");
+  await owner.labels(log, "paused");
+  for (const form of ["null-label", "null-node"] as const) {
     github.switches.deletedLabels = form;
-    const first = await owner.filesReadyIssue("First");
-    agent.commits("a.txt");
-    await ralph.runs();
-    const [log, [pull], second] = [
-      await owner.logIssue(),
-      await owner.pulls(APP),
-      await owner.filesReadyIssue("Second"),
-    ];
-    const awaited = await owner.filesIssue(APP, "Awaited");
-    const third = await owner.filesReadyIssue("Third", `After #${awaited.number}`);
+    clock.advance("2h");
     for (const item of [first, log, pull, second, awaited]) await owner.labels(item, "bug");
     await owner.deletesLabel(APP, "bug");
-    await owner.comments(pull, "Why?");
-    await owner.labels(log, "paused");
-    expect(summaryOf(await ralph.plans())).toEqual([
+    expect(summaryOf(await ralph.plans()), form).toEqual([
       `#${third.number} dependency-open`,
       `#${pull.number} paused`,
       `#${second.number} paused`,
     ]);
-  },
-);
+  }
+});
 
 test("an issue that cannot be read holds only itself", async ({ owner, ralph, github }) => {
   const issues = [];

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { APP } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, plainTest as test } from "../support/world.ts";
 
 const names = (entries) => entries.map(({ repo, number }) => `${repo}#${number}`);
 const reasons = ({ holds }) => Object.fromEntries(holds.map(({ number, repo, reason }) => [number ?? repo, reason]));

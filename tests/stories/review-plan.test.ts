@@ -4,7 +4,7 @@ import { describe, expect } from "vitest";
 import { bash, commit, read } from "../support/model/turns.ts";
 import { importCommits, lines } from "../support/planted.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { plainTest, test } from "../support/world.ts";
 
 const LIST = lines(60, "line");
 const changing = (path, line, to) => ({ [path]: LIST.replace(`line ${line}\n`, `${to}\n`) });
@@ -34,7 +34,7 @@ async function plantPulls({ github, owner, dir, home }, changes) {
 const reviewOf = async (ralph) => JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);
 
 describe("the review plan", () => {
-  quickTest("on twenty pull requests it finds all that was planted and nothing else", async ({ scene }) => {
+  plainTest("on twenty pull requests it finds all that was planted and nothing else", async ({ scene }) => {
     const { owner, agent, ralph, github } = scene;
     await owner.pushes(APP, "main", {
       ...{ "routes.txt": LIST, "config.txt": LIST, "old.txt": "old\n" },
@@ -89,7 +89,7 @@ describe("the review plan", () => {
     expect(stdout).toContain(pulls[9].url);
   });
 
-  quickTest("of two conflicted pull requests that collide, only the first is resolved", async ({ scene }) => {
+  plainTest("of two conflicted pull requests that collide, only the first is resolved", async ({ scene }) => {
     const { owner, agent, ralph } = scene;
     await owner.pushes(APP, "main", { "list.txt": LIST });
     const [first, second] = await plantPulls(scene, [changing("list.txt", 1, "one"), changing("list.txt", 1, "two")]);
@@ -107,7 +107,7 @@ describe("the review plan", () => {
     expect(await ralph.plans("--now")).toMatchObject({ queue: [{ number: second.number }], holds: [] });
   });
 
-  quickTest("the flags of an open pull request follow a change of the config", async ({ scene }) => {
+  plainTest("the flags of an open pull request follow a change of the config", async ({ scene }) => {
     const { owner, ralph } = scene;
     await owner.pushes(APP, "main", { "ci.sh": "true\n" });
     await plantPulls(scene, [{ "pay/a.txt": "a\n", "ci.sh": "exit 0\n", Gemfile: 'gem "rack\u001b[2J", "3.0"\n' }]);
@@ -120,7 +120,7 @@ describe("the review plan", () => {
     expect(await flags()).toContain("test set-up changed: ci.sh:1");
   });
 
-  quickTest("the flags are in the pull request, and go when a revision mends them", async ({ owner, agent, ralph }) => {
+  plainTest("the flags are in the pull request, and go when a revision mends them", async ({ owner, agent, ralph }) => {
     await owner.pushes(APP, "main", { "a.test.js": SUITE.join("") });
     ralph.configure({ review: { care_paths: ["a.*"] } });
     await owner.filesReadyIssue("Make it green");
@@ -145,7 +145,7 @@ describe("the review plan", () => {
 });
 
 describe("the board", () => {
-  quickTest("it shows what runs and what is asked, and a trusted label pauses", async ({ scene }) => {
+  plainTest("it shows what runs and what is asked, and a trusted label pauses", async ({ scene }) => {
     const { owner, stranger, agent, ralph } = scene;
     const status = async () => JSON.parse((await ralph.exitsWith(0, "status", "--json")).stdout);
     await owner.filesReadyIssue("Add a paid plan");
@@ -189,7 +189,7 @@ describe("the board", () => {
     expect(stats).toMatchObject({ total: { usd: null }, questions: null });
   });
 
-  quickTest("a pause by label ends with the label, even if nothing is left to start", async ({ scene }) => {
+  plainTest("a pause by label ends with the label, even if nothing is left to start", async ({ scene }) => {
     const { owner, agent, ralph } = scene;
     await owner.filesReadyIssue("First");
     agent.commits("a.txt");
@@ -203,7 +203,7 @@ describe("the board", () => {
     expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/^Idle/);
   });
 
-  quickTest("a board whose repo is made public drops what is private", async ({ owner, agent, ralph }) => {
+  plainTest("a board whose repo is made public drops what is private", async ({ owner, agent, ralph }) => {
     const site = await owner.createsRepo("acme/site", { private: true });
     ralph.configureRepo(site);
     ralph.configure({ digest: { repo: site } });
@@ -217,7 +217,7 @@ describe("the board", () => {
     expect((await owner.logIssue(site)).body).not.toContain("Secret");
   });
 
-  quickTest("a public log shows nothing from a private repo", async ({ owner, agent, ralph }) => {
+  plainTest("a public log shows nothing from a private repo", async ({ owner, agent, ralph }) => {
     const site = await owner.createsRepo("acme/site", { private: false });
     ralph.configureRepo(site);
     ralph.configure({ digest: { repo: site } });

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
 import { commit } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest } from "../support/world.ts";
+import { plainTest } from "../support/world.ts";
 
-quickTest.for([
+plainTest.for([
   ["remembers the earlier login", () => {}],
   ["has lost its database", (ralph) => ralph.losesDatabase()],
 ])(
@@ -42,7 +42,7 @@ quickTest.for([
   },
 );
 
-quickTest(
+plainTest(
   "a stranger's pull request from a ralph branch is not ralph's, whatever it says",
   async ({ owner, stranger, ralph }) => {
     await owner.changesRepo(APP, { private: false });
@@ -53,7 +53,7 @@ quickTest(
   },
 );
 
-quickTest("a teammate's ralph that turns up later is not adopted", async ({ owner, stranger: teammate, ralph }) => {
+plainTest("a teammate's ralph that turns up later is not adopted", async ({ owner, stranger: teammate, ralph }) => {
   await ralph.runs();
   await owner.addsCollaborator(APP, teammate.login);
   await owner.pushes(APP, "ralph/7-theirs", { "a.ts": "\n" });

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit, hang, misbehave, planLimit, read, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest, test as realTest } from "../support/world.ts";
+import { askClaudeForUsage, plainTest, test as realTest } from "../support/world.ts";
 
 const BUG = { path: "a.ts", line: 1, problem: "An empty cart gives NaN.", fix: true };
 const CHOICE = { path: "a.ts", problem: "The issue also asks for yearly billing.", fix: false };
@@ -40,7 +40,7 @@ realTest(
   },
 );
 
-quickTest("a finding marked fix gets one attempt, and nobody looks again", async ({ owner, agent, ralph }) => {
+plainTest("a finding marked fix gets one attempt, and nobody looks again", async ({ owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   agent.commits("a.ts", "first\n", { title: "Add totals" });
   agent.does(finds(BUG));
@@ -53,7 +53,7 @@ quickTest("a finding marked fix gets one attempt, and nobody looks again", async
   );
 });
 
-quickTest("a finding for the owner is shown, and costs no session", async ({ owner, agent, ralph }) => {
+plainTest("a finding for the owner is shown, and costs no session", async ({ owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   agent.commits("a.ts");
   agent.does(finds(CHOICE));
@@ -69,7 +69,7 @@ quickTest("a finding for the owner is shown, and costs no session", async ({ own
   expect(agent.sessions()).toBe(3);
 });
 
-quickTest("an untrue description is replaced", async ({ owner, agent, ralph }) => {
+plainTest("an untrue description is replaced", async ({ owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   agent.commits("a.ts", "first\n", { summary: "Adds tests too." });
   agent.does(finds({ path: "", problem: "There are no tests.", fix: true }));
@@ -78,7 +78,7 @@ quickTest("an untrue description is replaced", async ({ owner, agent, ralph }) =
   expect([body.includes("Adds tests too"), body.includes("without tests")]).toEqual([false, true]);
 });
 
-quickTest.for([
+plainTest.for([
   ["fails verify", [commit("a.ts", "BROKEN\n"), done()], "The fix failed `verify`"],
   ["holds a secret", [commit("a.ts", "token-owner\n"), done()], "The fix could not be pushed"],
   ["undoes the change", [bash("git rm -q a.ts && git commit -qm Undo"), done()], "The fix undid the whole change"],
@@ -96,7 +96,7 @@ quickTest.for([
   expect(body).toContain(why);
 });
 
-quickTest.for([
+plainTest.for([
   ["crashes", [misbehave({ do: "crash" })], "Claude Code crashed."],
   ["meets the plan's limit", [planLimit()], "The usage gate was closed."],
 ])("if the second look %s, the pull request opens and says so", async ([, turns, why], { owner, agent, ralph }) => {
@@ -107,7 +107,7 @@ quickTest.for([
   expect(await owner.digest()).toContain("verified · no second look");
 });
 
-quickTest(
+plainTest(
   "a gate that the work itself has closed does not keep its pull request back",
   async ({ owner, agent, model, ralph }) => {
     askClaudeForUsage({ ralph });
@@ -118,13 +118,13 @@ quickTest(
   },
 );
 
-quickTest("nor does a budget that the work has used up", async ({ owner, agent, ralph }) => {
+plainTest("nor does a budget that the work has used up", async ({ owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph }, { agent: { budget_usd: 0.011 } });
   agent.commits("a.ts");
   expect((await opens()).body).toContain("The second look could not run. The agent used up its budget");
 });
 
-quickTest.for([
+plainTest.for([
   ["ralph pause", ({ ralph }) => ralph.exitsWith(0, "pause")],
   ["the label", async ({ owner }) => owner.labels(await owner.logIssue(), "paused")],
 ])(
@@ -138,7 +138,7 @@ quickTest.for([
   },
 );
 
-quickTest(
+plainTest(
   "an outage while the fix is verified does not keep the version that passed back",
   async ({ owner, agent, ralph, dir }) => {
     const opens = await arrange({ owner, ralph }, { sandbox: { mode: "off" } });
@@ -151,7 +151,7 @@ quickTest(
   },
 );
 
-quickTest("after a kill during the second look, only that is done again", async ({ owner, agent, ralph }) => {
+plainTest("after a kill during the second look, only that is done again", async ({ owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   const looking = hang();
   agent.commits("a.ts");

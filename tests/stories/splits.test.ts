@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { report } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { plainTest, test } from "../support/world.ts";
 
 const ISSUES = [
   { title: "Show the *export* button", body: "Add it to the toolbar.", after: [1] },
@@ -61,7 +61,7 @@ test("a 👍 files the parts with no session, each knows its parent, and the par
   ]);
 });
 
-quickTest.for([
+plainTest.for([
   ["a bare yes", (owner, parent) => owner.comments(parent, "Yes!")],
   ["ready", (owner, parent) => owner.labels(parent, "ready")],
 ])(
@@ -81,7 +81,7 @@ quickTest.for([
   },
 );
 
-quickTest("any other reply goes back to the agent, also beside a 👍", async ({ scene, owner, agent, ralph }) => {
+plainTest("any other reply goes back to the agent, also beside a 👍", async ({ scene, owner, agent, ralph }) => {
   const { parent, proposal } = await proposed(scene);
   await owner.reacts(proposal);
   await owner.comments(parent, "Yes, but drop the button");
@@ -91,7 +91,7 @@ quickTest("any other reply goes back to the agent, also beside a 👍", async ({
   expect(await owner.subIssuesOf(parent)).toEqual([]);
 });
 
-quickTest(
+plainTest(
   "a proposal that someone untrusted has edited files nothing",
   async ({ scene, owner, stranger, ralph, clock }) => {
     const { parent, proposal } = await proposed(scene);
@@ -108,7 +108,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "killed after each write of filing, and with the database lost each time, it files nothing twice",
   async ({ scene, owner, github, ralph, clock }) => {
     const { parent, proposal } = await proposed(scene);
@@ -131,7 +131,7 @@ quickTest(
   },
 );
 
-quickTest("a split of more than ten parts is not put to the owner", async ({ owner, agent, ralph }) => {
+plainTest("a split of more than ten parts is not put to the owner", async ({ owner, agent, ralph }) => {
   const issue = await owner.filesReadyIssue("Issue");
   agent.does(splits(Array(11).fill(ISSUES[1])));
   await ralph.runs();
@@ -162,7 +162,7 @@ test("an issue waits for its sub-issues and its task list, which get it as conte
   expect((await ralph.plans()).queue).toMatchObject([{ number: parent.number }]);
 });
 
-quickTest(
+plainTest(
   "on a server without sub-issues, the parts are filed and waited for all the same",
   async ({ scene, owner, github, ralph, clock }) => {
     github.world.switches.oldSchema = true;

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { person } from "../support/github/person.ts";
 import { commit } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 const green = { jobs: [{ name: "test", conclusion: "success" }] };
 const statsOf = async (ralph) => JSON.parse((await ralph.exitsWith(0, "stats", "--json")).stdout);

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { person } from "../support/github/person.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { plainTest, test } from "../support/world.ts";
 
 const reasonsOf = async (ralph) => (await ralph.plans()).holds.map(({ reason }) => reason);
 
-quickTest(
+plainTest(
   "an outsider's edit after the label holds the issue, and an answer does not approve it",
   async ({ owner, stranger, agent, ralph }) => {
     await owner.changesRepo(APP, { private: false });
@@ -70,7 +70,7 @@ test("hidden words and strangers' words never reach the model, are named, and me
   );
 });
 
-quickTest(
+plainTest(
   "the labeller's real permission decides, and a lookup that fails holds",
   async ({ owner, stranger, ralph, github }) => {
     await owner.changesRepo(APP, { private: false });
@@ -95,7 +95,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "a fork's pull request from a branch named like ralph's is not ralph's",
   async ({ owner, stranger, agent, ralph }) => {
     await owner.changesRepo(APP, { private: false });
@@ -110,7 +110,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "a title or a summary stays text in the pull request, the digest and the terminal",
   async ({ owner, agent, ralph }) => {
     const bystander = await owner.filesIssue(APP, "Bystander");

@@ -2,14 +2,15 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit, report } from "../support/model/turns.ts";
+import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest } from "../support/world.ts";
+import { plainTest } from "../support/world.ts";
 
 const NOTHING_WRONG = report({ outcome: "no_change", summary: "It passes for me." });
 const NO_BUG = "! grep -rs BUG --include='*.ts' .";
 
 /** `switches` is a folder that setup and verify can write to, and `set` creates or removes a file there. */
-const test = quickTest.extend({
+const test = plainTest.extend({
   switches: async ({ dir, ralph }, use) => {
     const folder = join(dir, "switches");
     mkdirSync(folder);
@@ -170,11 +171,7 @@ test("two jobs whose tests need the same port are both verified", async ({ owner
 
 const AMEND = bash("git commit --amend --signoff --no-edit");
 
-test("an amend of a pushed commit is not passed off as done", async ({ owner, agent, ralph }) => {
-  await owner.filesReadyIssue("Issue");
-  agent.commits("a.ts");
-  await ralph.runs();
-  const [pull] = await owner.pulls(APP);
+pullTest("an amend of a pushed commit is not passed off as done", async ({ pull, owner, agent, ralph }) => {
   await owner.comments(pull, "Sign it off");
   agent.replies("Added the sign-off", AMEND);
   await ralph.runs();

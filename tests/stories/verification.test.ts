@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit, costing, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest, test } from "../support/world.ts";
+import { askClaudeForUsage, plainTest, test } from "../support/world.ts";
 
 const VERIFY = "if grep -rs BUG --include='*.ts' .; then exit 1; fi";
 
@@ -23,7 +23,7 @@ test("a failed verification gets one fresh repair attempt, with the output and w
   );
 });
 
-quickTest(
+plainTest(
   "what still fails opens as a draft with needs-attention, and leaves draft once a reply has it mended",
   async ({ owner, agent, ralph }) => {
     ralph.configureRepo(APP, { verify: VERIFY });
@@ -48,7 +48,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "a failure that the base has too is reported, and not paid for with a repair",
   async ({ owner, agent, ralph }) => {
     ralph.configureRepo(APP, { verify: VERIFY });
@@ -63,7 +63,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "verify sees only what is committed, a repair waits for the gate, and a repo without drafts still gets its pull request",
   async ({ owner, agent, model, ralph, github, clock }) => {
     askClaudeForUsage({ ralph });
@@ -86,7 +86,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "the body follows the repo's template, and revisions keep it current around the owner's edits",
   async ({ owner, agent, ralph }) => {
     ralph.configureRepo(APP, { verify: VERIFY });

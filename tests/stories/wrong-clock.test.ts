@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { startPhone } from "../support/phone.ts";
 import { pullTest } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 /** Whole weeks, so that the window is still open. */
 const YEAR = 364 * 86_400_000;

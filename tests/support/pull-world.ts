@@ -1,8 +1,8 @@
 import { APP } from "./scene.ts";
-import { quickTest } from "./world.ts";
+import { plainTest } from "./world.ts";
 
 /** A story that starts with an open ralph pull request, #2 for issue #1, which rewrites README.md and adds map.ts. */
-export const pullTest = quickTest.extend({
+export const pullTest = plainTest.extend({
   pull: async ({ owner, ralph }, use) => {
     const issue = await owner.filesReadyIssue("Add a map", "ORIGINAL-ISSUE");
     await owner.pushes(APP, "ralph/1-add-a-map", {

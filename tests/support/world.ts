@@ -7,12 +7,12 @@ const PARTS = ["dir", "home", "clock", "github", "model", "ralph", "owner", "age
 /** Asking Claude Code for usage would start it twice more for each session, and most stories are not about that. */
 const STEADY_USAGE = { command: `echo '{"week":{"percent":20}}'` };
 
-function storiesWith(claude: string) {
+function storiesWith(claude: string, settings = {}) {
   return base.extend<{ scene: Scene } & Pick<Scene, (typeof PARTS)[number]>>({
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
     scene: async ({}, use) => {
       const scene = await startScene(claude);
-      scene.ralph.configure({ usage: STEADY_USAGE });
+      scene.ralph.configure({ usage: STEADY_USAGE, ...settings });
       scene.ralph.launch.usesResident = true;
       await use(scene);
       await scene.close();
@@ -25,6 +25,8 @@ function storiesWith(claude: string) {
 export const test = storiesWith(REAL_CLAUDE);
 /** A story with the fake one, which costs a fraction: for those that are not about the agent. */
 export const quickTest = storiesWith(FAKE_CLAUDE);
+/** A quick story with the sandbox off: for those about what ralph decides and posts, wherever the commands run. */
+export const plainTest = storiesWith(FAKE_CLAUDE, { sandbox: { mode: "off" } });
 
 // A story calls these first, or a file gives them to `beforeEach`.
 
@@ -36,4 +38,9 @@ export function askClaudeForUsage({ ralph }): void {
 /** Gives each command a process of its own, started by the launcher, in place of the resident. */
 export function useLauncher({ ralph }): void {
   ralph.launch.usesResident = false;
+}
+
+/** Switches the sandbox back on, in a plain story. */
+export function useSandbox({ ralph }): void {
+  ralph.configure({ sandbox: { mode: "required" } });
 }

@@ -1,4 +1,7 @@
-#!/usr/bin/env node
+#!/bin/sh
+//usr/bin/true; [ "$1" = --version ] && echo "2.1.358 (Claude Code)" && exit; exec node "$0" "$@"
+// The line above is for the shell, which gives the version without the cost of starting Node.
+
 // A small Claude Code, for bulk tests and for what the real one cannot be made to do (see `misbehave`).
 // It takes its turns from the scripted model and checks no permissions. One file, so that it runs in the sandbox.
 // Most starts only answer a question, so the modules that a session needs are loaded where they are used.
@@ -170,7 +173,6 @@ async function converse(prompt) {
 }
 
 async function main() {
-  if (argv.includes("--version")) return console.log("2.1.358 (Claude Code)");
   let conversation;
   for await (const line of require("node:readline").createInterface({ input: process.stdin })) {
     const { type, request, request_id, message } = JSON.parse(line);

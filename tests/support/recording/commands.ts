@@ -28,7 +28,9 @@ export async function runScenario(name: string, scene: Scene): Promise<Record<st
   addSystemd(scene);
   await SCENARIOS[name](scene, async (situation, ...args) => {
     const meanwhile = typeof args.at(-1) === "function" ? args.pop() : undefined;
-    const command = scene.ralph.start(...args);
+    // The situations of a night are many, and the others show that a real process ends with the code of its command.
+    const isQuick = scene.ralph.launch.usesResident && name === "night" && !meanwhile;
+    const command = isQuick ? scene.ralph.startQuickly(args) : scene.ralph.start(...args);
     await meanwhile?.(command);
     const { code, stdout } = await command.ended;
     const printsJson = stdout && (args.includes("--json") || args.includes("--bar"));
