@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { type Incoming, type Prepared, type Reply, textReply } from "./exchange.ts";
 import { parseUpdates, refusePush } from "./push-rules.ts";
 import { can } from "./world/access.ts";
 import { GIT_ENV, readRef } from "./world/bare-repo.ts";
-import type { Repo } from "./world/model.ts";
 import { refMoved } from "./world/refs.ts";
 import { fullName, type World } from "./world/world.ts";
 
@@ -33,7 +34,15 @@ export function prepareGit(world: World, incoming: Incoming, signal: AbortSignal
     if (pushing && repo.archived) return textReply(403, "This repository was archived so it is read-only.\n");
     const refusal = push && caller && refusePush(repo, caller, push);
     if (refusal) return refusal;
-    const reply = await runBackend(repo, { ...incoming, body }, action as string, signal);
+    const service = pushing ? "receive-pack" : "upload-pack";
+    const serve = action === "info/refs" ? advertiseRefs : exchangePack;
+    const reply = await serve({
+      dir: repo.dir,
+      service,
+      protocol: String(headers["git-protocol"] ?? ""),
+      body,
+      signal,
+    });
     for (const { ref, to } of updates) {
       if (caller && readRef(repo.dir, ref) === to) refMoved(world, repo, caller, { ref, to, via: "push" });
     }
@@ -47,39 +56,35 @@ function challenge(): Reply {
   return textReply(401, message, { "www-authenticate": 'Basic realm="GitHub"' });
 }
 
-function runBackend(repo: Repo, incoming: Incoming, action: string, signal: AbortSignal): Promise<Reply> {
-  const env = {
-    ...GIT_ENV,
-    GIT_PROJECT_ROOT: repo.dir,
-    GIT_HTTP_EXPORT_ALL: "1",
-    HTTP_GIT_PROTOCOL: String(incoming.headers["git-protocol"] ?? ""),
-    PATH_INFO: `/${action}`,
-    QUERY_STRING: incoming.url.search.slice(1),
-    REQUEST_METHOD: incoming.method,
-    CONTENT_TYPE: incoming.headers["content-type"] ?? "",
-    CONTENT_LENGTH: String(incoming.body.length),
-  };
-  return new Promise((resolve, reject) => {
-    const child = spawn("git", ["http-backend"], { env, signal, timeout: 60_000, stdio: ["pipe", "pipe", "ignore"] });
-    const chunks: Buffer[] = [];
-    child.stdout.on("data", (chunk) => chunks.push(chunk));
-    // The backend may answer without reading all of its input.
-    child.stdin.on("error", () => {});
-    child.stdin.end(incoming.body);
-    child.on("error", reject);
-    child.on("close", () => resolve(parseCgi(Buffer.concat(chunks))));
-  });
+interface GitRequest {
+  dir: string;
+  service: "upload-pack" | "receive-pack";
+  protocol: string;
+  body: Buffer;
+  signal: AbortSignal;
 }
 
-function parseCgi(output: Buffer): Reply {
-  const end = output.indexOf("\r\n\r\n");
-  if (end < 0) return textReply(500, "git http-backend gave no answer\n");
-  const lines = output
-    .subarray(0, end)
-    .toString()
-    .matchAll(/^([\w-]+): (.*)$/gm);
-  const { status = "200", ...headers } = Object.fromEntries(
-    [...lines].map(([, key, value]) => [key?.toLowerCase(), value]),
-  );
-  return { status: Number.parseInt(status, 10), headers, body: output.subarray(end + 4) };
+// These two answer as `git http-backend` does, with one process where that takes three. See gitprotocol-http(5).
+
+async function advertiseRefs(request: GitRequest): Promise<Reply> {
+  const { service, protocol } = request;
+  const title = `# service=git-${service}\n`;
+  const head = protocol.includes("version=2") ? "" : `${(title.length + 4).toString(16).padStart(4, "0")}${title}0000`;
+  const body = Buffer.concat([Buffer.from(head), await runService(request, "--advertise-refs")]);
+  return { status: 200, headers: { "content-type": `application/x-git-${service}-advertisement` }, body };
+}
+
+async function exchangePack(request: GitRequest): Promise<Reply> {
+  const headers = { "content-type": `application/x-git-${request.service}-result` };
+  return { status: 200, headers, body: await runService(request) };
+}
+
+async function runService({ dir, service, protocol, body, signal }: GitRequest, ...flags: string[]): Promise<Buffer> {
+  const env = { ...GIT_ENV, GIT_PROTOCOL: protocol };
+  const args = [service, "--stateless-rpc", ...flags, dir];
+  const child = spawn("git", args, { env, signal, timeout: 60_000, stdio: ["pipe", "pipe", "ignore"] });
+  // git may answer without reading all of its input.
+  child.stdin.on("error", () => {}).end(body);
+  const [output] = await Promise.all([buffer(child.stdout), once(child, "close")]);
+  return output;
 }

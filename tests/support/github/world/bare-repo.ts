@@ -26,8 +26,6 @@ auto = 0
 [receive]
 autogc = false
 hideRefs = refs/pull
-[http]
-receivepack = true
 [uploadpack]
 allowAnySHA1InWant = true
 allowFilter = true
