@@ -1,6 +1,6 @@
 #!/bin/sh
 //usr/bin/true; [ "$1" = --version ] && echo "2.1.358 (Claude Code)" && exit; exec node "$0" "$@"
-// The line above is for the shell, which gives the version without the cost of starting Node.
+// Node reads the line above as a comment. The shell runs it: it answers `--version`, and starts Node for all else.
 
 // A small Claude Code, for bulk tests and for what the real one cannot be made to do (see `misbehave`).
 // It takes its turns from the scripted model and checks no permissions. One file, so that it runs in the sandbox.
