@@ -2,9 +2,9 @@
 import { expect } from "vitest";
 import { bash, commit, report } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test as realTest } from "../support/world.ts";
+import { plainTest, test as realTest } from "../support/world.ts";
 
-const test = quickTest.extend({
+const test = plainTest.extend({
   groups: async ({ ralph }, use) => {
     ralph.configureRepo(APP, { verify: "true" });
     await use(async () =>

@@ -214,7 +214,7 @@ plainTest(
       }
       expect(await owner.labelsOn(cursed)).toEqual(["ready"]);
       agent.does(commit(`try-${night}.ts`), overloaded());
-      await ralph.start("run").ended;
+      await ralph.startQuickly(["run"]).ended;
       clock.advance("24h");
     }
     expect(await owner.labelsOn(cursed)).toEqual(["needs-attention"]);

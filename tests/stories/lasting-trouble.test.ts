@@ -5,7 +5,7 @@ import { commit, costing, misbehave, planLimit } from "../support/model/turns.ts
 import { eventually, startPhone } from "../support/phone.ts";
 import { AGENT_GRACE_TIMERS } from "../support/ralph-command.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test } from "../support/world.ts";
 
 const SITE = "acme/site";
 

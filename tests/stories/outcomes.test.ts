@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit, costing, hang, misbehave, report, say, together, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest, test, useLauncher } from "../support/world.ts";
+import { askClaudeForUsage, plainTest, quickTest, test, useLauncher } from "../support/world.ts";
 
 test("a ready issue becomes a verified pull request, and the run ends with a digest", async ({
   owner,
@@ -95,7 +95,7 @@ test("a question parks the issue, and a reply resumes it from the pushed work", 
   ]);
 });
 
-quickTest(
+plainTest(
   "a 👍 or `ready` releases a parked issue, but not a stranger's word, and not under `backlog`",
   async ({ owner, stranger, agent, ralph }) => {
     await owner.changesRepo(APP, { private: false });
@@ -223,7 +223,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "an issue whose pull request was closed starts again only when `ready` is applied after that, on a new branch",
   async ({ owner, agent, ralph }) => {
     const issue = await owner.filesReadyIssue("Logo");
@@ -243,7 +243,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "`ready` on an issue with an open pull request continues on that pull request",
   async ({ owner, agent, ralph }) => {
     const issue = await owner.filesReadyIssue("Logo");
@@ -260,7 +260,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "what the owner does during an attempt counts: a comment answers its question, and a new `ready` brings another attempt",
   async ({ owner, agent, model, ralph }) => {
     ralph.configure({ labels: { ready: "ralph/go", needs_decision: "Needs a word" } });
@@ -283,7 +283,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "`ready` in place of the question's label accepts the recommendation at any hour, and the work resumes on the new base",
   async ({ owner, agent, ralph, clock }) => {
     const issue = await owner.filesReadyIssue("Page");

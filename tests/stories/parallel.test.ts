@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { commit, hang } from "../support/model/turns.ts";
 import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, quickTest as test } from "../support/world.ts";
+import { askClaudeForUsage, plainTest as test } from "../support/world.ts";
 
 const repoOf = ({ prompt }) => /Repository (\S+),/.exec(prompt)[1];
 

@@ -141,7 +141,7 @@ plainTest.for([
 plainTest(
   "an outage while the fix is verified does not keep the version that passed back",
   async ({ owner, agent, ralph, dir }) => {
-    const opens = await arrange({ owner, ralph }, { sandbox: { mode: "off" } });
+    const opens = await arrange({ owner, ralph });
     ralph.configureRepo(APP, { setup: `test ! -e ${dir}/outage` });
     agent.commits("a.ts", "first\n");
     agent.does(finds(BUG));

@@ -19,8 +19,8 @@ export interface Order {
 
 /** What the resident writes to stdout and to stderr when a command is over. */
 const END = /\0exit (\d+)\0$/;
-/** Optimising costs more than it saves here, and a small heap is quicker to fork. */
-const FLAGS = ["--no-opt", "--liftoff-only", "--single-threaded-gc", "--max-semi-space-size=2"];
+/** Optimising, and collecting garbage on other threads, cost more CPU than they save here. */
+const FLAGS = ["--no-opt", "--liftoff-only", "--single-threaded-gc"];
 
 let bundle: string | undefined;
 let child: ChildProcess | undefined;
