@@ -42,7 +42,7 @@ test("a public log shows nothing of a private repo, which gets a log of its own,
 }) => {
   const site = await owner.createsRepo("acme/site");
   for (const name of [site, "acme/secret-project"]) ralph.configureRepo(name);
-  ralph.configure({ digest: { repo: site }, sandbox: { mode: "off" } });
+  ralph.configure({ digest: { repo: site } });
   for (let count = 0; count < 3; count++) await owner.pins(await owner.filesIssue(site, "Pinned"));
   const hidden = await owner.filesReadyIssue("Private title");
   await owner.filesReadyIssue("Public title", "", site);

@@ -5,7 +5,7 @@ import { commit, costing, misbehave, planLimit } from "../support/model/turns.ts
 import { eventually, startPhone } from "../support/phone.ts";
 import { AGENT_GRACE_TIMERS } from "../support/ralph-command.ts";
 import { APP, done } from "../support/scene.ts";
-import { plainTest as test } from "../support/world.ts";
+import { quickTest, plainTest as test } from "../support/world.ts";
 
 const SITE = "acme/site";
 
@@ -95,7 +95,7 @@ test("an error that meets a shutdown is logged", async ({ ralph, github }) => {
   expect(await run.ended).toMatchObject({ code: 130, stderr: expect.stringMatching(/While stopping: .*refused/) });
 });
 
-test("an agent that cannot be started still gets its closing reading of usage", async ({ scene }) => {
+quickTest("an agent that cannot be started still gets its closing reading of usage", async ({ scene }) => {
   const { owner, agent, ralph, github, dir } = scene;
   const reads = join(dir, "reads");
   ralph.configure({ usage: { command: `echo read >> ${reads}; echo '{"week":{"percent":20}}'` } });

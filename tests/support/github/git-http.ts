@@ -64,14 +64,22 @@ interface GitRequest {
   signal: AbortSignal;
 }
 
-// These two answer as `git http-backend` does, with one process where that takes three. See gitprotocol-http(5).
+/** Version 2 of the protocol opens with these in place of refs, and they are the same for every repo. */
+let capabilities: Buffer = Buffer.alloc(0);
+
+// The next two functions answer as `git http-backend` does, with one process where that takes three. See gitprotocol-http(5).
 
 async function advertiseRefs(request: GitRequest): Promise<Reply> {
   const { service, protocol } = request;
+  const headers = { "content-type": `application/x-git-${service}-advertisement` };
+  if (service === "upload-pack" && protocol.includes("version=2")) {
+    if (capabilities.length === 0) capabilities = await runService(request, "--advertise-refs");
+    return { status: 200, headers, body: capabilities };
+  }
   const title = `# service=git-${service}\n`;
-  const head = protocol.includes("version=2") ? "" : `${(title.length + 4).toString(16).padStart(4, "0")}${title}0000`;
+  const head = `${(title.length + 4).toString(16).padStart(4, "0")}${title}0000`;
   const body = Buffer.concat([Buffer.from(head), await runService(request, "--advertise-refs")]);
-  return { status: 200, headers: { "content-type": `application/x-git-${service}-advertisement` }, body };
+  return { status: 200, headers, body };
 }
 
 async function exchangePack(request: GitRequest): Promise<Reply> {

@@ -1,6 +1,6 @@
 import { requireChecksAccess } from "../world/access.ts";
 import { combinedState, conclusionOf, latestStatuses, statusOf } from "../world/checks.ts";
-import { type CommitFacts, isSigned, listCommits, listTree, readBlob } from "../world/history.ts";
+import { type CommitFacts, isSigned, listCommits, listTree, readBlob, readCommit } from "../world/history.ts";
 import { stepsOf } from "../world/jobs.ts";
 import type { CheckRun, Repo, Status } from "../world/model.ts";
 import { actorView } from "./post-views.ts";
@@ -43,7 +43,7 @@ export function objectView(sight: Sight, repo: Repo, { sha, type }: { sha: strin
 }
 
 export function commitView(sight: Sight, repo: Repo, sha: string, known?: CommitFacts): View {
-  const facts = () => known ?? (listCommits(repo, ["-1", sha])[0] as CommitFacts);
+  const facts = () => known ?? readCommit(repo, sha);
   const person = (who: CommitFacts["author"]) => {
     const login = /^(?:\d+\+)?(.+)@users\.noreply\.github\.com$/.exec(who.email)?.[1] ?? "";
     const user = sight.world.users.get(login.toLowerCase());

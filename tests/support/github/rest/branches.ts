@@ -1,5 +1,5 @@
 import { requireRole } from "../world/access.ts";
-import { type CommitFacts, listCommits } from "../world/history.ts";
+import { readCommit } from "../world/history.ts";
 import { renameBranch } from "../world/refs.ts";
 import { notFound } from "../world/refusal.ts";
 import { rulesFor } from "../world/repos.ts";
@@ -8,7 +8,7 @@ import { type Call, created, ok, route } from "./call.ts";
 import type { Schemas } from "./repo-shapes.ts";
 
 function commitShape({ world, repo, show }: Call, sha: string): Schemas["commit"] {
-  const { tree, parents, author, committer, message } = listCommits(repo, ["-1", sha])[0] as CommitFacts;
+  const { tree, parents, author, committer, message } = readCommit(repo, sha);
   const link = (kind: string, id: string) => ({ sha: id, url: `${show.repoApi(repo)}/${kind}/${id}` });
   const { url } = link("commits", sha);
   return {

@@ -22,6 +22,7 @@ export type FileDiff = {
 };
 
 const answers = new WeakMap<Repo, Map<string, { ok: boolean; out: string }>>();
+const commits = new Map<string, CommitFacts>();
 const STATUSES = { A: "added", D: "removed", R: "renamed" } as const;
 
 function ask(repo: Repo, args: string[]): { ok: boolean; out: string } {
@@ -34,11 +35,15 @@ function ask(repo: Repo, args: string[]): { ok: boolean; out: string } {
 }
 
 export function isAncestor(repo: Repo, ancestor: string, descendant: string): boolean {
-  return ancestor === descendant || ask(repo, ["merge-base", "--is-ancestor", ancestor, descendant]).ok;
+  return ancestor === descendant || mergeBase(repo, ancestor, descendant).startsWith(ancestor);
 }
 
 export function shareHistory(repo: Repo, one: string, other: string): boolean {
-  return ask(repo, ["merge-base", one, other]).ok;
+  return mergeBase(repo, one, other) !== "";
+}
+
+function mergeBase(repo: Repo, one: string, other: string): string {
+  return ask(repo, ["merge-base", ...[one, other].sort()]).out.trim();
 }
 
 /** The merged tree, or null on a conflict. */
@@ -90,6 +95,10 @@ export function listTree(
   }));
 }
 
+export function readCommit(repo: Repo, sha: string): CommitFacts {
+  return commits.get(sha) ?? (listCommits(repo, ["-1", sha])[0] as CommitFacts);
+}
+
 /** Newest first. */
 export function listCommits(repo: Repo, revisions: string[]): CommitFacts[] {
   const format = "--format=%H%n%T%n%P%n%an%n%ae%n%at%n%cn%n%ce%n%ct%n%B";
@@ -98,13 +107,10 @@ export function listCommits(repo: Repo, revisions: string[]): CommitFacts[] {
     const [sha = "", tree = "", parents = "", ...rest] = entry.split("\n");
     const who = ([name = "", email = "", at]: string[]) => ({ name, email, date: toTimestamp(Number(at) * 1000) });
     const people = { author: who(rest), committer: who(rest.slice(3)) };
-    return {
-      sha,
-      tree,
-      parents: parents.split(" ").filter(Boolean),
-      ...people,
-      message: rest.slice(6).join("\n").trim(),
-    };
+    const message = rest.slice(6).join("\n").trim();
+    const commit = { sha, tree, parents: parents.split(" ").filter(Boolean), ...people, message };
+    commits.set(sha, commit);
+    return commit;
   });
 }
 

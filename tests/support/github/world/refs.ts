@@ -1,7 +1,7 @@
 // What follows when a ref moves, and the ways in which GitHub itself moves one.
 import { can, requireRole } from "./access.ts";
 import { type Files, git, signature, writeCommit, writeRef, writeTree } from "./bare-repo.ts";
-import { isAncestor, listCommits, mergedTree, shareHistory } from "./history.ts";
+import { isAncestor, listCommits, mergedTree, readCommit, shareHistory } from "./history.ts";
 import { closeIssue, record } from "./issues.ts";
 import { closedByMessage, closedByPull } from "./mentions.ts";
 import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
@@ -129,7 +129,7 @@ export function mergePull(world: World, issue: Pull, caller: Caller, options: Me
  */
 function rebased(issue: Pull, wanted: string, by: string): string {
   const { repo, pull } = issue;
-  const treeOf = (sha: string) => listCommits(repo, ["-1", sha])[0].tree;
+  const treeOf = (sha: string) => readCommit(repo, sha).tree;
   const range = ["--reverse", "--topo-order", "--no-merges", "--cherry-pick", "--right-only"];
   let tip = baseTip(issue);
   for (const { sha, parents, message } of listCommits(repo, [...range, `${tip}...${pull.headSha}`])) {
