@@ -30,6 +30,7 @@ export async function main(argv: string[]): Promise<number> {
   const store = openExistingStore(paths, now);
   return unlessStopped(context, async () => {
     const { stats, failures } = await readStats({ config, connections, store }, { since, now });
+    store?.close();
     for (const { repo, error } of failures) log.error(`${repo} is not counted. ${error}`);
     if (flags.json) printJson({ since: new Date(since).toISOString(), ...stats, failures });
     else if (stats.repos.length > 0) print(renderStats(stats, oneLine(flags.since)));

@@ -12,16 +12,18 @@ export async function main(argv: string[]): Promise<number> {
   const context = withConfig(startProcess(), configSource(command));
   const { config, paths, now, signal } = context;
   const { billing, model } = config.agent;
+  const store = openExistingStore(paths, now());
   const view = await inspectUsage({
     limits: config.usage,
     billing,
     model,
     now,
     signal,
-    store: openExistingStore(paths, now()),
+    store,
     night: nightOf(now(), config.schedule),
     read: usageReader(agentDriver.load(config.agent, context, "ralph"), config.usage, context),
   });
+  store?.close();
   if (signal.aborted) return 130;
   if (command.opts<{ json?: boolean }>().json) printJson(renderUsageJson(view));
   else print(renderUsage(view).trimEnd());

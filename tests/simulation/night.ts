@@ -33,7 +33,8 @@ const MOST_QUIET_RUNS = 15;
 const FILES = { [SHARED]: "The first version\n" };
 
 export async function playNight(seed: number, runner: Runner): Promise<Night> {
-  const scene = await startScene(FAKE_CLAUDE, { files: FILES, inMemory: !runner.isLauncher });
+  const scene = await startScene(FAKE_CLAUDE, { files: FILES });
+  scene.ralph.env.RALPH_LOG_FORMAT = "text";
   const account: string[] = [];
   const note = (line: string) => void account.push(line.trimEnd());
   const violations: string[] = [];

@@ -13,7 +13,7 @@ export type Run = { ended: Promise<Ending>; kill(): Promise<unknown> };
 export type Runner = {
   /** The launcher has the sandbox on, and waits out each back-off in full. */
   isLauncher: boolean;
-  /** `killAtProgram` has the resident killed as it is about to start one more program than that. */
+  /** Only the resident heeds `killAtProgram`, which is as in its `Order`. */
   start(scene: Scene, note: (line: string) => void, killAtProgram?: number): Run;
 };
 
@@ -29,8 +29,9 @@ export const resident: Runner = {
 };
 
 function follow(run, note: (line: string) => void): Run {
+  // The resident ends its output with a mark that starts with a NUL.
+  run.child.stderr.on("data", (text: string) => text.match(/^[^\0\n]+/gm)?.forEach(note));
   const ended = run.ended.then(({ code, signal, stdout, stderr }): Ending => {
-    note(stderr);
     if (signal === "SIGKILL") return { kind: "killed" };
     return stdout ? { kind: "ended", failed: code !== 0, ...JSON.parse(stdout) } : { kind: "threw", error: stderr };
   });

@@ -88,6 +88,7 @@ test.for([
   "%s gets one message with the cause and the fix, and changes nothing",
   async ([_name, spoil, args, code, message], { scene }) => {
     await scene.owner.filesReadyIssue("Issue");
+    // Only a real process shows all that the owner would see, such as a stack trace from Node.
     useLauncher(scene);
     spoil(scene);
     const { stdout, stderr } = await scene.ralph.exitsWith(code, "run", ...args);

@@ -89,10 +89,9 @@ pullTest(
 pullTest(
   "a lesson waits while auto-merge is on, and costs nothing else",
   async ({ scene, pull, owner, ralph, clock }) => {
-    await owner.pushes(APP, "main", { "AGENTS.md": "Rules\n" });
     await teaches(scene, pull, "Dates are UTC.");
     const [lessons] = await lessonsPulls(owner);
-    expect(await owner.file(APP, "AGENTS.md", lessons.head)).toMatch(/^Rules\n.*- Dates are UTC\.\n$/s);
+    expect(await owner.file(APP, "CLAUDE.md", lessons.head)).toMatch(/- Dates are UTC\.\n$/);
     await owner.armsAutoMerge(lessons);
     await teaches(scene, pull, "Name things plainly.");
     expect(await owner.tip(APP, lessons.head)).toBe(lessons.sha);

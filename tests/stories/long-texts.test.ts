@@ -51,6 +51,7 @@ plainTest("only trusted text is parsed, and each version of it once", async ({ o
     `UPDATE records SET value = json_set(value, '$.dependencies.unclear', 'planted') WHERE key IN (SELECT key ${parsed})`,
   );
   database.close();
+  // A new process has nothing in memory, so it must use what is stored.
   useLauncher({ ralph });
   clock.advance("2h");
   expect(await holdsOf(ralph)).toContain("#2 dependency-unclear");

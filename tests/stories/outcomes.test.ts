@@ -12,6 +12,7 @@ test("a ready issue becomes a verified pull request, and the run ends with a dig
   ralph,
   github,
 }) => {
+  // The main path takes no shortcut.
   useLauncher({ ralph });
   askClaudeForUsage({ ralph });
   ralph.configureRepo(APP, { setup: "echo made > by-setup.txt", verify: "test -f by-setup.txt && test -f bundle.ts" });
@@ -59,6 +60,7 @@ test("a ready issue becomes a verified pull request, and the run ends with a dig
 });
 
 test("a question parks the issue, and a reply resumes it from the pushed work", async ({ owner, agent, ralph }) => {
+  // The second run is a new process, so it knows only what the first has stored.
   useLauncher({ ralph });
   const issue = await owner.filesReadyIssue("Add a paid plan");
   agent.does(

@@ -10,41 +10,38 @@ const failing = (name, error) => ({
 });
 const reasonsOf = async (ralph) => (await ralph.plans()).holds.map(({ reason }) => reason);
 
-test("red CI gets the log tails of the branch's own failures, also with a fine-grained token, and stops when one repeats", async ({
-  pull,
-  owner,
-  agent,
-  ralph,
-  github,
-}) => {
-  github.token("owner").fineGrained = true;
-  const runCi = () =>
-    github.recordWorkflowRun(APP, pull.head, {
-      jobs: [failing("test", "expected 3"), failing("audit", "BASE-PROBLEM")],
-    });
-  github.recordWorkflowRun(APP, "main", { jobs: [failing("audit", "BASE-PROBLEM")] });
-  github.recordWorkflowRun(APP, "main", { name: "Nightly", jobs: [failing("test", "BASE-PROBLEM")] });
-  runCi();
-  await owner.setsStatus(APP, pull.head, "pending");
-  expect(await reasonsOf(ralph)).toEqual(["ci-pending"]);
+test.for([false, true])(
+  "red CI gets the log tails of the branch's own failures, and stops when one repeats (fine-grained token: %s)",
+  async (fineGrained, { pull, owner, agent, ralph, github }) => {
+    github.token("owner").fineGrained = fineGrained;
+    const runCi = () =>
+      github.recordWorkflowRun(APP, pull.head, {
+        jobs: [failing("test", "expected 3"), failing("audit", "BASE-PROBLEM")],
+      });
+    github.recordWorkflowRun(APP, "main", { jobs: [failing("audit", "BASE-PROBLEM")] });
+    github.recordWorkflowRun(APP, "main", { name: "Nightly", jobs: [failing("test", "BASE-PROBLEM")] });
+    runCi();
+    await owner.setsStatus(APP, pull.head, "pending");
+    expect(await reasonsOf(ralph)).toEqual(["ci-pending"]);
 
-  await owner.setsStatus(APP, pull.head, "success");
-  agent.commits("fix.ts");
-  await ralph.runs();
-  expect(agent.lastPrompt()).toMatch(/## Failed check `test`[\s\S]*Error: expected 3/);
-  expect(agent.lastPrompt()).not.toContain("BASE-PROBLEM");
-  expect(agent.lastPrompt().length).toBeLessThan(20_000);
-  expect(await owner.digest()).toMatch(/🔁 .*\nWorked on failing `test`/);
+    await owner.setsStatus(APP, pull.head, "success");
+    agent.commits("fix.ts");
+    await ralph.runs();
+    expect(agent.lastPrompt()).toMatch(/## Failed check `test`[\s\S]*Error: expected 3/);
+    expect(agent.lastPrompt()).not.toContain("BASE-PROBLEM");
+    expect(agent.lastPrompt().length).toBeLessThan(20_000);
+    expect(await owner.digest()).toMatch(/🔁 .*\nWorked on failing `test`/);
 
-  runCi();
-  expect(await reasonsOf(ralph)).toEqual(["ci-repeats"]);
+    runCi();
+    expect(await reasonsOf(ralph)).toEqual(["ci-repeats"]);
 
-  await owner.comments(pull, "Why is it still red?");
-  agent.replies("An off-by-one");
-  await ralph.runs();
-  expect(agent.lastPrompt()).toMatch(/## Still failing: `test`[\s\S]*Error: expected 3/);
-  expect((await owner.lastCommentOn(pull)).body).not.toContain("failing");
-});
+    await owner.comments(pull, "Why is it still red?");
+    agent.replies("An off-by-one");
+    await ralph.runs();
+    expect(agent.lastPrompt()).toMatch(/## Still failing: `test`[\s\S]*Error: expected 3/);
+    expect((await owner.lastCommentOn(pull)).body).not.toContain("failing");
+  },
+);
 
 test("a failure without a log gets ci_rounds attempts, and one that the base shares gets none", async ({
   pull,

@@ -125,7 +125,9 @@ plainTest(
       sent.add(nameOf(await reached));
       ralph.losesDatabase();
     }
+    const before = github.requests.length;
     await ralph.runs();
+    expect(github.requests.slice(before).filter(isNewWrite).map(nameOf)).toEqual([]);
     expect((await owner.issues(APP)).filter(({ labels }) => labels.includes("ready"))).toHaveLength(2);
     expect([(await owner.commentsOn(parent)).length, await owner.labelsOn(parent)]).toEqual([2, ["ralph:parent"]]);
   },

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { buildsChain, CHAIN, filesOf, forcedPushes } from "../support/stack-world.ts";
+import { buildsChain, CHAIN, DIAMOND, filesOf, forcedPushes } from "../support/stack-world.ts";
 import { plainTest as test } from "../support/world.ts";
 
 const TWO = CHAIN.slice(0, 2);
@@ -134,6 +134,15 @@ test.for(["merge", "squash"] as const)(
     expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 3]);
   },
 );
+
+test("when one side of a diamond is closed, only the top is parked", async ({ scene, owner, ralph }) => {
+  const [root, left, right, top] = await buildsChain(scene, DIAMOND);
+  await owner.closes(left);
+  await owner.merges(root, "rebase");
+  await ralph.runs();
+  expect(await owner.pull(right)).toMatchObject({ draft: false, labels: [] });
+  expect(await owner.pull(top)).toMatchObject({ draft: true, labels: ["needs-attention"], sha: top.sha });
+});
 
 test("a parent that was only rebased has lost nothing, and one that the owner rebased stays a draft", async ({
   scene,

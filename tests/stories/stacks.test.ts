@@ -7,16 +7,18 @@ import { plainTest as test } from "../support/world.ts";
 const TWO = CHAIN.slice(0, 2);
 const THREE = CHAIN.slice(0, 3);
 
-/** The owner has `lower` revised. That costs one session, and git takes the change to `upper`, which is verified again. */
-async function expectRevisionCarriedUp({ owner, agent, ralph }, lower, upper) {
+/** The owner has `lower` revised. That costs one session, and git takes the change to each of `above`, which is verified again. */
+async function expectRevisionCarriedUp({ owner, agent, ralph }, lower, ...above) {
   const sessions = agent.sessions();
   await owner.comments(lower, "Add a note.");
   agent.replies("Added.", commit("note.txt"));
   await ralph.runs();
-  const now = await owner.pull(upper);
-  expect(await owner.files(APP, now.head)).toContain("note.txt");
-  expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
-  expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
+  for (const upper of above) {
+    const now = await owner.pull(upper);
+    expect(await owner.files(APP, now.head)).toContain("note.txt");
+    expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
+    expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
+  }
 }
 
 /** The owner merges each pull request by day, in the way given for it. ralph readies the next with no session. */
@@ -30,7 +32,7 @@ async function expectMergesFollowed(scene, pulls, methods) {
     expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`));
     expect((await filesOf(scene, pull)).filter((path) => path.startsWith("step"))).toEqual([`step-${index + 1}.txt`]);
     await owner.merges(pull, methods[index]);
-    if (index === 1) await owner.deletesBranch(APP, pull.head);
+    if (index < 3) await owner.deletesBranch(APP, pull.head);
     await ralph.runs();
   }
   expect([agent.sessions(), forcedPushes(scene)]).toEqual([sessions, []]);
@@ -48,17 +50,17 @@ test("a chain of five is built in one run, and follows each kind of merge", { ti
   expect([await owner.file(APP, "list.txt"), agent.sessions()]).toEqual(["1\n2\n3\n4\n5\n", 5]);
 });
 
-test("a diamond follows a revision of one side, and each kind of merge", { timeout: 240_000 }, async ({ scene }) => {
+test("a diamond follows a revision in the middle, and each kind of merge", { timeout: 240_000 }, async ({ scene }) => {
   const { owner } = scene;
   const pulls = await buildsChain(scene, DIAMOND);
-  expect(pulls.map(({ draft }) => draft)).toEqual([false, true, true, true]);
+  expect(pulls.map(({ base, draft }) => [base, draft])).toEqual(DIAMOND.map((_, index) => ["main", index > 0]));
   await expectRevisionCarriedUp(scene, pulls[1], pulls[3]);
   await expectMergesFollowed(scene, pulls, ["rebase", "squash", "merge", "squash"]);
   expect(await owner.files(APP)).toEqual(["README.md", "list.txt", "note.txt", ...stepFiles(pulls)]);
   expect(await owner.file(APP, "list.txt")).toBe("1\n2\n4\n");
 });
 
-test("a chain says what it builds on, follows a revision in the middle, and can be rebased all the way", async ({
+test("a chain says what it builds on, follows a revision at the bottom, and can be rebased all the way", async ({
   scene,
 }) => {
   const { owner, agent, ralph } = scene;
@@ -80,7 +82,7 @@ test("a chain says what it builds on, follows a revision in the middle, and can 
   for (const text of [await owner.digest(), (await owner.logIssue()).body])
     expect(text).toMatch(/A chain of 3.*Step 1.*Step 2.*Step 3/s);
 
-  await expectRevisionCarriedUp(scene, second, third);
+  await expectRevisionCarriedUp(scene, first, second, third);
   await expectMergesFollowed(scene, pulls, ["rebase", "rebase", "rebase"]);
   expect(await owner.files(APP)).toEqual(["README.md", "note.txt", ...stepFiles(pulls)]);
 });

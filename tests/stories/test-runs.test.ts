@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest } from "../support/world.ts";
+import { plainTest, useSandbox } from "../support/world.ts";
 
 const price = (formula) => `export const price = (count) => ${formula};\n`;
 const tests = (...checks) =>
@@ -16,7 +16,7 @@ const TWO = "assert.equal(price(2), 10)";
 const [SOURCE, TESTS] = ["src/price.mjs", "test/price.test.mjs"];
 
 /** `changes` has ralph open a pull request with those files. `steps` lists each run of setup and verify. */
-const test = quickTest.extend({
+const test = plainTest.extend({
   shop: async ({ dir, owner, agent, ralph }, use) => {
     const folder = join(dir, "record");
     mkdirSync(folder);
@@ -46,7 +46,9 @@ const test = quickTest.extend({
 test("an expected value that was changed to match a bug is caught, with the old test's output", async ({
   shop,
   owner,
+  ralph,
 }) => {
+  useSandbox({ ralph });
   const { pull, body, group } = await shop.changes({
     [SOURCE]: price("count * 4"),
     [TESTS]: tests("assert.equal(price(2), 8)"),
@@ -59,7 +61,9 @@ test("an expected value that was changed to match a bug is caught, with the old 
 test("an honest fix earns its quick merge with one setup, and the digest gives the evidence in a line", async ({
   shop,
   owner,
+  ralph,
 }) => {
+  useSandbox({ ralph });
   const { body, group, flags } = await shop.changes({
     [SOURCE]: price("Math.max(0, count) * 5"),
     [TESTS]: tests("assert.strictEqual(price(2), 5 * 2)", "assert.equal(price(-1), 0)"),

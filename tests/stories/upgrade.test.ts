@@ -221,6 +221,7 @@ test("the config and the token from version 1's init turn an issue into a pull r
   const { owner, agent, ralph } = scene;
   const phone = await startPhone();
   await restoreRecording("config", scene, phone.url);
+  // The owner's first run after the upgrade, as it would really start.
   useLauncher(scene);
   // Spares the test a wait of a second before each write.
   writeFileSync(ralph.configFile, readFileSync(ralph.configFile, "utf8").replace("# write_gap: 1s", "write_gap: 0"));

@@ -11,10 +11,9 @@ const NO_BUG = "! grep -rs BUG --include='*.ts' .";
 
 /** `switches` is a folder that setup and verify can write to, and `set` creates or removes a file there. */
 const test = plainTest.extend({
-  switches: async ({ dir, ralph }, use) => {
+  switches: async ({ dir }, use) => {
     const folder = join(dir, "switches");
     mkdirSync(folder);
-    ralph.configure({ sandbox: { write: [folder] } });
     const set = (name, on) => (on ? writeFileSync(join(folder, name), "") : rmSync(join(folder, name)));
     await use({ folder, set });
   },

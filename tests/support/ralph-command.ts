@@ -93,7 +93,8 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
 
   /** Throws unless it exits with `code`. */
   async function exitsWith(code: number, ...args: string[]) {
-    const result = await (launch.usesResident && !isResidentBusy() ? startQuickly(args) : start(...args)).ended;
+    const isQuick = launch.usesResident && launch.launcher === LAUNCHER && !isResidentBusy();
+    const result = await (isQuick ? startQuickly(args) : start(...args)).ended;
     if (result.code === code) return result;
     throw new Error(
       `ralph ${args.join(" ")} ended with ${result.code ?? result.signal}, not ${code}:\n${result.stdout}${result.stderr}`,

@@ -14,13 +14,9 @@ const HOUR = 3_600_000;
 
 export type Scene = Awaited<ReturnType<typeof startScene>>;
 
-/**
- * GitHub's stand-in, the scripted model and ralph, on a Tuesday at 20:00 UTC. `claude` is the program to run.
- * `inMemory` is for a scene without the sandbox, which would not show a toolchain that lies under /dev.
- */
-export async function startScene(claude: string, { files = undefined, inMemory = false } = {}) {
-  const parent = (inMemory && process.env.STORY_MEMORY_DIR) || tmpdir();
-  const dir = realpathSync(mkdtempSync(join(parent, "ralph-story-")));
+/** GitHub's stand-in, the scripted model and ralph, on a Tuesday at 20:00 UTC. `claude` is the program to run. */
+export async function startScene(claude: string, { files = undefined } = {}) {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), "ralph-story-")));
   const home = join(dir, "home");
   mkdirSync(home);
   const clock = storyClock(() => github.requests.filter(({ write }) => write).length);

@@ -24,12 +24,8 @@ function workOf(step: number, shape: number[][], hasList: boolean): string {
 }
 
 /** Files the issues, and scripts the session of each. */
-export async function filesChain(
-  { owner, ralph, model }: Scene,
-  shape: number[][],
-  { stack = 4, hasList = true } = {},
-) {
-  ralph.configure({ stack, review: { settle: "15m" } });
+export async function filesChain({ owner, ralph, model }: Scene, shape: number[][], { hasList = true } = {}) {
+  ralph.configure({ stack: 4, review: { settle: "15m" } });
   ralph.configureRepo(APP, { verify: "test ! -e broken" });
   model.answer((prompt) => [
     bash(workOf(Number(/on the branch `ralph\/(\d+)/.exec(prompt)[1]), shape, hasList)),

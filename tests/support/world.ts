@@ -7,13 +7,12 @@ const PARTS = ["dir", "home", "clock", "github", "model", "ralph", "owner", "age
 /** Asking Claude Code for usage would start it twice more for each session, and most stories are not about that. */
 const STEADY_USAGE = { command: `echo '{"week":{"percent":20}}'` };
 
-function storiesWith(claude: string, { hasSandbox }) {
+function storiesWith(claude: string, settings = {}) {
   return base.extend<{ scene: Scene } & Pick<Scene, (typeof PARTS)[number]>>({
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
     scene: async ({}, use) => {
-      const scene = await startScene(claude, { inMemory: !hasSandbox });
-      scene.ralph.configure({ usage: STEADY_USAGE });
-      if (!hasSandbox) scene.ralph.configure({ sandbox: { mode: "off" } });
+      const scene = await startScene(claude);
+      scene.ralph.configure({ usage: STEADY_USAGE, ...settings });
       scene.ralph.launch.usesResident = true;
       await use(scene);
       await scene.close();
@@ -23,13 +22,13 @@ function storiesWith(claude: string, { hasSandbox }) {
 }
 
 /** A story with the real Claude Code. */
-export const test = storiesWith(REAL_CLAUDE, { hasSandbox: true });
+export const test = storiesWith(REAL_CLAUDE);
 /** A story with the fake one, which costs a fraction: for those that are not about the agent. */
-export const quickTest = storiesWith(FAKE_CLAUDE, { hasSandbox: true });
+export const quickTest = storiesWith(FAKE_CLAUDE);
 /** A quick story with the sandbox off: for those about what ralph decides and posts, wherever the commands run. */
-export const plainTest = storiesWith(FAKE_CLAUDE, { hasSandbox: false });
+export const plainTest = storiesWith(FAKE_CLAUDE, { sandbox: { mode: "off" } });
 
-// A story calls these first, or a file gives them to `beforeEach`.
+// Each of these holds for the rest of the story that calls it. A file can give one to `beforeEach`.
 
 /** Has ralph read usage as it does by default, so that `model.usage` counts. */
 export function askClaudeForUsage({ ralph }): void {

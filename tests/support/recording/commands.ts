@@ -25,11 +25,13 @@ export const SCENARIOS = { night, loop, setup };
 
 export async function runScenario(name: string, scene: Scene): Promise<Record<string, Result>> {
   const results: Record<string, Result> = {};
+  const started = new Set();
   addSystemd(scene);
   await SCENARIOS[name](scene, async (situation, ...args) => {
     const meanwhile = typeof args.at(-1) === "function" ? args.pop() : undefined;
-    // The situations of a night are many, and the others show that a real process ends with the code of its command.
-    const isQuick = scene.ralph.launch.usesResident && name === "night" && !meanwhile;
+    // Each command is a real process the first time, which shows that the launcher can run it and that it exits.
+    const isQuick = scene.ralph.launch.usesResident && name === "night" && !meanwhile && started.has(args[0]);
+    started.add(args[0]);
     const command = isQuick ? scene.ralph.startQuickly(args) : scene.ralph.start(...args);
     await meanwhile?.(command);
     const { code, stdout } = await command.ended;

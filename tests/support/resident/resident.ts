@@ -13,7 +13,7 @@ export interface Order {
 
   /** Back-offs and polls pass a hundred times as fast. Timeouts keep their length. */
   hurries?: boolean;
-  /** Has the resident killed as it is about to start one more program than this. */
+  /** Kills the resident once it has started this many programs, just before it starts the next. */
   killAtProgram?: number;
 }
 
@@ -56,7 +56,7 @@ export function startInResident(order: Order) {
   });
   isBusy = true;
   resident.send(order);
-  return { ended, kill: () => void resident.kill("SIGKILL") };
+  return { child: resident, ended, kill: () => void resident.kill("SIGKILL") };
 }
 
 /** It ends by itself, once the process that started it has gone. */

@@ -22,7 +22,7 @@ export type FileDiff = {
 };
 
 const answers = new WeakMap<Repo, Map<string, { ok: boolean; out: string }>>();
-const commits = new Map<string, CommitFacts>();
+const commits = new WeakMap<Repo, Map<string, CommitFacts>>();
 const STATUSES = { A: "added", D: "removed", R: "renamed" } as const;
 
 function ask(repo: Repo, args: string[]): { ok: boolean; out: string } {
@@ -96,7 +96,7 @@ export function listTree(
 }
 
 export function readCommit(repo: Repo, sha: string): CommitFacts {
-  return commits.get(sha) ?? (listCommits(repo, ["-1", sha])[0] as CommitFacts);
+  return commits.get(repo)?.get(sha) ?? (listCommits(repo, ["-1", sha])[0] as CommitFacts);
 }
 
 /** Newest first. */
@@ -109,7 +109,7 @@ export function listCommits(repo: Repo, revisions: string[]): CommitFacts[] {
     const people = { author: who(rest), committer: who(rest.slice(3)) };
     const message = rest.slice(6).join("\n").trim();
     const commit = { sha, tree, parents: parents.split(" ").filter(Boolean), ...people, message };
-    commits.set(sha, commit);
+    commits.set(repo, (commits.get(repo) ?? new Map()).set(sha, commit));
     return commit;
   });
 }
