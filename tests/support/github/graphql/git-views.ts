@@ -42,8 +42,8 @@ export function objectView(sight: Sight, repo: Repo, { sha, type }: { sha: strin
   return { __typename: "Blob", ...common, isBinary, isTruncated: false, text, byteSize };
 }
 
-export function commitView(sight: Sight, repo: Repo, sha: string, known?: CommitFacts): View {
-  const facts = () => known ?? readCommit(repo, sha);
+export function commitView(sight: Sight, repo: Repo, sha: string): View {
+  const facts = () => readCommit(repo, sha);
   const person = (who: CommitFacts["author"]) => {
     const login = /^(?:\d+\+)?(.+)@users\.noreply\.github\.com$/.exec(who.email)?.[1] ?? "";
     const user = sight.world.users.get(login.toLowerCase());
@@ -66,7 +66,7 @@ export function commitView(sight: Sight, repo: Repo, sha: string, known?: Commit
     committer: () => person(facts().committer),
     tree: () => objectView(sight, repo, { sha: facts().tree, type: "tree" }),
     parents: () => facts().parents.map((parent) => commitView(sight, repo, parent)),
-    history: () => listCommits(repo, [sha]).map((each) => commitView(sight, repo, each.sha, each)),
+    history: () => listCommits(repo, [sha]).map((each) => commitView(sight, repo, each.sha)),
     statusCheckRollup: () => rollupView(sight, repo, sha),
     status: () => {
       const statuses = latestStatuses(repo, sha);

@@ -126,7 +126,7 @@ export function issueViews(sight: Sight, repoView: (repo: Repo) => View) {
       commits: () =>
         pullCommits(item).map((each) => ({
           id: `PURC_${each.sha}`,
-          commit: commitView(sight, item.repo, each.sha, each),
+          commit: commitView(sight, item.repo, each.sha),
         })),
     };
   }
