@@ -91,10 +91,15 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
     return command;
   }
 
+  /** In the resident if the story uses it and it is free, and otherwise through the launcher. */
+  function startCheaply(...args: string[]) {
+    const isQuick = launch.usesResident && launch.launcher === LAUNCHER && !isResidentBusy();
+    return isQuick ? startQuickly(args) : start(...args);
+  }
+
   /** Throws unless it exits with `code`. */
   async function exitsWith(code: number, ...args: string[]) {
-    const isQuick = launch.usesResident && launch.launcher === LAUNCHER && !isResidentBusy();
-    const result = await (isQuick ? startQuickly(args) : start(...args)).ended;
+    const result = await startCheaply(...args).ended;
     if (result.code === code) return result;
     throw new Error(
       `ralph ${args.join(" ")} ended with ${result.code ?? result.signal}, not ${code}:\n${result.stdout}${result.stderr}`,
@@ -103,7 +108,7 @@ export function ralphCommand({ home, config: initial, variables, clock }) {
 
   configure({});
   return {
-    ...{ env, launch, state, configFile, configure, start, startHolding, startQuickly, exitsWith },
+    ...{ env, launch, state, configFile, configure, start, startHolding, startQuickly, startCheaply, exitsWith },
     /** Adds a repo to the config, or changes its settings there. */
     configureRepo(name: string, settings = {}): void {
       const known = config.repos.some((repo) => repo.name === name);

@@ -30,9 +30,9 @@ export async function runScenario(name: string, scene: Scene): Promise<Record<st
   await SCENARIOS[name](scene, async (situation, ...args) => {
     const meanwhile = typeof args.at(-1) === "function" ? args.pop() : undefined;
     // Each command is a real process the first time, which shows that the launcher can run it and that it exits.
-    const isQuick = scene.ralph.launch.usesResident && name === "night" && !meanwhile && started.has(args[0]);
+    const needsProcess = name !== "night" || meanwhile || !started.has(args[0]);
     started.add(args[0]);
-    const command = isQuick ? scene.ralph.startQuickly(args) : scene.ralph.start(...args);
+    const command = needsProcess ? scene.ralph.start(...args) : scene.ralph.startCheaply(...args);
     await meanwhile?.(command);
     const { code, stdout } = await command.ended;
     const printsJson = stdout && (args.includes("--json") || args.includes("--bar"));
