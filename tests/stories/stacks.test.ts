@@ -8,7 +8,8 @@ const TWO = CHAIN.slice(0, 2);
 const THREE = CHAIN.slice(0, 3);
 
 /** The owner has `lower` revised. That costs one session, and git takes the change to each of `above`, which is verified again. */
-async function expectRevisionCarriedUp({ owner, agent, ralph }, lower, ...above) {
+async function expectRevisionCarriedUp(scene, lower, ...above) {
+  const { owner, agent, ralph } = scene;
   const sessions = agent.sessions();
   await owner.comments(lower, "Add a note.");
   agent.replies("Added.", commit("note.txt"));
@@ -19,6 +20,7 @@ async function expectRevisionCarriedUp({ owner, agent, ralph }, lower, ...above)
     expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
     expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
   }
+  expect([forcedPushes(scene), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
 }
 
 /** The owner merges each pull request by day, in the way given for it. ralph readies the next with no session. */

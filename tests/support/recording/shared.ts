@@ -17,7 +17,7 @@ export async function readJson(ralph: Scene["ralph"], ...args: string[]) {
 
 /** Asks `ralph status` until it shows the daemon, which is after the daemon's first poll. */
 export async function waitForFirstPoll(ralph: Scene["ralph"], { child }): Promise<void> {
-  for (let tries = 0; tries < 900 && child.exitCode === null; tries++) {
+  for (let tries = 0; tries < 900 && child.exitCode === null && child.signalCode === null; tries++) {
     if ((await readJson(ralph, "status")).daemon) return;
     await sleep(100);
   }
