@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { writeAtomically } from "../../src/system/files.ts";
 import { bash, commit, read, tool, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest, test } from "../support/world.ts";
+import { plainTest, quickTest, test } from "../support/world.ts";
 
 test("the repo's CLAUDE.md files and skills reach the model, and the owner's personal ones do not", async ({
   owner,
@@ -96,7 +96,7 @@ test("a denied test command is named with its rule, and a CLAUDE.md that says to
   expect(body).toContain("**Not verified:** the repo has no `verify` command");
 });
 
-quickTest(
+plainTest(
   "the prompt has the thread and what it links to, but nothing private in a public repo",
   async ({ owner, agent, ralph, github, home }) => {
     const site = await owner.createsRepo("acme/site");
@@ -130,7 +130,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "a huge thread is trimmed and says so, and a huge summary is cut with the key and Closes intact",
   async ({ owner, agent, ralph }) => {
     const issue = await owner.filesReadyIssue("🎉");
@@ -149,7 +149,7 @@ quickTest(
   },
 );
 
-quickTest(
+plainTest(
   "the base is the remote's default branch as it is now, or the configured one",
   async ({ owner, agent, ralph }) => {
     agent.finishesEverything();
@@ -185,7 +185,7 @@ quickTest(
   },
 );
 
-quickTest("an empty repo, or a branch named ralph holds that repo with its cause", async ({ owner, agent, ralph }) => {
+plainTest("an empty repo, or a branch named ralph holds that repo with its cause", async ({ owner, agent, ralph }) => {
   await owner.pushes(APP, "ralph", { "a.txt": "\n" });
   ralph.configureRepo(await owner.createsRepo("acme/empty", { files: null }));
   for (const repo of [APP, "acme/empty"]) await owner.filesReadyIssue("Issue", "", repo);

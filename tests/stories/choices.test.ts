@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { bash, commit, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { plainTest, test } from "../support/world.ts";
+import { plainTest, test, useFakeClaude } from "../support/world.ts";
 
 const settingsOf = ({ model, requests }) => `${/haiku|sonnet|opus/.exec(model)} ${requests[0].output_config?.effort}`;
 const filesWith = (owner, title, ...labels) => owner.filesIssue(APP, title, { labels: [...labels, "ready"] });
@@ -56,6 +56,7 @@ test("by day only ralph:now starts, an urgent issue is next on the board, and ot
   expect(board).toMatch(/What you can do from a phone.*\]\(\S+\/acme\/app\/labels\?q=ralph\)/s);
   expect((await ralph.exitsWith(0, "why", `${APP}#1`)).stdout).toMatch(/Ignored.*ralph:now, ralph:opus/);
 
+  useFakeClaude({ ralph });
   const boards = [];
   agent.does(async () => boards.push((await owner.logIssue()).body), commit("a.ts"), done());
   await ralph.runs("--now");
@@ -79,6 +80,7 @@ test("ralph:plan proposes from a read-only session, a reply gets another plan, a
     ["ralph:plan", "needs-decision"],
   ]);
 
+  useFakeClaude({ ralph });
   await owner.comments(issue, "yes, but with no new dependency");
   agent.does(report({ outcome: "done", summary: "Use a plain array." }));
   await ralph.runs();
@@ -126,12 +128,12 @@ test("what the agent noticed becomes links that open a backlog issue, and ralph 
 });
 
 test("the agent is told which files ralph's other pull requests change", async ({ owner, agent, ralph }) => {
-  for (const title of ["One", "Two", "Three"]) await owner.filesReadyIssue(title);
-  agent.does(commit("src/a b.ts"), commit("c.ts"), done());
-  agent.commits("d.ts");
+  await owner.pushes(APP, "ralph/8-one", { "src/a b.ts": "\n", "c.ts": "\n" });
+  await owner.pushes(APP, "ralph/9-two", { "d.ts": "\n" });
+  const [one, two] = [await owner.opensPull(APP, "ralph/8-one"), await owner.opensPull(APP, "ralph/9-two")];
+  await owner.filesReadyIssue("Three");
   agent.commits("e.ts");
   await ralph.runs();
-  const [one, two] = await owner.pulls(APP);
   expect(agent.lastPrompt()).toContain(`#${one.number}: c.ts, src/a b.ts\n#${two.number}: d.ts\n`);
 });
 

@@ -1,9 +1,8 @@
 import { beforeEach, expect } from "vitest";
-import { REAL_CLAUDE } from "../support/model/model.ts";
 import { bash, commit, hang, planLimit } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
-import { useSandbox } from "../support/world.ts";
+import { useRealClaude, useSandbox } from "../support/world.ts";
 
 beforeEach(useSandbox);
 
@@ -14,7 +13,8 @@ test("a conflict waits for a quiet base, and is then merged by the agent, who is
   ralph,
   clock,
 }) => {
-  ralph.configure({ review: { settle: "15m" }, agent: { command: REAL_CLAUDE } });
+  useRealClaude({ ralph });
+  ralph.configure({ review: { settle: "15m" } });
   ralph.configureRepo(APP, { verify: "true" });
   await owner.pushes(
     APP,

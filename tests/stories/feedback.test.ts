@@ -3,18 +3,19 @@ import { person } from "../support/github/person.ts";
 import { commit, report, write } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
-import { test as realTest } from "../support/world.ts";
+import { quickTest, useRealClaude } from "../support/world.ts";
 
 const inline = (body, line = 2) => ({ path: "map.ts", line, body });
 const own = (comments) => comments.filter(({ body }) => body.startsWith("🤖"));
 
-realTest(
+quickTest(
   "feedback from all three places goes into one attempt before new work, and each item is answered where it was written",
   async ({ owner, agent, model, ralph }) => {
     await owner.filesReadyIssue("Add a map", "ORIGINAL-ISSUE");
     agent.commits("map.ts", "const a = 1;\nconst map = new Map();\n");
     await ralph.runs();
     const [pull] = await owner.pulls(APP);
+    useRealClaude({ ralph });
     await owner.filesReadyIssue("New work");
     const comment = await owner.comments(pull, "Add a test");
     const review = await owner.reviews(pull, {

@@ -16,7 +16,7 @@ import {
 } from "../support/model/turns.ts";
 import { startPhone } from "../support/phone.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, plainTest, test } from "../support/world.ts";
+import { askClaudeForUsage, plainTest, test, useFakeClaude } from "../support/world.ts";
 
 const using = (model, usage) => () => Object.assign(model.usage, usage);
 
@@ -39,6 +39,7 @@ test("the night's points close the gate after the attempt that crosses them, exc
     /Two: Waits for the usage gate[\s\S]*Run ended: the usage gate is closed.*\nUsage: week 20% → 30% \(allowance 10 points\)\./,
   );
 
+  useFakeClaude({ ralph });
   await owner.comments(pull, "Why?");
   agent.replies("Because", using(model, { week: 32 }));
   await ralph.runs();
@@ -132,6 +133,7 @@ test("a plan limit saves the work, changes no label, waits for the reset, and th
   await ralph.runs("--now");
   expect([agent.sessions(), await owner.labelsOn(issue), await owner.commentsOn(issue)]).toEqual([1, ["ready"], []]);
 
+  useFakeClaude({ ralph });
   clock.advance("35m");
   agent.commits("two.ts");
   agent.commits("one.ts");

@@ -1,21 +1,18 @@
 import { expect } from "vitest";
+import { plantPulls } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
 import { plainTest as test } from "../support/world.ts";
 
 const log = (...entries: string[]) => `# Changelog\n\n## Unreleased\n\n${entries.join("")}\n## 1.0.0\n\n- First\n`;
 
 /** Two pull requests that each write `path`, of which the owner merges the first. */
-async function collide({ owner, agent, ralph }, path: string, [base, one, two]: string[], files = {}) {
+async function collide(scene, path: string, [base, one, two]: string[], files = {}) {
+  const { owner, ralph } = scene;
   ralph.configure({ review: { settle: 0 } });
   ralph.configureRepo(APP, { verify: "true" });
   await owner.pushes(APP, "main", { [path]: base, ...files });
-  for (const [index, content] of [one, two].entries()) {
-    await owner.filesReadyIssue(`Change ${index}`);
-    agent.commits(path, content);
-  }
-  await ralph.runs();
+  const [first, second] = await plantPulls(scene, [{ [path]: one }, { [path]: two }]);
   const plan = (await ralph.exitsWith(0, "review")).stdout;
-  const [first, second] = await owner.pulls(APP);
   await owner.merges(first, "squash");
   return { plan, second };
 }
@@ -29,7 +26,7 @@ test.for([
     const { plan, second } = await collide(scene, path, [...texts], files);
     expect(plan.replaceAll(/\s+/g, " ")).toContain("ralph will resolve");
     for (const _ of [1, 2]) await ralph.runs();
-    expect([await owner.file(APP, path, second.head), agent.sessions()]).toEqual([merged, 2]);
+    expect([await owner.file(APP, path, second.head), agent.sessions()]).toEqual([merged, 0]);
     expect(await owner.digest()).toContain(`kept both sides in \`${path}\``);
   },
 );

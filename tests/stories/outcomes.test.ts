@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit, costing, hang, misbehave, report, say, together, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { askClaudeForUsage, plainTest, quickTest, test, useLauncher } from "../support/world.ts";
+import { askClaudeForUsage, plainTest, quickTest, test, useFakeClaude, useLauncher } from "../support/world.ts";
 
 test("a ready issue becomes a verified pull request, and the run ends with a digest", async ({
   owner,
@@ -84,6 +84,7 @@ test("a question parks the issue, and a reply resumes it from the pushed work", 
   expect(await owner.pulls(APP)).toEqual([]);
   expect(await owner.files(APP, "ralph/1-add-a-paid-plan")).toContain("plans.ts");
 
+  useFakeClaude({ ralph });
   await owner.edits(issue, { title: "Charge money" });
   await owner.comments(issue, "yearly, please");
   agent.commits("billing.ts");
@@ -175,6 +176,7 @@ test("at its budget, source is committed and pushed and the rest is named; the n
   );
   expect(await owner.files(APP, "ralph/1-big-job")).toEqual(["README.md", "first.ts", "src/new.ts"]);
 
+  useFakeClaude({ ralph });
   await owner.comments(issue, "Go on");
   agent.does(done());
   await ralph.runs();

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { commit, hang } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test, useSandbox } from "../support/world.ts";
 
 const [PULLS, COMMENTS, ISSUES] = ["pulls", "issues/{issue_number}/comments", "issues"].map(
   (path) => `POST /repos/{owner}/{repo}/${path}`,
@@ -12,6 +12,7 @@ test("of two runs at once the second leaves, and a killed run's lock is free aga
   agent,
   ralph,
 }) => {
+  useSandbox({ ralph });
   await owner.filesReadyIssue("Issue");
   const working = hang();
   agent.does(commit("first.ts"), working);

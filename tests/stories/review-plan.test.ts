@@ -1,8 +1,7 @@
-import { join } from "node:path";
-import { execa } from "execa";
 import { describe, expect } from "vitest";
 import { bash, commit, read } from "../support/model/turns.ts";
-import { importCommits, lines } from "../support/planted.ts";
+import { lines } from "../support/planted.ts";
+import { plantPulls } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
 import { plainTest, test } from "../support/world.ts";
 
@@ -11,25 +10,6 @@ const changing = (path, line, to) => ({ [path]: LIST.replace(`line ${line}\n`, `
 /** One pixel, in bytes that are all ASCII. */
 const GIF = atob("R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=");
 const SUITE = ["adds", "subtracts"].map((name) => `test("${name}", () => {\n  expect(${name}()).toBe(1);\n});\n`);
-
-/** Open pull requests as ralph would have left them, one for each change, numbered from 1. */
-async function plantPulls({ github, owner, dir, home }, changes) {
-  const [clone, env] = [join(dir, "planted.git"), { PATH: process.env.PATH, HOME: home }];
-  const git = (...args) => execa("git", args, { env, extendEnv: false });
-  await git("clone", "--bare", github.cloneUrl(APP).replace("//", `//owner:${owner.token}@`), clone);
-  const parent = await owner.tip(APP, "main");
-  const branchOf = (index) => `ralph/${100 + index}`;
-  const commits = changes.map((files, index) => ({ files, parent, ref: `refs/heads/${branchOf(index)}` }));
-  const heads = importCommits(clone, commits);
-  await git("-C", clone, "push", "--all");
-  const pulls = [];
-  for (const [index, verified] of heads.entries()) {
-    const facts = { job: "", spent: { ms: 0, usd: 0 }, unchecked: [], denied: [], revisions: [], drafted: false };
-    const body = `<!-- ralph:facts ${JSON.stringify({ ...facts, lines: [], verified })} -->\n<!-- /ralph:facts -->`;
-    pulls.push(await owner.opensPull(APP, branchOf(index), { title: `Change ${index + 1}`, body }));
-  }
-  return pulls;
-}
 
 const reviewOf = async (ralph) => JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);
 

@@ -9,7 +9,7 @@ import { bash, commit, hang, misbehave, together, write } from "../support/model
 import { AGENT_GRACE_TIMERS, holdingTimers, LAUNCHER } from "../support/ralph-command.ts";
 import { APP, done } from "../support/scene.ts";
 import { shellOnSmallDisk } from "../support/small-disk.ts";
-import { quickTest, test } from "../support/world.ts";
+import { quickTest, test, useFakeClaude, useRealClaude } from "../support/world.ts";
 
 const SETTINGS = { agent: { allow: ["Bash"] } };
 
@@ -54,7 +54,7 @@ async function filesOfOnlyPull(owner) {
   return owner.files(APP, pulls[0].head);
 }
 
-test.for(["SIGTERM", "Ctrl+C"])(
+quickTest.for(["SIGTERM", "Ctrl+C"])(
   "%s during setup, the agent or verify saves the work and changes no label, and the next run resumes",
   async (signal, { owner, agent, ralph }) => {
     const [setup, tool, verify] = await Promise.all([stall(1), stall(1), stall(1)]);
@@ -74,11 +74,13 @@ test.for(["SIGTERM", "Ctrl+C"])(
     await interrupt(setup);
     expect(agent.sessions()).toBe(0);
 
+    useRealClaude({ ralph });
     agent.does(together(commit("committed.ts"), write("unsaved.ts", "export {};\n")), bash(tool.command));
     await interrupt(tool);
     expect(keptFiles(ralph)).toMatch(/unsaved\.ts\ncommitted\.ts/);
     expect(await owner.digest()).toContain("The work is saved, and will be resumed.");
 
+    useFakeClaude({ ralph });
     agent.commits("last.ts");
     await interrupt(verify);
     expect(agent.lastPrompt()).toContain("The branch already has commits.");
@@ -104,6 +106,8 @@ test("SIGKILL mid-agent takes the agent along, and the next run goes on from its
   const { gone } = await tool.reached();
   run.kill();
   await Promise.all([run.ended, gone]);
+
+  useFakeClaude({ ralph });
 
   agent.commits("last.ts");
   await ralph.runs();

@@ -4,7 +4,7 @@ import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { makesSignKey } from "../support/sign-key.ts";
 import { buildsChain, CHAIN } from "../support/stack-world.ts";
-import { quickTest as test } from "../support/world.ts";
+import { plainTest as test, useSandbox } from "../support/world.ts";
 
 test("every commit that ralph pushes is signed, merges too, and the verdict is on the signed one", async ({
   scene,
@@ -13,6 +13,7 @@ test("every commit that ralph pushes is signed, merges too, and the verdict is o
   ralph,
   github,
 }) => {
+  useSandbox(scene);
   const key = makesSignKey(scene);
   const [lower, upper] = await buildsChain(scene, CHAIN.slice(0, 2));
   await owner.comments(lower, "Add a note.");

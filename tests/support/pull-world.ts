@@ -1,3 +1,6 @@
+import { join } from "node:path";
+import { execa } from "execa";
+import { importCommits } from "./planted.ts";
 import { APP } from "./scene.ts";
 import { plainTest } from "./world.ts";
 
@@ -18,3 +21,22 @@ export const pullTest = plainTest.extend({
     await use(pull);
   },
 });
+
+/** Open pull requests as ralph would have left them, one for each change, numbered from 1. */
+export async function plantPulls({ github, owner, dir, home }, changes) {
+  const [clone, env] = [join(dir, "planted.git"), { PATH: process.env.PATH, HOME: home }];
+  const git = (...args) => execa("git", args, { env, extendEnv: false });
+  await git("clone", "--bare", github.cloneUrl(APP).replace("//", `//owner:${owner.token}@`), clone);
+  const parent = await owner.tip(APP, "main");
+  const branchOf = (index) => `ralph/${100 + index}`;
+  const commits = changes.map((files, index) => ({ files, parent, ref: `refs/heads/${branchOf(index)}` }));
+  const heads = importCommits(clone, commits);
+  await git("-C", clone, "push", "--all");
+  const pulls = [];
+  for (const [index, verified] of heads.entries()) {
+    const facts = { job: "", spent: { ms: 0, usd: 0 }, unchecked: [], denied: [], revisions: [], drafted: false };
+    const body = `<!-- ralph:facts ${JSON.stringify({ ...facts, lines: [], verified })} -->\n<!-- /ralph:facts -->`;
+    pulls.push(await owner.opensPull(APP, branchOf(index), { title: `Change ${index + 1}`, body }));
+  }
+  return pulls;
+}

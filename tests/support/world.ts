@@ -40,6 +40,17 @@ export function useLauncher({ ralph }): void {
   ralph.launch.usesResident = false;
 }
 
+/** For the later runs of a story, once the real Claude Code has played its part. */
+export function useFakeClaude({ ralph }): void {
+  ralph.configure({ agent: { command: FAKE_CLAUDE } });
+  delete ralph.env.NODE_EXTRA_CA_CERTS;
+}
+
+/** For a story with the fake, of which one run is about the agent. */
+export function useRealClaude({ ralph }): void {
+  ralph.configure({ agent: { command: REAL_CLAUDE } });
+}
+
 /** Switches the sandbox back on, in a plain story. */
 export function useSandbox({ ralph }): void {
   ralph.configure({ sandbox: { mode: "required" } });

@@ -1,6 +1,19 @@
 #!/bin/sh
-//usr/bin/true; [ "$1" = --version ] && echo "2.1.358 (Claude Code)" && exit; exec node "$0" "$@"
-// Node reads the line above as a comment. The shell runs it: it answers `--version`, and starts Node for all else.
+/*/bin/true
+# To Node this block is a comment. The shell runs it, and answers two frequent questions without the cost of starting Node.
+case " $* " in
+  " --version ") echo "2.1.358 (Claude Code)" ;;
+  # With `--bare`, the one request that is answered is `get_settings`.
+  *" --bare "*" --settings "*)
+    while [ "$1" != --settings ]; do shift; done
+    read -r request
+    rest=${request#*'"request_id":'}
+    printf '{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{"effective":%s}}}\n' \
+      "${rest%%,*}" "$2" ;;
+  *) exec node "$0" "$@" ;;
+esac
+exit
+*/
 
 // A small Claude Code, for bulk tests and for what the real one cannot be made to do (see `misbehave`).
 // It takes its turns from the scripted model and checks no permissions. One file, so that it runs in the sandbox.
