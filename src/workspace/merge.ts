@@ -1,7 +1,7 @@
 import { identityVariables } from "../git/environment.ts";
 import type { Identity } from "../git/installation.ts";
 import { causeIn, GitError, splitNul } from "../git/run-git.ts";
-import { isAncestor } from "./history.ts";
+import { mergeBase } from "./history.ts";
 import { resolveByRules } from "./merge-rules.ts";
 import type { Mirror } from "./mirror.ts";
 
@@ -23,8 +23,9 @@ export async function mergeCommits(
   mirror: Mirror,
   { ours, theirs, message, identity, rulesFrom }: MergeRequest,
 ): Promise<Merge> {
-  if (await isAncestor(mirror, theirs, ours)) return { kind: "merged", sha: ours };
-  if (await isAncestor(mirror, ours, theirs)) return { kind: "merged", sha: theirs };
+  const fork = await mergeBase(mirror, ours, theirs);
+  if (fork === theirs) return { kind: "merged", sha: ours };
+  if (fork === ours) return { kind: "merged", sha: theirs };
   const merge = await mergeTrees(mirror, ours, theirs, rulesFrom);
   if (merge.kind === "conflict") return merge;
   const sha = await commitTree(mirror, { tree: merge.tree, parents: [ours, theirs], message, identity });
