@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { PERSON_AGENT } from "./exchange.ts";
 import type { StandIn } from "./standin.ts";
-import { blobOf, createBareRepo, type FileContent, GIT_ENV, git, signature, writeCommit } from "./world/bare-repo.ts";
-import { findCommit, listCommits } from "./world/history.ts";
+import { requireRole, requireUnarchived } from "./world/access.ts";
+import { blobOf, createBareRepo, type FileContent, git, readRef, signature, writeCommit } from "./world/bare-repo.ts";
+import { findCommit, isAncestor, listCommits } from "./world/history.ts";
+import { moveRef } from "./world/refs.ts";
 
 /** Null deletes the file. */
 export type Changes = Record<string, FileContent | { submodule: string } | null>;
@@ -19,7 +18,7 @@ export type PushOptions = {
   force?: boolean;
 };
 
-/** Git as one person uses it. Each deed pushes over HTTP, and returns the id of what it pushed. */
+/** Git as one person uses it. Each deed returns the id of what it pushed. No branch rule applies to a person's push. */
 export function gitDeeds(standIn: StandIn, login: string) {
   const by = () => signature(login, standIn.world.now());
 
@@ -29,21 +28,20 @@ export function gitDeeds(standIn: StandIn, login: string) {
     return sha;
   }
 
-  /** `make` works in a throw-away repository that borrows the server's objects. */
-  async function push(repo: string, ref: string, force: boolean, make: (dir: string) => string): Promise<string> {
-    const dir = mkdtempSync(join(standIn.world.dir, "person-"));
+  /** `make` works in a throw-away repository that shares the server's objects, so only the ref is left to move. */
+  async function push(name: string, ref: string, force: boolean, make: (dir: string) => string): Promise<string> {
+    const { world } = standIn;
+    const [repo, caller] = [standIn.repo(name), world.caller(login, true)];
+    requireRole(repo, caller.user, "write");
+    requireUnarchived(repo);
+    const dir = mkdtempSync(join(world.dir, "person-"));
     try {
-      createBareRepo(dir, "main");
-      writeFileSync(join(dir, "objects/info/alternates"), join(standIn.repo(repo).dir, "objects"));
-      const sha = make(dir).trim();
-      const credentials = Buffer.from(`x-access-token:token-${login}`).toString("base64");
-      const args = ["push", standIn.cloneUrl(repo), `${force ? "+" : ""}${sha}:${ref}`];
-      await promisify(execFile)("git", ["-c", `http.extraHeader=Authorization: Basic ${credentials}`, ...args], {
-        cwd: dir,
-        env: { ...GIT_ENV, GIT_DIR: dir, GIT_HTTP_USER_AGENT: PERSON_AGENT },
-        timeout: 60_000,
-      });
-      return sha;
+      createBareRepo(dir, "main", repo.dir);
+      const [from, to] = [readRef(repo.dir, ref), make(dir).trim()];
+      if (from && !force && !isAncestor(repo, from, to)) throw new Error(`${ref} rejected: it is no fast-forward`);
+      world.later.beforeRequest(false);
+      moveRef(world, repo, caller, { ref, to, via: "push" });
+      return to;
     } finally {
       rmSync(dir, { recursive: true, force: true });
     }

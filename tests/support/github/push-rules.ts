@@ -68,7 +68,7 @@ export function refusePush(repo: Repo, caller: Caller, push: Push): Reply | unde
 function refuseUpdate(repo: Repo, caller: Caller, update: Update): { reason: string; remark: string } | undefined {
   const { ref, to } = update;
   const { privateEmail } = caller.user;
-  if (privateEmail && to && !caller.byPerson && listCommits(repo, ["-1", to])[0]?.author.email === privateEmail) {
+  if (privateEmail && to && listCommits(repo, ["-1", to])[0]?.author.email === privateEmail) {
     return { reason: "push declined due to email privacy restrictions", remark: PRIVATE_EMAIL };
   }
   if (
@@ -77,12 +77,12 @@ function refuseUpdate(repo: Repo, caller: Caller, update: Update): { reason: str
     const remark = `error: GH006: Protected branch update failed for ${ref}.\n${QUEUED}\n`;
     return { reason: "protected branch hook declined", remark };
   }
-  const mustSign = !caller.byPerson && enforcedProtection(repo, ref, caller.user)?.requiresSignatures;
+  const mustSign = enforcedProtection(repo, ref, caller.user)?.requiresSignatures;
   if (mustSign && breaks(repo, "required_signatures", update)) {
     const remark = `error: GH006: Protected branch update failed for ${ref}.\n\n- ${VIOLATIONS.required_signatures}\n`;
     return { reason: "protected branch hook declined", remark };
   }
-  const isExempt = caller.byPerson || repo.ruleset?.bypassedBy?.includes(caller.user);
+  const isExempt = repo.ruleset?.bypassedBy?.includes(caller.user);
   const broken = isExempt ? [] : rulesFor(repo, ref).filter((rule) => breaks(repo, rule, update));
   if (broken.length === 0) return undefined;
   const list = broken.map((rule) => `- ${repo.ruleset?.violation ?? VIOLATIONS[rule]}\n\n`).join("");
