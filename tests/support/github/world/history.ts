@@ -35,19 +35,23 @@ function ask(repo: Repo, args: string[]): { ok: boolean; out: string } {
 }
 
 export function isAncestor(repo: Repo, ancestor: string, descendant: string): boolean {
-  return ancestor === descendant || mergeBase(repo, ancestor, descendant).startsWith(ancestor);
+  return (
+    ancestor === descendant || commitsBetween(repo, ancestor, descendant).some((it) => it.parents.includes(ancestor))
+  );
+}
+
+/** Those in `to` that `from` lacks, oldest first. */
+export function commitsBetween(repo: Repo, from: string, to: string): CommitFacts[] {
+  return listCommits(repo, ["--reverse", `${from}..${to}`]);
 }
 
 export function shareHistory(repo: Repo, one: string, other: string): boolean {
-  return mergeBase(repo, one, other) !== "";
-}
-
-function mergeBase(repo: Repo, one: string, other: string): string {
-  return ask(repo, ["merge-base", ...[one, other].sort()]).out.trim();
+  return isAncestor(repo, one, other) || ask(repo, ["merge-base", one, other]).ok;
 }
 
 /** The merged tree, or null on a conflict. */
 export function mergedTree(repo: Repo, base: string, head: string): string | null {
+  if (isAncestor(repo, base, head)) return readCommit(repo, head).tree;
   const { ok, out } = ask(repo, ["merge-tree", "--write-tree", base, head]);
   return ok ? out.trim() : null;
 }

@@ -1,14 +1,6 @@
 import { requireRole } from "./access.ts";
 import { writeRef } from "./bare-repo.ts";
-import {
-  type CommitFacts,
-  diffFiles,
-  type FileDiff,
-  isAncestor,
-  listCommits,
-  mergedTree,
-  shareHistory,
-} from "./history.ts";
+import { type CommitFacts, commitsBetween, diffFiles, type FileDiff, mergedTree, shareHistory } from "./history.ts";
 import { closeIssue, createIssue, record, reopenIssue } from "./issues.ts";
 import type { Issue, Pull, PullDetails, Repo, User } from "./model.ts";
 import { invalid, notFound, Refusal } from "./refusal.ts";
@@ -43,9 +35,9 @@ export function createPull(world: World, repo: Repo, author: User, { title, body
     },
   };
   refuseSecondPull(repo, pull);
-  if (isAncestor(repo, headSha, baseSha))
+  if (commitsBetween(repo, baseSha, headSha).length === 0)
     invalid("PullRequest", { message: `No commits between ${base} and ${headRef}` });
-  if (!shareHistory(repo, headSha, baseSha)) {
+  if (!shareHistory(repo, baseSha, headSha)) {
     invalid("PullRequest", { message: `The ${headRef} branch has no history in common with ${base}` });
   }
   if (draft) requireDrafts(repo);
@@ -135,7 +127,7 @@ export function countLines(issue: Pull, which: "additions" | "deletions"): numbe
 
 /** Oldest first. */
 export function pullCommits(issue: Pull): CommitFacts[] {
-  return listCommits(issue.repo, ["--reverse", `${baseTip(issue)}..${issue.pull.headSha}`]);
+  return commitsBetween(issue.repo, baseTip(issue), issue.pull.headSha);
 }
 
 export function disarmAutoMerge(world: World, issue: Pull, actor: User): void {

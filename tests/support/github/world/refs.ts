@@ -1,7 +1,7 @@
 // What follows when a ref moves, and the ways in which GitHub itself moves one.
 import { can, requireRole } from "./access.ts";
 import { type Files, git, signature, writeCommit, writeRef, writeTree } from "./bare-repo.ts";
-import { isAncestor, listCommits, mergedTree, readCommit, shareHistory } from "./history.ts";
+import { commitsBetween, isAncestor, listCommits, mergedTree, readCommit, shareHistory } from "./history.ts";
 import { closeIssue, record } from "./issues.ts";
 import { closedByMessage, closedByPull } from "./mentions.ts";
 import type { Caller, Issue, MergeMethod, Pull, RefMove, Repo, User } from "./model.ts";
@@ -44,7 +44,7 @@ export function refMoved(world: World, repo: Repo, { user, byPerson }: Caller, {
   const onto = open.filter((issue) => issue.repo === repo && issue.pull.baseRef === branch);
   if (onto.length > 0) baseMoved(world, repo, onto, user, move);
   if (from && to && branch === repo.defaultBranch && world.repos.some((each) => each.issues.length > 0)) {
-    for (const { sha, message } of listCommits(repo, [`${from}..${to}`])) {
+    for (const { sha, message } of commitsBetween(repo, from, to)) {
       autoClose(world, closedByMessage(world, repo, message), user, sha);
     }
   }
