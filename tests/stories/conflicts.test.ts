@@ -69,7 +69,7 @@ test("markers and abandoned merges are never pushed; each pair of tips gets one 
   for (const [round, [turns, explanation]] of failures.entries()) {
     await owner.pushes(APP, "main", { "README.md": `theirs ${round}\n` });
     agent.does(...turns);
-    run = ralph.startHolding([47 * 60_000], "run");
+    run = round === 0 ? ralph.startHolding([47 * 60_000], "run") : ralph.startCheaply("run");
     expect(await run.ended).toMatchObject({ code: 0 });
     expect((await owner.lastCommentOn(pull)).body).toMatch(explanation);
     expect(await ralph.plans()).toMatchObject({

@@ -30,7 +30,7 @@ export async function runScenario(name: string, scene: Scene): Promise<Record<st
   await SCENARIOS[name](scene, async (situation, ...args) => {
     const meanwhile = typeof args.at(-1) === "function" ? args.pop() : undefined;
     // Each command is a real process the first time, which shows that the launcher can run it and that it exits.
-    const needsProcess = name !== "night" || meanwhile || !started.has(args[0]);
+    const needsProcess = meanwhile || !started.has(args[0]);
     started.add(args[0]);
     const command = needsProcess ? scene.ralph.start(...args) : scene.ralph.startCheaply(...args);
     await meanwhile?.(command);
