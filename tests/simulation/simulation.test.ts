@@ -2,9 +2,8 @@ import { expect, test } from "vitest";
 import { playNight } from "./night.ts";
 import { launcher, resident } from "./runners.ts";
 
-// A night with a concurrency of 4, and one with 1. A change to the dice gives every seed a new night.
-const SEEDS = [2, 8];
-const LAUNCHER_SEED = 14;
+// A change to the dice gives every seed a new night, and these two must then be chosen again.
+const PARALLEL_SEED = 2;
 const STACKING_SEED = 8;
 
 async function expectSoundNight(seed: number, runner) {
@@ -15,10 +14,10 @@ async function expectSoundNight(seed: number, runner) {
   if (seed === STACKING_SEED) expect(stacked).toBeGreaterThan(0);
 }
 
-test.for(SEEDS)("a night of kills and faults keeps every promise (seed %i)", { timeout: 300_000 }, (seed) =>
-  expectSoundNight(seed, resident),
+test("a night of kills and faults keeps every promise", { timeout: 300_000 }, () =>
+  expectSoundNight(STACKING_SEED, resident),
 );
 
-test("so does one through the ralph command, with the sandbox on", { timeout: 300_000 }, () =>
-  expectSoundNight(LAUNCHER_SEED, launcher),
+test("so does one of parallel jobs through the ralph command, with the sandbox on", { timeout: 300_000 }, () =>
+  expectSoundNight(PARALLEL_SEED, launcher),
 );
