@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { renderFlags } from "../../src/evidence/flag.ts";
 import { readChanges } from "../../src/evidence/read-changes.ts";
-import { lines, planted } from "../support/planted.ts";
+import { lines, planted, readPairs } from "../support/planted.ts";
 
 const js = (name, body = "expect(add(1, 2)).toBe(3);") => `test("${name}", () => {\n  ${body}\n});\n`;
 const PADDING = lines(12, "// note");
@@ -188,22 +188,18 @@ const CASES: Case[] = [
 
 describe("flags", () => {
   test("each change raises the flags it should, and no others", async () => {
-    const repo = await planted();
-    const heads = repo.commits(CASES.map(([, before, after]) => [before, after]));
+    const changes = await readPairs(CASES.map(([, before, after]) => [before, after]));
     const found = {};
-    for (const [index, [name]] of CASES.entries()) {
-      const [{ flags }] = await readChanges(repo.mirror.git, heads[index][0], [heads[index][1]]);
-      found[name] = flags.map(({ kind, path }) => `${kind} ${path}`);
-    }
+    for (const [index, [name]] of CASES.entries())
+      found[name] = changes[index].flags.map(({ kind, path }) => `${kind} ${path}`);
     expect(found).toEqual(Object.fromEntries(CASES.map(([name, , , flags]) => [name, flags])));
   });
 
   test("a flag links to its line: in the old commit for what is gone, in the new one for what is added", async () => {
-    const repo = await planted();
-    const [[fork, head]] = repo.commits([
+    const [change] = await readPairs([
       [{ "a (1).test.js": suite }, { "a (1).test.js": js("adds"), "@owner.py": "x\ny  # noqa\nz  # noqa\n" }],
     ]);
-    const [change] = await readChanges(repo.mirror.git, fork, [head]);
+    const { fork, head } = change;
     expect(change.size).toEqual({ files: 2, additions: 3, deletions: 3 });
     expect(renderFlags(change, "https://h/r")).toEqual([
       `test deleted: [\`a (1).test.js:4\`](https://h/r/blob/${fork.slice(0, 12)}/a%20%281%29.test.js#L4)`,

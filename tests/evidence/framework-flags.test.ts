@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { readChanges } from "../../src/evidence/read-changes.ts";
-import { lines, planted } from "../support/planted.ts";
+import { lines, readPairs } from "../support/planted.ts";
 
 const [JAVA, CS, RB, PHP] = ["src/test/CartTest.java", "Shop.Tests/Cart.cs", "spec/cart_spec.rb", "tests/CartTest.php"];
 
@@ -106,9 +105,8 @@ const oneLine = (row) => row.join(" | ").replaceAll("\n", "⏎");
 const side = (patch, kept, dropped) => `start\n${patch}\n`.replace(dropped, "").replace(kept, "");
 
 test("the usual idioms of Java, C#, Ruby and PHP raise the flags they should, and no others", async () => {
-  const repo = await planted();
   const text = lines(12, "line");
-  const pairs = repo.commits([
+  const changes = await readPairs([
     ...CASES.map(([path, patch]) => [
       { [path]: side(patch, /^-/gm, /^\+.*\n/gm) },
       { [path]: side(patch, /^\+/gm, /^-.*\n/gm) },
@@ -116,9 +114,7 @@ test("the usual idioms of Java, C#, Ruby and PHP raise the flags they should, an
     ...RENAMES.map(([from, to]) => [{ [from]: text }, { [from]: null, [to]: text }]),
   ]);
   const found = [];
-  for (const [index, [path, patch]] of [...CASES, ...RENAMES].entries()) {
-    const [{ flags }] = await readChanges(repo.mirror.git, pairs[index][0], [pairs[index][1]]);
-    found.push([path, patch, ...flags.map(({ kind, count }) => `${kind} ${count}`)]);
-  }
+  for (const [index, [path, patch]] of [...CASES, ...RENAMES].entries())
+    found.push([path, patch, ...changes[index].flags.map(({ kind, count }) => `${kind} ${count}`)]);
   expect(found.map(oneLine)).toEqual([...CASES, ...RENAMES].map(oneLine));
 });

@@ -1,5 +1,4 @@
-import { readChanges } from "../../src/evidence/read-changes.ts";
-import { planted } from "./planted.ts";
+import { readPairs } from "./planted.ts";
 
 /**
  * A change, as a patch for each path: a line that starts with - or + is only in the file before, or after. A path
@@ -19,13 +18,11 @@ function side(patches: Patches, kept, dropped, which) {
 }
 
 /** The `Change` that ralph reads for each of them. */
-export async function readPatched(changes: Patches[], settings = {}) {
-  const repo = await planted();
-  const pairs = repo.commits(changes.map((it) => [side(it, "-", "+", 0), side(it, "+", "-", -1)]));
-  const read = [];
-  for (const [fork, head] of pairs)
-    read.push(...(await readChanges(repo.mirror.git, fork, [head], { verify: null, carePaths: [], ...settings })));
-  return read;
+export function readPatched(changes: Patches[], settings = {}) {
+  return readPairs(
+    changes.map((it) => [side(it, "-", "+", 0), side(it, "+", "-", -1)]),
+    settings,
+  );
 }
 
 /** For rows of a name, a change and the kinds of flag that it should raise: the same rows, with the kinds it did raise. */

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { readChanges } from "../../src/evidence/read-changes.ts";
 import { openMirror } from "../../src/workspace/mirror.ts";
 
 /** From path to content; null deletes. */
@@ -11,14 +12,15 @@ type Files = Record<string, string | null>;
 export const lines = (count, word) => Array.from({ length: count }, (_, n) => `${word} ${n + 1}\n`).join("");
 
 /** Writes many commits into the bare repository at `dir` with one process, and returns their ids. */
-export function importCommits(dir, commits: { files: Files; parent?: string; ref?: string }[]): string[] {
+export function importCommits(dir, commits: { files: Files; parents?: string[]; ref?: string }[]): string[] {
   const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
-  const input = commits.map(({ files, parent, ref = "refs/planted" }, index) => {
+  const input = commits.map(({ files, parents = [], ref = "refs/planted" }, index) => {
     const changes = Object.entries(files).map(([path, text]) =>
       text === null ? `D ${JSON.stringify(path)}\n` : `M 100644 inline ${JSON.stringify(path)}\n${data(text)}`,
     );
     const header = `commit ${ref}\nmark :${index + 1}\ncommitter owner <owner@example.com> 1700000000 +0000\n`;
-    return `reset ${ref}\n${header}${data(`Change ${index}`)}${parent ? `from ${parent}\n` : ""}${changes.join("")}\nget-mark :${index + 1}\n`;
+    const ancestry = parents.map((sha, place) => `${place === 0 ? "from" : "merge"} ${sha}\n`).join("");
+    return `reset ${ref}\n${header}${data(`Change ${index}`)}${ancestry}${changes.join("")}\nget-mark :${index + 1}\n`;
   });
   const env = { PATH: process.env.PATH, GIT_DIR: dir, GIT_CONFIG_NOSYSTEM: "1" };
   const output = execFileSync("git", ["fast-import", "--quiet", "--force"], { input: input.join(""), env });
@@ -37,15 +39,22 @@ export async function planted(files: Files = {}) {
     branches: (changes: Files[], parent = base) =>
       importCommits(
         dir,
-        changes.map((change) => ({ files: change, parent })),
+        changes.map((change) => ({ files: change, parents: [parent] })),
       ),
-    /** For each pair, a commit and its child. */
-    commits(pairs: [Files, Files][]) {
-      const ids = importCommits(
-        dir,
-        pairs.flatMap(([before, after], index) => [{ files: before }, { files: after, parent: `:${2 * index + 1}` }]),
-      );
-      return pairs.map((_, index) => ids.slice(2 * index, 2 * index + 2));
-    },
   };
+}
+
+/** The `Change` that ralph reads for each pair: the files of a commit, and what its child does to them. */
+export async function readPairs(pairs: [Files, Files][], settings = {}) {
+  const { mirror } = await planted();
+  const forks = importCommits(
+    mirror.dir,
+    pairs.map(([files]) => ({ files })),
+  );
+  // A base that descends from every fork lets ralph read all the changes at once.
+  const [base, ...heads] = importCommits(mirror.dir, [
+    { files: {}, parents: forks },
+    ...pairs.map(([, files], index) => ({ files, parents: [forks[index]] })),
+  ]);
+  return readChanges(mirror.git, base, heads, { verify: null, carePaths: [], ...settings });
 }

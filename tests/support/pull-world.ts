@@ -29,7 +29,7 @@ export async function plantPulls({ github, owner, dir, home }, changes) {
   await git("clone", "--bare", github.cloneUrl(APP).replace("//", `//owner:${owner.token}@`), clone);
   const parent = await owner.tip(APP, "main");
   const branchOf = (index) => `ralph/${100 + index}`;
-  const commits = changes.map((files, index) => ({ files, parent, ref: `refs/heads/${branchOf(index)}` }));
+  const commits = changes.map((files, index) => ({ files, parents: [parent], ref: `refs/heads/${branchOf(index)}` }));
   const heads = importCommits(clone, commits);
   await git("-C", clone, "push", "--all");
   const pulls = [];
