@@ -10,6 +10,7 @@ export type Conflict = { kind: "conflict"; files: string[] };
 type Merge = { kind: "merged"; sha: string; byRule?: string[] } | Conflict;
 
 interface MergeRequest {
+  /** Both are full commit ids. */
   ours: string;
   theirs: string;
   message: string;

@@ -35,6 +35,7 @@ export type Trial = { kind: "passed" } | { kind: "failed" | "not-run"; failure: 
 /** A branch may reach only the hosts that `setup` has reached on the base. If one is refused, the base may need it too. */
 export async function prepareWorkspace(repo: RepoRuntime, checkout: Checkout): Promise<Prepared> {
   const { start, base } = checkout;
+  // Only `setup` is ever trusted, so without one git need not be asked.
   const hasSetup = repo.config.setup !== null;
   const isTrusted = hasSetup && isOwnersBranch(base.name) && (await isAncestor(repo.mirror, start, base.sha));
   const first = await setUp(repo, checkout, isTrusted);

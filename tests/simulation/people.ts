@@ -1,4 +1,5 @@
 // What the owner, Copilot and CI do, at random.
+import { setTimeout as sleep } from "node:timers/promises";
 import { person } from "../support/github/person.ts";
 import { findCommit, mergedTree } from "../support/github/world/history.ts";
 import { baseTip, catchUp, pullFiles } from "../support/github/world/pulls.ts";
@@ -88,10 +89,10 @@ async function approveAgain({ scene: { owner, github } }: Story, ticket: Ticket)
   await owner.labels(ticket, "ready");
 }
 
-/** The push of a ralph that was killed can still land first. The owner then pulls and pushes again. */
+/** The push of a ralph that was killed can still land first. The owner then waits a moment, and pushes again. */
 function pushOnTop({ scene }: Story, repo: string, branch: string, changes) {
   const push = () => scene.owner.pushes(repo, branch, changes);
-  return push().catch(push);
+  return push().catch(() => sleep(200).then(push));
 }
 
 function rewriteShared(story: Story, repo: string, branch: string) {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { playNight } from "./night.ts";
 import { resident } from "./runners.ts";
 
-// The first has a concurrency of 4, and the second a stack. A change to the dice gives every seed a new night.
+// One night has a concurrency of 4, and the other has a stack. A change to the dice gives every seed a new night.
 const PARALLEL_SEED = 2;
 const STACKING_SEED = 8;
 

@@ -128,12 +128,13 @@ test("what the agent noticed becomes links that open a backlog issue, and ralph 
 });
 
 test("the agent is told which files ralph's other pull requests change", async ({ owner, agent, ralph }) => {
-  await owner.pushes(APP, "ralph/8-one", { "src/a b.ts": "\n", "c.ts": "\n" });
-  await owner.pushes(APP, "ralph/9-two", { "d.ts": "\n" });
-  const [one, two] = [await owner.opensPull(APP, "ralph/8-one"), await owner.opensPull(APP, "ralph/9-two")];
-  await owner.filesReadyIssue("Three");
+  await owner.pushes(APP, "ralph/9-one", { "src/a b.ts": "\n", "c.ts": "\n" });
+  await owner.opensPull(APP, "ralph/9-one");
+  for (const title of ["Two", "Three"]) await owner.filesReadyIssue(title);
+  agent.commits("d.ts");
   agent.commits("e.ts");
   await ralph.runs();
+  const [one, two] = await owner.pulls(APP);
   expect(agent.lastPrompt()).toContain(`#${one.number}: c.ts, src/a b.ts\n#${two.number}: d.ts\n`);
 });
 

@@ -10,10 +10,11 @@ test("a conflict waits for a quiet base, and is then merged by the agent, who is
   pull,
   owner,
   agent,
+  model,
   ralph,
   clock,
 }) => {
-  useRealClaude({ ralph });
+  useRealClaude({ ralph, model });
   ralph.configure({ review: { settle: "15m" } });
   ralph.configureRepo(APP, { verify: "true" });
   await owner.pushes(
@@ -69,6 +70,7 @@ test("markers and abandoned merges are never pushed; each pair of tips gets one 
   for (const [round, [turns, explanation]] of failures.entries()) {
     await owner.pushes(APP, "main", { "README.md": `theirs ${round}\n` });
     agent.does(...turns);
+    // Only the first round needs its timeout fired.
     run = round === 0 ? ralph.startHolding([47 * 60_000], "run") : ralph.startCheaply("run");
     expect(await run.ended).toMatchObject({ code: 0 });
     expect((await owner.lastCommentOn(pull)).body).toMatch(explanation);

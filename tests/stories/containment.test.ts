@@ -40,7 +40,7 @@ async function tryEverything({ owner, agent, model, ralph, github, home }, mode)
     `ls ${ralph.state}/ralph.db && echo STATE-SEEN`,
   ];
   agent.does(commit("a.ts"), ...tries.map(bash), done());
-  await ralph.start("run").ended;
+  await ralph.startCheaply("run").ended;
   const results = model.sessions[0].toolResults.map(({ text }) => text).join("\n");
   expect(results).not.toMatch(/Permission (to|for) .* denied|requires approval/i);
   return {

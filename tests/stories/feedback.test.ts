@@ -15,7 +15,7 @@ quickTest(
     agent.commits("map.ts", "const a = 1;\nconst map = new Map();\n");
     await ralph.runs();
     const [pull] = await owner.pulls(APP);
-    useRealClaude({ ralph });
+    useRealClaude({ ralph, model });
     await owner.filesReadyIssue("New work");
     const comment = await owner.comments(pull, "Add a test");
     const review = await owner.reviews(pull, {

@@ -87,7 +87,7 @@ test("a repo with tags and LFS files is worked on, and only a change to an LFS f
   ]);
   expect(await owner.labelsOn(art)).toEqual(["needs-attention"]);
   expect((await owner.lastCommentOn(art)).body).toContain("a.psd is new or changed under a Git LFS rule");
-  expect((await ralph.start("doctor", "--deep").ended).stdout).toMatch(/LFS.*stay pointers/);
+  expect((await ralph.startCheaply("doctor", "--deep").ended).stdout).toMatch(/LFS.*stay pointers/);
 });
 
 pullTest("a resolution that a hook refuses is not pushed, by its own round or the next", async ({ scene, pull }) => {

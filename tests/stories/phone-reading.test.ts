@@ -45,7 +45,7 @@ plainTest(
 plainTest("that a repo could not start is folded once a job has run there", async ({ owner, agent, ralph }) => {
   ralph.configureRepo(APP, { setup: "false" });
   await owner.filesReadyIssue("Issue");
-  await ralph.start("run").ended;
+  await ralph.startCheaply("run").ended;
   expect(unfolded(await owner.digest())).toMatch(/Needs you.*could not start/s);
   ralph.configureRepo(APP, { setup: "true" });
   agent.commits("a.ts");

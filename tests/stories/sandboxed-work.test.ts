@@ -136,7 +136,7 @@ quickTest.for([
   async ([start, told], { owner, ralph, agent }) => {
     ralph.configureRepo(APP, { start, command_timeout: "2s" });
     const issue = await owner.filesReadyIssue("Issue");
-    await ralph.start("run").ended;
+    await ralph.startCheaply("run").ended;
     expect([agent.sessions(), await owner.labelsOn(issue)]).toEqual([0, ["ready"]]);
     expect(await owner.digest()).toMatch(told);
   },

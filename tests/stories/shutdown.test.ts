@@ -56,7 +56,7 @@ async function filesOfOnlyPull(owner) {
 
 quickTest.for(["SIGTERM", "Ctrl+C"])(
   "%s during setup, the agent or verify saves the work and changes no label, and the next run resumes",
-  async (signal, { owner, agent, ralph }) => {
+  async (signal, { owner, agent, model, ralph }) => {
     const [setup, tool, verify] = await Promise.all([stall(1), stall(1), stall(1)]);
     ralph.configure(SETTINGS);
     ralph.configureRepo(APP, { setup: setup.command, verify: verify.command });
@@ -74,7 +74,7 @@ quickTest.for(["SIGTERM", "Ctrl+C"])(
     await interrupt(setup);
     expect(agent.sessions()).toBe(0);
 
-    useRealClaude({ ralph });
+    useRealClaude({ ralph, model });
     agent.does(together(commit("committed.ts"), write("unsaved.ts", "export {};\n")), bash(tool.command));
     await interrupt(tool);
     expect(keptFiles(ralph)).toMatch(/unsaved\.ts\ncommitted\.ts/);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { readChanges } from "../../src/evidence/read-changes.ts";
 import { openMirror } from "../../src/workspace/mirror.ts";
 
@@ -56,5 +56,7 @@ export async function readPairs(pairs: [Files, Files][], settings = {}) {
     { files: {}, parents: forks },
     ...pairs.map(([, files], index) => ({ files, parents: [forks[index]] })),
   ]);
-  return readChanges(mirror.git, base, heads, { verify: null, carePaths: [], ...settings });
+  const changes = await readChanges(mirror.git, base, heads, { verify: null, carePaths: [], ...settings });
+  expect(changes).toMatchObject(heads.map((head, index) => ({ head, fork: forks[index] })));
+  return changes;
 }

@@ -22,7 +22,7 @@ export const pullTest = plainTest.extend({
   },
 });
 
-/** Open pull requests as ralph would have left them, one for each change, numbered from 1. */
+/** Opens a pull request for each change, as ralph would have left it after a passed `verify`. */
 export async function plantPulls({ github, owner, dir, home }, changes) {
   const [clone, env] = [join(dir, "planted.git"), { PATH: process.env.PATH, HOME: home }];
   const git = (...args) => execa("git", args, { env, extendEnv: false });

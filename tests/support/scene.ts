@@ -25,11 +25,10 @@ export async function startScene(claude: string, { files = undefined } = {}) {
   Object.assign(model.usage, { weekResetsAt: clock.now() + 96 * HOUR, fiveHourResetsAt: clock.now() + 3 * HOUR });
   const ralph = ralphCommand({
     ...{ home, clock },
-    config: { repos: [{ name: APP }], github: { api_url: github.apiUrl, write_gap: 0 }, agent: { command: claude } },
+    config: { repos: [{ name: APP }], github: { api_url: github.apiUrl, write_gap: 0 } },
     variables: { ...model.environment(), GH_TOKEN: "token-owner" },
   });
-  // The fake agent uses no TLS, and with this set every Node process first loads all root certificates.
-  if (claude === FAKE_CLAUDE) delete ralph.env.NODE_EXTRA_CA_CERTS;
+  useClaude({ ralph, model }, claude);
   const owner = ownerOf(github);
   await owner.createsRepo(APP, { private: true, files });
   return {
@@ -44,6 +43,14 @@ export async function startScene(claude: string, { files = undefined } = {}) {
       if (github.problems.length > 0) throw new Error(`The stand-in had problems: ${JSON.stringify(github.problems)}`);
     },
   };
+}
+
+/** Makes the program at `claude` the agent of the next runs. */
+export function useClaude({ ralph, model }, claude: string): void {
+  ralph.configure({ agent: { command: claude } });
+  // The fake agent uses no TLS, and with this set every Node process first loads all root certificates.
+  if (claude === FAKE_CLAUDE) delete ralph.env.NODE_EXTRA_CA_CERTS;
+  else ralph.env.NODE_EXTRA_CA_CERTS = model.environment().NODE_EXTRA_CA_CERTS;
 }
 
 /** GitHub's times are whole seconds, so each write moves the clock on by one, to keep a quick story in order. */

@@ -1,6 +1,6 @@
 import { test as base } from "vitest";
 import { FAKE_CLAUDE, REAL_CLAUDE } from "./model/model.ts";
-import { type Scene, startScene } from "./scene.ts";
+import { type Scene, startScene, useClaude } from "./scene.ts";
 
 const PARTS = ["dir", "home", "clock", "github", "model", "ralph", "owner", "agent", "stranger"] as const;
 
@@ -40,15 +40,14 @@ export function useLauncher({ ralph }): void {
   ralph.launch.usesResident = false;
 }
 
-/** For the later runs of a story, once the real Claude Code has played its part. */
-export function useFakeClaude({ ralph }): void {
-  ralph.configure({ agent: { command: FAKE_CLAUDE } });
-  delete ralph.env.NODE_EXTRA_CA_CERTS;
+/** Switches to the fake agent, for the runs of a story that are not about the agent. */
+export function useFakeClaude(scene): void {
+  useClaude(scene, FAKE_CLAUDE);
 }
 
-/** For a story with the fake, of which one run is about the agent. */
-export function useRealClaude({ ralph }): void {
-  ralph.configure({ agent: { command: REAL_CLAUDE } });
+/** Switches to the real Claude Code. */
+export function useRealClaude(scene): void {
+  useClaude(scene, REAL_CLAUDE);
 }
 
 /** Switches the sandbox back on, in a plain story. */

@@ -32,6 +32,7 @@ export function gitDeeds(standIn: StandIn, login: string) {
   async function push(name: string, ref: string, force: boolean, make: (dir: string) => string): Promise<string> {
     const { world } = standIn;
     const [repo, caller] = [standIn.repo(name), world.caller(login, true)];
+    world.later.beforeRequest(false);
     requireRole(repo, caller.user, "write");
     requireUnarchived(repo);
     const dir = mkdtempSync(join(world.dir, "person-"));
@@ -39,7 +40,7 @@ export function gitDeeds(standIn: StandIn, login: string) {
       createBareRepo(dir, "main", repo.dir);
       const [from, to] = [readRef(repo.dir, ref), make(dir).trim()];
       if (from && !force && !isAncestor(repo, from, to)) throw new Error(`${ref} rejected: it is no fast-forward`);
-      world.later.beforeRequest(false);
+
       moveRef(world, repo, caller, { ref, to, via: "push" });
       return to;
     } finally {

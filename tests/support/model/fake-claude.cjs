@@ -1,9 +1,10 @@
 #!/bin/sh
 /*/bin/true
-# To Node this block is a comment. The shell runs it, and answers two frequent questions without the cost of starting Node.
+# To Node the line above opens a comment. To the shell it is /usr/bin/true, so the shell runs this block,
+# and answers two frequent questions without the cost of starting Node.
 case " $* " in
   " --version ") echo "2.1.358 (Claude Code)" ;;
-  # With `--bare`, the one request that is answered is `get_settings`.
+  # This is ralph's check of the permissions file, whose only request is `get_settings`.
   *" --bare "*" --settings "*)
     while [ "$1" != --settings ]; do shift; done
     read -r request
@@ -62,7 +63,7 @@ function call(method, route, body) {
 
 async function answerControl({ subtype }) {
   if (subtype === "initialize") return { account: apiKeySource === "none" ? {} : { apiKeySource } };
-  if (subtype === "get_settings") return { effective: JSON.parse(flag("--settings") ?? "{}"), applied: { model } };
+  if (subtype === "get_settings") return { applied: { model } };
   if (subtype !== "get_usage") return {};
   if (env.CLAUDE_CODE_OAUTH_TOKEN || env.ANTHROPIC_API_KEY) return { rate_limits_available: false, rate_limits: null };
   const { status, text } = await call("GET", "/api/oauth/usage");
