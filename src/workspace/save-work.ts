@@ -3,7 +3,7 @@ import type { LeftFile } from "../model/branch.ts";
 import { killOrphans } from "../sandbox/sandbox.ts";
 import { readStatus } from "./changes.ts";
 import { fetchCommits } from "./fetch-commits.ts";
-import { isAncestor, resolveRevision } from "./history.ts";
+import { isAncestor, mergeBase, resolveRevision } from "./history.ts";
 import { mergeCommits } from "./merge.ts";
 import { checkKeptRef, keepCommit } from "./mirror.ts";
 import { requireRecord, updateRecord, type Workspace, type WorkspaceRecord } from "./record.ts";
@@ -150,7 +150,7 @@ async function join(
   const earlier = await resolveRevision(mirror, ref);
   if (earlier && (await isAncestor(mirror, ours, earlier)) && (await isAncestor(mirror, theirs, earlier)))
     return earlier;
-  const related = (await mirror.git(["merge-base", ours, theirs], { accept: [1] })).exitCode === 0;
+  const related = (await mergeBase(mirror, ours, theirs)) !== null;
   const message = `Merge work from elsewhere into ${branch}`;
   const merge = related ? await mergeCommits(mirror, { ours, theirs, message, identity }) : null;
   return merge?.kind === "merged" ? merge.sha : ours;

@@ -32,7 +32,6 @@ test("rules from feedback gather in one pull request, and one that the owner dro
 }) => {
   useRealClaude(scene);
   await owner.pushes(APP, "main", { "CLAUDE.md": "# App\r\n\r\n- Use tabs.\r\n" });
-
   const source = await teaches(scene, pull, "Never mock the database.", "use tabs", {
     id: "comment-1",
     text: "Made up.",

@@ -108,7 +108,6 @@ test("SIGKILL mid-agent takes the agent along, and the next run goes on from its
   await Promise.all([run.ended, gone]);
 
   useFakeClaude({ ralph });
-
   agent.commits("last.ts");
   await ralph.runs();
   expect(await filesOfOnlyPull(owner)).toEqual(["README.md", "committed.ts", "last.ts", "unsaved.ts"]);

@@ -12,15 +12,15 @@ type Files = Record<string, string | null>;
 export const lines = (count, word) => Array.from({ length: count }, (_, n) => `${word} ${n + 1}\n`).join("");
 
 /** Writes many commits into the bare repository at `dir` with one process, and returns their ids. */
-export function importCommits(dir, commits: { files: Files; parents?: string[]; ref?: string }[]): string[] {
+function importCommits(dir, commits: { files: Files; parents?: string[] }[]): string[] {
   const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
-  const input = commits.map(({ files, parents = [], ref = "refs/planted" }, index) => {
+  const input = commits.map(({ files, parents = [] }, index) => {
     const changes = Object.entries(files).map(([path, text]) =>
       text === null ? `D ${JSON.stringify(path)}\n` : `M 100644 inline ${JSON.stringify(path)}\n${data(text)}`,
     );
-    const header = `commit ${ref}\nmark :${index + 1}\ncommitter owner <owner@example.com> 1700000000 +0000\n`;
+    const header = `commit refs/planted\nmark :${index + 1}\ncommitter owner <owner@example.com> 1700000000 +0000\n`;
     const ancestry = parents.map((sha, place) => `${place === 0 ? "from" : "merge"} ${sha}\n`).join("");
-    return `reset ${ref}\n${header}${data(`Change ${index}`)}${ancestry}${changes.join("")}\nget-mark :${index + 1}\n`;
+    return `reset refs/planted\n${header}${data(`Change ${index}`)}${ancestry}${changes.join("")}\nget-mark :${index + 1}\n`;
   });
   const env = { PATH: process.env.PATH, GIT_DIR: dir, GIT_CONFIG_NOSYSTEM: "1" };
   const output = execFileSync("git", ["fast-import", "--quiet", "--force"], { input: input.join(""), env });

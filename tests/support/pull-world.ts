@@ -1,6 +1,3 @@
-import { join } from "node:path";
-import { execa } from "execa";
-import { importCommits } from "./planted.ts";
 import { APP } from "./scene.ts";
 import { plainTest } from "./world.ts";
 
@@ -23,20 +20,14 @@ export const pullTest = plainTest.extend({
 });
 
 /** Opens a pull request for each change, as ralph would have left it after a passed `verify`. */
-export async function plantPulls({ github, owner, dir, home }, changes) {
-  const [clone, env] = [join(dir, "planted.git"), { PATH: process.env.PATH, HOME: home }];
-  const git = (...args) => execa("git", args, { env, extendEnv: false });
-  await git("clone", "--bare", github.cloneUrl(APP).replace("//", `//owner:${owner.token}@`), clone);
-  const parent = await owner.tip(APP, "main");
-  const branchOf = (index) => `ralph/${100 + index}`;
-  const commits = changes.map((files, index) => ({ files, parents: [parent], ref: `refs/heads/${branchOf(index)}` }));
-  const heads = importCommits(clone, commits);
-  await git("-C", clone, "push", "--all");
+export async function plantPulls({ owner }, changes) {
   const pulls = [];
-  for (const [index, verified] of heads.entries()) {
+  for (const [index, files] of changes.entries()) {
+    const branch = `ralph/${100 + index}`;
+    const verified = await owner.pushes(APP, branch, files);
     const facts = { job: "", spent: { ms: 0, usd: 0 }, unchecked: [], denied: [], revisions: [], drafted: false };
     const body = `<!-- ralph:facts ${JSON.stringify({ ...facts, lines: [], verified })} -->\n<!-- /ralph:facts -->`;
-    pulls.push(await owner.opensPull(APP, branchOf(index), { title: `Change ${index + 1}`, body }));
+    pulls.push(await owner.opensPull(APP, branch, { title: `Change ${index + 1}`, body }));
   }
   return pulls;
 }

@@ -40,7 +40,6 @@ export function gitDeeds(standIn: StandIn, login: string) {
       createBareRepo(dir, "main", repo.dir);
       const [from, to] = [readRef(repo.dir, ref), make(dir).trim()];
       if (from && !force && !isAncestor(repo, from, to)) throw new Error(`${ref} rejected: it is no fast-forward`);
-
       moveRef(world, repo, caller, { ref, to, via: "push" });
       return to;
     } finally {
