@@ -1,10 +1,8 @@
-import { beforeEach, expect } from "vitest";
+import { expect } from "vitest";
 import { bash, commit, hang, planLimit } from "../support/model/turns.ts";
 import { pullTest as test } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
 import { useRealClaude, useSandbox } from "../support/world.ts";
-
-beforeEach(useSandbox);
 
 test("a conflict waits for a quiet base, and is then merged by the agent, who is told what the other side did", async ({
   pull,
@@ -14,6 +12,7 @@ test("a conflict waits for a quiet base, and is then merged by the agent, who is
   ralph,
   clock,
 }) => {
+  useSandbox({ ralph });
   useRealClaude({ ralph, model });
   ralph.configure({ review: { settle: "15m" } });
   ralph.configureRepo(APP, { verify: "true" });

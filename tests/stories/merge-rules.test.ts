@@ -5,35 +5,36 @@ import { plainTest as test } from "../support/world.ts";
 
 const log = (...entries: string[]) => `# Changelog\n\n## Unreleased\n\n${entries.join("")}\n## 1.0.0\n\n- First\n`;
 
-/** Two pull requests that each write `path`, of which the owner merges the first. */
-async function collide(scene, path: string, [base, one, two]: string[], files = {}) {
+/** Two pull requests that make these changes to the base, of which the owner merges the first. */
+async function collide(scene, base, one, two) {
   const { owner, ralph } = scene;
   ralph.configure({ review: { settle: 0 } });
   ralph.configureRepo(APP, { verify: "true" });
-  await owner.pushes(APP, "main", { [path]: base, ...files });
-  const [first, second] = await plantPulls(scene, [{ [path]: one }, { [path]: two }]);
-  const plan = (await ralph.exitsWith(0, "review")).stdout;
+  await owner.pushes(APP, "main", base);
+  const [first, second] = await plantPulls(scene, [one, two]);
+  const plan = (await ralph.exitsWith(0, "review")).stdout.replaceAll(/\s+/g, " ");
   await owner.merges(first, "squash");
   return { plan, second };
 }
 
-test.for([
-  ["CHANGELOG.md", [log("- Old\n"), log("- Old\n- A\n"), log("- Old\n- B\n")], {}, log("- Old\n- A\n- B\n")],
-  ["names.txt", ["x\n", "x\na\n", "x\nb\n"], { ".gitattributes": "names.txt merge=union\n" }, "x\nb\na\n"],
-] as const)(
-  "a conflict in %s costs no session",
-  async ([path, texts, files, merged], { scene, owner, agent, ralph }) => {
-    const { plan, second } = await collide(scene, path, [...texts], files);
-    expect(plan.replaceAll(/\s+/g, " ")).toContain("ralph will resolve");
-    for (const _ of [1, 2]) await ralph.runs();
-    expect([await owner.file(APP, path, second.head), agent.sessions()]).toEqual([merged, 0]);
-    expect(await owner.digest()).toContain(`kept both sides in \`${path}\``);
-  },
-);
+test("a conflict in a changelog or under `merge=union` costs no session", async ({ scene, owner, agent, ralph }) => {
+  const { plan, second } = await collide(
+    scene,
+    { "CHANGELOG.md": log("- Old\n"), "names.txt": "x\n", ".gitattributes": "names.txt merge=union\n" },
+    { "CHANGELOG.md": log("- Old\n- A\n"), "names.txt": "x\na\n" },
+    { "CHANGELOG.md": log("- Old\n- B\n"), "names.txt": "x\nb\n" },
+  );
+  expect(plan).toContain("ralph will resolve");
+  for (const _ of [1, 2]) await ralph.runs();
+  expect(await owner.file(APP, "CHANGELOG.md", second.head)).toBe(log("- Old\n- A\n- B\n"));
+  expect([await owner.file(APP, "names.txt", second.head), agent.sessions()]).toEqual(["x\nb\na\n", 0]);
+  expect(await owner.digest()).toContain("kept both sides in `CHANGELOG.md`, `names.txt`");
+});
 
 test("two edits of one changelog line go to the agent", async ({ scene, agent, ralph }) => {
-  const { plan } = await collide(scene, "CHANGELOG.md", [log("- Old\n"), log("- A\n"), log("- B\n")]);
-  expect(plan.replaceAll(/\s+/g, " ")).not.toContain("ralph will resolve");
+  const listing = (entry) => ({ "CHANGELOG.md": log(entry) });
+  const { plan } = await collide(scene, listing("- Old\n"), listing("- A\n"), listing("- B\n"));
+  expect(plan).not.toContain("ralph will resolve");
   agent.commits("CHANGELOG.md", log("- A and B\n"));
   for (const _ of [1, 2]) await ralph.runs();
   expect(agent.lastPrompt()).toMatch(/## Conflicts with.*CHANGELOG/s);

@@ -130,7 +130,7 @@ test("500 comments are all answered with few writes, and stay settled without th
   github,
 }) => {
   await owner.reviews(pull, { comments: Array.from({ length: 60 }, (_, index) => inline(`Inline ${index}`)) });
-  for (let index = 0; index < 440; index++) await owner.comments(pull, `Comment ${index}`);
+  github.fillWithComments(pull, "owner", 440);
   const before = github.writes().length;
   agent.replies("Done", commit("b.ts"));
   await ralph.runs();

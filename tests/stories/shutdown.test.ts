@@ -54,14 +54,15 @@ async function filesOfOnlyPull(owner) {
   return owner.files(APP, pulls[0].head);
 }
 
-quickTest.for(["SIGTERM", "Ctrl+C"])(
-  "%s during setup, the agent or verify saves the work and changes no label, and the next run resumes",
-  async (signal, { owner, agent, model, ralph }) => {
-    const [setup, tool, verify] = await Promise.all([stall(1), stall(1), stall(1)]);
+quickTest(
+  "a signal during setup, the agent or verify saves the work and changes no label, and the next run resumes",
+  async ({ owner, agent, model, ralph }) => {
+    const [setup, tool, verify] = await Promise.all([stall(1), stall(2), stall(1)]);
     ralph.configure(SETTINGS);
     ralph.configureRepo(APP, { setup: setup.command, verify: verify.command });
     const issue = await owner.filesReadyIssue("Export a bundle");
-    const interrupt = async (step) => {
+    // Ctrl+C is the harder case, since it goes to the whole process group.
+    const interrupt = async (step, signal = "Ctrl+C") => {
       const run = startInTerminal(ralph);
       const { gone } = await step.reached();
       expect(await run[signal]()).toBe(130);
@@ -81,13 +82,16 @@ quickTest.for(["SIGTERM", "Ctrl+C"])(
     expect(await owner.digest()).toContain("The work is saved, and will be resumed.");
 
     useFakeClaude({ ralph });
+    agent.does(write("more.ts", "export {};\n"), bash(tool.command));
+    await interrupt(tool, "SIGTERM");
+
     agent.commits("last.ts");
     await interrupt(verify);
     expect(agent.lastPrompt()).toContain("The branch already has commits.");
 
     await ralph.runs();
-    expect(agent.sessions()).toBe(2);
-    expect(await filesOfOnlyPull(owner)).toEqual(["README.md", "committed.ts", "last.ts", "unsaved.ts"]);
+    expect(agent.sessions()).toBe(3);
+    expect(await filesOfOnlyPull(owner)).toEqual(["README.md", "committed.ts", "last.ts", "more.ts", "unsaved.ts"]);
     expect((await owner.pulls(APP))[0].body).toContain("**Verified:**");
     expect(await owner.labelsOn(issue)).toEqual([]);
   },

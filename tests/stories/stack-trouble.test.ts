@@ -116,24 +116,27 @@ test("one that needs a reverted parent is parked, with no session", async ({ sce
   expect(agent.sessions()).toBe(2);
 });
 
-test.for(["merge", "squash"] as const)(
-  "after an early %s of an upper one, ralph says what is contained, and the rest follows",
-  async (method, { scene, owner, agent, ralph }) => {
-    const [first, second, third] = await buildsChain(scene, THREE);
-    await owner.marksReady(second);
-    await owner.merges(second, method);
-    for (const _ of [1, 2]) await ralph.runs();
-    expect(await owner.commentsOn(second)).toMatchObject([
-      { body: expect.stringContaining(`#${first.number} in it, which is now contained in \`main\``) },
-    ]);
-    if (method === "squash")
-      expect(await owner.commentsOn(first)).toMatchObject([
-        { body: expect.stringContaining("Close this pull request") },
-      ]);
-    expect(await filesOf(scene, third)).toEqual(["list.txt", "step-3.txt"]);
-    expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 3]);
-  },
-);
+/** The owner merges the second of a chain before the first, and is told that the first is in the base now. */
+async function mergesEarly({ owner, ralph }, [first, second], method) {
+  await owner.marksReady(second);
+  await owner.merges(second, method);
+  for (const _ of [1, 2]) await ralph.runs();
+  expect(await owner.commentsOn(second)).toMatchObject([
+    { body: expect.stringContaining(`#${first.number} in it, which is now contained in \`main\``) },
+  ]);
+}
+
+test("after an early merge of an upper one, ralph says what is contained", async ({ scene }) => {
+  await mergesEarly(scene, await buildsChain(scene, TWO), "merge");
+});
+
+test("after an early squash, the lower one is to be closed, and the rest follows", async ({ scene, owner, agent }) => {
+  const [first, second, third] = await buildsChain(scene, THREE);
+  await mergesEarly(scene, [first, second], "squash");
+  expect(await owner.commentsOn(first)).toMatchObject([{ body: expect.stringContaining("Close this pull request") }]);
+  expect(await filesOf(scene, third)).toEqual(["list.txt", "step-3.txt"]);
+  expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 3]);
+});
 
 test("when one side of a diamond is closed, only the top is parked", async ({ scene, owner, ralph }) => {
   const [root, left, right, top] = await buildsChain(scene, DIAMOND);

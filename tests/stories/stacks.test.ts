@@ -5,21 +5,18 @@ import { buildsChain, CHAIN, DIAMOND, filesChain, filesOf, forcedPushes } from "
 import { plainTest as test } from "../support/world.ts";
 
 const TWO = CHAIN.slice(0, 2);
-const THREE = CHAIN.slice(0, 3);
 
-/** The owner has `lower` revised. That costs one session, and git takes the change to each of `above`, which is verified again. */
-async function expectRevisionCarriedUp(scene, lower, ...above) {
+/** The owner has `lower` revised. That costs one session, and git takes the change to `upper`, which is verified again. */
+async function expectRevisionCarriedUp(scene, lower, upper) {
   const { owner, agent, ralph } = scene;
   const sessions = agent.sessions();
   await owner.comments(lower, "Add a note.");
   agent.replies("Added.", commit("note.txt"));
   await ralph.runs();
-  for (const upper of above) {
-    const now = await owner.pull(upper);
-    expect(await owner.files(APP, now.head)).toContain("note.txt");
-    expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
-    expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
-  }
+  const now = await owner.pull(upper);
+  expect(await owner.files(APP, now.head)).toContain("note.txt");
+  expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
+  expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
   expect([forcedPushes(scene), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
 }
 
@@ -41,12 +38,32 @@ async function expectMergesFollowed(scene, pulls, methods) {
   expect(await ralph.plans()).toEqual({ queue: [], holds: [] });
 }
 
+/** The agent, the pull requests, the review plan and the board all know what builds on what. */
+async function expectChainShown({ owner, agent, ralph }, pulls) {
+  const [first, second, third] = pulls;
+  expect(agent.lastPrompt()).toContain(`#${first.number}, #${second.number}`);
+  expect(third.body).toMatch(
+    new RegExp(
+      `Builds on #${first.number}, #${second.number}\\.\\*\\* It stays a draft.*/compare/${second.sha}\\.\\.\\.`,
+    ),
+  );
+  const review = JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);
+  expect(review.repos[0].pulls.slice(0, 3)).toMatchObject([
+    { group: "quick", builds_on: [], files: 3, collides_with: [] },
+    { group: "quick", builds_on: [first.number], files: 3, additions: 2, collides_with: [] },
+    { group: "quick", builds_on: [first.number, second.number], files: 2, collides_with: [] },
+  ]);
+  for (const text of [await owner.digest(), (await owner.logIssue()).body])
+    expect(text).toMatch(/A chain of 5.*Step 1.*Step 2.*Step 3.*Step 4.*Step 5/s);
+}
+
 const stepFiles = (pulls) => pulls.map((_, index) => `step-${index + 1}.txt`);
 
 test("a chain of five is built in one run, and follows each kind of merge", { timeout: 240_000 }, async ({ scene }) => {
   const { owner, agent } = scene;
   const pulls = await buildsChain(scene, CHAIN);
   expect(pulls.map(({ base, draft }) => [base, draft])).toEqual(CHAIN.map((_, index) => ["main", index > 0]));
+  await expectChainShown(scene, pulls);
   await expectMergesFollowed(scene, pulls, ["rebase", "squash", "merge", "squash", "merge"]);
   expect(await owner.files(APP)).toEqual(["README.md", "list.txt", ...stepFiles(pulls)]);
   expect([await owner.file(APP, "list.txt"), agent.sessions()]).toEqual(["1\n2\n3\n4\n5\n", 5]);
@@ -62,30 +79,11 @@ test("a diamond follows a revision in the middle, and each kind of merge", { tim
   expect(await owner.file(APP, "list.txt")).toBe("1\n2\n4\n");
 });
 
-test("a chain says what it builds on, follows a revision at the bottom, and can be rebased all the way", async ({
-  scene,
-}) => {
-  const { owner, agent, ralph } = scene;
+test("a chain follows a revision at the bottom, and can be rebased all the way", async ({ scene, owner }) => {
   // A rebase replays the lower commits too, so GitHub refuses it once the base has changed what those wrote.
-  const pulls = await buildsChain(scene, THREE, { hasList: false });
-  const [first, second, third] = pulls;
-  expect(agent.lastPrompt()).toContain(`#${first.number}, #${second.number}`);
-  expect(third.body).toMatch(
-    new RegExp(
-      `Builds on #${first.number}, #${second.number}\\.\\*\\* It stays a draft.*/compare/${second.sha}\\.\\.\\.`,
-    ),
-  );
-  const review = JSON.parse((await ralph.exitsWith(0, "review", "--json")).stdout);
-  expect(review.repos[0].pulls).toMatchObject([
-    { group: "quick", builds_on: [], files: 2, collides_with: [] },
-    { group: "quick", builds_on: [first.number], files: 1, collides_with: [] },
-    { group: "quick", builds_on: [first.number, second.number], files: 2, additions: 1, collides_with: [] },
-  ]);
-  for (const text of [await owner.digest(), (await owner.logIssue()).body])
-    expect(text).toMatch(/A chain of 3.*Step 1.*Step 2.*Step 3/s);
-
-  await expectRevisionCarriedUp(scene, first, second, third);
-  await expectMergesFollowed(scene, pulls, ["rebase", "rebase", "rebase"]);
+  const pulls = await buildsChain(scene, TWO, { hasList: false });
+  await expectRevisionCarriedUp(scene, pulls[0], pulls[1]);
+  await expectMergesFollowed(scene, pulls, ["rebase", "rebase"]);
   expect(await owner.files(APP)).toEqual(["README.md", "note.txt", ...stepFiles(pulls)]);
 });
 

@@ -27,6 +27,7 @@ test.for([
   expect(renderInForm(expected, form, identity)).toBe(expected);
 });
 
+/** The sandbox is off here. stories/git-features.test.ts has hooks in it. */
 async function withHooks(hooks) {
   const world = await testWorld();
   const scripts = Object.entries(hooks).map(([name, script]) => [`.githooks/${name}`, `#!/bin/sh\n${script}\n`]);
@@ -34,7 +35,7 @@ async function withHooks(hooks) {
   const base = world.commit({});
   let sessions = 0;
   const prepare = async (start) => {
-    const workspace = await world.workspace({ start });
+    const workspace = await world.workspace({ start, mode: "off" });
     await world.does(workspace, SETUP);
     return workspace;
   };

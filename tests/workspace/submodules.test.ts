@@ -41,13 +41,13 @@ async function withLibrary() {
   };
 }
 
-/** A merge with a conflict in a.txt, after the base has run `script`. */
+/** A merge with a conflict in a.txt, after the base has run `script`. stories/git-features.test.ts has one in the sandbox. */
 async function merging(world, script, ours = {}) {
   world.owner("git checkout -qb ralph/1");
   const start = world.commit({ "a.txt": "ours\n", ...ours });
   world.owner(`git checkout -q main; ${script}`);
   const base = world.commit({ "a.txt": "theirs\n" });
-  const workspace = await world.workspace({ start });
+  const workspace = await world.workspace({ start, mode: "off" });
   await beginMerge(workspace, { sha: base, message: "Merge main" });
   return { workspace, base, start };
 }
