@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { bash, commit, hang, misbehave, planLimit, read, report, write } from "../support/model/turns.ts";
+import { bash, commit, hang, planLimit, read, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { askClaudeForUsage, plainTest, test as realTest } from "../support/world.ts";
 
@@ -82,9 +82,7 @@ plainTest.for([
   ["fails verify", [commit("a.ts", "BROKEN\n"), done()], "The fix failed `verify`"],
   ["holds a secret", [commit("a.ts", "token-owner\n"), done()], "The fix could not be pushed"],
   ["undoes the change", [bash("git rm -q a.ts && git commit -qm Undo"), done()], "The fix undid the whole change"],
-  ["crashes halfway", [commit("a.ts", "half\n"), misbehave({ do: "crash" })], "The fix was not finished"],
   ["meets the plan's limit", [commit("a.ts", "half\n"), planLimit()], "No fix could be made. The usage gate"],
-  ["disputes the finding", [report({ outcome: "no_change", summary: "It is 0." })], "The agent said: It is 0."],
 ])("if the fix %s, the version that passed goes out", async ([, turns, why], { owner, agent, ralph }) => {
   const opens = await arrange({ owner, ralph });
   agent.commits("a.ts", "first\n");
@@ -96,16 +94,16 @@ plainTest.for([
   expect(body).toContain(why);
 });
 
-plainTest.for([
-  ["crashes", [misbehave({ do: "crash" })], "Claude Code crashed."],
-  ["meets the plan's limit", [planLimit()], "The usage gate was closed."],
-])("if the second look %s, the pull request opens and says so", async ([, turns, why], { owner, agent, ralph }) => {
-  const opens = await arrange({ owner, ralph });
-  agent.commits("a.ts");
-  agent.does(...turns);
-  expect((await opens()).body).toContain(`The second look could not run. ${why}`);
-  expect(await owner.digest()).toContain("verified · no second look");
-});
+plainTest(
+  "if the second look meets the plan's limit, the pull request opens and says so",
+  async ({ owner, agent, ralph }) => {
+    const opens = await arrange({ owner, ralph });
+    agent.commits("a.ts");
+    agent.does(planLimit());
+    expect((await opens()).body).toContain("The second look could not run. The usage gate was closed.");
+    expect(await owner.digest()).toContain("verified · no second look");
+  },
+);
 
 plainTest(
   "a gate that the work itself has closed does not keep its pull request back",

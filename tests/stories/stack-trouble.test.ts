@@ -1,11 +1,16 @@
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { buildsChain, CHAIN, DIAMOND, filesOf, forcedPushes } from "../support/stack-world.ts";
+import { buildsChain, CHAIN, DIAMOND, filesOf, forcedPushes, plantChain } from "../support/stack-world.ts";
 import { plainTest as test } from "../support/world.ts";
 
-const TWO = CHAIN.slice(0, 2);
-const THREE = CHAIN.slice(0, 3);
+/** Each step adds to a list, and the second deletes a file that the first made. */
+const THREE = [
+  { "step-1.txt": "1\n", "list.txt": "1\n", "scaffold.txt": "old\n" },
+  { "step-2.txt": "2\n", "list.txt": "1\n2\n", "scaffold.txt": null },
+  { "step-3.txt": "3\n", "list.txt": "1\n2\n3\n" },
+];
+const TWO = THREE.slice(0, 2);
 
 test("a real conflict with a revision goes to the agent, once the window is open", async ({
   scene,
@@ -14,12 +19,12 @@ test("a real conflict with a revision goes to the agent, once the window is open
   ralph,
   clock,
 }) => {
-  const [lower, upper] = await buildsChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, TWO);
   ralph.configure({ schedule: { feedback: "window" } });
   clock.advance("16h");
   await owner.pushes(APP, lower.head, { "list.txt": "one\n" });
   await ralph.runs();
-  expect([agent.sessions(), (await ralph.plans()).holds]).toMatchObject([2, [{ reason: "window" }]]);
+  expect([agent.sessions(), (await ralph.plans()).holds]).toMatchObject([0, [{ reason: "window" }]]);
 
   clock.advance("8h");
   agent.does(commit("list.txt", "one\n2\n"), done({ summary: "Kept both." }));
@@ -28,7 +33,7 @@ test("a real conflict with a revision goes to the agent, once the window is open
   expect(await owner.file(APP, "list.txt", upper.head)).toBe("one\n2\n");
   await owner.merges(lower, "squash");
   await ralph.runs();
-  expect([(await owner.pull(upper)).draft, agent.sessions(), forcedPushes(scene)]).toEqual([false, 3, []]);
+  expect([(await owner.pull(upper)).draft, agent.sessions(), forcedPushes(scene)]).toEqual([false, 1, []]);
 });
 
 test("a failure after a clean merge goes to the agent, once the window is open", async ({
@@ -37,7 +42,7 @@ test("a failure after a clean merge goes to the agent, once the window is open",
   agent,
   ralph,
 }) => {
-  const [lower, upper] = await buildsChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, TWO);
   await owner.pushes(APP, "main", { broken: "\n" });
   await owner.merges(lower);
   ralph.configureRepo(APP, { verify: "test ! -e broken || test ! -e step-2.txt" });
@@ -50,7 +55,7 @@ test("a failure after a clean merge goes to the agent, once the window is open",
   agent.does(bash("git rm -q broken && git commit -qm Mend"), done());
   await ralph.runs();
   const now = await owner.pull(upper);
-  expect([agent.sessions(), now.draft]).toEqual([3, false]);
+  expect([agent.sessions(), now.draft]).toEqual([1, false]);
   expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`));
 });
 
@@ -60,7 +65,7 @@ test("a closed parent parks those above with one comment each, and `ready` build
   agent,
   ralph,
 }) => {
-  const [first, ...above] = await buildsChain(scene, THREE);
+  const [first, ...above] = await plantChain(scene, THREE);
   await owner.closes(first);
   await ralph.runs();
   ralph.losesDatabase();
@@ -80,7 +85,7 @@ test("a closed parent parks those above with one comment each, and `ready` build
   const [second, third, ...others] = await owner.pulls(APP);
   expect(others).toEqual([]);
   expect([await filesOf(scene, second), await filesOf(scene, third)]).toEqual([["two.txt"], ["three.txt", "two.txt"]]);
-  expect([second.draft, third.draft, agent.sessions(), forcedPushes(scene)]).toEqual([false, true, 5, []]);
+  expect([second.draft, third.draft, agent.sessions(), forcedPushes(scene)]).toEqual([false, true, 2, []]);
 });
 
 test("a parent that is reopened lets those above go on, and one that is reverted is not brought back", async ({
@@ -89,9 +94,7 @@ test("a parent that is reopened lets those above go on, and one that is reverted
   agent,
   ralph,
 }) => {
-  agent.commits("lower.txt");
-  agent.commits("upper.txt");
-  const [lower, upper] = await buildsChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, [{ "lower.txt": "\n" }, { "upper.txt": "\n" }]);
   await owner.closes(lower);
   await ralph.runs();
   await owner.reopens(lower);
@@ -103,40 +106,37 @@ test("a parent that is reopened lets those above go on, and one that is reverted
   await ralph.runs();
   expect(await owner.files(APP, upper.head)).toEqual(["README.md", "upper.txt"]);
   expect((await owner.lastCommentOn(upper)).body).toContain("is no longer in `main`");
-  expect(agent.sessions()).toBe(2);
+  expect(agent.sessions()).toBe(0);
 });
 
 test("one that needs a reverted parent is parked, with no session", async ({ scene, owner, agent, ralph }) => {
-  const [lower, upper] = await buildsChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, TWO);
   await owner.merges(lower);
   await owner.pushes(APP, "main", { "list.txt": null, "scaffold.txt": null, "step-1.txt": null });
   for (const _ of [1, 2]) await ralph.runs();
   expect(await owner.commentsOn(upper)).toMatchObject([{ body: expect.stringContaining("no longer in `main`") }]);
   expect(await owner.pull(upper)).toMatchObject({ sha: upper.sha, draft: true, labels: ["needs-attention"] });
-  expect(agent.sessions()).toBe(2);
+  expect(agent.sessions()).toBe(0);
 });
 
-/** The owner merges the second of a chain before the first, and is told that the first is in the base now. */
-async function mergesEarly({ owner, ralph }, [first, second], method) {
-  await owner.marksReady(second);
-  await owner.merges(second, method);
-  for (const _ of [1, 2]) await ralph.runs();
-  expect(await owner.commentsOn(second)).toMatchObject([
-    { body: expect.stringContaining(`#${first.number} in it, which is now contained in \`main\``) },
-  ]);
-}
-
-test("after an early merge of an upper one, ralph says what is contained", async ({ scene }) => {
-  await mergesEarly(scene, await buildsChain(scene, TWO), "merge");
-});
-
-test("after an early squash, the lower one is to be closed, and the rest follows", async ({ scene, owner, agent }) => {
-  const [first, second, third] = await buildsChain(scene, THREE);
-  await mergesEarly(scene, [first, second], "squash");
-  expect(await owner.commentsOn(first)).toMatchObject([{ body: expect.stringContaining("Close this pull request") }]);
-  expect(await filesOf(scene, third)).toEqual(["list.txt", "step-3.txt"]);
-  expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 3]);
-});
+test.for(["merge", "squash"] as const)(
+  "after an early %s of an upper one, ralph says what is contained, and the rest follows",
+  async (method, { scene, owner, agent, ralph }) => {
+    const [first, second, third] = await plantChain(scene, THREE);
+    await owner.marksReady(second);
+    await owner.merges(second, method);
+    for (const _ of [1, 2]) await ralph.runs();
+    expect(await owner.commentsOn(second)).toMatchObject([
+      { body: expect.stringContaining(`#${first.number} in it, which is now contained in \`main\``) },
+    ]);
+    if (method === "squash")
+      expect(await owner.commentsOn(first)).toMatchObject([
+        { body: expect.stringContaining("Close this pull request") },
+      ]);
+    expect(await filesOf(scene, third)).toEqual(["list.txt", "step-3.txt"]);
+    expect([(await owner.pull(third)).draft, agent.sessions()]).toEqual([false, 0]);
+  },
+);
 
 test("when one side of a diamond is closed, only the top is parked", async ({ scene, owner, ralph }) => {
   const [root, left, right, top] = await buildsChain(scene, DIAMOND);
@@ -156,7 +156,7 @@ test("a parent that was only rebased has lost nothing, and one that the owner re
   agent.commits("lower.txt", "\n");
   agent.commits("middle.txt", "\n");
   agent.commits("upper.txt", "\n");
-  const [lower, middle, upper] = await buildsChain(scene, THREE);
+  const [lower, middle, upper] = await buildsChain(scene, CHAIN.slice(0, 3));
   await owner.pushes(APP, "main", { "other.txt": "\n" });
   const rebase = async ({ head }, ...files) => {
     for (const [index, file] of files.entries())

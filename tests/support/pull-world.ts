@@ -19,14 +19,18 @@ export const pullTest = plainTest.extend({
   },
 });
 
+/** The part of a pull request's body by which ralph knows that `verify` has passed on this commit. */
+export function factsOf(verified: string): string {
+  const facts = { job: "", spent: { ms: 0, usd: 0 }, unchecked: [], denied: [], revisions: [], drafted: false };
+  return `<!-- ralph:facts ${JSON.stringify({ ...facts, lines: [], verified })} -->\n<!-- /ralph:facts -->`;
+}
+
 /** Opens a pull request for each change, as ralph would have left it after a passed `verify`. */
 export async function plantPulls({ owner }, changes) {
   const pulls = [];
   for (const [index, files] of changes.entries()) {
     const branch = `ralph/${100 + index}`;
-    const verified = await owner.pushes(APP, branch, files);
-    const facts = { job: "", spent: { ms: 0, usd: 0 }, unchecked: [], denied: [], revisions: [], drafted: false };
-    const body = `<!-- ralph:facts ${JSON.stringify({ ...facts, lines: [], verified })} -->\n<!-- /ralph:facts -->`;
+    const body = factsOf(await owner.pushes(APP, branch, files));
     pulls.push(await owner.opensPull(APP, branch, { title: `Change ${index + 1}`, body }));
   }
   return pulls;

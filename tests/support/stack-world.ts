@@ -1,5 +1,6 @@
 // Chains of issues for the stories about stacks.
 import { bash } from "./model/turns.ts";
+import { factsOf } from "./pull-world.ts";
 import { APP, done, type Scene } from "./scene.ts";
 
 /** What each issue waits for, by its number less one. */
@@ -42,6 +43,24 @@ export async function buildsChain(scene: Scene, shape: number[][], options = {})
   await filesChain(scene, shape, options);
   await scene.ralph.runs();
   return scene.owner.pulls(APP);
+}
+
+/** As `buildsChain` leaves a chain, with no run and no session. Each of `changes` is the work of one issue. */
+export async function plantChain(scene: Scene, changes) {
+  const { owner } = scene;
+  const issues = await filesChain(scene, CHAIN.slice(0, changes.length));
+  const pulls = [];
+  for (const [index, issue] of issues.entries()) {
+    const branch = `ralph/${issue.number}-step-${issue.number}`;
+    const from = pulls.at(-1)?.sha;
+    const sha = await owner.pushes(APP, branch, changes[index], { from });
+    const stack = { below: pulls.map(({ number, sha }) => ({ number, head: sha })), from };
+    const note = from ? `<!-- ralph:stack ${JSON.stringify(stack)} -->\n<!-- /ralph:stack -->\n\n` : "";
+    const body = `🤖 ralph (nightly loop)\n\n${note}Closes #${issue.number}\n\n${factsOf(sha)}`;
+    pulls.push(await owner.opensPull(APP, branch, { title: issue.title, body, draft: index > 0 }));
+    await owner.unlabels(issue, "ready");
+  }
+  return pulls;
 }
 
 /** The files that GitHub shows as a pull request's change. */
