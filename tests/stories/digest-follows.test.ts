@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { plantPulls } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
 import { plainTest as test } from "../support/world.ts";
 
@@ -46,10 +47,9 @@ test("a failed setup is no verdict on pull requests merged together, and is trie
 }) => {
   // Only the merged tree has both files.
   ralph.configureRepo(APP, { setup: "test ! -e a.txt || test ! -e b.txt", verify: "true" });
-  for (const name of ["a.txt", "b.txt"]) {
-    await owner.filesReadyIssue(name);
-    agent.commits(name);
-  }
+  await plantPulls({ owner }, [{ "a.txt": "\n" }]);
+  await owner.filesReadyIssue("Add b");
+  agent.commits("b.txt");
   await ralph.runs();
   expect(await owner.digest()).toMatch(/Quick merges \(2\).*could not be verified together/s);
   expect(await owner.digest()).not.toContain("❌");

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { bash, commit, costing, hang, misbehave, report, say, together, write } from "../support/model/turns.ts";
+import { pullTest } from "../support/pull-world.ts";
 import { APP, done } from "../support/scene.ts";
 import { askClaudeForUsage, plainTest, quickTest, test, useFakeClaude, useLauncher } from "../support/world.ts";
 
@@ -247,18 +248,15 @@ plainTest(
   },
 );
 
-plainTest(
+pullTest(
   "`ready` on an issue with an open pull request continues on that pull request",
-  async ({ owner, agent, ralph }) => {
-    const issue = await owner.filesReadyIssue("Logo");
-    agent.commits("logo.svg");
-    await ralph.runs();
+  async ({ pull, owner, agent, ralph }) => {
+    const issue = { repo: APP, number: 1 };
     await owner.labels(issue, "ready");
     agent.commits("favicon.svg");
     await ralph.runs();
-    const [pull, ...others] = await owner.pulls(APP);
-    expect(others).toEqual([]);
-    expect(await owner.files(APP, pull.head)).toEqual(["README.md", "favicon.svg", "logo.svg"]);
+    expect(await owner.pulls(APP)).toHaveLength(1);
+    expect(await owner.files(APP, pull.head)).toEqual(["README.md", "favicon.svg", "map.ts"]);
     expect((await owner.lastCommentOn(pull)).body).toContain("Updated from #1");
     expect(await owner.labelsOn(issue)).toEqual([]);
   },

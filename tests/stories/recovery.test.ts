@@ -35,7 +35,6 @@ test.for([
 ])(
   "killed right after %s, the next run only sets the labels",
   async ([_name, route, loses], { owner, agent, ralph, github }) => {
-    useSandbox({ ralph });
     const issue = await owner.filesReadyIssue("Issue");
     if (route === PULLS) agent.commits("a.ts");
     else agent.asks("Red or blue?", { recommending: "Red" });

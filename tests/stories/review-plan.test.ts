@@ -170,14 +170,15 @@ describe("the board", () => {
   });
 
   plainTest("a pause by label ends with the label, even if nothing is left to start", async ({ scene }) => {
-    const { owner, agent, ralph } = scene;
-    await owner.filesReadyIssue("First");
-    agent.commits("a.txt");
+    const { owner, ralph } = scene;
+    const issue = await owner.filesReadyIssue("Waits, and so makes a log", "After #99");
     await ralph.runs();
-    const [log, second] = [await owner.logIssue(), await owner.filesReadyIssue("Second")];
+    const log = await owner.logIssue();
+    await owner.edits(issue, { body: "" });
     await owner.labels(log, "paused");
     await ralph.runs();
-    await owner.unlabels(second, "ready");
+    expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/^Paused/);
+    await owner.unlabels(issue, "ready");
     await owner.unlabels(log, "paused");
     await ralph.runs();
     expect((await ralph.exitsWith(0, "status")).stdout).toMatch(/^Idle/);

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { commit } from "../support/model/turns.ts";
 import { APP } from "../support/scene.ts";
-import { buildsChain, CHAIN, DIAMOND, filesChain, filesOf, forcedPushes } from "../support/stack-world.ts";
+import { buildsChain, CHAIN, DIAMOND, filesChain, filesOf, forcedPushes, plantChain } from "../support/stack-world.ts";
 import { plainTest as test } from "../support/world.ts";
 
 const TWO = CHAIN.slice(0, 2);
@@ -81,7 +81,10 @@ test("a diamond follows a revision in the middle, and each kind of merge", { tim
 
 test("a chain follows a revision at the bottom, and can be rebased all the way", async ({ scene, owner }) => {
   // A rebase replays the lower commits too, so GitHub refuses it once the base has changed what those wrote.
-  const pulls = await buildsChain(scene, TWO, { hasList: false });
+  const pulls = await plantChain(scene, [
+    { "step-1.txt": "1\n", "scaffold.txt": "old\n" },
+    { "step-2.txt": "2\n", "scaffold.txt": null },
+  ]);
   await expectRevisionCarriedUp(scene, pulls[0], pulls[1]);
   await expectMergesFollowed(scene, pulls, ["rebase", "rebase"]);
   expect(await owner.files(APP)).toEqual(["README.md", "note.txt", ...stepFiles(pulls)]);

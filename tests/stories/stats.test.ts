@@ -1,12 +1,13 @@
 import { expect } from "vitest";
 import { person } from "../support/github/person.ts";
 import { commit } from "../support/model/turns.ts";
+import { plantPulls } from "../support/pull-world.ts";
 import { APP } from "../support/scene.ts";
 import { plainTest as test } from "../support/world.ts";
 
 const green = { jobs: [{ name: "test", conclusion: "success" }] };
 const statsOf = async (ralph) => JSON.parse((await ralph.exitsWith(0, "stats", "--json")).stdout);
-const pullsOf = async (owner, repo = APP) => (await owner.pulls(repo)).sort((a, b) => a.number - b.number);
+const pullsOf = async (owner) => (await owner.pulls(APP)).sort((a, b) => a.number - b.number);
 
 test("stats show what became of each group, and how long the owner's morning took", async ({ scene }) => {
   const { owner, agent, ralph, github, clock } = scene;
@@ -50,14 +51,12 @@ test("stats show what became of each group, and how long the owner's morning too
 });
 
 test("a sitting spans repos, and leaves out strangers, bots and what GitHub merges later", async ({ scene }) => {
-  const { owner, stranger, agent, ralph, github, clock } = scene;
+  const { owner, stranger, ralph, github, clock } = scene;
   const site = await owner.createsRepo("acme/site", { private: false });
   ralph.configureRepo(site);
   ralph.configure({ trust: ["helper[bot]"] });
-  for (const repo of [APP, site, site]) await owner.filesReadyIssue("Change", "", repo);
-  agent.finishesEverything();
-  await ralph.runs();
-  const [[first], [armed, queued]] = [await pullsOf(owner), await pullsOf(owner, site)];
+  const [first] = await plantPulls(scene, [{ "a.txt": "\n" }]);
+  const [armed, queued] = await plantPulls(scene, [{ "b.txt": "\n" }, { "c.txt": "\n" }], site);
   await owner.addsCollaborator(APP, "colleague");
   await owner.addsCollaborator(site, "colleague");
   const colleague = person(github, "colleague");

@@ -26,12 +26,12 @@ export function factsOf(verified: string): string {
 }
 
 /** Opens a pull request for each change, as ralph would have left it after a passed `verify`. */
-export async function plantPulls({ owner }, changes) {
+export async function plantPulls({ owner }, changes, repo = APP) {
   const pulls = [];
   for (const [index, files] of changes.entries()) {
     const branch = `ralph/${100 + index}`;
-    const body = factsOf(await owner.pushes(APP, branch, files));
-    pulls.push(await owner.opensPull(APP, branch, { title: `Change ${index + 1}`, body }));
+    const body = factsOf(await owner.pushes(repo, branch, files));
+    pulls.push(await owner.opensPull(repo, branch, { title: `Change ${index + 1}`, body }));
   }
   return pulls;
 }

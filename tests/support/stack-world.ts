@@ -8,16 +8,16 @@ export const CHAIN = [[], [1], [2], [3], [4]];
 export const DIAMOND = [[], [1], [1], [2, 3]];
 
 /**
- * Step N adds `step-N.txt`, and a line to `list.txt` unless it is a side of the diamond. Step 2, or with no list the
- * last, deletes a file that step 1 made. After a squash, a plain merge would conflict in the list and bring that file back.
+ * Step N adds `step-N.txt`, and a line to `list.txt` unless it is a side of the diamond. Step 2 deletes a file that
+ * step 1 made. After a squash, a plain merge would conflict in the list and bring that file back.
  */
-function workOf(step: number, shape: number[][], hasList: boolean): string {
+function workOf(step: number, shape: number[][]): string {
   const isSide = shape === DIAMOND && step === 3;
   return [
     `echo ${step} > step-${step}.txt`,
-    hasList && !isSide && `echo ${step} >> list.txt`,
+    !isSide && `echo ${step} >> list.txt`,
     step === 1 && "echo old > scaffold.txt",
-    step === (hasList ? 2 : shape.length) && "rm scaffold.txt",
+    step === 2 && "rm scaffold.txt",
     `git add -A && git commit -qm 'Step ${step}'`,
   ]
     .filter(Boolean)
@@ -25,13 +25,10 @@ function workOf(step: number, shape: number[][], hasList: boolean): string {
 }
 
 /** Files the issues, and scripts the session of each. */
-export async function filesChain({ owner, ralph, model }: Scene, shape: number[][], { hasList = true } = {}) {
+export async function filesChain({ owner, ralph, model }: Scene, shape: number[][]) {
   ralph.configure({ stack: 4, review: { settle: "15m" } });
   ralph.configureRepo(APP, { verify: "test ! -e broken" });
-  model.answer((prompt) => [
-    bash(workOf(Number(/on the branch `ralph\/(\d+)/.exec(prompt)[1]), shape, hasList)),
-    done(),
-  ]);
+  model.answer((prompt) => [bash(workOf(Number(/on the branch `ralph\/(\d+)/.exec(prompt)[1]), shape)), done()]);
   const issues = [];
   for (const [index, after] of shape.entries())
     issues.push(await owner.filesReadyIssue(`Step ${index + 1}`, after.map((it) => `After #${it}`).join("\n")));
@@ -39,8 +36,8 @@ export async function filesChain({ owner, ralph, model }: Scene, shape: number[]
 }
 
 /** The pull requests after one run, the lowest first. */
-export async function buildsChain(scene: Scene, shape: number[][], options = {}) {
-  await filesChain(scene, shape, options);
+export async function buildsChain(scene: Scene, shape: number[][]) {
+  await filesChain(scene, shape);
   await scene.ralph.runs();
   return scene.owner.pulls(APP);
 }
