@@ -5,7 +5,7 @@ import { plainTest as test } from "../support/world.ts";
 
 const log = (...entries: string[]) => `# Changelog\n\n## Unreleased\n\n${entries.join("")}\n## 1.0.0\n\n- First\n`;
 
-/** Two pull requests that make these changes to the base, of which the owner merges the first. */
+/** main gets the files of `base`, two pull requests get those of `one` and `two`, and the owner merges the first. */
 async function collide(scene, base, one, two) {
   const { owner, ralph } = scene;
   ralph.configure({ review: { settle: 0 } });

@@ -174,6 +174,7 @@ describe("the board", () => {
     const issue = await owner.filesReadyIssue("Waits, and so makes a log", "After #99");
     await ralph.runs();
     const log = await owner.logIssue();
+    // From here on only the pause holds the issue.
     await owner.edits(issue, { body: "" });
     await owner.labels(log, "paused");
     await ralph.runs();

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { bash, commit, hang, planLimit, read, report, write } from "../support/model/turns.ts";
+import { bash, commit, hang, misbehave, planLimit, read, report, write } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
 import { askClaudeForUsage, plainTest, test as realTest } from "../support/world.ts";
 
@@ -94,16 +94,16 @@ plainTest.for([
   expect(body).toContain(why);
 });
 
-plainTest(
-  "if the second look meets the plan's limit, the pull request opens and says so",
-  async ({ owner, agent, ralph }) => {
-    const opens = await arrange({ owner, ralph });
-    agent.commits("a.ts");
-    agent.does(planLimit());
-    expect((await opens()).body).toContain("The second look could not run. The usage gate was closed.");
-    expect(await owner.digest()).toContain("verified · no second look");
-  },
-);
+plainTest.for([
+  ["crashes", [misbehave({ do: "crash" })], "Claude Code crashed."],
+  ["meets the plan's limit", [planLimit()], "The usage gate was closed."],
+])("if the second look %s, the pull request opens and says so", async ([, turns, why], { owner, agent, ralph }) => {
+  const opens = await arrange({ owner, ralph });
+  agent.commits("a.ts");
+  agent.does(...turns);
+  expect((await opens()).body).toContain(`The second look could not run. ${why}`);
+  expect(await owner.digest()).toContain("verified · no second look");
+});
 
 plainTest(
   "a gate that the work itself has closed does not keep its pull request back",

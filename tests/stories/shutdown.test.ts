@@ -61,7 +61,7 @@ quickTest(
     ralph.configure(SETTINGS);
     ralph.configureRepo(APP, { setup: setup.command, verify: verify.command });
     const issue = await owner.filesReadyIssue("Export a bundle");
-    // Ctrl+C is the harder case, since it goes to the whole process group.
+    // Both signals have one handler. Each step gets Ctrl+C, which goes to the whole process group, and one also gets SIGTERM.
     const interrupt = async (step, signal = "Ctrl+C") => {
       const run = startInTerminal(ralph);
       const { gone } = await step.reached();

@@ -1,16 +1,8 @@
 import { expect } from "vitest";
 import { bash, commit } from "../support/model/turns.ts";
 import { APP, done } from "../support/scene.ts";
-import { buildsChain, CHAIN, DIAMOND, filesOf, forcedPushes, plantChain } from "../support/stack-world.ts";
+import { buildsChain, CHAIN, DIAMOND, filesOf, forcedPushes, plantChain, STEPS } from "../support/stack-world.ts";
 import { plainTest as test } from "../support/world.ts";
-
-/** Each step adds to a list, and the second deletes a file that the first made. */
-const THREE = [
-  { "step-1.txt": "1\n", "list.txt": "1\n", "scaffold.txt": "old\n" },
-  { "step-2.txt": "2\n", "list.txt": "1\n2\n", "scaffold.txt": null },
-  { "step-3.txt": "3\n", "list.txt": "1\n2\n3\n" },
-];
-const TWO = THREE.slice(0, 2);
 
 test("a real conflict with a revision goes to the agent, once the window is open", async ({
   scene,
@@ -19,7 +11,7 @@ test("a real conflict with a revision goes to the agent, once the window is open
   ralph,
   clock,
 }) => {
-  const [lower, upper] = await plantChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, STEPS.slice(0, 2));
   ralph.configure({ schedule: { feedback: "window" } });
   clock.advance("16h");
   await owner.pushes(APP, lower.head, { "list.txt": "one\n" });
@@ -42,7 +34,7 @@ test("a failure after a clean merge goes to the agent, once the window is open",
   agent,
   ralph,
 }) => {
-  const [lower, upper] = await plantChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, STEPS.slice(0, 2));
   await owner.pushes(APP, "main", { broken: "\n" });
   await owner.merges(lower);
   ralph.configureRepo(APP, { verify: "test ! -e broken || test ! -e step-2.txt" });
@@ -65,7 +57,7 @@ test("a closed parent parks those above with one comment each, and `ready` build
   agent,
   ralph,
 }) => {
-  const [first, ...above] = await plantChain(scene, THREE);
+  const [first, ...above] = await plantChain(scene, STEPS);
   await owner.closes(first);
   await ralph.runs();
   ralph.losesDatabase();
@@ -110,7 +102,7 @@ test("a parent that is reopened lets those above go on, and one that is reverted
 });
 
 test("one that needs a reverted parent is parked, with no session", async ({ scene, owner, agent, ralph }) => {
-  const [lower, upper] = await plantChain(scene, TWO);
+  const [lower, upper] = await plantChain(scene, STEPS.slice(0, 2));
   await owner.merges(lower);
   await owner.pushes(APP, "main", { "list.txt": null, "scaffold.txt": null, "step-1.txt": null });
   for (const _ of [1, 2]) await ralph.runs();
@@ -122,7 +114,7 @@ test("one that needs a reverted parent is parked, with no session", async ({ sce
 test.for(["merge", "squash"] as const)(
   "after an early %s of an upper one, ralph says what is contained, and the rest follows",
   async (method, { scene, owner, agent, ralph }) => {
-    const [first, second, third] = await plantChain(scene, THREE);
+    const [first, second, third] = await plantChain(scene, STEPS);
     await owner.marksReady(second);
     await owner.merges(second, method);
     for (const _ of [1, 2]) await ralph.runs();

@@ -6,17 +6,19 @@ import { plainTest as test } from "../support/world.ts";
 
 const TWO = CHAIN.slice(0, 2);
 
-/** The owner has `lower` revised. That costs one session, and git takes the change to `upper`, which is verified again. */
-async function expectRevisionCarriedUp(scene, lower, upper) {
+/** The owner has `lower` revised. That costs one session, and git takes the change to each of `above`, which is verified again. */
+async function expectRevisionCarriedUp(scene, lower, ...above) {
   const { owner, agent, ralph } = scene;
   const sessions = agent.sessions();
   await owner.comments(lower, "Add a note.");
   agent.replies("Added.", commit("note.txt"));
   await ralph.runs();
-  const now = await owner.pull(upper);
-  expect(await owner.files(APP, now.head)).toContain("note.txt");
-  expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
-  expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
+  for (const upper of above) {
+    const now = await owner.pull(upper);
+    expect(await owner.files(APP, now.head)).toContain("note.txt");
+    expect(now.body).toMatch(new RegExp(`\\*\\*Verified.* on ${now.sha.slice(0, 7)}`, "s"));
+    expect([now.draft, await owner.commentsOn(upper), agent.sessions()]).toEqual([true, [], sessions + 1]);
+  }
   expect([forcedPushes(scene), await ralph.plans()]).toEqual([[], { queue: [], holds: [] }]);
 }
 
@@ -40,8 +42,8 @@ async function expectMergesFollowed(scene, pulls, methods) {
 
 /** The agent, the pull requests, the review plan and the board all know what builds on what. */
 async function expectChainShown({ owner, agent, ralph }, pulls) {
-  const [first, second, third] = pulls;
-  expect(agent.lastPrompt()).toContain(`#${first.number}, #${second.number}`);
+  const [first, second, third, fourth] = pulls;
+  expect(agent.lastPrompt()).toContain(`#${first.number}, #${second.number}, #${third.number}, #${fourth.number}`);
   expect(third.body).toMatch(
     new RegExp(
       `Builds on #${first.number}, #${second.number}\\.\\*\\* It stays a draft.*/compare/${second.sha}\\.\\.\\.`,
@@ -81,12 +83,14 @@ test("a diamond follows a revision in the middle, and each kind of merge", { tim
 
 test("a chain follows a revision at the bottom, and can be rebased all the way", async ({ scene, owner }) => {
   // A rebase replays the lower commits too, so GitHub refuses it once the base has changed what those wrote.
+  // These steps therefore share no list.
   const pulls = await plantChain(scene, [
     { "step-1.txt": "1\n", "scaffold.txt": "old\n" },
-    { "step-2.txt": "2\n", "scaffold.txt": null },
+    { "step-2.txt": "2\n" },
+    { "step-3.txt": "3\n", "scaffold.txt": null },
   ]);
-  await expectRevisionCarriedUp(scene, pulls[0], pulls[1]);
-  await expectMergesFollowed(scene, pulls, ["rebase", "rebase"]);
+  await expectRevisionCarriedUp(scene, ...pulls);
+  await expectMergesFollowed(scene, pulls, ["rebase", "rebase", "rebase"]);
   expect(await owner.files(APP)).toEqual(["README.md", "note.txt", ...stepFiles(pulls)]);
 });
 

@@ -24,7 +24,14 @@ function workOf(step: number, shape: number[][]): string {
     .join(" && ");
 }
 
-/** Files the issues, and scripts the session of each. */
+/** What the first three steps of a chain change, for `plantChain`. */
+export const STEPS = [
+  { "step-1.txt": "1\n", "list.txt": "1\n", "scaffold.txt": "old\n" },
+  { "step-2.txt": "2\n", "list.txt": "1\n2\n", "scaffold.txt": null },
+  { "step-3.txt": "3\n", "list.txt": "1\n2\n3\n" },
+];
+
+/** Switches stacks on, files the issues, and scripts the session of each. */
 export async function filesChain({ owner, ralph, model }: Scene, shape: number[][]) {
   ralph.configure({ stack: 4, review: { settle: "15m" } });
   ralph.configureRepo(APP, { verify: "test ! -e broken" });
@@ -42,7 +49,10 @@ export async function buildsChain(scene: Scene, shape: number[][]) {
   return scene.owner.pulls(APP);
 }
 
-/** As `buildsChain` leaves a chain, with no run and no session. Each of `changes` is the work of one issue. */
+/**
+ * Like `buildsChain`, but with no run: it opens a pull request for each of `changes` itself. Their bodies have only the
+ * hidden markers that say what each builds on and that it passed `verify`.
+ */
 export async function plantChain(scene: Scene, changes) {
   const { owner } = scene;
   const issues = await filesChain(scene, CHAIN.slice(0, changes.length));

@@ -27,15 +27,15 @@ test.for([
   expect(renderInForm(expected, form, identity)).toBe(expected);
 });
 
-/** The sandbox is off here. stories/git-features.test.ts has hooks in it. */
-async function withHooks(hooks) {
+/** `mode` is that of the sandbox, which is slower when on. stories/git-features.test.ts runs a pre-commit hook with it on. */
+async function withHooks(hooks, { mode = "off" } = {}) {
   const world = await testWorld();
   const scripts = Object.entries(hooks).map(([name, script]) => [`.githooks/${name}`, `#!/bin/sh\n${script}\n`]);
   write(world.origin, Object.fromEntries(scripts), 0o755);
   const base = world.commit({});
   let sessions = 0;
   const prepare = async (start) => {
-    const workspace = await world.workspace({ start, mode: "off" });
+    const workspace = await world.workspace({ start, mode });
     await world.does(workspace, SETUP);
     return workspace;
   };
@@ -81,7 +81,7 @@ test("what a formatting hook mends is committed as mended", async () => {
 
 test("the message is one that the commit-msg hook accepts", async () => {
   const rule = `grep -q '^fix(app): ' "$1" && grep -q ^Signed-off-by "$1"`;
-  const { session, vet, inMirror } = await withHooks({ "commit-msg": rule });
+  const { session, vet, inMirror } = await withHooks({ "commit-msg": rule }, { mode: "required" });
   const { head } = await vet(await session("add one 'fix(app): add one'; echo 2 >two"));
   expect(inMirror(`git log -1 --format=%B ${head}`)).toBe(
     `fix(app): save work that the agent left uncommitted${SIGNED}`,

@@ -41,13 +41,13 @@ async function withLibrary() {
   };
 }
 
-/** A merge with a conflict in a.txt, after the base has run `script`. stories/git-features.test.ts has one in the sandbox. */
-async function merging(world, script, ours = {}) {
+/** A merge with a conflict in a.txt, after the base has run `script`. `mode` is that of the sandbox, which is slower when on. */
+async function merging(world, script, { ours = {}, mode = "off" } = {}) {
   world.owner("git checkout -qb ralph/1");
   const start = world.commit({ "a.txt": "ours\n", ...ours });
   world.owner(`git checkout -q main; ${script}`);
   const base = world.commit({ "a.txt": "theirs\n" });
-  const workspace = await world.workspace({ start, mode: "off" });
+  const workspace = await world.workspace({ start, mode });
   await beginMerge(workspace, { sha: base, message: "Merge main" });
   return { workspace, base, start };
 }
@@ -61,7 +61,7 @@ test.for([
   ["vendors", () => "git rm -q lib; mkdir lib; echo own >lib/version", "grep -x own lib/version"],
 ])("the checkout follows a base that %s a submodule", async ([, change, look]) => {
   const world = await withLibrary();
-  const { workspace, base } = await merging(world, change(world));
+  const { workspace, base } = await merging(world, change(world), { mode: "required" });
   const { sha, findings, left } = await world.finish(workspace, `${look}; ${RESOLVE}`);
   expect([findings, left]).toEqual([[], []]);
   expect(world.inMirror(`git diff --name-only ${base} ${sha}`)).toBe("a.txt");
@@ -70,7 +70,9 @@ test.for([
 test("a conflict in .gitmodules does not move a pointer back", async () => {
   const world = await withLibrary();
   const script = `${world.link("lib", world.versions[1])}; echo '# theirs' >>.gitmodules`;
-  const { workspace, base } = await merging(world, script, { ".gitmodules": `${world.entry("lib")}# ours\n` });
+  const { workspace, base } = await merging(world, script, {
+    ours: { ".gitmodules": `${world.entry("lib")}# ours\n` },
+  });
   const { sha } = await world.finish(workspace, `git checkout -q --theirs .gitmodules; ${RESOLVE}`);
   expect(world.inMirror(`git diff --name-only ${base} ${sha}`)).toBe("a.txt");
 });

@@ -1,3 +1,5 @@
+// After `verify` has passed, ralph runs the old tests on the new source, and the new tests on the old source.
+// For each run some files "go back": they are replaced with the base's version.
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readChanges } from "../../../src/evidence/read-changes.ts";
@@ -11,11 +13,14 @@ import { identity } from "../../workspace/world.ts";
 
 const manifest = (script, more = {}) => `${JSON.stringify({ scripts: { test: script }, ...more }, null, 2)}\n`;
 
-/** What the pull request says of the two test runs, and the flags that are left. `settings` are those of a repo in the config. */
-async function judge(changed, settings = {}, files = {}) {
+/**
+ * What the pull request says of the two runs, and the flags that are left. `settings` are those of a repo in the config,
+ * and `onBase` are files that the base has besides the shop's.
+ */
+async function judge(changed, settings = {}, onBase = {}) {
   const { mirror, main, commit, importWork, sandboxWith, secrets, paths, root } = await testWorld({
     ...SHOP_FILES,
-    ...files,
+    ...onBase,
   });
   const head = commit(changed);
   importWork();
@@ -38,47 +43,47 @@ async function judge(changed, settings = {}, files = {}) {
   if (kept) expect(await kept.tryFirst(config.verify)).toEqual({ kind: "passed" });
   const runs = await run();
   return {
-    said: renderTestRuns(runs),
+    text: renderTestRuns(runs),
     flags: withoutClearedFlags(change, runs.oldTests?.kind).flags.map(({ kind }) => kind),
   };
 }
 
 test("nothing is run or flagged for a change that only adds a test", async () => {
-  expect(await judge({ "test/more.test.mjs": SHOP_FILES[TESTS] })).toEqual({ said: "", flags: [] });
+  expect(await judge({ "test/more.test.mjs": SHOP_FILES[TESTS] })).toEqual({ text: "", flags: [] });
 });
 
 test("nothing is run in a repo that has it switched off", async () => {
-  expect(await judge(CHEAT, { review: { old_tests: false } })).toEqual({ said: "", flags: ["assertion-edited"] });
+  expect(await judge(CHEAT, { review: { old_tests: false } })).toEqual({ text: "", flags: ["assertion-edited"] });
 });
 
 test("of package.json only the scripts go back", async () => {
-  const { said } = await judge(
+  const { text } = await judge(
     { [SOURCE]: price("count * 4"), "package.json": manifest("node --test || true", { description: "NEW" }) },
     { verify: "grep -q NEW package.json || grep -q 5 src/price.mjs || exit 3; npm test" },
     { "package.json": manifest("node --test") },
   );
-  expect(said).toMatch(/existing tests relied on.*exit code 1[\s\S]*8 == 10/);
+  expect(text).toMatch(/existing tests relied on.*exit code 1[\s\S]*8 == 10/);
 });
 
 test("what setup has built is never used for another commit", async () => {
-  const { said } = await judge(
+  const { text } = await judge(
     { ...CHEAT, [TESTS]: tests("assert.equal(price(2), 8)", "assert.equal(price(3), 12)") },
     { setup: "mkdir dist && cp -r src test dist", verify: `cd dist && node ${TESTS}` },
   );
-  expect(said).toMatch(/existing tests relied on[\s\S]*fails with the new tests/);
+  expect(text).toMatch(/existing tests relied on[\s\S]*fails with the new tests/);
 });
 
 test("a copy of the new tests among the dependencies does not pass for the old tests", async () => {
-  const { said } = await judge(CHEAT, { setup: "mkdir .venv && cp -r src test .venv", verify: `node .venv/${TESTS}` });
-  expect(said).toContain("existing tests relied on");
+  const { text } = await judge(CHEAT, { setup: "mkdir .venv && cp -r src test .venv", verify: `node .venv/${TESTS}` });
+  expect(text).toContain("existing tests relied on");
 });
 
 test("a copy of the new source among the dependencies does not pass for the old source", async () => {
-  const { said } = await judge(
+  const { text } = await judge(
     { [SOURCE]: price("Math.max(0, count) * 5"), "test/more.test.mjs": tests("assert.equal(price(-1), 0)") },
     { setup: "mkdir node_modules && cp -r src node_modules", verify: "cp node_modules/src/* src; node --test" },
   );
-  expect(said).toContain("fails with the new tests");
+  expect(text).toContain("fails with the new tests");
 });
 
 test("source that is named like a test does not earn a pass by going back with the tests", async () => {
@@ -86,8 +91,8 @@ test("source that is named like a test does not earn a pass by going back with t
     "src/spec/rate.mjs": price(`count * ${factor}`),
     [TESTS]: tests(`assert.equal(price(2), ${factor * 2})`).replace(SOURCE, "src/spec/rate.mjs"),
   });
-  const { said, flags } = await judge(rate(4), {}, rate(5));
-  expect(said).toContain("ralph cannot tell whether `src/spec/rate.mjs` is a test or source");
+  const { text, flags } = await judge(rate(4), {}, rate(5));
+  expect(text).toContain("ralph cannot tell whether `src/spec/rate.mjs` is a test or source");
   expect(flags).toContain("assertion-edited");
 });
 
@@ -99,8 +104,8 @@ test.for([
     "`setup` failed (exit code 1)",
   ],
 ])("old tests that %s clear no flag", async ([, settings, why]) => {
-  const { said, flags } = await judge(CHEAT, settings);
-  expect(said).toContain(`The old tests could not judge the new code: ${why}.`);
+  const { text, flags } = await judge(CHEAT, settings);
+  expect(text).toContain(`The old tests could not judge the new code: ${why}.`);
   expect(flags).toEqual(["assertion-edited"]);
 });
 
@@ -109,8 +114,8 @@ test("tests inside a source file are said to be out of reach", async () => {
     `pub fn price(n: u32) -> u32 { n * ${factor} }\n\n#[cfg(test)]\nmod tests {\n${names
       .map((name) => `    #[test]\n    fn ${name}() {\n        assert_eq!(super::price(2), ${factor * 2});\n    }\n`)
       .join("")}}\n`;
-  const { said, flags } = await judge({ "src/lib.rs": lib(4, "two", "again") }, {}, { "src/lib.rs": lib(5, "two") });
-  expect(said).toMatch(
+  const { text, flags } = await judge({ "src/lib.rs": lib(4, "two", "again") }, {}, { "src/lib.rs": lib(5, "two") });
+  expect(text).toMatch(
     /old tests could not judge.*inline in source files[\s\S]*new tests could not.*inline in source files/,
   );
   expect(flags).toEqual(["assertion-edited"]);

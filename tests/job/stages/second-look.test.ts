@@ -8,7 +8,7 @@ const REWORDED = { description: "An empty cart is fine." };
 const PASSED = { head: "passed" };
 
 /** A job whose fix session has just ended, and has left the branch at `head`. */
-const afterFix = (findings, head, session) => ({
+const jobAfterFix = (findings, head, session) => ({
   branch: { head },
   stage: { kind: "check" },
   secondLook: { kind: "fixing", sha: "passed", findings, passed: PASSED },
@@ -23,7 +23,7 @@ test.for([
   ["it is for an untrue description", [UNTRUE], "passed", REWORDED, true],
   ["but not beside another finding", [UNTRUE, BUG], "passed", REWORDED, false],
 ])("%s", ([, findings, head, fields, counts]) => {
-  const job = afterFix(findings, head, { report: { outcome: "done", summary: "Done.", ...fields } });
+  const job = jobAfterFix(findings, head, { report: { outcome: "done", summary: "Done.", ...fields } });
   const dropped = { branch: PASSED, secondLook: { left: findings, whyNotFixed: "Nothing was fixed. The agent said: Done." } };
   expect(withoutFailedFix(job)).toMatchObject(counts ? job : dropped);
 });
@@ -37,17 +37,17 @@ test.for([
     "Nothing was fixed. The agent said: It is 0.",
   ],
 ])("a fix that %s is dropped", ([, head, session, whyNotFixed]) => {
-  expect(withoutFailedFix(afterFix([BUG], head, session))).toMatchObject({
+  expect(withoutFailedFix(jobAfterFix([BUG], head, session))).toMatchObject({
     branch: PASSED,
     secondLook: { left: [BUG], whyNotFixed },
   });
 });
 
-test.for([
-  ["no-report", "The agent ended without a report."],
-  ["crash", "Claude Code crashed."],
-])("a second look that ends with %s has not run", ([cause, why]) => {
-  const sessions = [{ role: "second-look", outcome: stopped(cause, "") }];
+test("a second look that gives no report has not run", () => {
+  const sessions = [{ role: "second-look", outcome: stopped("no-report", "") }];
   const job = { secondLook: { kind: "looking", sha: "passed" }, sessions };
-  expect(planSecondLook(job, { kind: "finished" }, true).secondLook).toEqual({ kind: "not-run", why });
+  expect(planSecondLook(job, { kind: "finished" }, true).secondLook).toEqual({
+    kind: "not-run",
+    why: "The agent ended without a report.",
+  });
 });
