@@ -11,6 +11,8 @@ import { CHEAT, price, SHOP_FILES, SOURCE, TESTS, tests } from "../../support/sh
 import { testWorld } from "../../workspace/fixture.ts";
 import { identity } from "../../workspace/world.ts";
 
+/** Changes the files in `folder`, so that ralph cannot recognise them as copies. */
+const compile = (folder) => `echo // built | tee -a ${folder}/*/*`;
 const manifest = (script, more = {}) => `${JSON.stringify({ scripts: { test: script }, ...more }, null, 2)}\n`;
 
 /**
@@ -68,7 +70,7 @@ test("of package.json only the scripts go back", async () => {
 test("what setup has built is never used for another commit", async () => {
   const { text } = await judge(
     { ...CHEAT, [TESTS]: tests("assert.equal(price(2), 8)", "assert.equal(price(3), 12)") },
-    { setup: "mkdir dist && cp -r src test dist", verify: `cd dist && node ${TESTS}` },
+    { setup: `mkdir dist && cp -r src test dist && ${compile("dist")}`, verify: `cd dist && node ${TESTS}` },
   );
   expect(text).toMatch(/existing tests relied on[\s\S]*fails with the new tests/);
 });
@@ -78,10 +80,13 @@ test("a copy of the new tests among the dependencies does not pass for the old t
   expect(text).toContain("existing tests relied on");
 });
 
-test("a copy of the new source among the dependencies does not pass for the old source", async () => {
+test("a build of the new source among the dependencies does not pass for the old source", async () => {
   const { text } = await judge(
     { [SOURCE]: price("Math.max(0, count) * 5"), "test/more.test.mjs": tests("assert.equal(price(-1), 0)") },
-    { setup: "mkdir node_modules && cp -r src node_modules", verify: "cp node_modules/src/* src; node --test" },
+    {
+      setup: `mkdir node_modules && cp -r src node_modules && ${compile("node_modules")}`,
+      verify: "cp node_modules/src/* src; node --test",
+    },
   );
   expect(text).toContain("fails with the new tests");
 });
