@@ -190,16 +190,23 @@ test("a limit on warnings is kept, and a check that init cannot take over is nam
 });
 
 const checkers = scripts({ lint: "eslint .", test: "jest", validate: "npm run lint && npm test", size: "size-limit" });
+const withCi = (ci) => scripts({ lint: "eslint .", test: "jest", e2e: "playwright test", all: "run-s e2e ci", ci });
 const makefile = { Makefile: "lint:\n\tl\ntypecheck:\n\tt\ntest:\n\tt\nci: lint test\n" };
 
 // biome-ignore format: a table
 test.for([
-  [checkers, ["npm run validate", "npx jest --shard=1/4"], "npm run lint && npm test", ["npm run validate", "npx jest --shard=1/4"]],
+  [checkers, ["npm run validate", "npx jest --shard=1/4"], "npm run validate", ["npx jest --shard=1/4"]],
+  [withCi("npm ci && tsc && npm run lint && npm test"), ["npm ci", "npm run ci"], "npm run ci", []],
+  [withCi("npm run lint && npm test"), ["npm ci", "npm test"], "npm run lint && npm test", []],
+  [withCi("tsc && npm run lint"), ["npm run ci"], "npm run ci && npm test", []],
+  [withCi("npm test && npm run e2e"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
+  [withCi("npm test && npm publish"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
+  [withCi("npm test && npm run all"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
   [checkers, ['npx prettier --check "**/*.md"', "npx eslint src/*.ts"], "npx prettier --check '**/*.md' && npm run lint && npm test", ["npx eslint src/*.ts"]],
   [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
   [checkers, ["npm run size", "npm run deploy", "npm test --workspaces"], "npm run lint && npm test", ["npm run size", "npm test --workspaces"]],
   [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],
-  [makefile, ["make ci"], "make lint && make test", ["make ci"]],
+  [makefile, ["make ci"], "make ci", []],
 ] as const)("each check of CI is proposed or named: %$", ([files, commands, verify, leftOut]) => {
   expect(propose({ ...files, ...ci(...commands) })).toMatchObject({ verify, leftOut, hasTests: true });
 });

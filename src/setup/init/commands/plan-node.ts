@@ -31,6 +31,8 @@ export function planNode(files: RepoFiles): Project | null {
   return {
     setup,
     fromCi(command) {
+      // This installs, even in a repo that has a script named `ci`.
+      if (/^(npm|pnpm|bun) ci\b(?!:)/.test(command)) return null;
       const script =
         /^(?:npm|pnpm|yarn|bun(?= run)|node(?= --run))(?: -s| --silent)?(?: run| run-script| --run)? ([\w:.-]+)(.*)/;
       const [, name, rest = ""] = script.exec(asPlainWords(command) ?? "") ?? [];
