@@ -111,6 +111,8 @@ export class Scheduler implements QueueSteps {
       const { performTask } = await import("../job/perform-task.ts");
       const result = await stayingAwake(run.env, run.log, () => performTask(task, this.#policy(), run, onEvent));
       this.failed ||= result === "failed";
+      // The task may have closed the gate, and no other may be left to meet it.
+      this.peek(task);
     } finally {
       this.#running.delete(task);
       activities.end(task);

@@ -185,6 +185,24 @@ plainTest.for([
   expect(agent.sessions()).toBe(1);
 });
 
+plainTest.for([
+  ["credits", onCredits, /paid usage credits/],
+  ["extra usage", onExtraUsage, /paid extra usage/],
+])("a last reply on %s keeps its work, and is told though nothing else waits", async ([, paid, notice], { scene }) => {
+  const { owner, agent, ralph } = scene;
+  const phone = await startPhone();
+  ralph.configure({ notify: { webhook: phone.url } });
+  await owner.filesReadyIssue("One");
+  agent.does(commit("a.ts"), paid(done()));
+  await ralph.runs();
+  expect(await owner.pulls(APP)).toHaveLength(1);
+  expect(await owner.digest()).toMatch(notice);
+
+  await owner.filesReadyIssue("Two");
+  const told = phone.alerts().filter(({ body }) => notice.test(body));
+  expect([told.length, (await ralph.plans()).holds]).toMatchObject([1, [{ reason: "gate" }]]);
+});
+
 test("a mistyped model holds the repo, and what a tool prints about limits closes nothing", async ({
   owner,
   agent,

@@ -38,14 +38,16 @@ export const accountCauseSchema = z.enum([
 ]);
 export type AccountCause = z.infer<typeof accountCauseSchema>;
 
+const accountEndingSchema = z.object({
+  kind: z.literal("account"),
+  cause: accountCauseSchema,
+  resetsAt: z.number().nullable(),
+  message: z.string(),
+});
+
 const endingSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["completed", "budget", "timeout", "idle", "interrupted"]) }),
-  z.object({
-    kind: z.literal("account"),
-    cause: accountCauseSchema,
-    resetsAt: z.number().nullable(),
-    message: z.string(),
-  }),
+  accountEndingSchema,
   z.object({ kind: z.enum(["not-started", "crashed"]), message: z.string() }),
   // It died after its sandbox had reached a limit.
   z.object({ kind: z.literal("limit"), limit: z.enum(LIMITS), message: z.string() }),
@@ -54,6 +56,8 @@ export type SessionEnding = z.infer<typeof endingSchema>;
 
 export const sessionResultSchema = z.object({
   ending: endingSchema,
+  /** Account trouble, such as a paid reply, that came too late to stop a session. The session has `completed`. */
+  lateTrouble: accountEndingSchema.optional(),
   /** 0 if the agent died without saying. */
   costUsd: z.number(),
   durationMs: z.number(),

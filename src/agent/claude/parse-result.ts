@@ -109,8 +109,11 @@ export function parseResult(tally: Tally, exit: string, durationMs: number): Ses
   const result = tally.result ?? {};
   const structured = result.structured_output ?? null;
   const statedText = succeeded(result) && structured === null ? textOf(result.result) : null;
+  const ending = parseEnding(tally, exit);
+  const tooLate = ending.kind === "completed" && tally.stop ? stoppedEnding(tally.stop, tally) : null;
   return {
-    ending: parseEnding(tally, exit),
+    ending,
+    ...(tooLate?.kind === "account" && { lateTrouble: tooLate }),
     costUsd: numberOf(result.total_cost_usd) ?? 0,
     durationMs,
     replied: tally.replied,

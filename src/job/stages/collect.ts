@@ -8,11 +8,13 @@ import {
 } from "../../agent/api/session.ts";
 import type { Account } from "../../config/config.ts";
 import { keptRef } from "../../model/branch-names.ts";
+import { notedEvent } from "../../model/event.ts";
 import type { Job, Role, Session, StageOf } from "../../model/job.ts";
 import { effortOf, ended, latestSessionId, NOTHING_SPENT, standingOutcome, withBranch } from "../../model/job.ts";
 import { stopped, type WorkOutcome } from "../../model/outcome.ts";
 import type { RunContext } from "../../observe/context.ts";
 import { countInterruption, noteCrash, readAccountSuccess, readRepoSuccess } from "../../store/backoffs.ts";
+import { saveEvent } from "../../store/events.ts";
 import { findSecretInText, type Secrets, withholdSecrets } from "../../system/secrets.ts";
 import { closeGate, noteSuccess } from "../../usage/gate.ts";
 import { listCommits } from "../../workspace/history.ts";
@@ -56,7 +58,11 @@ export async function collect(
     denials: await withoutWritten(agent.explainDenials(result.denials, place), start, saved?.sha ?? start, repo),
     spent: result.replied ? { ms: result.durationMs, usd: result.costUsd } : NOTHING_SPENT,
   });
-  updateGate(result.ending, agent.config.billing, run);
+  updateGate(result.lateTrouble ?? result.ending, agent.config.billing, run);
+  if (result.lateTrouble) {
+    const event = notedEvent(repo, { number: job.spec.issue, title: job.spec.title }, result.lateTrouble.message);
+    saveEvent(run.store, { key: `late-trouble/${id}`, at: run.now(), event });
+  }
   if (claimed.kind === "interrupted" || claimed.kind === "not-started")
     return afterInterruption(job, stage.role, claimed, run, repo);
   // A read-only session has touched no commit, so it is enough that the secret is gone from its report.
