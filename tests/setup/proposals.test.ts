@@ -189,6 +189,21 @@ test("a limit on warnings is kept, and a check that init cannot take over is nam
   });
 });
 
+test("a job that builds and then deploys has its checks taken, and an action of the repo's own is named", () => {
+  const steps = [
+    { uses: "./.github/actions/setup" },
+    { uses: "./.github/actions/lint" },
+    { run: "npx tsc\nnpm run deploy" },
+  ];
+  const text = JSON.stringify({ on: "pull_request", jobs: { "build-and-deploy": { steps } } });
+  expect(propose({ ...scripts({ test: "jest", deploy: "./ship" }), ".github/workflows/main.yml": text })).toMatchObject(
+    {
+      verify: "npx tsc && npm test",
+      leftOut: ["./.github/actions/lint"],
+    },
+  );
+});
+
 const checkers = scripts({ lint: "eslint .", test: "jest", validate: "npm run lint && npm test", size: "size-limit" });
 const withCi = (ci) => scripts({ lint: "eslint .", test: "jest", e2e: "playwright test", all: "run-s e2e ci", ci });
 const makefile = { Makefile: "lint:\n\tl\ntypecheck:\n\tt\ntest:\n\tt\nci: lint test\n" };
@@ -205,6 +220,9 @@ test.for([
   [checkers, ['npx prettier --check "**/*.md"', "npx eslint src/*.ts"], "npx prettier --check '**/*.md' && npm run lint && npm test", ["npx eslint src/*.ts"]],
   [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
   [checkers, ["npm run size", "npm run deploy", "npm test --workspaces"], "npm run lint && npm test", ["npm run size", "npm test --workspaces"]],
+  [checkers, ["npx eslint src", "npx eslint tests", "npx eslint src"], "npx eslint src && npx eslint tests && npm test", []],
+  [checkers, ["npx tsc 2>&1 | tee -a types.log"], "npx tsc && npm run lint && npm test", []],
+  [checkers, ["npm run $TASK"], "npm run lint && npm test", ["npm run $TASK"]],
   [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],
   [makefile, ["make ci"], "make ci", []],
 ] as const)("each check of CI is proposed or named: %$", ([files, commands, verify, leftOut]) => {

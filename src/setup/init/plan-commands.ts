@@ -25,7 +25,7 @@ const PYTHON_TOOL = /^[\t @-]*(python3? -m|pytest|ruff|black|flake8|mypy|tox)\b/
 const CHECK_WORDS =
   "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck|eslint|prettier|biome|tsc|vitest|jest|mocha|pytest|unittest";
 /** Whatever its name, a script that CI needs to pass is worth the owner's look. */
-const RUNS_A_SCRIPT = /^(npm|pnpm|yarn|bun) run [\w:.-]+( |$)/;
+const RUNS_A_SCRIPT = /^(npm|pnpm|yarn|bun) run [\w:.$-]+( |$)/;
 const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(?<!^npm )(ci|verify|validate)$)\\b`);
 const NOT_A_CHECK_COMMAND =
   /\b(install|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
@@ -75,7 +75,7 @@ function planVerify(languages: Project[], make: Project, ci: string[], canRun: (
 /** One project's steps in CI's order, each once. */
 function planSteps(inCi: Step[], fromFiles: Step[]): Step[] {
   const all = [...inCi, ...withOtherKinds(fromFiles, inCi)];
-  const unique = all.filter((step, index) => all.findIndex(({ name }) => name === step.name) === index);
+  const unique = all.filter((step, index) => all.findIndex(({ command }) => command === step.command) === index);
   // `test:ci` and `test:coverage` are the same tests again.
   const tests = unique.filter(isTest);
   const test = tests.find(({ name }) => name === "test") ?? tests[0];

@@ -5,7 +5,7 @@ import { type RepoFiles, WORKFLOWS } from "./project.ts";
 
 /** In the name of a workflow's file or of a job that ships or rewrites something. */
 const NOT_A_CHECK = /(^|[^a-z])(deploy|publish|release|preview|pages|autofix|bench)/i;
-const MENTIONS_CHECK = /(^|[^a-z])(ci|tests?|checks?|lint)([^a-z]|$)/i;
+const MENTIONS_CHECK = /(^|[^a-z])(ci|tests?|checks?|lint|build.and)([^a-z]|$)/i;
 
 /** Actions that do no more than run a program, each with the arguments that it gives unless `args` has others. */
 const ACTIONS = new Map([
@@ -78,6 +78,8 @@ function listCommands(job: Fields, workflow: Fields): CiCommand[] {
       const places = action ? [inputs] : [step, ...defaults];
       const folder = places.map((it) => textOf(it["working-directory"])).find(Boolean) ?? ".";
       if (!action) return splitScript(textOf(step.run) ?? "", folder);
+      // The steps of the repo's own actions are not read, so only the name can show that one is a check.
+      if (action.startsWith("./")) return splitScript(action, ".");
       const [program, otherwise] = ACTIONS.get(action) ?? [];
       return program ? splitScript(`${program} ${textOf(inputs.args) ?? otherwise}`, folder) : [];
     });
@@ -100,7 +102,7 @@ function splitScript(script: string, start: string): CiCommand[] {
       command
         .trim()
         .replace(/\s+/g, " ")
-        .replace(/^(\w+=\S* )+/, ""),
+        .replace(/^(\w+=\S* )+|( 2>&1)? \| tee( \S+)+$/g, ""),
     )
     .filter(Boolean)
     .flatMap(withOneTarget);

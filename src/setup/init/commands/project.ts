@@ -13,7 +13,7 @@ export type StepKind = "format" | "lint" | "types" | "build" | "test";
 /** One part of `verify`. */
 export interface Step {
   kind: StepKind;
-  /** The tool, script or target that it runs. Of several steps with one name, the first is kept. */
+  /** The tool, script or target that it runs. */
   name: string;
   command: string;
   /** The scripts or targets that it runs in turn, and all their commands. */
