@@ -5,6 +5,8 @@ import { parseMarkdown, spanOf } from "./parse.ts";
 
 const ADDRESS = /https:\/\/github\.com(?=\/[\w.-]+\/[\w.-]+\/(?:issues|pull)\/\d)/g;
 const REFERENCE = /(?<![\w/.&-])([\w-]+\/[\w.\\-]+)?#(\d+)\b/g;
+/** GitHub reads `GH-12` as `#12`. */
+const SHORT_REFERENCE = /(?<![\w/.&-])(gh-)(?=\d+\b)/gi;
 const QUIET_HOST = "https://redirect.github.com";
 
 /**
@@ -19,8 +21,7 @@ export function withoutBacklinks(markdown: string, repoUrl: string): string {
     const [start, end] = spanOf(node);
     if (start < done) continue;
     const source = markdown.slice(start, end).replace(ADDRESS, QUIET_HOST);
-    result +=
-      markdown.slice(done, start) + (node.type === "text" ? source.replace(REFERENCE, renderReference) : source);
+    result += markdown.slice(done, start) + (node.type === "text" ? withQuietReferences(source) : source);
     done = end;
   }
   return result + markdown.slice(done);
@@ -29,6 +30,10 @@ export function withoutBacklinks(markdown: string, repoUrl: string): string {
 function listLinksAndTexts(node: Nodes): Nodes[] {
   if (node.type === "link" || node.type === "text") return [node];
   return "children" in node ? node.children.flatMap(listLinksAndTexts) : [];
+}
+
+function withQuietReferences(text: string): string {
+  return text.replace(SHORT_REFERENCE, "$1\u200b").replace(REFERENCE, renderReference);
 }
 
 /** `owner/repo#12` becomes a link. A bare `#12` would link to the log's repo, which may be the wrong one, so it becomes text. */

@@ -10,6 +10,7 @@ test.for([
   ["[#5](https://github.com/a/b/pull/5) and https://github.com/a/b/issues/6#c", `[#5](${QUIET}/a/b/pull/5) and ${QUIET}/a/b/issues/6#c`],
   ["- Waits for a/b\\_c#12, a/d#3.", `- Waits for [a/b\\_c#12](${QUIET}/a/b_c/issues/12), [a/d#3](${QUIET}/a/d/issues/3).`],
   ["As in #7", "As in #\u200b7"],
+  ["GH-7 and gh-8, not high-9 or gh-1x", "GH-\u200b7 and gh-\u200b8, not high-9 or gh-1x"],
   ['`a/b#1` &#35; <!-- {"subject":"a/b#1"} -->', '`a/b#1` &#35; <!-- {"subject":"a/b#1"} -->'],
   ["[a.ts](https://github.com/a/b/blob/abc/a.ts#L1)", "[a.ts](https://github.com/a/b/blob/abc/a.ts#L1)"],
 ])("without backlinks: %s", ([markdown, expected]) => {
