@@ -144,6 +144,13 @@ inTerminal("in a terminal, init takes a hidden token and edited proposals", asyn
   ]);
 });
 
+inTerminal("a pasted token that GitHub refuses is not blamed on GH_TOKEN", async ({ scene, ralph }) => {
+  delete ralph.env.GH_TOKEN;
+  addProgram(scene, "gh", "exit 1");
+  const { code, screen } = await converse(scene, "init", [["Paste one", "mistyped\r"]]);
+  expect([code, screen]).toEqual([1, expect.stringContaining("GitHub refused the token from your answer")]);
+});
+
 for (const [name, key] of Object.entries({ "Ctrl-C": "\x03", "Ctrl-D": "\x04" }))
   inTerminal(`${name} at a question leaves everything as it was`, async ({ scene, ralph, github }) => {
     const before = read(ralph.configFile);

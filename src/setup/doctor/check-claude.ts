@@ -81,7 +81,9 @@ function explainUnread({ cause, message }: ReadFailure, login: AgentLogin, { com
   if (cause === "login") return fail("Claude login", `${LOGINS[login.kind]} does not work. ${message}`, LOG_IN);
   if (cause === "bare" || cause === "credits") return fail("Usage", TROUBLE[cause].problem, TROUBLE[cause].fix);
   if (cause === "plan-limit") return warn("Usage", message, "Wait for the reset. ralph goes on by itself.");
-  const fix = command ? "Mend usage.command." : `Check the network, then: ralph login`;
+  const fix = command
+    ? "Mend usage.command."
+    : "Check the network, and try again. If it keeps failing, run: ralph login";
   return fail("Usage", `it cannot be read, so no job would start. ${message}`, fix);
 }
 

@@ -87,6 +87,8 @@ async function fetchFiles(listing: RepoListing, context: ProcessContext): Promis
 export interface TokenChoice {
   /** The environment in which the token is found until it has been saved. */
   env: Environment;
+  /** For messages, if the token was put into `env` here. */
+  envSource?: string;
   save: { file: string; token: string } | null;
 }
 
@@ -108,7 +110,8 @@ export async function chooseToken(
     const pasted = await dialogue.askSecret(`${found.message} Paste one`);
     if (!pasted) throw found;
     secrets.add(pasted);
-    return { env: { ...env, GH_TOKEN: pasted }, save: { file: freeFile(paths, pasted), token: pasted } };
+    const save = { file: freeFile(paths, pasted), token: pasted };
+    return { env: { ...env, GH_TOKEN: pasted }, envSource: "your answer", save };
   }
   const token = found.read();
   const file = freeFile(paths, token);

@@ -36,8 +36,8 @@ export async function runInit(base: Omit<ProcessContext, "config">, options: Ini
   await checkGit(source.env);
   const { config, added } = await draftWithRepos(file, options);
   if (added.length > 0) checkRewritable(file);
-  const { env, save } = await chooseToken(dialogue, config, { paths, env: source.env, secrets });
-  const connections = await connect({ ...base, config, env });
+  const { env, envSource, save } = await chooseToken(dialogue, config, { paths, env: source.env, secrets });
+  const connections = await connect({ ...base, config, env }, envSource);
 
   const repos = await withScratch(paths, async (scratch, store) => {
     const run = runContext({ ...base, config, env, paths: scratch }, store, connections);
