@@ -185,38 +185,39 @@ test("a limit on warnings is kept, and a check that init cannot take over is nam
     propose({ "package.json": JSON.stringify({ scripts }), ".github/workflows/ci.yml": workflow(steps) }),
   ).toMatchObject({
     verify: "npm run lint -- --max-warnings 0 && npm test",
-    leftOut: ["npm run ci", "(cd web && npm test)", "(cd api && go test ./...)"],
+    leftOut: ["make all", "(cd web && npm test)", "(cd api && go test ./...)"],
   });
 });
 
-test("a job that builds and then deploys has its checks taken, and an action of the repo's own is named", () => {
+test("the checks of a job that also deploys are only named, and so is an action of the repo's own", () => {
   const steps = [
-    { uses: "./.github/actions/setup" },
+    { uses: "./.github/actions/setup-test-env" },
     { uses: "./.github/actions/lint" },
     { run: "npx tsc\nnpm run deploy" },
   ];
   const text = JSON.stringify({ on: "pull_request", jobs: { "build-and-deploy": { steps } } });
   expect(propose({ ...scripts({ test: "jest", deploy: "./ship" }), ".github/workflows/main.yml": text })).toMatchObject(
     {
-      verify: "npx tsc && npm test",
-      leftOut: ["./.github/actions/lint"],
+      verify: "npm test",
+      leftOut: ["./.github/actions/lint", "npx tsc"],
     },
   );
 });
 
 const checkers = scripts({ lint: "eslint .", test: "jest", validate: "npm run lint && npm test", size: "size-limit" });
-const withCi = (ci) => scripts({ lint: "eslint .", test: "jest", e2e: "playwright test", all: "run-s e2e ci", ci });
-const makefile = { Makefile: "lint:\n\tl\ntypecheck:\n\tt\ntest:\n\tt\nci: lint test\n" };
+const withCi = (ci) => scripts({ lint: "eslint .", test: "jest", e2e: "playwright test", ci });
+const makefile = {
+  Makefile: "lint:\n\tl\ntypecheck:\n\tt\ntest:\n\tt\nci: lint\n\t$(MAKE) typecheck test\n\t@./check\n\t./bin/server\n",
+};
 
 // biome-ignore format: a table
 test.for([
-  [checkers, ["npm run validate", "npx jest --shard=1/4"], "npm run validate", ["npx jest --shard=1/4"]],
-  [withCi("npm ci && tsc && npm run lint && npm test"), ["npm ci", "npm run ci"], "npm run ci", []],
-  [withCi("npm run lint && npm test"), ["npm ci", "npm test"], "npm run lint && npm test", []],
-  [withCi("tsc && npm run lint"), ["npm run ci"], "npm run ci && npm test", []],
-  [withCi("npm test && npm run e2e"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
-  [withCi("npm test && npm publish"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
-  [withCi("npm test && npm run all"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
+  [checkers, ["npm run validate", "npx jest --shard=1/4"], "npm run lint && npm test", ["npx jest --shard=1/4"]],
+  [withCi("npm ci && biome ci . && tsc && vitest run"), ["npm run ci"], "npx biome ci . && npx tsc && npx vitest run", []],
+  [withCi("tsc"), ["npm ci", "npm test"], "npm run lint && npm test", []],
+  [withCi("run-s lint e2e && cd web && npm test"), ["npm run ci"], "npm run lint && npm test", ["npm run e2e", "(cd web && npm test)"]],
+  [withCi("npm test && ./scripts/deploy.sh && node server.js && playwright test"), ["npm run ci"], "npm run lint && npm test", ["npx playwright test"]],
+  [checkers, ["npx tsc | tee types.log || true"], "npm run lint && npm test", []],
   [checkers, ['npx prettier --check "**/*.md"', "npx eslint src/*.ts"], "npx prettier --check '**/*.md' && npm run lint && npm test", ["npx eslint src/*.ts"]],
   [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
   [checkers, ["npm run size", "npm run deploy", "npm test --workspaces"], "npm run lint && npm test", ["npm run size", "npm test --workspaces"]],
@@ -224,7 +225,7 @@ test.for([
   [checkers, ["npx tsc 2>&1 | tee -a types.log"], "npx tsc && npm run lint && npm test", []],
   [checkers, ["npm run $TASK"], "npm run lint && npm test", ["npm run $TASK"]],
   [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],
-  [makefile, ["make ci"], "make ci", []],
+  [makefile, ["make ci"], "make lint && make typecheck && make test", ["./check"]],
 ] as const)("each check of CI is proposed or named: %$", ([files, commands, verify, leftOut]) => {
   expect(propose({ ...files, ...ci(...commands) })).toMatchObject({ verify, leftOut, hasTests: true });
 });

@@ -4,7 +4,7 @@ import { planMake } from "./commands/plan-make.ts";
 import { planNode } from "./commands/plan-node.ts";
 import { planPython } from "./commands/plan-python.ts";
 import { planRuby, planToolchain } from "./commands/plan-toolchains.ts";
-import type { Project, RepoFiles, Step } from "./commands/project.ts";
+import { type CiCommand, type Project, type RepoFiles, RUNS_ALL, type Step } from "./commands/project.ts";
 
 export interface Commands {
   setup: string | null;
@@ -26,37 +26,36 @@ const CHECK_WORDS =
   "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck|eslint|prettier|biome|tsc|vitest|jest|mocha|pytest|unittest";
 /** Whatever its name, a script that CI needs to pass is worth the owner's look. */
 const RUNS_A_SCRIPT = /^(npm|pnpm|yarn|bun) run [\w:.$-]+( |$)/;
-const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(?<!^npm )(ci|verify|validate)$)\\b`);
+const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(?<!^npm )(${RUNS_ALL.join("|")})$)\\b`);
 const NOT_A_CHECK_COMMAND =
-  /\b(install|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
+  /\b(install|setup|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
 
 /**
  * The commands that a repo's files and workflows suggest. Of the repo's text, only plain words become part of one, and
  * only as the name of a script or as the arguments of a known checker.
  */
 export function planCommands(files: RepoFiles, isInstalled: (program: string) => boolean): Proposal {
-  const all = parseCiCommands(files);
+  const [make, node] = [planMake(files), planNode(files)];
+  const { commands, doubtful } = parseCiCommands(files);
+  // Each part of a script such as `ci` is judged alone, since the script may do more than check.
+  const partsOf = ({ command, folder }: CiCommand): CiCommand[] | null | undefined =>
+    folder ? null : (make.partsOf?.(command) ?? node?.partsOf?.(command));
+  const all = commands.flatMap((it) => partsOf(it) ?? it);
   const ci = [...new Set(all.flatMap(({ command, folder }) => (folder ? [] : command)))];
-  const elsewhere = all.filter(({ folder }) => folder);
   const python = planPython(files, ci);
-  const languages = [planToolchain(files, ci), python, planRuby(files), planNode(files)].filter((it) => it !== null);
-  const make = planMake(files);
+  const languages = [planToolchain(files, ci), python, planRuby(files), node].filter((it) => it !== null);
   const canRun = ({ body = "", command }: Step): boolean =>
     ((body || command).match(SEPARATE_TOOL) ?? []).every(isInstalled) && !(python && PYTHON_TOOL.test(body));
   const steps = planVerify(languages, make, ci, canRun);
   const isCovered = (command: string): boolean => [...languages, make].some((it) => covers(steps, it.fromCi(command)));
+  const leftOut = [...all, ...doubtful]
+    .filter(({ command, folder }) => looksLikeCheck(command) && (folder || !isCovered(command)))
+    .map(({ command, folder }) => (folder ? `(cd ${folder} && ${command})` : command));
   return {
     setup: languages.flatMap(({ setup }) => setup ?? []).join(" && ") || null,
     verify: steps.map(({ command }) => command).join(" && ") || null,
     hasTests: steps.some(runsTests),
-    leftOut: [
-      ...new Set([
-        ...ci.filter((command) => looksLikeCheck(command) && !isCovered(command)),
-        ...elsewhere
-          .filter(({ command }) => looksLikeCheck(command))
-          .map(({ command, folder }) => `(cd ${folder} && ${command})`),
-      ]),
-    ],
+    leftOut: [...new Set(leftOut)],
   };
 }
 

@@ -64,21 +64,9 @@ function parseScriptName(name: string): StepKind | null {
 /** A script's or a target's own commands, and the others that it names. */
 export type Scripts = ReadonlyMap<string, { body: string; calls: string[] }>;
 
-/** Names of scripts that run several checks in one go. */
-const RUNS_ALL = /^(ci|verify|validate|all)$/;
-
-/** A script such as `ci` is a check if it calls others, and each of those is one. */
-function parseRunAllKind(name: string, scripts: Scripts): StepKind | null {
-  const calls = (scripts.get(name)?.calls ?? []).filter((called) => called !== name);
-  if (calls.some((called) => RUNS_ALL.test(called))) return null;
-  const kinds = calls.map((called) => parseScriptStep(called, "", scripts)?.kind);
-  if (kinds.length === 0 || kinds.includes(undefined)) return null;
-  return kinds.includes("test") ? "test" : "lint";
-}
-
 /** The step that runs a script, unless it or one that it calls does more than check. */
 export function parseScriptStep(name: string, command: string, scripts: Scripts): Step | null {
-  const kind = RUNS_ALL.test(name) ? parseRunAllKind(name, scripts) : parseScriptName(name);
+  const kind = parseScriptName(name);
   if (!kind || !scripts.has(name) || !/^[\w:.-]+$/.test(name)) return null;
   const reached = new Set([name]);
   for (const each of reached) for (const called of scripts.get(each)?.calls ?? []) reached.add(called);

@@ -1,11 +1,13 @@
 import { posix } from "node:path";
 import { parse } from "yaml";
 import { type Fields, fieldsOf, listOf, textOf } from "../../../system/json-fields.ts";
-import { type RepoFiles, WORKFLOWS } from "./project.ts";
+import { type CiCommand, type RepoFiles, WORKFLOWS } from "./project.ts";
 
 /** In the name of a workflow's file or of a job that ships or rewrites something. */
 const NOT_A_CHECK = /(^|[^a-z])(deploy|publish|release|preview|pages|autofix|bench)/i;
-const MENTIONS_CHECK = /(^|[^a-z])(ci|tests?|checks?|lint|build.and)([^a-z]|$)/i;
+const MENTIONS_CHECK = /(^|[^a-z])(ci|tests?|checks?|lint)([^a-z]|$)/i;
+/** Such a job checks first, but its scripts may also ship something. */
+const BUILDS_AND_SHIPS = /^build.and./i;
 
 /** Actions that do no more than run a program, each with the arguments that it gives unless `args` has others. */
 const ACTIONS = new Map([
@@ -15,21 +17,17 @@ const ACTIONS = new Map([
   ["pre-commit/action", ["pre-commit", "run"]],
 ]);
 
-interface CiCommand {
-  command: string;
-  /** Empty for the repo's top folder. */
-  folder: string;
-}
-
-/** The commands that GitHub Actions runs on a change, and that have to pass. */
-export function parseCiCommands(files: RepoFiles): CiCommand[] {
+/** The commands that GitHub Actions runs on a change, and that have to pass. `doubtful` are those of jobs that also ship. */
+export function parseCiCommands(files: RepoFiles): { commands: CiCommand[]; doubtful: CiCommand[] } {
   const workflows = [...files]
     .filter(([path]) => path.startsWith(`${WORKFLOWS}/`) && /\.ya?ml$/.test(path))
     .map(([path, text]) => ({ path, workflow: parseWorkflow(text) }));
   const started = workflows.filter(({ path, workflow }) => isCheckName(path) && runsOnChanges(workflow.on));
-  const called = started.flatMap(({ workflow }) => listJobs(workflow).map((job) => job.uses));
+  const called = started.flatMap(({ workflow }) => listJobs(workflow, isCheckName).map((job) => job.uses));
   const all = workflows.filter((it) => started.includes(it) || called.includes(`./${it.path}`));
-  return all.flatMap(({ workflow }) => listJobs(workflow).flatMap((job) => listCommands(job, workflow)));
+  const commandsOf = (isWanted: (id: string) => boolean): CiCommand[] =>
+    all.flatMap(({ workflow }) => listJobs(workflow, isWanted).flatMap((job) => listCommands(job, workflow)));
+  return { commands: commandsOf(isCheckName), doubtful: commandsOf((id) => BUILDS_AND_SHIPS.test(id)) };
 }
 
 function parseWorkflow(text: string): Fields {
@@ -55,9 +53,9 @@ function runsOnChanges(on: unknown): boolean {
   );
 }
 
-function listJobs(workflow: Fields): Fields[] {
+function listJobs(workflow: Fields, isWanted: (id: string) => boolean): Fields[] {
   return Object.entries(fieldsOf(workflow.jobs))
-    .filter(([id]) => isCheckName(id))
+    .filter(([id]) => isWanted(id))
     .map(([, job]) => fieldsOf(job))
     .filter((job) => mustPass(job) && !job.environment && !/^(windows|macos)/i.test(textOf(job["runs-on"]) ?? ""));
 }
@@ -92,7 +90,7 @@ function withOneTarget(command: string): string[] {
 }
 
 /** The commands of a shell script that starts in `start`, each with the folder that it runs in. */
-function splitScript(script: string, start: string): CiCommand[] {
+export function splitScript(script: string, start: string): CiCommand[] {
   const commands = script
     .replace(/\\\r?\n/g, " ")
     .replace(/\$\{\{[^\n]{0,300}?\}\}/g, "$VALUE")
@@ -102,7 +100,7 @@ function splitScript(script: string, start: string): CiCommand[] {
       command
         .trim()
         .replace(/\s+/g, " ")
-        .replace(/^(\w+=\S* )+|( 2>&1)? \| tee( \S+)+$/g, ""),
+        .replace(/^(\w+=\S* )+|( 2>&1)? \| tee( [^\s|]+)+$/g, ""),
     )
     .filter(Boolean)
     .flatMap(withOneTarget);

@@ -1,5 +1,6 @@
 import { parseScriptStep, type Scripts } from "./parse-command.ts";
-import type { Project, RepoFiles, Step } from "./project.ts";
+import { splitScript } from "./parse-workflows.ts";
+import { type Project, type RepoFiles, RUNS_ALL, type Step } from "./project.ts";
 
 export function planMake(files: RepoFiles): Project {
   const targets = parseTargets(files.get("Makefile") ?? "");
@@ -7,6 +8,13 @@ export function planMake(files: RepoFiles): Project {
   return {
     setup: null,
     fromCi: (command) => stepOf(/^make ([\w.-]+)$/.exec(command)?.[1]),
+    partsOf(command) {
+      const target = targets.get(RUNS_ALL.find((name) => command === `make ${name}`) ?? "");
+      if (!target) return null;
+      const recipe = target.body.replaceAll("$(MAKE)", "make").replace(/^\t@/gm, "").split("\n");
+      // Each line of a recipe has a shell of its own.
+      return [...target.calls.map((name) => `make ${name}`), ...recipe].flatMap((line) => splitScript(line, "."));
+    },
     fromFiles: ["lint", "test"].flatMap((name) => stepOf(name) ?? []),
   };
 }

@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { fieldsOf, parseFields, textOf } from "../../../system/json-fields.ts";
 import { asPlainWords, parseScriptStep, parseToolStep, type Scripts, type Tool } from "./parse-command.ts";
-import type { Project, RepoFiles, Step } from "./project.ts";
+import { splitScript } from "./parse-workflows.ts";
+import { type Project, type RepoFiles, RUNS_ALL, type Step } from "./project.ts";
 
 const TOOLS: Tool[] = [
   // Each project that is named is a check of its own.
@@ -28,11 +29,15 @@ export function planNode(files: RepoFiles): Project | null {
   const scripts = parseScripts(fieldsOf(manifest.scripts));
   const scriptStep = (name: string): Step | null =>
     parseScriptStep(name, name === "test" ? test : `${run} ${name}`, scripts);
+  /** A script calls tools by their bare names, and can start several scripts at once. */
+  const asInWorkflow = (command: string): string[] => {
+    if (/^(npm|npx|pnpm|yarn|bunx?|node|make) |^\.\//.test(command)) return [command];
+    const called = listCalledScripts(command, [...scripts.keys()]);
+    return called.length > 0 ? called.map((name) => `${run} ${name}`) : [`${exec} ${command}`];
+  };
   return {
     setup,
     fromCi(command) {
-      // This installs, even in a repo that has a script named `ci`.
-      if (/^(npm|pnpm|bun) ci\b(?!:)/.test(command)) return null;
       const script =
         /^(?:npm|pnpm|yarn|bun(?= run)|node(?= --run))(?: -s| --silent)?(?: run| run-script| --run)? ([\w:.-]+)(.*)/;
       const [, name, rest = ""] = script.exec(asPlainWords(command) ?? "") ?? [];
@@ -46,6 +51,15 @@ export function planNode(files: RepoFiles): Project | null {
       if (command === "bun test") return { kind: "test", name: command, command };
       const tool = /^(?:npx|bunx|npm exec|pnpm(?: exec)?|yarn(?: run| exec)?)(?: --[\w-]*)* (.*)/.exec(command)?.[1];
       return tool ? parseToolStep(tool, TOOLS, `${exec} `) : null;
+    },
+    partsOf(command) {
+      // Without `run`, npm's `ci` installs.
+      const name = /^(?:(?:npm|pnpm|yarn|bun) run|pnpm|yarn) (\w+)$/.exec(command)?.[1] ?? "";
+      const script = RUNS_ALL.includes(name) && scripts.get(name);
+      if (!script) return null;
+      return splitScript(script.body, ".").flatMap((part) =>
+        asInWorkflow(part.command).map((command) => ({ ...part, command })),
+      );
     },
     fromFiles: USUAL_SCRIPTS.flatMap((names) => names.map(scriptStep).find((step) => step !== null) ?? []),
   };

@@ -21,11 +21,23 @@ export interface Step {
   body?: string;
 }
 
+/** A command that CI runs. */
+export interface CiCommand {
+  command: string;
+  /** Empty for the repo's top folder. */
+  folder: string;
+}
+
+/** Names of scripts and targets that run several checks in one go. */
+export const RUNS_ALL: readonly string[] = ["ci", "verify", "validate", "all"];
+
 /** What one ecosystem, such as npm or Cargo, makes of a repo. */
 export interface Project {
   setup: string | null;
   /** The step that does what a command in a workflow does, if that is a check. */
   fromCi(command: string): Step | null;
+  /** What a command runs in turn, if it starts one of the scripts in `RUNS_ALL`. */
+  partsOf?(command: string): CiCommand[] | null;
   /** The checks that the repo's own files suggest. They fill in the kinds that CI does not show. */
   fromFiles: Step[];
 }
