@@ -113,7 +113,7 @@ class Loop {
     this.#standing.iteration = number;
     history.add(iteration);
     emit({ kind: "iteration-ended", iteration });
-    return this.#nextStep(ending, iteration);
+    return this.#nextStep(session.lateTrouble ?? ending, iteration);
   }
 
   async #runAgent(number: number, prompt: string): Promise<SessionResult> {
@@ -130,6 +130,7 @@ class Loop {
       },
     });
     if (session.ending.kind === "completed") this.#news = {};
+    if (session.lateTrouble) emit({ kind: "warning", text: session.lateTrouble.message });
     history.spend(session.costUsd);
     emit({ kind: "spent", costUsd: history.costUsd });
     return session;
@@ -204,7 +205,7 @@ class Loop {
     if (step.kind === "completed") return step;
     if (ending.kind === "budget") return { kind: "budget" };
     const fix = ending.kind === "account" && ACCOUNT_FIXES[ending.cause];
-    if (fix) return { kind: "failed", message: `${error} ${fix}` };
+    if (fix) return { kind: "failed", message: `${describeFailure(ending)} ${fix}` };
     switch (step.kind) {
       case "continue":
         return null;

@@ -35,7 +35,7 @@ export function failureEvent(...what: Parameters<typeof pausedEvent>): NightEven
   return { ...pausedEvent(...what), isFailure: true };
 }
 
-/** ralph has done something besides a job, such as filing the parts of a split. */
+/** News that is no job's result, such as that the parts of a split were filed. */
 export function notedEvent(
   repo: Repo,
   about: { number: number; title: string },

@@ -111,7 +111,7 @@ export class Scheduler implements QueueSteps {
       const { performTask } = await import("../job/perform-task.ts");
       const result = await stayingAwake(run.env, run.log, () => performTask(task, this.#policy(), run, onEvent));
       this.failed ||= result === "failed";
-      // The task may have closed the gate, and no other may be left to meet it.
+      // Sends the alert if this task has closed the gate. With an empty queue, nothing else would.
       this.peek(task);
     } finally {
       this.#running.delete(task);

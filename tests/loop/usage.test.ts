@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { onExtraUsage, planLimit, say, write } from "../support/model/turns.ts";
+import { onCredits, onExtraUsage, planLimit, say, write } from "../support/model/turns.ts";
 import { done, test } from "./project.ts";
 
 const HOUR = 3_600_000;
@@ -54,6 +54,16 @@ test("paid extra usage interrupts the iteration, and the loop waits", async ({ p
   model.queue(done());
   const { history, only } = await project.loop({ gate: true });
   expect([history.result, history.iterations.length, only("waiting").length]).toEqual(["completed", 1, 1]);
+});
+
+test("an iteration whose last reply is on credits counts, and ends the loop", async ({ project, model }) => {
+  model.queue(onCredits(say("One more.")));
+  const { outcome, history, warnings } = await project.loop({ gate: true });
+  expect([outcome, history.iterations.length, warnings]).toEqual([
+    { kind: "failed", message: expect.stringContaining("paid usage credits") },
+    1,
+    [expect.stringContaining("paid usage credits")],
+  ]);
 });
 
 test("unreadable usage is one warning, and the loop goes on", async ({ project, model }) => {

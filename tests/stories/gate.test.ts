@@ -186,12 +186,12 @@ plainTest.for([
 });
 
 plainTest.for([
-  ["credits", onCredits, /paid usage credits/],
-  ["extra usage", onExtraUsage, /paid extra usage/],
-])("a last reply on %s keeps its work, and is told though nothing else waits", async ([, paid, notice], { scene }) => {
+  ["credits", onCredits, /paid usage credits/, false],
+  ["extra usage, before a second look,", onExtraUsage, /paid extra usage/, true],
+])("a last reply on %s keeps its work, and is told once", async ([, paid, notice, second_look], { scene }) => {
   const { owner, agent, ralph } = scene;
   const phone = await startPhone();
-  ralph.configure({ notify: { webhook: phone.url } });
+  ralph.configure({ notify: { webhook: phone.url }, review: { second_look } });
   await owner.filesReadyIssue("One");
   agent.does(commit("a.ts"), paid(done()));
   await ralph.runs();

@@ -56,7 +56,7 @@ export type SessionEnding = z.infer<typeof endingSchema>;
 
 export const sessionResultSchema = z.object({
   ending: endingSchema,
-  /** Account trouble, such as a paid reply, that came too late to stop a session. The session has `completed`. */
+  /** Account trouble that came with the last reply, such as a charge. Set only if `ending` is `completed`. */
   lateTrouble: accountEndingSchema.optional(),
   /** 0 if the agent died without saying. */
   costUsd: z.number(),

@@ -27,6 +27,8 @@ import { renderCiAlerts } from "./render-ci-alerts.ts";
 const alerted = new StoredRecord("alerted", "cache", z.string());
 /** By topic: since when a trouble that may pass by itself has lasted. */
 const lastingSince = new StoredRecord("trouble-since", "cache", z.number());
+/** By topic: the end of the last closure of the gate that was noted. */
+const closedUntil = new StoredRecord("gate-noted", "cache", z.number());
 /** For one repo or the digest, while the rest works. */
 const BLIP_MS = 15 * 60_000;
 /** For GitHub as a whole, or the network. Its rate limits end within this time. */
@@ -57,10 +59,13 @@ export class Alerts {
   }
 
   /** Account trouble is said once, until a job on that account has succeeded. A threshold doing its job is no trouble. */
-  noteGate({ cause, detail, failure }: ClosedGate, account: Account, url: string): void {
+  noteGate({ cause, detail, failure, until }: ClosedGate, account: Account, url: string): void {
     if (!failure && cause !== "plan-limit" && cause !== "extra-usage") return;
     // The subscription keeps the topic that version 1 stored, so that an upgrade repeats no alert.
     const topic = account === "subscription" ? `gate/${cause}` : `gate/${account}/${cause}`;
+    // A job that was under way can succeed behind a closed gate, and that is no reason to tell of the closure again.
+    if (closedUntil.of(topic).read(this.#store) === until) return;
+    closedUntil.of(topic).write(this.#store, until);
     this.#sayOnce(topic, String(readAccountSuccess(this.#store, account)), renderTroubleAlert(detail, url));
   }
 
