@@ -14,10 +14,7 @@ interface Connection {
 /** The connection for a repo, by its name in the config. Any other repo gets that of a repo with the same owner. */
 export type Connections = (repo: string) => Connection;
 
-/**
- * One connection for each token. Nothing is sent yet. Its requests end when `signal` aborts.
- * `envSource` says where the token in `env` came from, if the owner did not put it there.
- */
+/** One connection for each token. Nothing is sent yet. Its requests end when `signal` aborts. `envSource` is for `findToken`. */
 export async function connect(context: ProcessContext, envSource?: string): Promise<Connections> {
   const { config, env, secrets, log, now, signal } = context;
   const { api_url: apiUrl, write_gap: writeGapMs, token_file: shared } = config.github;
@@ -26,9 +23,8 @@ export async function connect(context: ProcessContext, envSource?: string): Prom
   // A token that is not used is a secret all the same.
   secrets.add(env.GH_TOKEN?.trim(), env.GITHUB_TOKEN?.trim());
   for (const file of new Set(files.length > 0 ? files : [shared])) {
-    const { source, read } = await findToken(file, apiUrl, env, secrets);
-    const github = new GitHub({ apiUrl, token: read, writeGapMs, env, signal, now, log });
-    byFile.set(file, { source: file ?? envSource ?? source, github });
+    const { source, read } = await findToken(file, apiUrl, env, secrets, envSource);
+    byFile.set(file, { source, github: new GitHub({ apiUrl, token: read, writeGapMs, env, signal, now, log }) });
   }
   const ownerOf = (name: string): string => name.split("/")[0] ?? "";
   return (name) => {

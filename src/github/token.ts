@@ -14,15 +14,19 @@ interface Token {
   read(): string;
 }
 
-/** From the file, else GH_TOKEN, GITHUB_TOKEN or `gh auth token`. Every value read is added to `secrets`. */
+/**
+ * From the file, else GH_TOKEN, GITHUB_TOKEN or `gh auth token`. Every value read is added to `secrets`.
+ * Messages name `envSource` in place of the variable, for when ralph itself has set that.
+ */
 export async function findToken(
   file: string | null,
   apiUrl: string,
   env: Environment,
   secrets: Secrets,
+  envSource?: string,
 ): Promise<Token> {
   const variable = ["GH_TOKEN", "GITHUB_TOKEN"].find((name) => env[name]?.trim());
-  const source = file ?? variable ?? "gh auth token";
+  const source = file ?? envSource ?? variable ?? "gh auth token";
   const fixed = file ? "" : variable ? (env[variable] ?? "") : await askGh(apiUrl, env);
   const read = (): string => {
     const token = (file ? readTextFile(file, "token file", 10_000) : fixed).trim();

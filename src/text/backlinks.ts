@@ -6,7 +6,7 @@ import { parseMarkdown, spanOf } from "./parse.ts";
 const ADDRESS = /https:\/\/github\.com(?=\/[\w.-]+\/[\w.-]+\/(?:issues|pull)\/\d)/g;
 const REFERENCE = /(?<![\w/.&-])([\w-]+\/[\w.\\-]+)?#(\d+)\b/g;
 /** GitHub reads `GH-12` as `#12`. */
-const SHORT_REFERENCE = /(?<![\w/.&-])(gh-)(?=\d+\b)/gi;
+const GH_REFERENCE = /(?<![\w/.&-])(gh-)(?=\d+\b)/gi;
 const QUIET_HOST = "https://redirect.github.com";
 
 /**
@@ -33,7 +33,7 @@ function listLinksAndTexts(node: Nodes): Nodes[] {
 }
 
 function withQuietReferences(text: string): string {
-  return text.replace(SHORT_REFERENCE, "$1\u200b").replace(REFERENCE, renderReference);
+  return text.replace(GH_REFERENCE, "$1\u200b").replace(REFERENCE, renderReference);
 }
 
 /** `owner/repo#12` becomes a link. A bare `#12` would link to the log's repo, which may be the wrong one, so it becomes text. */

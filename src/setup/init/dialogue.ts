@@ -87,7 +87,7 @@ async function fetchFiles(listing: RepoListing, context: ProcessContext): Promis
 export interface TokenChoice {
   /** The environment in which the token is found until it has been saved. */
   env: Environment;
-  /** For messages, if the token was put into `env` here. */
+  /** What messages call the source of a pasted token. */
   envSource?: string;
   save: { file: string; token: string } | null;
 }
