@@ -197,10 +197,12 @@ plainTest.for([
   await ralph.runs();
   expect(await owner.pulls(APP)).toHaveLength(1);
   expect(await owner.digest()).toMatch(notice);
+  const told = () => phone.alerts().filter(({ body }) => notice.test(body));
+  expect(told()).toHaveLength(1);
 
   await owner.filesReadyIssue("Two");
-  const told = phone.alerts().filter(({ body }) => notice.test(body));
-  expect([told.length, (await ralph.plans()).holds]).toMatchObject([1, [{ reason: "gate" }]]);
+  await ralph.startCheaply("run").ended;
+  expect([agent.sessions(), told().length]).toEqual([1, 1]);
 });
 
 test("a mistyped model holds the repo, and what a tool prints about limits closes nothing", async ({
