@@ -222,6 +222,7 @@ test.for([
   [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
   [checkers, ["npm run size", "npm run deploy", "npm test --workspaces"], "npm run lint && npm test", ["npm run size", "npm test --workspaces"]],
   [checkers, ["npx eslint src", "npx eslint tests", "npx eslint src"], "npx eslint src && npx eslint tests && npm test", []],
+  [checkers, [..."abcd"].map((it) => `npx eslint ${it}`), "npx eslint a && npx eslint b && npx eslint c && npm test", ["npx eslint d"]],
   [checkers, ["npx tsc 2>&1 | tee -a types.log"], "npx tsc && npm run lint && npm test", []],
   [checkers, ["npm run $TASK"], "npm run lint && npm test", ["npm run $TASK"]],
   [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],

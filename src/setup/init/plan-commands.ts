@@ -22,6 +22,9 @@ const SEPARATE_TOOL = /(?<=^[\t @-]*|&& )(golangci-lint|staticcheck|golint|gofum
 /** A script that calls these by their bare names would miss the environment that `setup` makes. */
 const PYTHON_TOOL = /^[\t @-]*(python3? -m|pytest|ruff|black|flake8|mypy|tox)\b/m;
 
+/** CI may run one tool for a dozen sets of features. The rest are named. */
+const MOST_RUNS_OF_A_TOOL = 3;
+
 const CHECK_WORDS =
   "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck|eslint|prettier|biome|tsc|vitest|jest|mocha|pytest|unittest";
 /** Whatever its name, a script that CI needs to pass is worth the owner's look. */
@@ -74,7 +77,10 @@ function planVerify(languages: Project[], make: Project, ci: string[], canRun: (
 /** One project's steps in CI's order, each once. */
 function planSteps(inCi: Step[], fromFiles: Step[]): Step[] {
   const all = [...inCi, ...withOtherKinds(fromFiles, inCi)];
-  const unique = all.filter((step, index) => all.findIndex(({ command }) => command === step.command) === index);
+  const distinct = all.filter((step, index) => all.findIndex(({ command }) => command === step.command) === index);
+  const unique = distinct.filter(
+    (step) => distinct.filter(({ name }) => name === step.name).indexOf(step) < MOST_RUNS_OF_A_TOOL,
+  );
   // `test:ci` and `test:coverage` are the same tests again.
   const tests = unique.filter(isTest);
   const test = tests.find(({ name }) => name === "test") ?? tests[0];
@@ -88,7 +94,9 @@ function withOtherKinds(steps: Step[], others: Step[]): Step[] {
 }
 
 function covers(steps: Step[], step: Step | null): boolean {
-  return step !== null && steps.some(({ name, calls = [] }) => name === step.name || calls.includes(step.name));
+  return (
+    step !== null && steps.some(({ command, calls = [] }) => command === step.command || calls.includes(step.name))
+  );
 }
 
 function isTest({ kind }: Step): boolean {
