@@ -185,7 +185,7 @@ test("a limit on warnings is kept, and a check that init cannot take over is nam
     propose({ "package.json": JSON.stringify({ scripts }), ".github/workflows/ci.yml": workflow(steps) }),
   ).toMatchObject({
     verify: "npm run lint -- --max-warnings 0 && npm test",
-    leftOut: ["make all", "(cd web && npm test)", "(cd api && go test ./...)"],
+    leftOut: ["npm run ci", "(cd web && npm test)", "(cd api && go test ./...)"],
   });
 });
 
@@ -215,8 +215,9 @@ test.for([
   [checkers, ["npm run validate", "npx jest --shard=1/4"], "npm run lint && npm test", ["npx jest --shard=1/4"]],
   [withCi("npm ci && biome ci . && tsc && vitest run"), ["npm run ci"], "npx biome ci . && npx tsc && npx vitest run", []],
   [withCi("tsc"), ["npm ci", "npm test"], "npm run lint && npm test", []],
-  [withCi("run-s lint e2e && cd web && npm test"), ["npm run ci"], "npm run lint && npm test", ["npm run e2e", "(cd web && npm test)"]],
-  [withCi("npm test && ./scripts/deploy.sh && node server.js && playwright test"), ["npm run ci"], "npm run lint && npm test", ["npx playwright test"]],
+  [withCi("run-s lint e2e && cd web && npm test"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
+  [withCi("node scripts/size.js"), ["npm run ci", "python setup.py check"], "npm run lint && npm test", ["npm run ci", "python setup.py check"]],
+  [withCi("npm test && ./scripts/deploy.sh && node server.js && playwright test"), ["npm run ci"], "npm run lint && npm test", ["npm run ci"]],
   [checkers, ["npx tsc | tee types.log || true"], "npm run lint && npm test", []],
   [checkers, ['npx prettier --check "**/*.md"', "npx eslint src/*.ts"], "npx prettier --check '**/*.md' && npm run lint && npm test", ["npx eslint src/*.ts"]],
   [checkers, ["npx tsc -p a.json", "npx tsc -p b.json", "npx jest --ci"], "npx tsc -p a.json && npx tsc -p b.json && npm run lint && npx jest --ci", []],
@@ -226,7 +227,7 @@ test.for([
   [checkers, ["npx tsc 2>&1 | tee -a types.log"], "npx tsc && npm run lint && npm test", []],
   [checkers, ["npm run $TASK"], "npm run lint && npm test", ["npm run $TASK"]],
   [makefile, ["make lint typecheck test"], "make lint && make typecheck && make test", []],
-  [makefile, ["make ci"], "make lint && make typecheck && make test", ["./check"]],
+  [makefile, ["make ci"], "make lint && make typecheck && make test", ["make ci"]],
 ] as const)("each check of CI is proposed or named: %$", ([files, commands, verify, leftOut]) => {
   expect(propose({ ...files, ...ci(...commands) })).toMatchObject({ verify, leftOut, hasTests: true });
 });

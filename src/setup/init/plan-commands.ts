@@ -29,9 +29,9 @@ const CHECK_WORDS =
   "lint|check|tests?|fmt|format|types?|typecheck|tox|nox|pre-commit|clippy|mypy|ruff|staticcheck|shellcheck|eslint|prettier|biome|tsc|vitest|jest|mocha|pytest|unittest";
 /** Whatever its name, a script that CI needs to pass is worth the owner's look. */
 const RUNS_A_SCRIPT = /^(npm|pnpm|yarn|bun) run [\w:.$-]+( |$)/;
-const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(?<!^npm )(${RUNS_ALL.join("|")})$)\\b`);
+const NAMES_A_CHECK = new RegExp(`(?<!--)\\b(${CHECK_WORDS}|build$|(${RUNS_ALL.join("|")})$)\\b`);
 const NOT_A_CHECK_COMMAND =
-  /\b(install|setup|add|sync|config|deps\.get)\b|^(echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
+  /\b(install|setup(?!\.py)|add|sync|config|deps\.get)\b|^(npm ci|echo|printf|sed|cp|mv|rm|mkdir|cat|grep|git|export|if|then|test)\b/;
 
 /**
  * The commands that a repo's files and workflows suggest. Of the repo's text, only plain words become part of one, and
@@ -51,8 +51,10 @@ export function planCommands(files: RepoFiles, isInstalled: (program: string) =>
     ((body || command).match(SEPARATE_TOOL) ?? []).every(isInstalled) && !(python && PYTHON_TOOL.test(body));
   const steps = planVerify(languages, make, ci, canRun);
   const isCovered = (command: string): boolean => [...languages, make].some((it) => covers(steps, it.fromCi(command)));
-  const leftOut = [...all, ...doubtful]
-    .filter(({ command, folder }) => looksLikeCheck(command) && (folder || !isCovered(command)))
+  const isMissing = ({ command, folder }: CiCommand): boolean =>
+    !NOT_A_CHECK_COMMAND.test(command) && (folder !== "" || !isCovered(command));
+  const leftOut = [...commands, ...doubtful]
+    .filter((it) => looksLikeCheck(it.command) && (partsOf(it) ?? [it]).some(isMissing))
     .map(({ command, folder }) => (folder ? `(cd ${folder} && ${command})` : command));
   return {
     setup: languages.flatMap(({ setup }) => setup ?? []).join(" && ") || null,
@@ -110,5 +112,5 @@ function runsTests(step: Step): boolean {
 /** A pipeline usually gathers a value, and a line that starts with no program is the rest of a quoted text. */
 function looksLikeCheck(command: string): boolean {
   const mayCheck = NAMES_A_CHECK.test(command) || (RUNS_A_SCRIPT.test(command) && onlyChecks(command));
-  return /^([\w$]|\.\/)[^|]*$/.test(command) && mayCheck && !NOT_A_CHECK_COMMAND.test(command);
+  return /^([\w$]|\.\/)[^|]*$/.test(command) && mayCheck;
 }
