@@ -65,8 +65,8 @@ export class Alerts {
     const topic = account === "subscription" ? `gate/${cause}` : `gate/${account}/${cause}`;
     // A job that was under way can succeed behind a closed gate, and that is no reason to tell of the closure again.
     if (closedUntil.of(topic).read(this.#store) === until) return;
-    closedUntil.of(topic).write(this.#store, until);
     this.#sayOnce(topic, String(readAccountSuccess(this.#store, account)), renderTroubleAlert(detail, url));
+    closedUntil.of(topic).write(this.#store, until);
   }
 
   /** Said once for each login. One that is already refused closes the gate, which has an alert of its own. */
