@@ -41,9 +41,9 @@ export function planCommands(files: RepoFiles, isInstalled: (program: string) =>
   const [make, node] = [planMake(files), planNode(files)];
   const { commands, doubtful } = parseCiCommands(files);
   // Each part of a script such as `ci` is judged alone, since the script may do more than check.
-  const partsOf = ({ command, folder }: CiCommand): CiCommand[] | null | undefined =>
-    folder ? null : (make.partsOf?.(command) ?? node?.partsOf?.(command));
-  const all = commands.flatMap((it) => partsOf(it) ?? it);
+  const partsOf = (it: CiCommand): CiCommand[] =>
+    it.folder ? [it] : (make.partsOf?.(it.command) ?? node?.partsOf?.(it.command) ?? [it]);
+  const all = commands.flatMap(partsOf);
   const ci = [...new Set(all.flatMap(({ command, folder }) => (folder ? [] : command)))];
   const python = planPython(files, ci);
   const languages = [planToolchain(files, ci), python, planRuby(files), node].filter((it) => it !== null);
@@ -54,7 +54,7 @@ export function planCommands(files: RepoFiles, isInstalled: (program: string) =>
   const isMissing = ({ command, folder }: CiCommand): boolean =>
     !NOT_A_CHECK_COMMAND.test(command) && (folder !== "" || !isCovered(command));
   const leftOut = [...commands, ...doubtful]
-    .filter((it) => looksLikeCheck(it.command) && (partsOf(it) ?? [it]).some(isMissing))
+    .filter((it) => looksLikeCheck(it.command) && partsOf(it).some(isMissing))
     .map(({ command, folder }) => (folder ? `(cd ${folder} && ${command})` : command));
   return {
     setup: languages.flatMap(({ setup }) => setup ?? []).join(" && ") || null,

@@ -6,8 +6,6 @@ import { type CiCommand, type RepoFiles, WORKFLOWS } from "./project.ts";
 /** In the name of a workflow's file or of a job that ships or rewrites something. */
 const NOT_A_CHECK = /(^|[^a-z])(deploy|publish|release|preview|pages|autofix|bench)/i;
 const MENTIONS_CHECK = /(^|[^a-z])(ci|tests?|checks?|lint)([^a-z]|$)/i;
-/** Such a job checks first, but its scripts may also ship something. */
-const BUILDS_AND_SHIPS = /^build.and./i;
 
 /** Actions that do no more than run a program, each with the arguments that it gives unless `args` has others. */
 const ACTIONS = new Map([
@@ -27,7 +25,7 @@ export function parseCiCommands(files: RepoFiles): { commands: CiCommand[]; doub
   const all = workflows.filter((it) => started.includes(it) || called.includes(`./${it.path}`));
   const commandsOf = (isWanted: (id: string) => boolean): CiCommand[] =>
     all.flatMap(({ workflow }) => listJobs(workflow, isWanted).flatMap((job) => listCommands(job, workflow)));
-  return { commands: commandsOf(isCheckName), doubtful: commandsOf((id) => BUILDS_AND_SHIPS.test(id)) };
+  return { commands: commandsOf(isCheckName), doubtful: commandsOf(buildsAndShips) };
 }
 
 function parseWorkflow(text: string): Fields {
@@ -41,6 +39,11 @@ function parseWorkflow(text: string): Fields {
 
 function isCheckName(name: string): boolean {
   return !NOT_A_CHECK.test(name) || MENTIONS_CHECK.test(name);
+}
+
+/** A job such as `build-and-deploy` checks first, but its scripts may also ship something. */
+function buildsAndShips(id: string): boolean {
+  return !isCheckName(id) && /^build.and./i.test(id);
 }
 
 /** `on` is one event, a list of them, or a map. */
